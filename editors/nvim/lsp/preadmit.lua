@@ -1,0 +1,15 @@
+require('preadmit').setup()
+
+---@type vim.lsp.Config
+return {
+  cmd = { 'preadmit', 'lsp' },
+  filetypes = { 'yaml', 'helm', 'json' },
+  root_markers = { '.preadmit.yaml', '.git' },
+  capabilities = { workspace = { codeLens = { refreshSupport = true } } },
+  handlers = { ['workspace/codeLens/refresh'] = require('preadmit.lenses').on_refresh },
+  commands = { ['preadmit.showValues'] = require('preadmit.values').on_command },
+  -- Sent at once, so that the first test run already obeys them.
+  before_init = function(params, config)
+    params.initializationOptions = config.settings and config.settings.preadmit
+  end,
+}

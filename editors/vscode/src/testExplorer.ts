@@ -1,0 +1,134 @@
+// The Test Explorer: a test file is an item, and its cases are the children.
+
+import * as vscode from "vscode";
+import type { Client } from "./client";
+import { coverageDetails, FileCoverage } from "./coverage";
+import { type Failure, listTests, runTests, type Selection, type TestFile, type Tests } from "./protocol";
+
+function items(collection: vscode.TestItemCollection): vscode.TestItem[] {
+  return Array.from(collection, ([, item]) => item);
+}
+
+/** A file's item has its URI as its id; a case's has its name. */
+function selection(item: vscode.TestItem): Selection {
+  return item.parent ? { uri: item.parent.id, cases: [item.id] } : { uri: item.id };
+}
+
+export class TestExplorer implements vscode.Disposable {
+  private readonly controller = vscode.tests.createTestController("preadmit", "preadmit");
+  private readonly runProfile: vscode.TestRunProfile;
+
+  constructor(private readonly client: Client) {
+    const { Coverage, Run } = vscode.TestRunProfileKind;
+    const run = this.run.bind(this);
+    this.controller.refreshHandler = this.discover.bind(this);
+    this.runProfile = this.controller.createRunProfile("Run", Run, run, true);
+    this.controller.createRunProfile("Coverage", Coverage, run, true).loadDetailedCoverage = coverageDetails;
+  }
+
+  dispose(): void {
+    this.controller.dispose();
+  }
+
+  async discover(): Promise<void> {
+    const { files } = await this.client.sendRequest(listTests, {});
+    this.controller.items.replace(files.map((file) => this.fileItem(file)));
+  }
+
+  /** Shows a run that a save or a lens started, without taking the focus. */
+  showUnaskedRun(tests: Tests): void {
+    const files = tests.files.map((file) => this.fileItem(file));
+    const run = this.controller.createTestRun(
+      new vscode.TestRunRequest(files, undefined, this.runProfile, false, true),
+      undefined,
+      false,
+    );
+    this.report(run, tests);
+    run.end();
+  }
+
+  private async run(request: vscode.TestRunRequest, token: vscode.CancellationToken): Promise<void> {
+    const run = this.controller.createTestRun(request);
+    const chosen = this.chosen(request);
+    try {
+      for (const item of chosen.flatMap((item) => (item.children.size > 0 ? items(item.children) : [item]))) {
+        run.started(item);
+      }
+      const coverage = request.profile?.kind === vscode.TestRunProfileKind.Coverage;
+      this.report(run, await this.client.sendRequest(runTests, { tests: chosen.map(selection), coverage }, token));
+    } catch (error) {
+      if (!token.isCancellationRequested) {
+        for (const item of chosen) {
+          run.errored(item, new vscode.TestMessage(String(error)));
+        }
+      }
+    } finally {
+      run.end();
+    }
+  }
+
+  /** The items to run: whole files where possible, since only those replace a file's coverage. */
+  private chosen(request: vscode.TestRunRequest): vscode.TestItem[] {
+    const excluded = new Set(request.exclude);
+    return (request.include ?? items(this.controller.items))
+      .filter((item) => !excluded.has(item))
+      .flatMap((item) => {
+        const kept = items(item.children).filter((child) => !excluded.has(child));
+        return kept.length === item.children.size ? [item] : kept;
+      });
+  }
+
+  /** Brings a file's item up to date. Items are reused so that they keep their results. */
+  private fileItem(file: TestFile): vscode.TestItem {
+    const uri = vscode.Uri.parse(file.uri);
+    const item =
+      this.controller.items.get(file.uri) ??
+      this.controller.createTestItem(file.uri, vscode.workspace.asRelativePath(uri), uri);
+    // A repeated name is reported in the file; the tree can hold it only once.
+    const cases = new Map(file.cases.map((testCase) => [testCase.name, testCase]));
+    item.children.replace(
+      Array.from(cases.values(), ({ name, range }) => {
+        const child = item.children.get(name) ?? this.controller.createTestItem(name, name, uri);
+        child.range = this.client.protocol2CodeConverter.asRange(range);
+        return child;
+      }),
+    );
+    this.controller.items.add(item);
+    return item;
+  }
+
+  private report(run: vscode.TestRun, tests: Tests): void {
+    for (const file of tests.files) {
+      const item = this.fileItem(file);
+      if (file.errors) {
+        run.errored(item, this.messages(file.errors));
+      }
+      for (const { name, result } of file.cases) {
+        const child = item.children.get(name);
+        if (!child || !result) {
+          continue;
+        }
+        if (result.status === "pass") {
+          run.passed(child, result.milliseconds);
+        } else {
+          run[result.status === "fail" ? "failed" : "errored"](child, this.messages(result.failures), result.milliseconds);
+        }
+      }
+    }
+    for (const { uri, rules } of tests.coverage ?? []) {
+      run.addCoverage(new FileCoverage(vscode.Uri.parse(uri), rules, this.client.protocol2CodeConverter));
+    }
+  }
+
+  /** Messages are plain strings, never Markdown, since they quote the user's files. */
+  private messages(failures: Failure[] = []): vscode.TestMessage[] {
+    return failures.map(({ message, location, expected, actual }) => {
+      const shown =
+        expected === undefined && actual === undefined
+          ? new vscode.TestMessage(message)
+          : vscode.TestMessage.diff(message, expected ?? "", actual ?? "");
+      shown.location = this.client.protocol2CodeConverter.asLocation(location);
+      return shown;
+    });
+  }
+}

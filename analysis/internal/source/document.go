@@ -1,0 +1,170 @@
+package source
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// Document is one YAML document, or one item of a List.
+type Document struct {
+	File *File
+	Span Span
+	// Root is nil if Err is set.
+	Root *Node
+	Err  *Error
+
+	// APIVersion and Kind are known even for most broken documents.
+	APIVersion, Kind string
+	Name, Namespace  string
+
+	// Partial marks a Helm template or a Kustomize patch: what is missing may exist.
+	Partial bool
+	// Duplicates holds each key whose value a later twin replaces.
+	Duplicates []Duplicate
+
+	reading *reading
+	once    sync.Once
+	value   map[string]any
+}
+
+// Duplicate is a key that a map has twice. The second wins.
+type Duplicate struct{ First, Second *Node }
+
+// Error says why a document cannot be read.
+type Error struct {
+	Location Location
+	Message  string
+}
+
+func (e *Error) Error() string { return e.Location.String() + ": " + e.Message }
+
+// Value is the document as kubectl would send it, or nil if it is no map. It is
+// shared: callers must not change it.
+func (d *Document) Value() map[string]any {
+	d.once.Do(func() { d.value, _ = d.Root.Value().(map[string]any) })
+	return d.value
+}
+
+// Group is the API group in APIVersion.
+func (d *Document) Group() string {
+	if group, _, found := strings.Cut(d.APIVersion, "/"); found {
+		return group
+	}
+	return ""
+}
+
+// Templated reports whether the document holds a Helm action.
+func (d *Document) Templated() bool {
+	return d.reading.hasAction(d.Span, anyAction) || d.reading.insideBlock(d.Span)
+}
+
+// Embedded presents a map inside another document as a document of its own,
+// such as an inline object in a test file.
+func Embedded(node *Node) *Document {
+	doc := &Document{File: node.Doc.File, Span: node.Span, reading: node.Doc.reading}
+	doc.Root = node.cloneInto(doc, nil)
+	doc.Root.Key, doc.Root.Name, doc.Root.Index = nil, "", 0
+	for _, twins := range node.Doc.Duplicates {
+		if node.Span.Covers(twins.Second.Span) {
+			doc.Duplicates = append(doc.Duplicates, twins)
+		}
+	}
+	doc.identify()
+	return doc
+}
+
+func (d *Document) identify() {
+	d.APIVersion, d.Kind = d.Root.Get("apiVersion").Str(), d.Root.Get("kind").Str()
+	d.Name, d.Namespace = d.Root.At("metadata", "name").Str(), d.Root.At("metadata", "namespace").Str()
+	d.Partial = d.Templated()
+	if d.Root.Get("apiVersion").Templated() {
+		d.APIVersion = likelyAPIVersion(d.Kind, d.APIVersion)
+	}
+}
+
+// likelyAPIVersion stands in where a chart picks the version by the cluster's capabilities.
+func likelyAPIVersion(kind, masked string) string {
+	switch {
+	case strings.HasSuffix(strings.TrimSuffix(kind, "Binding"), "AdmissionPolicy"):
+		return "admissionregistration.k8s.io/v1"
+	case kind == "CustomResourceDefinition":
+		return "apiextensions.k8s.io/v1"
+	}
+	return masked
+}
+
+// flatten replaces a List by its items.
+func (d *Document) flatten() []*Document {
+	items := d.Root.Get("items")
+	if !strings.HasSuffix(d.Kind, "List") || items == nil || items.Kind != Sequence {
+		return []*Document{d}
+	}
+	var docs []*Document
+	for _, item := range items.Children {
+		doc := Embedded(item)
+		if doc.Kind == "" && doc.APIVersion == "" && d.Kind != "List" && item.Kind == Mapping {
+			// The server leaves these out of a typed list's items.
+			doc.APIVersion, doc.Kind = d.APIVersion, strings.TrimSuffix(d.Kind, "List")
+			doc.Value()["apiVersion"], doc.Value()["kind"] = doc.APIVersion, doc.Kind
+		}
+		docs = append(docs, doc.flatten()...)
+	}
+	return docs
+}
+
+var headerLine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)(?:^|[{,]\s*)["']?(apiVersion|kind)["']?\s*:\s*["']?([\w./-]+)`)
+})
+
+// identifyBroken finds out whose a document is without parsing it.
+func (d *Document) identifyBroken(text string) {
+	for _, match := range headerLine().FindAllStringSubmatch(text, -1) {
+		field := &d.Kind
+		if match[1] == "apiVersion" {
+			field = &d.APIVersion
+		}
+		if *field == "" {
+			*field = match[2]
+		}
+	}
+	d.Partial = d.Templated()
+}
+
+// split finds the documents before any is parsed, since the parser gives up on
+// the whole stream at its first error.
+func split(text string) []Span {
+	var spans []Span
+	start, previous := 0, ""
+	isJSON := strings.HasPrefix(text, "{")
+	offset := 0
+	for line := range strings.Lines(text) {
+		nextObject := isJSON && line[0] == '{' && strings.HasSuffix(previous, "}")
+		if offset > start && (isSeparator(line) || nextObject) {
+			spans = append(spans, Span{start, offset})
+			start = offset
+		}
+		if trimmed := strings.TrimSpace(line); isJSON && trimmed != "" {
+			previous = trimmed
+		}
+		offset += len(line)
+	}
+	return append(spans, Span{start, len(text)})
+}
+
+func isSeparator(line string) bool {
+	return strings.HasPrefix(line, "---") && (len(line) == 3 || isSpace(line[3]))
+}
+
+// isBlank reports whether text has nothing but comments, directives and markers.
+func isBlank(text string) bool {
+	for line := range strings.Lines(text) {
+		if isSeparator(line) {
+			line = line[3:]
+		}
+		if line = strings.TrimSpace(line); line != "" && line != "..." && line[0] != '#' && line[0] != '%' {
+			return false
+		}
+	}
+	return true
+}

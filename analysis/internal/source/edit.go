@@ -1,0 +1,113 @@
+package source
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Edit replaces a span of a file's text.
+type Edit struct {
+	Span Span
+	Text string
+}
+
+// Apply gives the text after the edits, which must not overlap. Insertions at
+// one place keep their order.
+func Apply(text string, edits []Edit) string {
+	var out strings.Builder
+	done := 0
+	for _, edit := range slices.SortedStableFunc(slices.Values(edits), func(a, b Edit) int {
+		return cmp.Or(a.Span.Start-b.Span.Start, a.Span.End-b.Span.End)
+	}) {
+		out.WriteString(text[done:edit.Span.Start])
+		out.WriteString(edit.Text)
+		done = edit.Span.End
+	}
+	out.WriteString(text[done:])
+	return out.String()
+}
+
+// Replace changes the bytes from start to end of a scalar's Text, in the
+// scalar's own style. A plain scalar gets quotes only if it then needs them.
+func (n *Node) Replace(start, end int, text string) []Edit {
+	return n.ReplaceAll([]Edit{{Span{start, end}, text}})
+}
+
+// ReplaceAll is Replace for several changes to one scalar. Their spans count bytes of its Text.
+func (n *Node) ReplaceAll(changes []Edit) []Edit {
+	if n == nil || n.Kind != Scalar {
+		return nil
+	}
+	edits := make([]Edit, len(changes))
+	for i, change := range changes {
+		edits[i] = Edit{n.SpanOf(change.Span.Start, change.Span.End), n.Escape(change.Text)}
+	}
+	if n.Style != Plain {
+		return edits
+	}
+	local := make([]Edit, len(edits))
+	for i, edit := range edits {
+		local[i] = Edit{Span{edit.Span.Start - n.Span.Start, edit.Span.End - n.Span.Start}, edit.Text}
+	}
+	masked := Apply(n.Doc.reading.text[n.Span.Start:n.Span.End], local)
+	if want := Apply(n.Text, changes); strings.Contains(want, "\n") && !n.Templated() && !readsAs(masked, want, n.InFlow()) {
+		return []Edit{{n.Span, strconv.Quote(want)}}
+	} else if readsAs(masked, want, n.InFlow()) {
+		return edits
+	}
+	return []Edit{{n.Span, Quote(Apply(n.Location().Text(), local))}}
+}
+
+// Escape spells text for insertion into the scalar. For a plain scalar it changes nothing.
+func (n *Node) Escape(text string) string {
+	file := n.Doc.File
+	switch n.Style {
+	case DoubleQuoted:
+		quoted := strconv.Quote(text)
+		return quoted[1 : len(quoted)-1]
+	case SingleQuoted:
+		text = strings.ReplaceAll(text, "'", "''")
+		return strings.ReplaceAll(text, "\n", file.Newline()+file.Newline()+file.indentAt(n.Span.Start)+"    ")
+	case Literal, Folded:
+		return strings.ReplaceAll(text, "\n", file.Newline()+file.indentAt(skipSpace(file.Text, n.content().Start)))
+	}
+	return text
+}
+
+// Quote puts unquoted YAML text between the quotes that need the fewest escapes.
+// Line breaks stay, and fold as they would without quotes.
+func Quote(text string) string {
+	if !strings.ContainsAny(text, `"\`) {
+		return `"` + text + `"`
+	}
+	return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+}
+
+// readsAs reports whether written, with no quotes, is the string want.
+func readsAs(written, want string, inFlow bool) bool {
+	sample := "k: " + written
+	if inFlow {
+		sample = "{" + strings.ReplaceAll(sample, "\n", "\n ") + "}"
+	}
+	docs := NewFile("", sample).parse(&reading{text: sample})
+	if len(docs) != 1 || len(docs[0].Root.Fields()) != 1 {
+		return false
+	}
+	read := docs[0].Root.Get("k")
+	return read != nil && read.Kind == Scalar && read.Style == Plain && read.marks == nil && read.Value() == want
+}
+
+// Newline is the line break that the file uses.
+func (f *File) Newline() string {
+	if strings.HasPrefix(f.Text[lineEnd(f.Text, 0):], "\r\n") {
+		return "\r\n"
+	}
+	return "\n"
+}
+
+func (f *File) indentAt(offset int) string {
+	line := f.Text[lineStart(f.Text, offset):]
+	return line[:len(line)-len(strings.TrimLeft(line, " "))]
+}

@@ -1,0 +1,168 @@
+package source
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Ordered is a map that is written in the order of its fields.
+type Ordered []Field
+
+// Field is an entry of an Ordered map.
+type Field struct {
+	Key   string
+	Value any
+}
+
+// SetField gives a map's field a value, adding the field if need be. The value
+// is made of JSON's types, []string and Ordered. All else in the file stays,
+// and so does a comment at the end of the field's line.
+func (n *Node) SetField(key string, value any) []Edit {
+	if n == nil || n.Kind != Mapping {
+		return nil
+	}
+	file, old := n.Doc.File, n.Get(key)
+	if old != nil && !n.Span.Covers(old.Key.Span) {
+		old = nil // merged in from elsewhere: override it here
+	}
+	if n.Style == Flow {
+		return []Edit{n.setFlowField(old, key, value)}
+	}
+	indent := strings.Repeat(" ", file.Position(n.Span.Start).Column-1)
+	lines := func(text string) string { return strings.ReplaceAll(text, "\n", file.Newline()+indent) }
+	if old == nil {
+		end := lineEnd(file.Text, n.Span.End)
+		return []Edit{{Span{end, end}, lines("\n" + formatString(key, false) + ":" + formatValue(value))}}
+	}
+	written := Span{old.Key.Span.End, old.Extent().End}
+	text := formatValue(value)
+	if written.End <= lineEnd(file.Text, written.Start) && strings.HasPrefix(text, "\n") {
+		end := lineEnd(file.Text, written.End)
+		return []Edit{{written, ":"}, {Span{end, end}, lines(text)}}
+	}
+	return []Edit{{written, ":" + lines(text)}}
+}
+
+func (n *Node) setFlowField(old *Node, key string, value any) Edit {
+	name, text := formatString(key, true), formatFlow(value, true)
+	if doc := n.Doc.File.Text[n.Doc.Span.Start:n.Doc.Span.End]; json.Valid([]byte(doc)) {
+		name, text = formatJSON(key), formatJSON(value)
+	}
+	if old != nil {
+		return Edit{Span{old.Key.Span.End, old.Extent().End}, ": " + text}
+	}
+	end, separator := n.Span.Start+1, ""
+	if len(n.Children) > 0 {
+		end, separator = len(strings.TrimRight(n.Doc.File.Text[:n.Span.End-1], ", \t\r\n")), ", "
+		if last := n.Children[len(n.Children)-1].Extent(); n.Span.Covers(last) && strings.Contains(n.Doc.File.Text[last.End:n.Span.End], "#") {
+			end = last.End
+		}
+	}
+	return Edit{Span{end, end}, separator + name + ": " + text}
+}
+
+// Format writes a value, as SetField takes it, as a YAML document.
+func Format(value any) string { return formatBlock(value)[1:] + "\n" }
+
+// formatValue gives what follows a key's colon: one line where that is short, else a block.
+func formatValue(value any) string {
+	const width = 72
+	if line := formatFlow(value, false); len(line) <= width {
+		return " " + line
+	}
+	return strings.ReplaceAll(formatBlock(value), "\n", "\n  ")
+}
+
+func formatBlock(value any) string {
+	var block strings.Builder
+	switch value := normalise(value).(type) {
+	case Ordered:
+		for _, field := range value {
+			block.WriteString("\n" + formatString(field.Key, false) + ":" + formatValue(field.Value))
+		}
+	case []any:
+		for _, item := range value {
+			block.WriteString("\n- " + strings.TrimLeft(formatValue(item), "\n "))
+		}
+	}
+	if block.Len() == 0 {
+		return " " + formatFlow(value, false)
+	}
+	return block.String()
+}
+
+func formatFlow(value any, inFlow bool) string {
+	var parts []string
+	switch value := normalise(value).(type) {
+	case Ordered:
+		for _, field := range value {
+			parts = append(parts, formatString(field.Key, true)+": "+formatFlow(field.Value, true))
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	case []any:
+		for _, item := range value {
+			parts = append(parts, formatFlow(item, true))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case string:
+		return formatString(value, inFlow)
+	}
+	return formatJSON(value)
+}
+
+func formatString(text string, inFlow bool) string {
+	printable := !strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) })
+	switch {
+	case !printable:
+		return strconv.Quote(text)
+	// kubectl's older parser is stricter about these between brackets.
+	case text != "<<" && (!inFlow || !strings.ContainsAny(text, ":?")) && readsAs(text, text, inFlow):
+		return text
+	}
+	return Quote(text)
+}
+
+func formatJSON(value any) string {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(err) // callers pass only JSON's own types
+	}
+	return string(data)
+}
+
+// MarshalJSON keeps the order of the fields.
+func (o Ordered) MarshalJSON() ([]byte, error) {
+	parts := make([]string, len(o))
+	for i, field := range o {
+		parts[i] = formatJSON(field.Key) + ":" + formatJSON(field.Value)
+	}
+	return []byte("{" + strings.Join(parts, ",") + "}"), nil
+}
+
+// normalise turns every map into an Ordered, and every list into []any.
+func normalise(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		return sortedFields(value)
+	case map[string]string:
+		return sortedFields(value)
+	case []string:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = item
+		}
+		return items
+	}
+	return value
+}
+
+func sortedFields[V any](fields map[string]V) Ordered {
+	ordered := make(Ordered, 0, len(fields))
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		ordered = append(ordered, Field{key, fields[key]})
+	}
+	return ordered
+}

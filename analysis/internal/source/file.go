@@ -1,0 +1,149 @@
+// Package source reads YAML the way kubectl does, and keeps the place of every
+// value: down to each byte of a scalar, through quotes, escapes, folding and
+// aliases. It knows nothing of CEL, and does no I/O.
+package source
+
+import (
+	"errors"
+	"fmt"
+	"sort"
+	"sync"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Span is a range of bytes in a file's text. End is exclusive.
+type Span struct{ Start, End int }
+
+// Contains reports whether a cursor at offset touches the span.
+func (s Span) Contains(offset int) bool { return s.Start <= offset && offset <= s.End }
+
+// Covers reports whether other lies wholly within the span.
+func (s Span) Covers(other Span) bool { return s.Start <= other.Start && other.End <= s.End }
+
+// Location is a span in a file.
+type Location struct {
+	File *File
+	Span Span
+}
+
+// String gives path:line:column.
+func (l Location) String() string {
+	if l.File == nil {
+		return ""
+	}
+	at := l.File.Position(l.Span.Start)
+	return fmt.Sprintf("%s:%d:%d", l.File.Path, at.Line, at.Column)
+}
+
+// Text is what the file holds at the location.
+func (l Location) Text() string { return l.File.Text[l.Span.Start:l.Span.End] }
+
+// Position counts lines and characters from 1.
+type Position struct{ Line, Column int }
+
+// File is one version of a file. It never changes, is parsed on first use, and
+// is safe for concurrent use.
+type File struct {
+	Path string
+	// Text is UTF-8 with no byte order mark, and keeps its line endings.
+	Text string
+
+	lineStarts func() []int
+	readings   func() [][]*Document
+}
+
+// NewFile wraps text that is already decoded.
+func NewFile(path, text string) *File {
+	f := &File{Path: path, Text: text}
+	f.lineStarts = sync.OnceValue(func() []int { return lineStarts(text) })
+	f.readings = sync.OnceValue(f.read)
+	return f
+}
+
+// Decode turns a file's bytes into text: UTF-8, or what a byte order mark names.
+func Decode(data []byte) (string, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
+	if err != nil {
+		return string(text), errors.New("the text is not UTF-8: save the file as UTF-8, or as UTF-16 with a byte order mark")
+	}
+	return string(text), nil
+}
+
+// Documents lists the documents that hold something, with the items of a List
+// in its place. A broken document has Err set, and hides no other.
+func (f *File) Documents() []*Document { return f.readings()[0] }
+
+// Alternatives lists the documents of a Helm template again, as they read in
+// the else branches that Documents leaves out.
+func (f *File) Alternatives() []*Document {
+	var docs []*Document
+	for _, reading := range f.readings()[1:] {
+		docs = append(docs, reading...)
+	}
+	return docs
+}
+
+// DocumentAt finds the document around an offset, or nil.
+func (f *File) DocumentAt(offset int) *Document {
+	var found *Document
+	for _, doc := range f.Documents() {
+		if doc.Span.Contains(offset) {
+			found = doc
+		}
+	}
+	return found
+}
+
+// Position converts an offset, which it first clamps to the text.
+func (f *File) Position(offset int) Position {
+	offset = min(max(offset, 0), len(f.Text))
+	starts := f.lineStarts()
+	line := sort.SearchInts(starts, offset+1)
+	return Position{Line: line, Column: utf8.RuneCountInString(f.Text[starts[line-1]:offset]) + 1}
+}
+
+// LineCount is one more than the number of line breaks.
+func (f *File) LineCount() int { return len(f.lineStarts()) }
+
+// Line gives the span of a line, counted from 1, without its line break. A line
+// past the end is the empty span there.
+func (f *File) Line(number int) Span {
+	starts := f.lineStarts()
+	if number > len(starts) {
+		return Span{len(f.Text), len(f.Text)}
+	}
+	return f.LineAround(starts[max(number, 1)-1])
+}
+
+// LineAround gives the span of the line that holds offset, without its line break.
+func (f *File) LineAround(offset int) Span {
+	return Span{lineStart(f.Text, offset), lineEnd(f.Text, offset)}
+}
+
+func lineStarts(text string) []int {
+	starts := []int{0}
+	for i := range len(text) {
+		if text[i] == '\n' || text[i] == '\r' && (i+1 == len(text) || text[i+1] != '\n') {
+			starts = append(starts, i+1)
+		}
+	}
+	return starts
+}
+
+func lineStart(text string, offset int) int {
+	for offset > 0 && text[offset-1] != '\n' && text[offset-1] != '\r' {
+		offset--
+	}
+	return offset
+}
+
+func lineEnd(text string, offset int) int {
+	for offset < len(text) && text[offset] != '\n' && text[offset] != '\r' {
+		offset++
+	}
+	return offset
+}

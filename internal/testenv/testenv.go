@@ -1,0 +1,79 @@
+// Package testenv finds what tests need from outside their own package.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// Root is a path under the repository's top folder.
+func Root(parts ...string) string {
+	_, self, _, _ := runtime.Caller(0)
+	return filepath.Join(append([]string{filepath.Dir(self), "..", ".."}, parts...)...)
+}
+
+// Shared is a path under the corpora, which sit beside the repository. Where
+// they are missing the test is skipped, or fails in CI.
+func Shared(t testing.TB, parts ...string) string {
+	t.Helper()
+	dir, err := filepath.EvalSymlinks(Root("..", "shared"))
+	if err != nil {
+		missing(t, "the corpora in ../shared")
+	}
+	return filepath.Join(append([]string{dir}, parts...)...)
+}
+
+// Program finds a program on PATH. Where it is missing the test is skipped, or fails in CI.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		missing(t, "the program "+name)
+	}
+	return path
+}
+
+func missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("this test needs %s", what)
+	}
+	t.Skipf("skipped: this test needs %s", what)
+}
+
+// Folder writes files, given by slash-separated path, into a new temporary folder.
+func Folder(t testing.TB, files map[string]string) string {
+	t.Helper()
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, text := range files {
+		Write(t, filepath.Join(dir, filepath.FromSlash(name)), text)
+	}
+	return dir
+}
+
+// Write writes a file, and the folders above it.
+func Write(t testing.TB, path, text string) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Read gives a file's text.
+func Read(t testing.TB, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}

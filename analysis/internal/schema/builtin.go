@@ -1,0 +1,120 @@
+package schema
+
+import (
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"sort"
+	"strings"
+	"sync"
+)
+
+const (
+	objectMetaModel = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"
+	typeMetaModel   = "io.k8s.apimachinery.pkg.apis.meta.v1.TypeMeta"
+)
+
+// table is lines of a key, a tab and a value, sorted by key. It is searched
+// where it lies in the binary, so a row that nobody asks for costs nothing.
+type table string
+
+var (
+	//go:embed tables/kinds.tsv
+	kindTable table
+	//go:embed tables/models.tsv
+	modelTable table
+	//go:embed tables/docs.tsv
+	docTable table
+	//go:embed tables/presence.tsv
+	presenceTable table
+	//go:embed tables/resources.json
+	resourceTable string
+)
+
+func (t table) lookup(key string) (string, bool) {
+	rowAt := func(offset int) (key, rest string) {
+		key, rest, _ = strings.Cut(string(t[strings.LastIndexByte(string(t[:offset]), '\n')+1:]), "\t")
+		return key, rest
+	}
+	offset := sort.Search(len(t), func(offset int) bool {
+		found, _ := rowAt(offset)
+		return found >= key
+	})
+	found, rest := rowAt(offset)
+	if found != key || key == "" {
+		return "", false
+	}
+	value, _, _ := strings.Cut(rest, "\n")
+	return value, true
+}
+
+// decodeRow panics, since a test reads every row of the generated tables.
+func decodeRow[T any](row string) (value T) {
+	if err := json.Unmarshal([]byte(row), &value); err != nil {
+		panic(fmt.Sprintf("corrupt built-in table: %v", err))
+	}
+	return value
+}
+
+// Both caches are bounded by the tables.
+var builtinModels, builtinTypes sync.Map
+
+func builtinModel(name string) definition {
+	if d, ok := builtinModels.Load(name); ok {
+		return d.(definition)
+	}
+	row, ok := modelTable.lookup(name)
+	if !ok {
+		return definition{}
+	}
+	d := definition{raw: decodeRow[map[string]any](row), key: name}
+	builtinModels.Store(name, d)
+	return d
+}
+
+func builtinDoc(key string) string {
+	row, ok := docTable.lookup(key)
+	if !ok {
+		return ""
+	}
+	return decodeRow[string](row)
+}
+
+func kindKey(kind GVK) string { return kind.GroupVersion().String() + " " + kind.Kind }
+
+func builtinType(kind GVK) *Type {
+	if t, ok := builtinTypes.Load(kind); ok {
+		return t.(*Type)
+	}
+	tr := builtinTree(kind)
+	if tr == nil {
+		return nil
+	}
+	t, _ := builtinTypes.LoadOrStore(kind, tr.builtinRoot())
+	return t.(*Type)
+}
+
+func builtinTree(kind GVK) *tree {
+	if _, ok := kindTable.lookup(kindKey(kind)); !ok {
+		return nil
+	}
+	return &tree{name: kindKey(kind), resource: (*Catalog)(nil).ResourceOf(kind)}
+}
+
+func (tr *tree) builtinRoot() *Type {
+	model, _ := kindTable.lookup(tr.name)
+	return tr.newType(nil, "", definition{raw: map[string]any{"$ref": model}})
+}
+
+type resourceIndex struct {
+	all     []*Resource
+	byGroup map[string][]*Resource
+}
+
+var builtinResources = sync.OnceValue(func() resourceIndex {
+	index := resourceIndex{all: decodeRow[[]*Resource](resourceTable), byGroup: map[string][]*Resource{}}
+	for _, r := range index.all {
+		index.byGroup[r.Group] = append(index.byGroup[r.Group], r)
+	}
+	return index
+})

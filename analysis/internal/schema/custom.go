@@ -1,0 +1,199 @@
+package schema
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// customKinds is what the documents of a catalog add to the built-in tables.
+type customKinds struct {
+	resources []*Resource
+	types     map[GVK]func() *Type
+	owners    map[kubeschema.GroupResource]*source.Document
+}
+
+var scaleKind = GVK{Group: "autoscaling", Version: "v1", Kind: "Scale"}
+
+func readCustomKinds(docs []*source.Document) *customKinds {
+	kinds := &customKinds{types: map[GVK]func() *Type{}, owners: map[kubeschema.GroupResource]*source.Document{}}
+	for _, doc := range docs {
+		switch {
+		case doc.Kind == "CustomResourceDefinition":
+			kinds.addCRD(doc)
+		case doc.Root.Get("openapi") != nil:
+			kinds.addOpenAPI(doc)
+		}
+	}
+	return kinds
+}
+
+// add refuses a resource that a nearer document has defined, in any version.
+func (k *customKinds) add(r *Resource) bool {
+	name := r.GVR().GroupResource()
+	if owner := k.owners[name]; owner != nil && owner != r.Source {
+		return false
+	}
+	k.owners[name] = r.Source
+	k.resources = append(k.resources, r)
+	return true
+}
+
+func (k *customKinds) addType(kind GVK, build func() *Type) {
+	if k.types[kind] == nil {
+		k.types[kind] = sync.OnceValue(build)
+	}
+}
+
+func (k *customKinds) addCRD(doc *source.Document) {
+	spec := doc.Root.Get("spec")
+	names := spec.Get("names")
+	if names.Get("plural").Str() == "" || names.Get("kind").Str() == "" {
+		return // A patch of a CRD defines nothing.
+	}
+	for index, version := range spec.Get("versions").Items() {
+		if version.Get("served").Value() == false {
+			continue
+		}
+		kind := GVK{Group: spec.Get("group").Str(), Version: version.Get("name").Str(), Kind: names.Get("kind").Str()}
+		r := &Resource{
+			Group: kind.Group, Version: kind.Version, Name: names.Get("plural").Str(), Kind: kind,
+			Namespaced: spec.Get("scope").Str() != "Cluster",
+			Singular:   cmp.Or(names.Get("singular").Str(), strings.ToLower(kind.Kind)),
+			ShortNames: names.Get("shortNames").Strings(),
+			Operations: []string{"CREATE", "UPDATE", "DELETE"},
+			Source:     doc,
+		}
+		if !k.add(r) {
+			return
+		}
+		if version.At("subresources", "scale") != nil {
+			k.add(r.updatedThrough("scale", scaleKind))
+		}
+		if version.At("subresources", "status") != nil {
+			k.add(r.updatedThrough("status", kind))
+		}
+		if version.At("schema", "openAPIV3Schema") != nil {
+			k.addType(kind, func() *Type { return versionRoot(doc, index, &tree{resource: r}) })
+		}
+	}
+}
+
+func (r *Resource) updatedThrough(subresource string, kind GVK) *Resource {
+	return &Resource{
+		Group: r.Group, Version: r.Version, Name: r.Name, Subresource: subresource, Kind: kind,
+		Namespaced: r.Namespaced, Operations: []string{"UPDATE"}, Source: r.Source,
+	}
+}
+
+func versionRoot(crd *source.Document, index int, tr *tree) *Type {
+	spec := definition{raw: crd.Value(), node: crd.Root}.child("spec")
+	version := definition{node: spec.node.At("versions", index)}
+	if versions := spec.list("versions"); index < len(versions) {
+		version.raw, _ = versions[index].(map[string]any)
+	}
+	tr.custom, tr.dropsStatus = true, version.child("subresources").child("status").raw != nil
+	root := tr.newType(nil, "", version.child("schema").child("openAPIV3Schema"))
+	root.Name = spec.child("names").text("kind")
+	if root.Kind == Any && !tr.rules {
+		root.Kind = Object // Whatever it preserves, a resource has its metadata.
+	}
+	return root
+}
+
+// RuleType is the type of `self` in the rules of a schema node of a CRD. It is
+// nil if rules cannot see that node. Each call builds a tree of its own.
+func RuleType(node *source.Node) *Type {
+	if node == nil {
+		return nil
+	}
+	var lineage []*source.Node
+	for n := node; n != nil; n = n.Parent {
+		lineage = append(lineage, n)
+	}
+	within := func(n *source.Node) bool { return n != nil && slices.Contains(lineage, n) }
+	index := slices.IndexFunc(node.Doc.Root.At("spec", "versions").Items(), within)
+	if index < 0 {
+		return nil
+	}
+	t := versionRoot(node.Doc, index, &tree{rules: true})
+	for t != nil && t.Node != node {
+		if !within(t.Node) {
+			return nil
+		}
+		next := t.Elem()
+		for _, f := range t.Fields() {
+			if within(f.Node()) {
+				next = f.Type()
+			}
+		}
+		t = next
+	}
+	return t
+}
+
+// addOpenAPI reads a document such as `kubectl get --raw /openapi/v3/apis/GROUP/VERSION` gives.
+func (k *customKinds) addOpenAPI(doc *source.Document) {
+	root := definition{raw: doc.Value(), node: doc.Root}
+	resources := openAPIResources(root.child("paths"), doc)
+	for _, r := range resources {
+		if !slices.ContainsFunc(builtinResources().byGroup[r.Group], func(b *Resource) bool { return b.Name == r.Name }) {
+			k.add(r)
+		}
+	}
+	models := root.child("components").child("schemas")
+	for name := range models.raw {
+		for _, entry := range models.child(name).list("x-kubernetes-group-version-kind") {
+			kind := kindFrom(entry)
+			k.addType(kind, func() *Type {
+				tr := &tree{custom: true, models: models, resource: resourceOf(resources, kind)}
+				return tr.newType(nil, "", definition{raw: map[string]any{"$ref": name}})
+			})
+		}
+	}
+}
+
+func kindFrom(value any) GVK {
+	raw, _ := value.(map[string]any)
+	d := definition{raw: raw}
+	return GVK{Group: d.text("group"), Version: d.text("version"), Kind: d.text("kind")}
+}
+
+var actionOperations = map[string]string{"post": "CREATE", "put": "UPDATE", "delete": "DELETE", "connect": "CONNECT"}
+
+// openAPIResources reads paths such as /apis/GROUP/VERSION/namespaces/{namespace}/RESOURCE/{name}/SUBRESOURCE.
+func openAPIResources(paths definition, doc *source.Document) []*Resource {
+	var resources []*Resource
+	for _, url := range slices.Sorted(maps.Keys(paths.raw)) {
+		local := strings.Replace(url, "/namespaces/{namespace}", "", 1)
+		parts := strings.Split(strings.Replace(local, "/{name}", "", 1), "/")
+		if len(parts) < 5 || parts[1] != "apis" {
+			continue
+		}
+		for _, method := range []string{"post", "put", "delete"} {
+			action := paths.child(url).child(method)
+			operation := actionOperations[action.text("x-kubernetes-action")]
+			if operation == "" {
+				continue
+			}
+			r := &Resource{
+				Group: parts[2], Version: parts[3], Name: parts[4], Subresource: strings.Join(parts[5:], "/"),
+				Kind: kindFrom(action.raw["x-kubernetes-group-version-kind"]), Namespaced: local != url, Source: doc,
+			}
+			i := slices.IndexFunc(resources, func(seen *Resource) bool { return seen.GVR() == r.GVR() && seen.Subresource == r.Subresource })
+			if i < 0 {
+				i, resources = len(resources), append(resources, r)
+			}
+			if !slices.Contains(resources[i].Operations, operation) {
+				resources[i].Operations = append(resources[i].Operations, operation)
+			}
+		}
+	}
+	return resources
+}

@@ -1,0 +1,84 @@
+package schema
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// The presence table has a row "model.field" for what holds of a field wherever
+// its model is used, and a row "apiVersion kind path" for each exception.
+// "nullable" is a field that is never omitted, but is null when it is not set.
+var presenceWords = map[string]Presence{"validated": Validated, "always": Always, "nullable": Always}
+
+func (tr *tree) probed(at, key string) string {
+	if word, ok := presenceTable.lookup(tr.name + " " + at); ok {
+		return word
+	}
+	word, _ := presenceTable.lookup(key)
+	return word
+}
+
+func (tr *tree) presence(f *Field) Presence {
+	owner := f.owner
+	if (owner.Parent == nil || owner.isCustomResource()) && (f.JSONName == "apiVersion" || f.JSONName == "kind") {
+		return Always
+	}
+	var presence Presence
+	switch {
+	case owner.Parent == nil && f.JSONName == "metadata":
+		return Always
+	case f.definition.key != "":
+		presence = presenceWords[tr.probed(f.path(), f.definition.key)]
+	case tr.rules && f.definition.flag("nullable"):
+		return Optional // A rule takes null for absent.
+	case f.Default != nil:
+		presence = Always
+	case owner.definition.requires(f.JSONName):
+		presence = Validated
+	}
+	if owner.Path == "metadata" {
+		presence = max(presence, tr.metadataPresence(f.JSONName))
+	}
+	if f.path() == "status" && tr.dropsStatus {
+		return min(presence, Stored)
+	}
+	if tr.rules && presence == Validated {
+		return Always // Rules run only once the required fields are there.
+	}
+	return presence
+}
+
+// metadataPresence is what the handlers and the store fill in for every kind.
+func (tr *tree) metadataPresence(name string) Presence {
+	switch {
+	case tr.rules:
+		if name == "name" {
+			return Always
+		}
+	case tr.resource == nil: // A Scale or an Eviction is named after its parent.
+		if name == "name" || name == "namespace" {
+			return Always
+		}
+	case name == "namespace" && tr.resource.Namespaced:
+		return Always
+	case !slices.Contains(tr.resource.Operations, "DELETE"): // A review is never stored.
+	case name == "name" || name == "uid" || name == "creationTimestamp" || name == "generation" && tr.custom:
+		return Validated
+	case name == "resourceVersion":
+		return Stored
+	}
+	return Optional
+}
+
+// refine adds what the server's code knows of a built-in place and its schema does not say.
+func (tr *tree) refine(t *Type) {
+	if t.Path == "metadata.labels" && tr.name == "v1 Namespace" {
+		t.Keys = []string{corev1.LabelMetadataName}
+	}
+	if t.Parent != nil && t.Parent.Kind == Object && t.Parent.definition.key != "" {
+		name := t.Path[strings.LastIndex(t.Path, ".")+1:]
+		t.Nullable = tr.probed(t.Path, t.Parent.definition.key+"."+name) == "nullable"
+	}
+}

@@ -38,6 +38,9 @@ func (tr *tree) presence(f *Field) Presence {
 	case owner.definition.requires(f.JSONName):
 		presence = Validated
 	}
+	if f.JSONName == "requests" && isClaimSpec(owner.Parent) {
+		presence = Validated // Validation misses it under another path, so no probe finds it.
+	}
 	if owner.Path == "metadata" {
 		presence = max(presence, tr.metadataPresence(f.JSONName))
 	}
@@ -74,11 +77,18 @@ func (tr *tree) metadataPresence(name string) Presence {
 
 // refine adds what the server's code knows of a built-in place and its schema does not say.
 func (tr *tree) refine(t *Type) {
-	if t.Path == "metadata.labels" && tr.name == "v1 Namespace" {
+	switch {
+	case t.Kind != Map:
+	case t.Path == "metadata.labels" && tr.name == "v1 Namespace":
 		t.Keys = []string{corev1.LabelMetadataName}
+	case t.Path == "spec.capacity" && tr.name == "v1 PersistentVolume",
+		strings.HasSuffix(t.Path, ".requests") && isClaimSpec(t.Parent.Parent):
+		t.Keys = []string{string(corev1.ResourceStorage)}
 	}
 	if t.Parent != nil && t.Parent.Kind == Object && t.Parent.definition.key != "" {
 		name := t.Path[strings.LastIndex(t.Path, ".")+1:]
 		t.Nullable = tr.probed(t.Path, t.Parent.definition.key+"."+name) == "nullable"
 	}
 }
+
+func isClaimSpec(t *Type) bool { return t != nil && t.Name == "PersistentVolumeClaimSpec" }

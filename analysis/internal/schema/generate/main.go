@@ -28,6 +28,8 @@ func main() {
 	writeTable("kinds.tsv", api.kindRows())
 	writeTable("models.tsv", api.modelRows())
 	writeTable("docs.tsv", api.docs)
+	writeTable("presence.tsv", api.presenceRows(resources))
+	log.Printf("probes that could not be validated: %v", unvalidated)
 }
 
 func writeTable(name string, rows map[string]string) {

@@ -3,6 +3,7 @@ package objectdiff
 import (
 	"encoding/json"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -115,22 +116,54 @@ const alignmentWindow = 32
 
 func diffLists(path Path, before, after []any) []Change {
 	var changes []Change
-	for i, j := 0, 0; i < len(before) || j < len(after); {
-		bothRemain := i < len(before) && j < len(after)
-		shifted := bothRemain && !sameItem(before[i], after[j])
+	for i, j := range align(before, after) {
 		switch {
-		case i == len(before), shifted && comesSoon(before[i], after[j:]):
+		case i < 0:
 			changes = append(changes, Change{Added, path.child(j), nil, after[j]})
-			j++
-		case j == len(after), shifted && comesSoon(after[j], before[i:]):
+		case j < 0:
 			changes = append(changes, Change{Removed, path.child(i), before[i], nil})
-			i++
 		default:
 			changes = append(changes, diff(path.child(j), before[i], after[j])...)
-			i, j = i+1, j+1
 		}
 	}
 	return changes
+}
+
+// align pairs the indexes of two lists, in order. An item that one side lacks has -1 there.
+func align(before, after []any) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for i, j, more := 0, 0, true; more && (i < len(before) || j < len(after)); {
+			shifted := i < len(before) && j < len(after) && !sameItem(before[i], after[j])
+			switch {
+			case i == len(before), shifted && comesSoon(before[i], after[j:]):
+				more = yield(-1, j)
+				j++
+			case j == len(after), shifted && comesSoon(after[j], before[i:]):
+				more = yield(i, -1)
+				i++
+			default:
+				more = yield(i, j)
+				i, j = i+1, j+1
+			}
+		}
+	}
+}
+
+// Follow returns where a place in before is in after, once list items have shifted.
+func Follow(path Path, before, after any) Path {
+	moved := slices.Clone(path)
+	for depth, step := range path {
+		oldItems, _ := before.([]any)
+		newItems, _ := after.([]any)
+		for i, j := range align(oldItems, newItems) {
+			if step == i && j >= 0 {
+				moved[depth] = j
+			}
+		}
+		before, _ = Path{step}.Pointer().Lookup(before)
+		after, _ = Path{moved[depth]}.Pointer().Lookup(after)
+	}
+	return moved
 }
 
 func comesSoon(item any, list []any) bool {
@@ -151,11 +184,11 @@ func sameItem(a, b any) bool {
 // Subset lists where whole lacks something of part, with part as the old side. A map may have further keys, and a null
 // also matches an absent key. A list must have as many items, which are compared in order and again as parts.
 func Subset(part, whole any) []Change {
-	return Diff(part, project(whole, part))
+	return Diff(part, Project(whole, part))
 }
 
-// project returns value without the keys that shape does not mention.
-func project(value, shape any) any {
+// Project returns value without the keys that shape does not mention.
+func Project(value, shape any) any {
 	switch shape := shape.(type) {
 	case map[string]any:
 		fields, ok := value.(map[string]any)
@@ -165,7 +198,7 @@ func project(value, shape any) any {
 		kept := make(map[string]any, len(shape))
 		for key, wanted := range shape {
 			if field, has := fields[key]; has || wanted == nil {
-				kept[key] = project(field, wanted)
+				kept[key] = Project(field, wanted)
 			}
 		}
 		return kept
@@ -184,7 +217,7 @@ func project(value, shape any) any {
 				}
 			}
 			if match < len(shape) {
-				kept[i] = project(item, shape[match])
+				kept[i] = Project(item, shape[match])
 			}
 		}
 		return kept

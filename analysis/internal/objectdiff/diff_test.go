@@ -138,3 +138,10 @@ func TestDiffIsEmptyOnlyForEqualValues(t *testing.T) {
 		}
 	}
 }
+
+func TestFollow(t *testing.T) {
+	before, after := object(t, `{l: [{name: a, v: [p]}]}`), object(t, `{l: [{name: b}, {name: a, v: [q, p]}]}`)
+	if got, want := Follow(Path{"l", 0, "v", 0}, before, after).String(), "l[1].v[1]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

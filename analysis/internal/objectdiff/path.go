@@ -57,23 +57,30 @@ func (p Pointer) Covers(path Path) bool {
 
 // Lookup returns the part of value that p points to.
 func (p Pointer) Lookup(value any) (part any, found bool) {
+	_, part, found = p.Resolve(value)
+	return part, found
+}
+
+// Resolve is Lookup, and also gives the way there, which tells keys from indexes.
+func (p Pointer) Resolve(value any) (path Path, part any, found bool) {
 	for _, step := range p {
 		switch parent := value.(type) {
 		case map[string]any:
 			if value, found = parent[step]; !found {
-				return nil, false
+				return nil, nil, false
 			}
+			path = append(path, step)
 		case []any:
 			index, err := strconv.Atoi(step)
 			if err != nil || index < 0 || index >= len(parent) {
-				return nil, false
+				return nil, nil, false
 			}
-			value = parent[index]
+			path, value = append(path, index), parent[index]
 		default:
-			return nil, false
+			return nil, nil, false
 		}
 	}
-	return value, true
+	return path, value, true
 }
 
 // Pointer returns the JSON pointer to the same place.

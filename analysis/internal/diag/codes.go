@@ -78,3 +78,12 @@ func (c Code) Default() Severity { return defaults[c] }
 
 // Codes lists every code by name.
 func Codes() []Code { return slices.Sorted(maps.Keys(defaults)) }
+
+// CodeNames is Codes as text.
+func CodeNames() []string {
+	var names []string
+	for _, code := range Codes() {
+		names = append(names, string(code))
+	}
+	return names
+}

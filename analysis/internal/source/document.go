@@ -74,6 +74,16 @@ func Embedded(node *Node) *Document {
 	return doc
 }
 
+// AsPatch gives a copy of the document that is Partial.
+func (d *Document) AsPatch() *Document {
+	if d.Err != nil {
+		return d
+	}
+	patch := Embedded(d.Root)
+	patch.Span, patch.Partial = d.Span, true
+	return patch
+}
+
 func (d *Document) identify() {
 	d.APIVersion, d.Kind = d.Root.Get("apiVersion").Str(), d.Root.Get("kind").Str()
 	d.Name, d.Namespace = d.Root.At("metadata", "name").Str(), d.Root.At("metadata", "namespace").Str()

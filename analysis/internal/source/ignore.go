@@ -1,0 +1,72 @@
+package source
+
+import "strings"
+
+const ignoreMark = "preadmit:ignore"
+
+// Ignore is one code in a `# preadmit:ignore CODE reason` comment.
+type Ignore struct {
+	Code    string
+	Written Span
+	// Scope is the key and value, or list item, that the comment stands above or beside.
+	Scope Span
+}
+
+// Ignores lists the file's ignore comments. Several codes may be joined by commas.
+func (f *File) Ignores() []Ignore {
+	var found []Ignore
+	for at := 0; ; {
+		next := strings.Index(f.Text[at:], ignoreMark)
+		if next < 0 {
+			return found
+		}
+		mark := at + next
+		at = mark + len(ignoreMark)
+		line := f.LineAround(mark)
+		before, isComment := strings.CutSuffix(strings.TrimRight(f.Text[line.Start:mark], " \t"), "#")
+		if !isComment {
+			continue
+		}
+		scope, ok := f.commentScope(line, line.Start+len(before))
+		if !ok {
+			continue
+		}
+		start := min(skipSpace(f.Text, at), line.End)
+		for more := true; more; start = min(skipSpace(f.Text, start+1), line.End) {
+			length := strings.IndexAny(f.Text[start:line.End]+" ", " \t,:")
+			found = append(found, Ignore{f.Text[start : start+length], Span{start, start + length}, scope})
+			start += length
+			more = strings.HasPrefix(f.Text[start:line.End], ",")
+		}
+	}
+}
+
+// commentScope gives what the comment at hash applies to. It reports false if the # is text in a scalar.
+func (f *File) commentScope(line Span, hash int) (Span, bool) {
+	if doc := f.DocumentAt(hash); doc != nil {
+		if n := doc.Root.Innermost(hash); n != nil && n.Kind == Scalar && n.content().Start <= hash && hash < n.Span.End {
+			return Span{}, false
+		}
+	}
+	if skipSpace(f.Text, line.Start) == hash {
+		next := skipTrivia(f.Text, hash)
+		for isSeparator(f.Text[next:]) {
+			next = skipTrivia(f.Text, next+len("---"))
+		}
+		line = f.LineAround(next)
+	}
+	scope := line
+	if doc := f.DocumentAt(line.End); doc != nil {
+		doc.Root.Walk(func(n *Node) bool {
+			extent := n.Extent()
+			// A block map or list starts where its first entry does, and the comment is that entry's.
+			isEntry := n.Key != nil || n.Parent != nil && n.Parent.Kind == Sequence
+			startsHere := isEntry && line.Contains(extent.Start)
+			if startsHere || n.Kind == Scalar && line.Contains(extent.End) {
+				scope = Span{min(scope.Start, extent.Start), max(scope.End, extent.End)}
+			}
+			return !startsHere && extent.Start <= line.End && extent.End >= line.Start
+		})
+	}
+	return scope, true
+}

@@ -1,0 +1,219 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// disk remembers each answer of the file system, so that it can tell later which have changed.
+type disk struct {
+	stats     memo[string, status]
+	listings  memo[string, listing]
+	files     memo[string, loaded]
+	summaries memo[string, summary]
+	links     memo[string, string]
+	trees     memo[string, []string]
+	indexes   memo[string, *index]
+	rendered  memo[string, loaded]
+	// everIndexed holds the roots whose files have been read once. Indexing them again is quick.
+	everIndexed *sync.Map
+}
+
+type status struct {
+	exists, isDir bool
+}
+
+// stamp tells one version of a file or folder from the next.
+type stamp struct {
+	size, modified int64
+	// recent marks a stamp taken so soon after a write that another write could leave it the same.
+	recent bool
+}
+
+type listing struct {
+	stamp   stamp
+	entries []fs.DirEntry
+	err     error
+}
+
+type loaded struct {
+	version version
+	file    *source.File
+	err     error
+}
+
+// summary is all that the index keeps of a file.
+type summary struct {
+	version version
+	kinds   []string
+}
+
+type version struct {
+	stamp stamp
+	hash  uint64
+}
+
+// ReadError is a file that exists and cannot be taken as text.
+type ReadError struct {
+	// Location is where the trouble starts, in as much of the text as could be read.
+	Location source.Location
+	Message  string
+	TooLarge bool
+}
+
+func (e *ReadError) Error() string { return e.Location.String() + ": " + e.Message }
+
+func tooLarge(path string) error {
+	return &ReadError{
+		Location: source.Location{File: source.NewFile(path, "")},
+		Message:  fmt.Sprintf("the file is larger than %d MiB, which is the limit", source.MaxFileSize>>20),
+		TooLarge: true,
+	}
+}
+
+func statusOf(path string) status {
+	info, err := os.Stat(path)
+	return status{exists: err == nil, isDir: err == nil && info.IsDir()}
+}
+
+func stampOf(info fs.FileInfo, err error) stamp {
+	if err != nil {
+		return stamp{}
+	}
+	const clockTick = 2 * time.Second // of the coarsest file systems
+	return stamp{info.Size(), info.ModTime().UnixNano(), time.Since(info.ModTime()).Abs() < clockTick}
+}
+
+func (d *disk) stat(path string) status {
+	return d.stats.get(path, func() status { return statusOf(path) })
+}
+
+func (d *disk) list(dir string) listing {
+	return d.listings.get(dir, func() listing { return list(dir) })
+}
+
+func list(dir string) listing {
+	found := listing{stamp: stampOf(os.Stat(dir))}
+	found.entries, found.err = os.ReadDir(dir)
+	return found
+}
+
+func (d *disk) realPath(path string) string {
+	return d.links.get(path, func() string { return realPath(path) })
+}
+
+// realPath follows the links in as much of the path as exists.
+func realPath(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	if dir := filepath.Dir(path); dir != path {
+		return filepath.Join(realPath(dir), filepath.Base(path))
+	}
+	return path
+}
+
+func (d *disk) read(path string) (*source.File, error) {
+	found := d.files.get(path, func() loaded { return load(path) })
+	return found.file, found.err
+}
+
+// kinds does not keep the text: most files of a large repository are never needed again.
+func (d *disk) kinds(path string) []string {
+	return d.summaries.get(path, func() summary {
+		found, ok := d.files.peek(path)
+		if !ok {
+			found = load(path)
+		}
+		if unread, ok := errors.AsType[*ReadError](found.err); ok {
+			return summary{found.version, sniffKinds(unread.sample())}
+		} else if found.err != nil {
+			return summary{version: found.version}
+		}
+		return summary{found.version, sniffKinds(found.file.Text)}
+	}).kinds
+}
+
+// sample is enough of an unreadable file to tell whose it is.
+func (e *ReadError) sample() string {
+	file, err := os.Open(e.Location.File.Path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close() //nolint:errcheck // only read
+	head := make([]byte, 64<<10)
+	length, _ := file.Read(head)
+	return string(head[:length])
+}
+
+var hashSeed = maphash.MakeSeed()
+
+func load(path string) loaded {
+	info, err := os.Stat(path)
+	found := loaded{version: version{stamp: stampOf(info, err)}}
+	switch {
+	case err != nil:
+		found.err = err
+	case !info.Mode().IsRegular():
+		found.err = fmt.Errorf("%s is not an ordinary file", path)
+	case info.Size() > source.MaxFileSize:
+		found.err = tooLarge(path)
+	}
+	if found.err != nil {
+		return found
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		found.err = err
+		return found
+	}
+	found.version.hash = maphash.Bytes(hashSeed, data)
+	text, err := source.Decode(data)
+	if found.file = source.NewFile(path, text); err != nil {
+		end := source.Span{Start: len(text), End: len(text)}
+		found.file, found.err = nil, &ReadError{Location: source.Location{File: found.file, Span: end}, Message: err.Error()}
+	}
+	return found
+}
+
+func (s stamp) matches(now stamp) bool { return s.size == now.size && s.modified == now.modified }
+
+// settled reports whether any later write would have changed the stamp.
+func (s stamp) settled() bool { return !s.recent }
+
+func (v version) current(path string) bool {
+	return v.stamp.matches(stampOf(os.Stat(path))) && (v.stamp.settled() || load(path).version.hash == v.hash)
+}
+
+func (l listing) current(dir string) bool {
+	if l.stamp.settled() && l.stamp.matches(stampOf(os.Stat(dir))) {
+		return true
+	}
+	return slices.EqualFunc(l.entries, list(dir).entries, func(a, b fs.DirEntry) bool {
+		return a.Name() == b.Name() && a.Type() == b.Type()
+	})
+}
+
+func (d *disk) refresh() *disk {
+	next := &disk{everIndexed: d.everIndexed}
+	dropped := []bool{
+		d.stats.copyTo(&next.stats, func(path string, s status) bool { return s == statusOf(path) }),
+		d.links.copyTo(&next.links, func(path, target string) bool { return target == realPath(path) }),
+		d.listings.copyTo(&next.listings, func(dir string, l listing) bool { return l.current(dir) }),
+		d.files.copyTo(&next.files, func(path string, l loaded) bool { return l.version.current(path) }),
+		d.summaries.copyTo(&next.summaries, func(path string, s summary) bool { return s.version.current(path) }),
+	}
+	if !slices.Contains(dropped, true) {
+		return d
+	}
+	return next
+}

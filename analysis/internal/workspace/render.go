@@ -1,0 +1,149 @@
+package workspace
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// renderTimeout bounds one run of helm or kustomize.
+const renderTimeout = time.Minute
+
+// renderedName is the made-up file, in the chart or kustomization's folder, that holds its output.
+const renderedName = "(rendered)"
+
+// IsRendered reports whether a path names a program's output, which no editor can open.
+func IsRendered(path string) bool { return filepath.Base(path) == renderedName }
+
+// Helm renders the chart in dir with `helm template`. The values are YAML, and may be empty.
+// The program reads what is saved, not what is typed.
+func (v *View) Helm(ctx context.Context, dir, values, namespace string, version int) (*source.File, error) {
+	if err := v.dependOn(dir); err != nil {
+		return nil, err
+	}
+	if !v.workspace.Exists(filepath.Join(dir, "Chart.yaml")) {
+		return nil, errors.New("the folder is not a chart: it has no Chart.yaml")
+	}
+	args := []string{
+		"template", "release", dir, "--include-crds", "--values=-",
+		"--namespace=" + cmp.Or(namespace, "default"), fmt.Sprintf("--kube-version=1.%d.0", version),
+	}
+	for _, api := range admissionAPIs(version) {
+		args = append(args, "--api-versions="+api)
+	}
+	if v.workspace.options.Confine {
+		args = append(args, "--skip-schema-validation") // a values schema may refer to a URL
+	}
+	return v.workspace.render(ctx, dir, values, "helm", "https://helm.sh", args...)
+}
+
+// admissionAPIs is what a chart finds when it asks .Capabilities whether the cluster has policies.
+func admissionAPIs(version int) []string {
+	const group = "admissionregistration.k8s.io/"
+	mutating := "v1"
+	switch {
+	case version < 34:
+		mutating = "v1alpha1"
+	case version < 36:
+		mutating = "v1beta1"
+	}
+	apis := []string{group + "v1/ValidatingAdmissionPolicy", group + "v1/ValidatingAdmissionPolicyBinding"}
+	if version >= 32 {
+		apis = append(apis, group+mutating+"/MutatingAdmissionPolicy", group+mutating+"/MutatingAdmissionPolicyBinding")
+	}
+	return apis
+}
+
+// Kustomize renders the kustomization in dir with `kustomize build`.
+func (v *View) Kustomize(ctx context.Context, dir string) (*source.File, error) {
+	for pending, i := []string{dir}, 0; i < len(pending); i++ {
+		if err := v.dependOn(pending[i]); err != nil {
+			return nil, err
+		}
+		k := v.workspace.kustomizationIn(pending[i])
+		if k == nil {
+			return nil, fmt.Errorf("%s has no kustomization.yaml", pending[i])
+		}
+		if url := k.remote(v.workspace); url != nil && v.workspace.options.Confine {
+			return nil, fmt.Errorf("%s: `%s` is not a file here, and the editor fetches nothing: run `preadmit test`", url.Location(), url.Text)
+		}
+		for _, resource := range k.resources {
+			if v.workspace.disk.stat(resource).isDir && !slices.Contains(pending, resource) {
+				pending = append(pending, resource)
+			}
+		}
+	}
+	return v.workspace.render(ctx, dir, "", "kustomize", "https://kustomize.io", "build", dir)
+}
+
+// remote finds an entry that Kustomize might download.
+func (k *kustomization) remote(w *Workspace) (found *source.Node) {
+	loaded := []string{"resources", "bases", "components", "crds", "configurations", "generators", "transformers", "validators", "patchesStrategicMerge", "files", "envs"}
+	k.file.Documents()[0].Root.Walk(func(n *source.Node) bool {
+		isPath := n.Name == "path" || n.Parent != nil && n.Parent.Kind == source.Sequence && slices.Contains(loaded, n.Parent.Name)
+		if isPath && n.Kind == source.Scalar && !strings.Contains(n.Text, "\n") {
+			path := n.Text[strings.Index(n.Text, "=")+1:]
+			if strings.Contains(n.Text, "://") || n.Name != "path" && !w.Exists(resolve(filepath.Dir(k.file.Path), path)) {
+				found = n
+			}
+		}
+		return found == nil
+	})
+	return found
+}
+
+// dependOn records every file under dir, which a program is about to read.
+func (v *View) dependOn(dir string) error {
+	if err := v.workspace.confined(v.from, dir); err != nil {
+		return err
+	}
+	if !v.workspace.disk.stat(dir).isDir {
+		return fmt.Errorf("there is no folder %s", dir)
+	}
+	for _, path := range ask(v, expandQuestion(filepath.Join(dir, renderedName)), func(w *Workspace) []string {
+		return w.expand(dir, "", func(string) bool { return true })
+	}, slices.Equal) {
+		if err := v.workspace.confined(v.from, path); err != nil {
+			return err
+		}
+		_, _ = v.Read(path) // a packed subchart is no text, and the program reports what matters
+	}
+	return nil
+}
+
+func (w *Workspace) render(ctx context.Context, dir, input, program, home string, args ...string) (*source.File, error) {
+	if !w.options.AllowPrograms {
+		return nil, fmt.Errorf("this test needs the `%s` program, and the editor starts none unless its `allowPrograms` setting is on", program)
+	}
+	if _, err := exec.LookPath(program); err != nil {
+		return nil, fmt.Errorf("this test needs the `%s` program, which is not on PATH: see %s", program, home)
+	}
+	got := w.disk.rendered.get(fmt.Sprintf("%s %q %q", program, args, input), func() loaded {
+		// Others may wait for this output, so one caller's cancelling must not spoil it.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), renderTimeout)
+		defer cancel()
+		var stderr bytes.Buffer
+		command := exec.CommandContext(ctx, program, args...)
+		command.Stdin, command.Stderr = strings.NewReader(input), &stderr
+		command.Env = append(os.Environ(), "KUBECONFIG="+os.DevNull)
+		output, err := command.Output()
+		switch {
+		case ctx.Err() != nil:
+			return loaded{err: fmt.Errorf("%s ran for more than %v, which is the limit", program, renderTimeout)}
+		case err != nil:
+			return loaded{err: fmt.Errorf("%s failed: %s", program, cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))}
+		}
+		return loaded{file: source.NewFile(filepath.Join(dir, renderedName), string(output))}
+	})
+	return got.file, got.err
+}

@@ -1,0 +1,163 @@
+// Package workspace is the analysis's only way to the disk: files with unsaved
+// text laid over them, the index of names, settings, and rendered charts.
+package workspace
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// Options says where the workspace is and what may be done in it.
+type Options struct {
+	// Roots are absolute paths of folders or files.
+	Roots []string
+	// Confine refuses to read outside the roots and the configured schema paths.
+	Confine bool
+	// AllowPrograms lets helm and kustomize run.
+	AllowPrograms bool
+}
+
+// Workspace is one state of the files. It reads lazily, and what it has read
+// stays as it was. It is safe for concurrent use, and takes absolute paths.
+type Workspace struct {
+	options  Options
+	overlays map[string]*overlay
+	disk     *disk
+
+	configs   memo[string, *Config]
+	kustomize memo[string, *kustomization]
+	renames   memo[string, map[string][]rename]
+	roots     memo[string, []string]
+}
+
+type overlay struct {
+	file  *source.File
+	kinds func() []string
+}
+
+// New reads nothing yet.
+func New(options Options) *Workspace {
+	return &Workspace{options: options, disk: &disk{everIndexed: &sync.Map{}}}
+}
+
+// WithOptions keeps the files and changes the options.
+func (w *Workspace) WithOptions(options Options) *Workspace {
+	return &Workspace{options: options, overlays: w.overlays, disk: w.disk}
+}
+
+// WithOverlay lays unsaved text over a file, which need not exist.
+func (w *Workspace) WithOverlay(path, text string) *Workspace {
+	text = strings.TrimPrefix(text, "\ufeff")
+	if known := w.overlays[path]; known != nil && known.file.Text == text {
+		return w
+	}
+	file := source.NewFile(path, text)
+	if saved, ok := w.disk.files.peek(path); ok && saved.file != nil && saved.file.Text == text {
+		file = saved.file
+	}
+	overlays := map[string]*overlay{path: {file, sync.OnceValue(func() []string { return sniffKinds(text) })}}
+	for other, known := range w.overlays {
+		if other != path {
+			overlays[other] = known
+		}
+	}
+	return &Workspace{options: w.options, overlays: overlays, disk: w.disk}
+}
+
+// WithoutOverlay goes back to what the disk holds.
+func (w *Workspace) WithoutOverlay(path string) *Workspace {
+	overlays := maps.Clone(w.overlays)
+	delete(overlays, path)
+	return &Workspace{options: w.options, overlays: overlays, disk: w.disk}
+}
+
+// Refresh forgets what has changed on disk. It gives the same workspace if nothing has.
+func (w *Workspace) Refresh() *Workspace {
+	fresh := w.disk.refresh()
+	if fresh == w.disk {
+		return w
+	}
+	return &Workspace{options: w.options, overlays: w.overlays, disk: fresh}
+}
+
+// Read gives a file, wherever it is.
+func (w *Workspace) Read(path string) (*source.File, error) {
+	if unsaved := w.overlays[path]; unsaved != nil {
+		if len(unsaved.file.Text) > source.MaxFileSize {
+			return nil, tooLarge(path)
+		}
+		return unsaved.file, nil
+	}
+	return w.disk.read(path)
+}
+
+// RootOf is the nearest folder at or above path with a .preadmit.yaml or a .git, else path itself.
+func RootOf(path string) string { return New(Options{}).rootOf(path) }
+
+func (w *Workspace) rootOf(path string) string {
+	for dir := range upward(path) {
+		if w.Exists(filepath.Join(dir, ConfigName)) || w.Exists(filepath.Join(dir, ".git")) {
+			return dir
+		}
+	}
+	return path
+}
+
+// Exists reports whether there is a file or folder at path, saved or not.
+func (w *Workspace) Exists(path string) bool {
+	return w.overlays[path] != nil || w.disk.stat(path).exists
+}
+
+// rootsFor gives where a file's names are looked up.
+func (w *Workspace) rootsFor(path string) []string {
+	if slices.ContainsFunc(w.options.Roots, func(root string) bool { return within(root, path) }) {
+		return w.options.Roots
+	}
+	return w.roots.get(path, func() []string { return []string{w.rootOf(path)} })
+}
+
+// confined refuses a path that, with its links followed, leads outside what from may read.
+func (w *Workspace) confined(from, path string) error {
+	if !w.options.Confine || w.overlays[path] != nil {
+		return nil
+	}
+	target := w.disk.realPath(path)
+	for _, allowed := range slices.Concat(w.rootsFor(from), w.Config(from).Schemas) {
+		if allowed == from {
+			allowed = filepath.Dir(from) // a lone file may read its neighbours
+		}
+		if within(w.disk.realPath(allowed), target) {
+			return nil
+		}
+	}
+	return fmt.Errorf("%s is outside the workspace, which is all that the editor reads: add its folder to the workspace, or run `preadmit test`", path)
+}
+
+// upward yields path and each folder above it.
+func upward(path string) func(func(string) bool) {
+	return func(yield func(string) bool) {
+		for yield(path) && filepath.Dir(path) != path {
+			path = filepath.Dir(path)
+		}
+	}
+}
+
+func within(dir, path string) bool {
+	rest, found := strings.CutPrefix(path, dir)
+	return found && (rest == "" || os.IsPathSeparator(rest[0]) || dir != "" && os.IsPathSeparator(dir[len(dir)-1]))
+}
+
+// resolve reads a path as a file in dir spells it.
+func resolve(dir, path string) string {
+	if path = filepath.FromSlash(path); filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}

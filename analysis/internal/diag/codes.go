@@ -28,6 +28,7 @@ const (
 	UnknownResource     Code = "unknown-resource"
 	UnknownPolicy       Code = "unknown-policy"
 	UnknownParamKey     Code = "unknown-param-key"
+	UnknownParam        Code = "unknown-param"
 	UnboundPolicy       Code = "unbound-policy"
 	NoSchema            Code = "no-schema"
 	UnusedVariable      Code = "unused-variable"
@@ -60,6 +61,7 @@ var defaults = map[Code]Severity{
 	UnknownResource:     Warning,
 	UnknownPolicy:       Warning,
 	UnknownParamKey:     Warning,
+	UnknownParam:        Warning,
 	UnboundPolicy:       Info,
 	NoSchema:            Info,
 	UnusedVariable:      Hint,

@@ -4,15 +4,10 @@
 package source
 
 import (
-	"errors"
 	"fmt"
 	"sort"
 	"sync"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // Span is a range of bytes in a file's text. End is exclusive.
@@ -62,15 +57,6 @@ func NewFile(path, text string) *File {
 	f.lineStarts = sync.OnceValue(func() []int { return lineStarts(text) })
 	f.readings = sync.OnceValue(f.read)
 	return f
-}
-
-// Decode turns a file's bytes into text: UTF-8, or what a byte order mark names.
-func Decode(data []byte) (string, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
-	if err != nil {
-		return string(text), errors.New("the text is not UTF-8: save the file as UTF-8, or as UTF-16 with a byte order mark")
-	}
-	return string(text), nil
 }
 
 // Documents lists the documents that hold something, with the items of a List

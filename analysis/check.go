@@ -1,0 +1,120 @@
+package analysis
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+	"github.com/preadmit/preadmit/analysis/internal/workspace"
+)
+
+// checkedFile is all that is kept of checking one file.
+type checkedFile struct {
+	record      *workspace.Record
+	diagnostics []Diagnostic
+	policies    []Policy
+}
+
+// checkCache holds the last result for each path. Snapshots share it, and each
+// asks a result's record whether it still holds.
+type checkCache = lru.Cache[string, *checkedFile]
+
+func newCheckCache() *checkCache {
+	cache, _ := lru.New[string, *checkedFile](1 << 14) // fails only for a size below 1
+	return cache
+}
+
+// Check gives a file's diagnostics, but for those of running its tests. A file
+// that is not ours, or is excluded, has none. The result must not be changed.
+func (s *Snapshot) Check(ctx context.Context, path string) ([]Diagnostic, error) {
+	checked, err := s.checkCached(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	return checked.diagnostics, nil
+}
+
+// Indexed reports whether Check can answer without first reading the whole workspace.
+func (s *Snapshot) Indexed(path string) bool { return s.workspace.Indexed(path) }
+
+// CheckAlone is Check with no wait for the index. It leaves out what another file could disprove.
+func (s *Snapshot) CheckAlone(ctx context.Context, path string) ([]Diagnostic, error) {
+	checked, err := s.check(ctx, s.workspace.ViewAlone(path), path)
+	if err != nil {
+		return nil, err
+	}
+	needsIndex := []Code{diag.UnknownPolicy, diag.UnknownParam, diag.UnboundPolicy, diag.NoSchema, diag.UnknownParamKey, diag.UnguardedField, diag.NullObject, diag.UnknownResource}
+	return slices.DeleteFunc(checked.diagnostics, func(d Diagnostic) bool { return slices.Contains(needsIndex, d.Code) }), nil
+}
+
+func (s *Snapshot) checkCached(ctx context.Context, path string) (*checkedFile, error) {
+	if known, ok := s.checked.Get(path); ok && known.record.Current(s.workspace) {
+		return known, nil
+	}
+	checked, err := s.check(ctx, s.workspace.View(path), path)
+	if err == nil {
+		s.checked.Add(path, checked)
+	}
+	return checked, err
+}
+
+func (s *Snapshot) check(ctx context.Context, view *workspace.View, path string) (*checkedFile, error) {
+	checked := &checkedFile{record: view.Record}
+	config := view.Config()
+	file, err := view.Read(path)
+	if s.workspace.Excluded(path) && path != config.Path || !s.mayConcern(path) && !errors.Is(err, fs.ErrNotExist) {
+		return checked, nil
+	}
+	if unread, ok := errors.AsType[*workspace.ReadError](err); ok {
+		checked.diagnostics = s.settle([]Diagnostic{unreadable(unread.Location, unread.Message)})
+		return checked, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if path == config.Path {
+		checked.diagnostics = s.settle(config.Problems)
+		return checked, nil
+	}
+	found := s.checkFile(ctx, view, file)
+	docs := file.Documents()
+	for i, doc := range slices.Concat(docs, file.Alternatives()) {
+		if !isOurs(doc) {
+			continue
+		}
+		if view.IsPatch(path) {
+			doc = doc.AsPatch()
+		}
+		diagnostics, policy := s.checkDocument(ctx, view, doc)
+		found = append(found, diagnostics...)
+		if policy != nil && i < len(docs) {
+			checked.policies = append(checked.policies, *policy)
+		}
+	}
+	if slices.ContainsFunc(docs, isOurs) || isFleetConfig(filepath.Base(path)) {
+		found = append(found, checkIgnores(file)...)
+	}
+	checked.diagnostics = s.settle(found)
+	return checked, ctx.Err()
+}
+
+// isOurs tells our kinds from other projects' kinds of the same name.
+func isOurs(doc *source.Document) bool {
+	group := doc.Group()
+	return isOurKind(doc.Kind) && (group == "" || group == "preadmit" || strings.HasSuffix(group, ".k8s.io") ||
+		strings.HasSuffix(group, ".open-cluster-management.io"))
+}
+
+// unreadable reports text that cannot be parsed, or that is past a limit.
+func unreadable(at Location, message string) Diagnostic {
+	if strings.HasSuffix(message, "which is the limit") {
+		return diag.New(diag.OverLimit, at, "%s", message)
+	}
+	return diag.New(diag.YAMLSyntax, at, "%s", message)
+}

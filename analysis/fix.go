@@ -1,0 +1,80 @@
+package analysis
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// Fixed gives a file's text after every fix that needs no choice, and how many
+// there were. A generated CRD stays as it is: its source is the place to mend.
+func (s *Snapshot) Fixed(ctx context.Context, path string) (text string, count int, err error) {
+	const maxRounds = 10 // one repair can uncover the next mistake
+	file, err := s.File(path)
+	if err != nil {
+		return "", 0, err
+	}
+	for range maxRounds {
+		diagnostics, err := s.Check(ctx, path)
+		if err != nil {
+			return "", 0, err
+		}
+		edits, applied := safeEdits(diagnostics)
+		next := s.WithOverlay(path, source.Apply(file.Text, edits))
+		fixed, err := next.File(path)
+		if err != nil || fixed.Text == file.Text || countBroken(fixed) > countBroken(file) {
+			break
+		}
+		s, file, count = next, fixed, count+applied
+	}
+	return file.Text, count, nil
+}
+
+func safeEdits(diagnostics []Diagnostic) (edits []Edit, count int) {
+	collides := func(edit Edit) bool {
+		return slices.ContainsFunc(edits, func(taken Edit) bool {
+			return taken.Span.Start <= edit.Span.End && edit.Span.Start <= taken.Span.End
+		})
+	}
+	for _, d := range diagnostics {
+		safe := slices.IndexFunc(d.Fixes, func(fix Fix) bool { return fix.Safe })
+		if safe >= 0 && !slices.ContainsFunc(d.Fixes[safe].Edits, collides) && !isGenerated(d.Location) {
+			edits, count = append(edits, d.Fixes[safe].Edits...), count+1
+		}
+	}
+	return edits, count
+}
+
+func countBroken(file *File) (count int) {
+	for _, doc := range file.Documents() {
+		if doc.Err != nil {
+			count++
+		}
+	}
+	return count
+}
+
+// isGenerated knows a generated CRD by its generator's annotation, or by the comment that heads its file.
+func isGenerated(at Location) bool {
+	doc := at.File.DocumentAt(at.Span.Start)
+	if doc == nil || doc.Kind != "CustomResourceDefinition" {
+		return false
+	}
+	for _, annotation := range doc.Root.At("metadata", "annotations").Fields() {
+		for _, generator := range []string{"kubebuilder.io/", "api.openshift.io/merged-by", "api-approved.", "gateway.networking.k8s.io/bundle-version"} {
+			if strings.Contains(annotation.Name, generator) {
+				return true
+			}
+		}
+	}
+	for line := range strings.Lines(at.File.Text) {
+		if line = strings.ToLower(strings.TrimSpace(line)); line != "" && line != "---" && line[0] != '#' {
+			break
+		} else if strings.Contains(line, "generated") || strings.Contains(line, "do not edit") {
+			return true
+		}
+	}
+	return false
+}

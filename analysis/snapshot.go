@@ -1,0 +1,154 @@
+// Package analysis checks and tests the CEL in Kubernetes YAML. The language
+// server and every command are its clients: files and offsets go in, and plain
+// data comes out. All paths are absolute.
+package analysis
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/preadmit/preadmit/analysis/internal/workspace"
+)
+
+// Options says where the workspace is, and what may be done in it.
+type Options struct {
+	// Roots are the folders in which names are looked up. A file outside them has
+	// the workspace that RootOf gives.
+	Roots []string
+	// KubernetesVersion, such as "1.34", overrides .preadmit.yaml. One that
+	// CheckKubernetesVersion refuses is ignored.
+	KubernetesVersion string
+	// AllowPrograms lets tests run helm and kustomize.
+	AllowPrograms bool
+	// Confine keeps tests from reading outside the roots and the configured schema paths.
+	Confine bool
+}
+
+// Snapshot is one state of a workspace. It never changes, does its work on
+// demand, and is safe for concurrent use. Deriving one is cheap.
+type Snapshot struct {
+	options   Options
+	workspace *workspace.Workspace
+	checked   *checkCache
+}
+
+// Open starts on a workspace. It reads nothing yet.
+func Open(options Options) *Snapshot {
+	return &Snapshot{options: options, workspace: workspace.New(options.forWorkspace()), checked: newCheckCache()}
+}
+
+func (o Options) forWorkspace() workspace.Options {
+	return workspace.Options{Roots: o.Roots, Confine: o.Confine, AllowPrograms: o.AllowPrograms}
+}
+
+// RootOf is the nearest folder at or above path with a .preadmit.yaml or a .git, else path itself.
+func RootOf(path string) string { return workspace.RootOf(path) }
+
+// WithOptions keeps the unsaved text and changes the options.
+func (s *Snapshot) WithOptions(options Options) *Snapshot {
+	return &Snapshot{options: options, workspace: s.workspace.WithOptions(options.forWorkspace()), checked: newCheckCache()}
+}
+
+// WithOverlay lays unsaved text over a file, which need not exist.
+func (s *Snapshot) WithOverlay(path, text string) *Snapshot {
+	return s.with(s.workspace.WithOverlay(path, text))
+}
+
+// WithoutOverlay goes back to what the disk holds for a file.
+func (s *Snapshot) WithoutOverlay(path string) *Snapshot {
+	return s.with(s.workspace.WithoutOverlay(path))
+}
+
+// Refresh takes in what has changed on disk, new files included. It gives the same snapshot if nothing has.
+func (s *Snapshot) Refresh() *Snapshot { return s.with(s.workspace.Refresh()) }
+
+func (s *Snapshot) with(next *workspace.Workspace) *Snapshot {
+	if next == s.workspace {
+		return s
+	}
+	return &Snapshot{options: s.options, workspace: next, checked: s.checked}
+}
+
+// File gives a file's text.
+func (s *Snapshot) File(path string) (*File, error) { return s.workspace.Read(path) }
+
+// Files lists the files that may concern us at or under each path, or under the
+// roots if none is given. It parses none of them, and builds the index.
+func (s *Snapshot) Files(ctx context.Context, paths ...string) ([]string, error) {
+	if len(paths) == 0 {
+		paths = slices.DeleteFunc(slices.Clone(s.options.Roots), func(root string) bool { return !s.workspace.Exists(root) })
+	}
+	var files []string
+	for _, path := range paths {
+		if !s.workspace.Exists(path) {
+			return nil, fmt.Errorf("%s: %w", path, fs.ErrNotExist)
+		}
+		for _, file := range s.workspace.Files(path) {
+			if s.mayConcern(file) {
+				files = append(files, file)
+			}
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files), ctx.Err()
+}
+
+func (s *Snapshot) mayConcern(path string) bool {
+	if name := filepath.Base(path); name == workspace.ConfigName || isFleetConfig(name) {
+		return true
+	}
+	return slices.ContainsFunc(s.workspace.Kinds(path), func(kind string) bool { return kind == workspace.Kaptest || isOurKind(kind) })
+}
+
+func isFleetConfig(name string) bool { return name == "fleet.yaml" || name == "fleet.yml" }
+
+func isOurKind(kind string) bool {
+	switch kind {
+	case "CustomResourceDefinition", "AdmissionTest", "ConditionTest", "ManifestWork", "ManifestWorkReplicaSet", "AddOnTemplate":
+		return true
+	}
+	return strings.Contains(kind, "AdmissionPolic") || strings.HasSuffix(kind, "WebhookConfiguration")
+}
+
+// KubernetesVersions lists the versions that can be targeted, oldest first.
+func KubernetesVersions() []string {
+	var versions []string
+	for minor := workspace.OldestVersion; minor <= workspace.NewestVersion; minor++ {
+		versions = append(versions, fmt.Sprintf("1.%d", minor))
+	}
+	return versions
+}
+
+// CheckKubernetesVersion says why a version cannot be targeted, or gives nil.
+func CheckKubernetesVersion(version string) error {
+	_, err := workspace.ParseVersion(version)
+	return err
+}
+
+// KubernetesVersion is the version that a file is checked for.
+func (s *Snapshot) KubernetesVersion(path string) string {
+	return fmt.Sprintf("1.%d", s.minorVersion(s.workspace.Config(path)))
+}
+
+func (s *Snapshot) minorVersion(config *workspace.Config) int {
+	if minor, err := workspace.ParseVersion(s.options.KubernetesVersion); err == nil {
+		return minor
+	}
+	return config.Version
+}
+
+// Concerns reports whether a file holds something that is checked. Unlike Files, it parses.
+func (s *Snapshot) Concerns(path string) bool {
+	if !s.mayConcern(path) {
+		return false
+	}
+	file, err := s.File(path)
+	if name := filepath.Base(path); err != nil || name == workspace.ConfigName || isFleetConfig(name) {
+		return true
+	}
+	return slices.ContainsFunc(file.Documents(), isOurs) || slices.Contains(s.workspace.Kinds(path), workspace.Kaptest)
+}

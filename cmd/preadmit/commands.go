@@ -1,0 +1,8 @@
+package main
+
+import "github.com/spf13/cobra"
+
+var commands = []func() *cobra.Command{
+	newLintCommand,
+	newVersionCommand,
+}

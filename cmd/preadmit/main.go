@@ -1,0 +1,63 @@
+// Command preadmit checks and tests the CEL in Kubernetes YAML, with no cluster.
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/preadmit/preadmit/internal/report"
+)
+
+// errFindings ends a command that ran, and has already printed what is wrong.
+var errFindings = errors.New("findings")
+
+// The exit statuses.
+const (
+	exitClean     = 0
+	exitFindings  = 1
+	exitCannotRun = 2
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second interrupt ends the program at once
+	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+func run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer) int {
+	root := &cobra.Command{
+		Use:   "preadmit",
+		Short: "Check and test the CEL in Kubernetes YAML, with no cluster",
+		Long: `preadmit checks admission policies and CRD rules, and runs their tests on the API server's own code.
+
+Exit status: 0, all is well; 1, an error, a failed case, a refusal or drift; 2, the command could not run.`,
+		Example: `  preadmit lint                  check everything here, and run its tests
+  preadmit init policy.yaml      write a first test file
+  preadmit test policies/        run tests, case by case`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	for _, newCommand := range commands {
+		root.AddCommand(newCommand())
+	}
+	root.SetArgs(args)
+	root.SetIn(in)
+	root.SetOut(out)
+	root.SetErr(errOut)
+	switch err := root.ExecuteContext(ctx); {
+	case err == nil:
+		return exitClean
+	case errors.Is(err, errFindings):
+		return exitFindings
+	default:
+		report.NewPrinter(errOut).Printf("preadmit: %s\n", err)
+		return exitCannotRun
+	}
+}

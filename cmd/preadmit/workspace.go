@@ -1,0 +1,69 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/preadmit/preadmit/analysis"
+)
+
+// stdinName is the file, in the working directory, that `-` stands for.
+const stdinName = "<stdin>"
+
+// workspaceFlags are what every command that reads documents takes.
+type workspaceFlags struct{ kubernetesVersion string }
+
+func (w *workspaceFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&w.kubernetesVersion, "kubernetes-version", "",
+		"the `version` of the cluster that must accept the documents, such as 1.34 (default: .preadmit.yaml, else the newest)")
+	completeWith(cmd, "kubernetes-version", analysis.KubernetesVersions())
+}
+
+// open gives the workspace around the PATH arguments, and those as absolute paths in the same order.
+func (w *workspaceFlags) open(cmd *cobra.Command, args []string) (*analysis.Snapshot, []string, error) {
+	if w.kubernetesVersion != "" {
+		if err := analysis.CheckKubernetesVersion(w.kubernetesVersion); err != nil {
+			return nil, nil, fmt.Errorf("--kubernetes-version: %w", err)
+		}
+	}
+	if len(args) == 0 {
+		args = []string{"."}
+	}
+	options := analysis.Options{KubernetesVersion: w.kubernetesVersion, AllowPrograms: true}
+	var paths []string
+	for _, arg := range args {
+		if arg == "-" {
+			arg = stdinName
+		} else if _, err := os.Stat(arg); os.IsNotExist(err) {
+			return nil, nil, fmt.Errorf("there is no file or folder %s", arg)
+		} else if err != nil {
+			return nil, nil, err
+		}
+		path, err := filepath.Abs(arg)
+		if err != nil {
+			return nil, nil, err
+		}
+		// The path is a root too, since git may ignore it.
+		paths, options.Roots = append(paths, path), append(options.Roots, analysis.RootOf(path), path)
+	}
+	slices.Sort(options.Roots)
+	options.Roots = slices.Compact(options.Roots)
+	snapshot := analysis.Open(options)
+	if place := slices.Index(args, "-"); place >= 0 {
+		data, err := io.ReadAll(cmd.InOrStdin())
+		if err != nil {
+			return nil, nil, err
+		}
+		text, err := analysis.Decode(data)
+		if err != nil {
+			return nil, nil, fmt.Errorf("standard input: %w", err)
+		}
+		snapshot = snapshot.WithOverlay(paths[place], text)
+	}
+	return snapshot, paths, nil
+}

@@ -1,0 +1,84 @@
+package report
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/width"
+
+	"github.com/preadmit/preadmit/analysis"
+)
+
+// Diagnostic prints a finding with its source, its related places and its fixes.
+func (p *Printer) Diagnostic(d analysis.Diagnostic) {
+	colour := cmp.Or(map[analysis.Severity]Colour{analysis.Error: Red, analysis.Warning: Yellow}[d.Severity], Cyan)
+	p.Printf("%s: %s: %s %s\n", p.Paint(Bold, Place(d.Location)), p.Paint(colour, string(d.Severity)),
+		Indent(d.Message, "    "), p.Paint(Dim, "["+string(d.Code)+"]"))
+	p.Excerpt(d.Location, "", colour)
+	for _, related := range d.Related {
+		p.Printf("      %s %s: %s\n", p.Paint(Blue, "see"), Place(related.Location), Indent(related.Message, "        "))
+	}
+	for _, fix := range d.Fixes {
+		p.Printf("      %s %s\n", p.Paint(Green, "fix"), Indent(fix.Title, "        "))
+	}
+}
+
+// Excerpt prints the first lines of a location, with its range underlined.
+func (p *Printer) Excerpt(at analysis.Location, indent string, colour Colour) {
+	const maxLines = 3
+	if at.File == nil || at.File.Text == "" {
+		return
+	}
+	first, last := at.File.Position(at.Span.Start).Line, at.File.Position(max(at.Span.End-1, at.Span.Start)).Line
+	for number := first; number <= min(last, first+maxLines-1); number++ {
+		line, text := at.File.Line(number), at.File.Text
+		start, end := min(max(at.Span.Start, line.Start), line.End), min(at.Span.End, line.End)
+		if number > first {
+			start = end - len(strings.TrimLeft(text[start:end], " \t"))
+		}
+		before, marked, after := shown(tail(text[line.Start:start], 100)), shown(head(text[start:max(start, end)], 160)), shown(head(text[max(start, end):line.End], 60))
+		label := strconv.Itoa(number)
+		gutter := strings.Repeat(" ", max(5-len(label), 0))
+		p.Printf("%s%s %s\n", indent, p.Paint(Dim, gutter+label+" |"), before+marked+after)
+		p.Printf("%s%s %s%s\n", indent, p.Paint(Dim, gutter+strings.Repeat(" ", len(label))+" |"),
+			strings.Repeat(" ", cells(before)), p.Paint(colour, strings.Repeat("^", max(cells(marked), 1))))
+	}
+}
+
+func shown(text string) string { return strings.ReplaceAll(Safe(text), "\t", "    ") }
+
+// head and tail cut a long line, such as one of minified JSON, between characters.
+func head(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	for !utf8.RuneStart(text[limit]) && limit > 0 {
+		limit--
+	}
+	return text[:limit] + "…"
+}
+
+func tail(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return "…" + strings.ToValidUTF8(text[len(text)-limit:], "")
+}
+
+// cells is how wide text is on a terminal.
+func cells(text string) int {
+	total := 0
+	for _, r := range text {
+		switch kind := width.LookupRune(r).Kind(); {
+		case unicode.In(r, unicode.Mn, unicode.Cf):
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			total += 2
+		default:
+			total++
+		}
+	}
+	return total
+}

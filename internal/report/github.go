@@ -1,0 +1,31 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/preadmit/preadmit/analysis"
+)
+
+// GitHub writes one workflow command a diagnostic, which GitHub Actions shows as an annotation.
+func GitHub(out io.Writer, diagnostics []analysis.Diagnostic) error {
+	data := strings.NewReplacer("%", "%25", "\n", "%0A")
+	property := strings.NewReplacer("%", "%25", "\n", "%0A", ":", "%3A", ",", "%2C")
+	levels := map[analysis.Severity]string{analysis.Error: "error", analysis.Warning: "warning"}
+	for _, d := range diagnostics {
+		at, message := rangeOf(d.Location), d.Message
+		place := fmt.Sprintf("file=%s,line=%d,endLine=%d", property.Replace(Safe(at.File)), at.Line, at.EndLine)
+		if at.Line == at.EndLine { // GitHub takes columns only on one line
+			place += fmt.Sprintf(",col=%d,endColumn=%d", at.Column, at.EndColumn)
+		}
+		for _, related := range d.Related {
+			message += "\n" + Place(related.Location) + ": " + related.Message
+		}
+		if _, err := fmt.Fprintf(out, "::%s %s,title=preadmit %s::%s\n", cmp.Or(levels[d.Severity], "notice"), place, d.Code, data.Replace(Safe(message))); err != nil {
+			return err
+		}
+	}
+	return nil
+}

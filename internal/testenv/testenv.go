@@ -27,6 +27,7 @@ func Shared(t testing.TB, parts ...string) string {
 }
 
 // Program finds a program on PATH. Where it is missing the test is skipped, or fails in CI.
+// A test that calls it has the build tag programs and WithPrograms in its name, for `make test-programs`.
 func Program(t testing.TB, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)

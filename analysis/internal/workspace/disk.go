@@ -149,7 +149,7 @@ func (e *ReadError) sample() string {
 	if err != nil {
 		return ""
 	}
-	defer file.Close() //nolint:errcheck // only read
+	defer file.Close()
 	head := make([]byte, 64<<10)
 	length, _ := file.Read(head)
 	return string(head[:length])

@@ -1,0 +1,89 @@
+# `make help` lists the targets. `make build` and `make test` need only Go.
+
+export CGO_ENABLED := 0
+
+# Programs that only the heavier targets need; .ci/run installs them here.
+TOOLS ?= $(CURDIR)/.tools
+ASSETS := $(TOOLS)/assets
+
+KUBERNETES = $(shell go list -m -f '{{.Version}}' k8s.io/kubernetes)
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+LDFLAGS = -s -w -X main.release=$(VERSION)
+PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64 windows_arm64
+HOST = $(shell go env GOOS)_$(shell go env GOARCH)
+
+.PHONY: help build example test test-programs test-race lint vet-platforms generate fuzz bench dist test-dist \
+	apiserver kubernetes workspace clean FORCE
+
+help: ## list the targets
+	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
+
+build: bin/preadmit ## build bin/preadmit
+
+bin/preadmit: FORCE
+	go build -ldflags '$(LDFLAGS)' -o $@ ./cmd/preadmit
+
+example: bin/preadmit ## check examples/ and run its tests
+	bin/preadmit lint --no-tests examples
+	bin/preadmit test examples
+
+test: ## run the tests that need only Go
+	go test ./...
+
+test-programs: $(ASSETS)/kube-apiserver ## run the tests that need helm, kustomize, etcd and kube-apiserver
+	PATH="$$PATH:$(TOOLS)/bin" KUBEBUILDER_ASSETS="$(ASSETS)" go test -tags programs -run WithPrograms -timeout 30m ./...
+
+test-race: ## run the server's tests under the race detector
+	CGO_ENABLED=1 go test -race -timeout 40m ./lsp/...
+
+lint: ## gofmt, go vet and golangci-lint
+	@unformatted=$$(gofmt -l analysis cmd internal lsp); test -z "$$unformatted" || { echo "run gofmt on: $$unformatted"; exit 1; }
+	go vet -tags programs ./...
+	PATH="$(TOOLS)/bin:$$PATH" golangci-lint run
+
+vet-platforms: ## vet the code for the platforms other than this one
+	for platform in $(filter-out $(HOST),$(PLATFORMS)); do \
+		echo "go vet for $$platform"; \
+		GOOS=$${platform%_*} GOARCH=$${platform#*_} go vet -trimpath ./... || exit; \
+	done
+
+generate: ## make the tables that come from Kubernetes again
+	go generate ./...
+
+FUZZTIME ?= 10m
+fuzz: ## run each fuzz target for FUZZTIME
+	grep -r --include='*_test.go' -oE '^func Fuzz\w+' . | while IFS=': ' read -r file _ target; do \
+		go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) || exit; \
+	done
+
+bench: bin/preadmit ## measure speed and memory; docs/performance.md says how to add the peers
+	go run ./internal/bench -preadmit bin/preadmit $(BENCHFLAGS)
+
+dist: ## build archives and checksums for PLATFORMS into dist/release
+	sed 's/^    targets:.*/    targets: [$(shell echo $(PLATFORMS) | tr ' ' ,)]/' .goreleaser.yaml | \
+		PATH="$$PATH:$(TOOLS)/bin" VERSION=$(VERSION) goreleaser release --snapshot --clean --config -
+
+test-dist: ## install from a clone and from an archive, and run the examples with each
+	$(MAKE) dist PLATFORMS=$(HOST)
+	scripts/test-install dist/release
+
+dist/bin/%: FORCE
+	GOOS=$(word 1,$(subst _, ,$(*D))) GOARCH=$(word 2,$(subst _, ,$(*D))) go build -trimpath -ldflags '$(LDFLAGS)' -o $@ ./cmd/preadmit
+
+apiserver: $(ASSETS)/kube-apiserver ## build kube-apiserver for `preadmit test --apiserver`, beside a link to etcd
+
+$(ASSETS)/kube-apiserver: FORCE
+	mkdir -p $(ASSETS)
+	etcd=$$(PATH="$(TOOLS)/bin:$$PATH"; command -v etcd) || { echo "etcd is not on PATH: install it first"; exit 1; }; ln -sf "$$etcd" $(ASSETS)/etcd
+	go build -o $@ -ldflags '-s -w $(addprefix -X k8s.io/component-base/version.,gitVersion=$(KUBERNETES) gitMajor=1 gitMinor=$(word 2,$(subst ., ,$(KUBERNETES))))' k8s.io/kubernetes/cmd/kube-apiserver
+
+kubernetes: ## require Kubernetes TO=v1.N.P (default: the present one) with all its staging modules, then tidy
+	scripts/pin-kubernetes $(or $(TO),$(KUBERNETES))
+
+workspace: ## write the go.work that gopls and `go list -m all` need
+	scripts/pin-kubernetes --workspace $(KUBERNETES)
+
+clean: ## remove what was built
+	rm -rf bin dist
+
+include editors/editors.mk

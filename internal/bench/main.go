@@ -1,0 +1,87 @@
+//go:build linux
+
+// Command bench measures preadmit beside its peers, and prints a Markdown table.
+// It judges nothing: docs/performance.md has the targets and the method.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"time"
+)
+
+type bench struct {
+	preadmit, kaptest, kat, yamlServer string
+	shared, scratch                    string
+	runs                               int
+}
+
+func main() {
+	log.SetFlags(0)
+	var b bench
+	flag.StringVar(&b.preadmit, "preadmit", "bin/preadmit", "the binary to measure")
+	flag.StringVar(&b.kaptest, "kaptest", "", "path of kaptest, to compare with")
+	flag.StringVar(&b.kat, "kat", "", "path of kat, to compare with")
+	flag.StringVar(&b.yamlServer, "yaml-language-server", "", "path of yaml-language-server, to compare with")
+	flag.StringVar(&b.shared, "shared", "../shared", "the folder with the corpora and the workload writer")
+	flag.IntVar(&b.runs, "runs", 11, "how often each command is timed")
+	only := flag.String("only", "", "run only the parts that match this `regexp`: test, lint, editor, scale")
+	flag.Parse()
+	for _, path := range []*string{&b.preadmit, &b.kaptest, &b.kat, &b.yamlServer, &b.shared} {
+		if *path != "" {
+			*path = must(filepath.Abs(*path))
+		}
+	}
+	b.scratch = must(os.MkdirTemp("", "preadmit-bench"))
+	defer os.RemoveAll(b.scratch)
+
+	fmt.Println("| Work | preadmit | Beside it | Ratio |\n| --- | --- | --- | --- |")
+	for _, part := range []struct {
+		name string
+		run  func()
+	}{{"test", b.tests}, {"lint", b.lint}, {"editor", b.editor}, {"scale", b.scale}} {
+		if must(regexp.MatchString(*only, part.name)) {
+			part.run()
+		}
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func row(work, ours, beside, ratio string) {
+	fmt.Printf("| %s | %s | %s | %s |\n", work, ours, beside, ratio)
+}
+
+func percentile(times []time.Duration, p int) time.Duration {
+	return slices.Sorted(slices.Values(times))[(len(times)-1)*p/100]
+}
+
+func ms(d time.Duration) string {
+	if d < 10*time.Millisecond {
+		return fmt.Sprintf("%.1f ms", d.Seconds()*1000)
+	}
+	return fmt.Sprintf("%.0f ms", d.Seconds()*1000)
+}
+
+func ratio(a, b time.Duration) string { return fmt.Sprintf("%.2f", a.Seconds()/b.Seconds()) }
+
+func write(path, text string) {
+	check(os.MkdirAll(filepath.Dir(path), 0o755))
+	check(os.WriteFile(path, []byte(text), 0o644))
+}
+
+func read(path string) string { return string(must(os.ReadFile(path))) }

@@ -1,0 +1,215 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/decls"
+	apiservercel "k8s.io/apiserver/pkg/cel"
+
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// An Expression is a site with its compiled text.
+type Expression struct {
+	*Site
+	*Compiled
+}
+
+// Compiled is what the server makes of an expression. It is shared between sites, and never changes.
+type Compiled struct {
+	// Root is nil if the text is blank or does not parse.
+	Root *Node
+	// Checked is the server's typed tree, in which a policy's object is dyn. It is nil if there is no Root, if type
+	// checking fails, or if a template's placeholder stands for a value.
+	Checked *cel.Ast
+	// Env is the environment of Checked: the target version's, unless the expression needs a later one.
+	Env *cel.Env
+	// Self is the server's type for a CRD rule's self, with the sizes that its cost estimate uses.
+	Self *apiservercel.DeclType
+	// Issues are the reasons for which the server refuses the expression.
+	Issues []Issue
+
+	byID      map[int64]*Node
+	functions func() map[string]*decls.FunctionDecl
+}
+
+// Function finds a function or an operator of Env, or returns nil.
+func (c *Compiled) Function(name string) *decls.FunctionDecl { return c.functions()[name] }
+
+// NodeOf finds the node for an ID of Checked, or of any other tree that the server compiles from the same text.
+// All that a macro expands to belongs to the macro. It gives nil for an unknown ID.
+func (c *Compiled) NodeOf(id int64) *Node { return c.byID[id] }
+
+// A Stage is the step of compilation at which an expression is refused.
+type Stage int
+
+// The stages.
+const (
+	Parsing   Stage = iota
+	Checking        // names, types and literals
+	Returning       // the result is not of the role's type
+	Planning        // a constant cannot be computed
+)
+
+// An Issue is one reason to refuse an expression.
+type Issue struct {
+	Stage   Stage
+	Message string      // cel-go's
+	Node    *Node       // nil for most syntax errors
+	Span    source.Span // in the expression
+	Since   int         // if not 0, the first minor version that has no such issue
+}
+
+type compileKey struct {
+	scopeKey
+	text string
+}
+
+var compilations = newCache[compileKey, *Compiled](2048)
+
+// Compile compiles the sites of one document as a server of the given minor version does; 0 stands for the newest.
+func Compile(sites []*Site, version int) []Expression {
+	if version == 0 {
+		version = Newest()
+	}
+	expressions := make([]Expression, len(sites))
+	var declared []declaration
+	for i, site := range sites {
+		key := compileKey{keyOf(site, declared, version), site.Text}
+		compiled, ok := compilations().Get(key)
+		if !ok {
+			compiled = compileFor(site, declared, key.scopeKey)
+			compilations().Add(key, compiled)
+		}
+		expressions[i] = Expression{site, compiled}
+		if site.Role == Variable {
+			variable := declaration{site.Name, cel.DynType}
+			if compiled.Checked != nil {
+				variable.typ = erase(compiled.Checked.OutputType(), 0)
+			}
+			declared = append(declared, variable)
+		}
+	}
+	return expressions
+}
+
+func compile(site *Site, scope *scope) *Compiled {
+	c := &Compiled{Env: scope.env, Self: scope.self, functions: scope.functions}
+	if strings.TrimSpace(site.Text) == "" {
+		return c
+	}
+	if scope.err != nil {
+		c.Issues = []Issue{{Stage: Checking, Message: scope.err.Error(), Span: source.Span{End: len(site.Text)}}}
+		return c
+	}
+	parsed, issues := c.Env.Parse(site.Text)
+	if issues.Err() != nil {
+		c.Issues = syntaxIssues(site.Text, c.Env, issues)
+		return c
+	}
+	c.Root, c.byID = buildTree(site.Text, parsed.NativeRep(), c.Env)
+	checked, issues := c.Env.Check(parsed)
+	if issues.Err() != nil {
+		for _, err := range issues.Errors() {
+			node := c.byID[err.ExprID]
+			if node == nil {
+				node = c.Root
+			}
+			if node.Kind != Ident || !source.IsPlaceholder(node.Name) {
+				c.Issues = append(c.Issues, Issue{Stage: Checking, Message: err.Message, Node: node, Span: node.NameSpan})
+			}
+		}
+		return c
+	}
+	c.Checked = checked
+	if results := site.Role.Results; len(results) > 0 && !slices.ContainsFunc(results, checked.OutputType().IsExactType) {
+		c.Issues = []Issue{{Stage: Returning, Message: "the result is " + checked.OutputType().String(), Node: c.Root, Span: c.Root.Span}}
+		return c
+	}
+	c.plan()
+	return c
+}
+
+// plan finds what fails when the server builds the program: it computes conversions of constants and compiles
+// constant patterns then. Building is slow and its errors have no place, so only such calls are built, one by one.
+func (c *Compiled) plan() {
+	checked := c.Checked.NativeRep()
+	for _, expr := range ast.MatchDescendants(ast.NavigateAST(checked), ast.KindMatcher(ast.CallKind)) {
+		node := c.byID[expr.ID()]
+		if node == nil || node.Kind != Call || !slices.Contains(computedEarly, node.Name) {
+			continue
+		}
+		call := ast.NewCheckedAST(ast.NewAST(expr, checked.SourceInfo()), checked.TypeMap(), checked.ReferenceMap())
+		if node.Name == "find" || node.Name == "findAll" || isConstant(node) {
+			if _, err := c.Env.PlanProgram(call); err != nil {
+				c.Issues = append(c.Issues, Issue{Stage: Planning, Message: err.Error(), Node: node, Span: node.Args[0].Span})
+				return
+			}
+		}
+	}
+}
+
+var computedEarly = []string{"find", "findAll", "bool", "bytes", "double", "duration", "int", "string", "timestamp", "uint"}
+
+func isConstant(n *Node) bool {
+	for node := range n.All() {
+		if node.Kind == Ident {
+			return false
+		}
+	}
+	return true
+}
+
+// syntaxIssues keeps the first syntax error, since the rest follow from it, or else every misused macro.
+func syntaxIssues(text string, env *cel.Env, issues *cel.Issues) []Issue {
+	var root *Node
+	if plain, err := env.Extend(cel.ClearMacros()); err == nil {
+		if parsed, issues := plain.Parse(text); issues.Err() == nil {
+			root, _ = buildTree(text, parsed.NativeRep(), plain)
+		}
+	}
+	var found []Issue
+	for _, err := range issues.Errors() {
+		offset := offsetOf(text, err.Location.Line(), err.Location.Column())
+		issue := Issue{Stage: Parsing, Message: err.Message, Span: source.Span{Start: offset, End: offset}}
+		if root == nil {
+			return []Issue{issue}
+		}
+		if issue.Node = root.At(offset + 1); issue.Node == nil {
+			issue.Node = root
+		}
+		// The error is placed on one token of an argument; the issue is about the macro.
+		for node := range root.All() {
+			if node.Kind == Call && node.NameSpan.End <= offset && offset < node.Span.End && isMacro(env, node) {
+				issue.Node = node
+			}
+		}
+		issue.Span = source.Span{Start: issue.Node.NameSpan.Start, End: issue.Node.Span.End}
+		found = append(found, issue)
+	}
+	return found
+}
+
+func isMacro(env *cel.Env, call *Node) bool {
+	return slices.ContainsFunc(env.Macros(), func(macro cel.Macro) bool {
+		return macro.Function() == call.Name && macro.ArgCount() == len(call.Args) && macro.IsReceiverStyle() == (call.Target != nil)
+	})
+}
+
+// offsetOf turns cel-go's line, from 1, and column, in code points from 0, into a byte offset.
+func offsetOf(text string, line, column int) int {
+	for offset, char := range text {
+		switch {
+		case line <= 1 && column <= 0:
+			return offset
+		case line <= 1:
+			column--
+		case char == '\n':
+			line--
+		}
+	}
+	return len(text)
+}

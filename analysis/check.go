@@ -107,7 +107,7 @@ func (s *Snapshot) check(ctx context.Context, view *workspace.View, path string)
 // isOurs tells our kinds from other projects' kinds of the same name.
 func isOurs(doc *source.Document) bool {
 	group := doc.Group()
-	return isOurKind(doc.Kind) && (group == "" || group == "preadmit" || strings.HasSuffix(group, ".k8s.io") ||
+	return group == "preadmit" || isOurKind(doc.Kind) && (group == "" || strings.HasSuffix(group, ".k8s.io") ||
 		strings.HasSuffix(group, ".open-cluster-management.io"))
 }
 

@@ -54,6 +54,9 @@ func sniffKinds(text string) []string {
 	if strings.Contains(text, "x-kubernetes-group-version-kind") && strings.Contains(text, "openapi") {
 		add(OpenAPI)
 	}
+	if strings.Contains(text, "preadmit/v") {
+		add("AdmissionTest") // even with its kind misspelt, a test must not be passed over
+	}
 	if strings.Contains(text, "estSuites") || strings.Contains(text, "validatingAdmissionPolicies") {
 		add(Kaptest)
 	}

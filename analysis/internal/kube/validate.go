@@ -20,7 +20,7 @@ func Validate(ctx context.Context, kind schema.GroupKind, internal runtime.Objec
 }
 
 // ValidateStructure is Validate for a caller that compiles a policy's expressions itself.
-// Those of audit annotations and of CRDs are still compiled.
+// A CRD's rules are still compiled.
 func ValidateStructure(ctx context.Context, kind schema.GroupKind, internal runtime.Object) field.ErrorList {
 	internal = internal.DeepCopyObject()
 	// The server does not compile a blank expression. It calls it required, which is then dropped.
@@ -58,6 +58,9 @@ type named interface {
 	SetNamespace(string)
 }
 
+// maxAnnotationExpression is the length over which the server refuses an audit annotation without compiling it.
+const maxAnnotationExpression = 5 * 1024
+
 func expressionsOf(internal runtime.Object) map[*field.Path]*string {
 	spec := field.NewPath("spec")
 	expressions := map[*field.Path]*string{}
@@ -69,6 +72,11 @@ func expressionsOf(internal runtime.Object) map[*field.Path]*string {
 		for i := range policy.Spec.Validations {
 			expressions[spec.Child("validations").Index(i).Child("expression")] = &policy.Spec.Validations[i].Expression
 			expressions[spec.Child("validations").Index(i).Child("messageExpression")] = &policy.Spec.Validations[i].MessageExpression
+		}
+		for i, annotation := range policy.Spec.AuditAnnotations {
+			if len(strings.TrimSpace(annotation.ValueExpression)) <= maxAnnotationExpression {
+				expressions[spec.Child("auditAnnotations").Index(i).Child("valueExpression")] = &policy.Spec.AuditAnnotations[i].ValueExpression
+			}
 		}
 	case *admissionregistration.MutatingAdmissionPolicy:
 		conditions, variables = policy.Spec.MatchConditions, policy.Spec.Variables

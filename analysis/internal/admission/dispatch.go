@@ -1,0 +1,168 @@
+package admission
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/generic"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/matching"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/mutating"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
+	listers "k8s.io/client-go/listers/core/v1"
+	"k8s.io/kubernetes/pkg/kubeapiserver/admission/exclusion"
+	"sigs.k8s.io/structured-merge-diff/v6/typed"
+)
+
+// exempt reports whether the resource is hidden from every policy.
+func (x *exchange) exempt() bool {
+	policyKinds := []schema.GroupKind{validatingPolicyKind, validatingBindingKind, mutatingPolicyKind, mutatingBindingKind}
+	return slices.Contains(policyKinds, x.main.kind.GroupKind()) || slices.Contains(exclusion.Excluded(), x.main.resource.GroupResource())
+}
+
+func (x *exchange) validate(ctx context.Context, attributes admission.Attributes) error {
+	if len(x.hooks.validating) == 0 || x.exempt() || x.purpose == normalizing || x.purpose == repeating {
+		return nil
+	}
+	matcher := generic.NewPolicyMatcher(x.matcher())
+	matched, err := x.plan(x.hooks.validating, matcher, attributes)
+	if err != nil {
+		return err
+	}
+	hooks := upstreamHooks[*validating.Policy, *validating.PolicyBinding](matched, func(p *compiledPolicy) validating.Validator { return p.validator })
+	return validating.NewDispatcher(clusterAuthorizer{x.cluster}, matcher).Dispatch(ctx, attributes, x.endpoint.interfaces(), hooks)
+}
+
+// mutateWrite is mutate for a create or an update, whose handlers drop repeated owner references before and after.
+func (x *exchange) mutateWrite(ctx context.Context, object, old, options runtime.Object) error {
+	x.dropRepeatedOwners(object, ".metadata.ownerReferences contains duplicate entries; API server dedups owner references in 1.20+, and may reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed: %v")
+	if err := x.mutate(ctx, object, old, options); err != nil {
+		return err
+	}
+	x.dropRepeatedOwners(object, ".metadata.ownerReferences contains duplicate entries after mutating admission happens; API server dedups owner references in 1.20+, and may reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed: %v")
+	return nil
+}
+
+func (x *exchange) dropRepeatedOwners(object runtime.Object, warning string) {
+	var kept []metav1.OwnerReference
+	var repeated []string
+	for _, owner := range metadataOf(object).GetOwnerReferences() {
+		if slices.ContainsFunc(kept, func(other metav1.OwnerReference) bool { return equality.Semantic.DeepEqual(other, owner) }) {
+			repeated = append(repeated, string(owner.UID))
+		} else {
+			kept = append(kept, owner)
+		}
+	}
+	if len(repeated) > 0 {
+		metadataOf(object).SetOwnerReferences(kept)
+		x.warnings.AddWarning("", fmt.Sprintf(warning, strings.Join(repeated, ", ")))
+	}
+}
+
+// mutate changes the object in place.
+func (x *exchange) mutate(ctx context.Context, object, old, options runtime.Object) error {
+	if len(x.hooks.mutating) == 0 || x.exempt() || x.purpose == normalizing {
+		return nil
+	}
+	err := x.mutateAndReinvoke(ctx, x.attributes(object, old, options))
+	if err == nil && x.purpose == repeating {
+		x.mutations, x.visits = nil, nil
+		if err := x.mutateAndReinvoke(ctx, x.attributes(object, old, options)); err != nil {
+			x.mutations = []Mutation{x.failedMutation(object, err)}
+		}
+	}
+	return err
+}
+
+// mutateAndReinvoke goes round a second time, and no more, if a policy changed the object.
+func (x *exchange) mutateAndReinvoke(ctx context.Context, attributes admission.Attributes) error {
+	err := x.mutateOnce(ctx, attributes)
+	if reinvocation := attributes.GetReinvocationContext(); err == nil && reinvocation.ShouldReinvoke() {
+		reinvocation.SetIsReinvoke()
+		err = x.mutateOnce(ctx, attributes)
+	}
+	if err == nil && len(x.mutations) > 0 {
+		// Of the versions in which policies saw the object, the dispatcher keeps only the last.
+		x.mutations[len(x.mutations)-1].After, err = x.endpoint.encode(attributes.GetObject())
+	}
+	return err
+}
+
+func (x *exchange) mutateOnce(ctx context.Context, attributes admission.Attributes) error {
+	matcher := x.matcher()
+	matched, err := x.plan(x.hooks.mutating, generic.NewPolicyMatcher(matcher), attributes)
+	if err != nil {
+		return err
+	}
+	hooks := upstreamHooks[*mutating.Policy, *mutating.PolicyBinding](matched, func(p *compiledPolicy) mutating.PolicyEvaluator { return p.mutator })
+	return mutating.NewDispatcher(clusterAuthorizer{x.cluster}, matcher, typeConverters{x.endpoint.codec}).Dispatch(ctx, attributes, x.endpoint.interfaces(), hooks)
+}
+
+func upstreamHooks[P, B runtime.Object, E generic.Evaluator](hooks []*hook, evaluator func(*compiledPolicy) E) []generic.PolicyHook[P, B, E] {
+	converted := make([]generic.PolicyHook[P, B, E], len(hooks))
+	for i, h := range hooks {
+		converted[i] = generic.PolicyHook[P, B, E]{Policy: h.policy.object.(P), Evaluator: evaluator(h.policy)}
+		for _, b := range h.bindings {
+			converted[i].Bindings = append(converted[i].Bindings, b.binding.object.(B))
+		}
+		if h.params != nil {
+			converted[i].ParamInformer, converted[i].ParamScope, converted[i].ConfigurationError = h.params.informer, h.params.scope, h.params.unknown
+		}
+	}
+	return converted
+}
+
+// matcher needs no client, since every namespace is found.
+func (x *exchange) matcher() *matching.Matcher {
+	return matching.NewMatcher(namespaceLister{exchange: x}, nil)
+}
+
+type namespaceLister struct {
+	listers.NamespaceLister // only Get is called
+	*exchange
+}
+
+func (l namespaceLister) Get(name string) (*corev1.Namespace, error) {
+	if l.main.kind == namespaceKind && l.stored != nil {
+		return asListed(l.stored)
+	}
+	return l.cluster.namespaceNamed(name)
+}
+
+type typeConverters struct{ codec codec }
+
+func (typeConverters) Run(context.Context) {}
+
+func (t typeConverters) GetTypeConverter(kind schema.GroupVersionKind) managedfields.TypeConverter {
+	return lazyTypeConverter{t.codec, kind}
+}
+
+// A lazyTypeConverter spares JSON patches the building of one: the dispatcher asks for it, and they never use it.
+type lazyTypeConverter struct {
+	codec codec
+	kind  schema.GroupVersionKind
+}
+
+func (l lazyTypeConverter) ObjectToTyped(object runtime.Object, options ...typed.ValidationOptions) (*typed.TypedValue, error) {
+	converter, err := l.codec.typeConverter(l.kind)
+	if err != nil {
+		return nil, err
+	}
+	return converter.ObjectToTyped(object, options...)
+}
+
+func (l lazyTypeConverter) TypedToObject(value *typed.TypedValue) (runtime.Object, error) {
+	converter, err := l.codec.typeConverter(l.kind)
+	if err != nil {
+		return nil, err
+	}
+	return converter.TypedToObject(value)
+}

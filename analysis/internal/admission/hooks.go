@@ -1,0 +1,160 @@
+package admission
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+)
+
+// hooks are a cluster's policies with their bindings and params. All are in the order of their names,
+// where the server's is that of a map.
+type hooks struct {
+	mutating, validating []*hook
+	notes                []string
+	// onlyDefinitions is set where CRDs are all that is under test.
+	onlyDefinitions bool
+}
+
+type hook struct {
+	*entry
+	bindings  []*entry
+	implicit  bool // its one binding is ours
+	underTest bool
+	params    *paramSource // nil if the policy has no paramKind
+}
+
+func (c *Cluster) link() (*hooks, error) {
+	mutating, err := c.linkKind(mutatingPolicyKind, mutatingBindingKind)
+	if err != nil {
+		return nil, err
+	}
+	validating, err := c.linkKind(validatingPolicyKind, validatingBindingKind)
+	if err != nil {
+		return nil, err
+	}
+	linked := &hooks{mutating: mutating, validating: validating}
+	for _, crd := range c.definitions {
+		linked.onlyDefinitions = linked.onlyDefinitions || crd.UnderTest
+	}
+	for _, h := range slices.Concat(mutating, validating) {
+		linked.onlyDefinitions = linked.onlyDefinitions && !h.underTest
+		if !h.implicit {
+			continue
+		}
+		assumed := "matches everything and denies"
+		if h.kind == mutatingPolicyKind {
+			assumed = "matches everything"
+		}
+		linked.notes = append(linked.notes, fmt.Sprintf("no binding names the policy %s, so it got one that %s", h.name, assumed))
+	}
+	return linked, nil
+}
+
+func (c *Cluster) linkKind(policyKind, bindingKind schema.GroupKind) ([]*hook, error) {
+	var linked []*hook
+	var names []string
+	byName := map[string]*hook{}
+	for _, policy := range c.all(policyKind) {
+		h := &hook{entry: policy, underTest: policy.UnderTest}
+		linked, names, byName[policy.name] = append(linked, h), append(names, policy.name), h
+	}
+	for _, b := range c.all(bindingKind) {
+		name := b.binding.GetPolicyName().Name
+		h := byName[name]
+		if h == nil {
+			advice := "add its file to `policies`"
+			if suggestion := diag.Suggest(name, names); suggestion != "" {
+				advice = fmt.Sprintf("did you mean %q?", suggestion)
+			}
+			return nil, invalidAt(b.Origin.Nearest("spec", "policyName"), "the binding %q names the %s %q, which is not in the test: %s", b.name, policyKind.Kind, name, advice)
+		}
+		h.bindings, h.underTest = append(h.bindings, b), h.underTest || b.UnderTest
+	}
+	for _, h := range linked {
+		if len(h.bindings) == 0 {
+			h.implicit, h.bindings = true, implicitBinding(h.entry, nil)
+		}
+		if kind := h.paramKind(); !kind.Empty() {
+			h.params = c.newParamSource(kind, c.all(kind.GroupKind()))
+		}
+	}
+	return linked, nil
+}
+
+func (h *hook) paramKind() schema.GroupVersionKind {
+	kind := ptr.Deref(h.policy.GetParamKind(), v1.ParamKind{})
+	return schema.FromAPIVersionAndKind(kind.APIVersion, kind.Kind)
+}
+
+// implicitBinding has the name of its policy.
+func implicitBinding(policy, params *entry) []*entry {
+	var reference *v1.ParamRef
+	if params != nil {
+		reference = &v1.ParamRef{Name: params.name, Namespace: params.namespace, ParameterNotFoundAction: ptr.To(v1.DenyAction)}
+	}
+	metadata := metav1.ObjectMeta{Name: policy.name}
+	var object runtime.Object = &v1.MutatingAdmissionPolicyBinding{
+		ObjectMeta: metadata, Spec: v1.MutatingAdmissionPolicyBindingSpec{PolicyName: policy.name, ParamRef: reference},
+	}
+	if policy.kind == validatingPolicyKind {
+		object = &v1.ValidatingAdmissionPolicyBinding{
+			ObjectMeta: metadata,
+			Spec:       v1.ValidatingAdmissionPolicyBindingSpec{PolicyName: policy.name, ParamRef: reference, ValidationActions: []v1.ValidationAction{v1.Deny}},
+		}
+	}
+	object.GetObjectKind().SetGroupVersionKind(v1.SchemeGroupVersion.WithKind(policy.kind.Kind + "Binding"))
+	return []*entry{{identity: identity{name: policy.name}, binding: newBinding(object)}}
+}
+
+// hooksFor adds a request's params: the object exists, and the implicit bindings of the policies that take its kind name it.
+func (c *Cluster) hooksFor(request Request) (*hooks, *entry, error) {
+	linked, err := c.hooks()
+	if err != nil || request.Params == nil {
+		return linked, nil, err
+	}
+	params, err := c.newParams(request)
+	if err != nil {
+		return nil, nil, inField("params", err)
+	}
+	existing := slices.DeleteFunc(c.all(params.kind), func(e *entry) bool { return e.identity == params.identity })
+	existing = append(existing, params)
+	slices.SortFunc(existing, compareEntries)
+
+	var wanted []string
+	taken := false
+	extend := func(hooks []*hook) []*hook {
+		hooks = slices.Clone(hooks)
+		for i, h := range hooks {
+			kind := h.paramKind()
+			if kind.GroupKind() != params.kind {
+				if h.implicit && !kind.Empty() {
+					wanted = append(wanted, fmt.Sprintf("the policy %s takes a %s %s", h.name, kind.GroupVersion(), kind.Kind))
+				}
+				continue
+			}
+			extended := *h
+			extended.params = c.newParamSource(kind, existing)
+			if h.implicit {
+				extended.bindings = implicitBinding(h.entry, params)
+			}
+			hooks[i], taken = &extended, true
+		}
+		return hooks
+	}
+	extended := &hooks{extend(linked.mutating), extend(linked.validating), linked.notes, linked.onlyDefinitions}
+	if !taken && len(wanted) > 0 {
+		return nil, nil, invalidField("params", "`params` is a %s, but %s", params.kind.Kind, strings.Join(wanted, " and "))
+	}
+	if !taken {
+		extended.notes = append(slices.Clip(linked.notes), fmt.Sprintf("no policy takes a %s, so `params` is not used", params.kind.Kind))
+	}
+	return extended, params, nil
+}

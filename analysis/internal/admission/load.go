@@ -1,0 +1,85 @@
+package admission
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/preadmit/preadmit/analysis/internal/kube"
+)
+
+// A contentCache builds a value once for each distinct object, however many ask at a time.
+type contentCache[T any] struct {
+	entries func() *lru.Cache[[sha256.Size]byte, func() (T, error)]
+}
+
+func newContentCache[T any](size int) contentCache[T] {
+	return contentCache[T]{sync.OnceValue(func() *lru.Cache[[sha256.Size]byte, func() (T, error)] {
+		cache, _ := lru.New[[sha256.Size]byte, func() (T, error)](size) // fails only on a size below 1
+		return cache
+	})}
+}
+
+func (c contentCache[T]) get(value map[string]any, build func() (T, error)) (T, error) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return build() // which meets the same fault, and words it
+	}
+	key := sha256.Sum256(data)
+	result, ok := c.entries().Get(key)
+	if !ok {
+		result = sync.OnceValues(build)
+		if earlier, raced, _ := c.entries().PeekOrAdd(key, result); raced {
+			result = earlier
+		}
+	}
+	return result()
+}
+
+type validator = func(context.Context, schema.GroupKind, runtime.Object) field.ErrorList
+
+// decodeAccepted decodes a policy, a binding or a CRD, and fails if the server would refuse it.
+func decodeAccepted(value map[string]any, validate validator) (runtime.Object, error) {
+	kind := kube.KindOf(value)
+	if !kube.Scheme(kind.Group).Recognizes(kind) {
+		return nil, invalidPath([]any{"apiVersion"}, "%s %s is not served: use %s/v1", kind.GroupVersion(), kind.Kind, kind.Group)
+	}
+	subject := fmt.Sprintf("the API server would refuse the %s %q", kind.Kind, nameOf(value))
+	internal, problems := kube.Decode(value)
+	if len(problems) > 0 {
+		return nil, invalidPath(problems[0].Path, "%s: %s", subject, problems[0].Message)
+	}
+	// The result is cached for every caller, so no one's context may cut it short.
+	errs := validate(context.Background(), kind.GroupKind(), internal)
+	if len(errs) == 0 {
+		return internal, nil
+	}
+	first := slices.MinFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
+	message := first.Error()
+	if _, isText := first.BadValue.(string); !isText || len(first.Error()) > len(first.Detail)+200 {
+		brief := *first
+		brief.BadValue = field.OmitValueType{}
+		message = brief.Error()
+	}
+	if len(errs) > 1 {
+		message += fmt.Sprintf(" (and %d more)", len(errs)-1)
+	}
+	return nil, invalidPath(documentPath(value, first.Field), "%s: %s", subject, message)
+}
+
+// documentPath finds a field that validation names. It sees a CRD with what all versions share moved to the top.
+func documentPath(value map[string]any, name string) []any {
+	if rest, ok := strings.CutPrefix(name, "spec.validation."); ok {
+		name = "spec.versions[0].schema." + rest
+	}
+	return kube.ParsePath(value, name)
+}

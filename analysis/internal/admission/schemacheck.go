@@ -1,0 +1,248 @@
+package admission
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	schemacel "k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/registry/rest"
+
+	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// A schemaVerdict is what a CRD made of the object.
+type schemaVerdict struct {
+	crd         *entry // nil if none was asked
+	findings    []finding
+	evaluations []Evaluation // only when tracing
+}
+
+func (x *exchange) checkSchema(ctx context.Context, e *endpoint, object, old runtime.Object) error {
+	x.schema.crd = x.cluster.definitions[e.definition.kind]
+	earlier := len(x.warnings)
+	var errs field.ErrorList
+	if old == nil {
+		errs = rest.ValidateCreate(ctx, object, e.strategy().(rest.RESTCreateStrategy))
+	} else {
+		errs = rest.ValidateUpdate(ctx, object, old, e.strategy())
+	}
+	slices.Sort(x.warnings[earlier:]) // of ratcheted rules, which come in the order of a map
+	if len(errs) == 0 && x.purpose != tracing {
+		return nil
+	}
+
+	version := e.definition.versions[e.kind.Version]
+	root := schemaPlace{version.structural, x.schema.crd.Origin.At("spec", "versions", version.index, "schema", "openAPIV3Schema")}
+	value, ofMetadata := object.(*unstructured.Unstructured).Object, metadataErrors(e, object, old)
+	placed := make([]schemaError, len(errs))
+	for i, err := range errs {
+		placed[i] = schemaError{Error: err, stage: checkingMetadata, failed: true}
+		if !slices.ContainsFunc(ofMetadata, func(other *field.Error) bool { return other.Field == err.Field && other.Detail == err.Detail }) {
+			placed[i] = root.place(err, value)
+		}
+	}
+	if x.purpose == tracing && !slices.ContainsFunc(placed, schemaError.blocksRules) {
+		x.traceRules(ctx, root, object, old)
+	}
+	if len(errs) == 0 {
+		return nil
+	}
+	orderErrors(placed, 0)
+	for i, err := range placed {
+		errs[i] = err.Error
+		if !err.blocksRules() {
+			cause := Cause{By{Policy: x.schema.crd.name}, err.node, err.Error.Error()}
+			x.schema.findings = append(x.schema.findings, finding{Cause: cause, failed: err.failed, refuses: true})
+		}
+	}
+	return apierrors.NewInvalid(e.kind.GroupKind(), metadataOf(object).GetName(), errs)
+}
+
+// metadataErrors are those that any kind would get, whatever its schema.
+func metadataErrors(e *endpoint, object, old runtime.Object) field.ErrorList {
+	path := field.NewPath("metadata")
+	errs := apivalidation.ValidateObjectMetaAccessor(metadataOf(object), e.namespaced, apivalidation.NameIsDNSSubdomain, path)
+	if old != nil {
+		errs = append(errs, apivalidation.ValidateObjectMetaAccessorUpdate(metadataOf(object), metadataOf(old), path)...)
+	}
+	return errs
+}
+
+// The server checks a custom resource in stages.
+const (
+	checkingMetadata = iota
+	checkingSchema
+	checkingLists
+	checkingRules
+)
+
+// A schemaError is one of the server's errors, traced back to its source. The server gives only text.
+type schemaError struct {
+	*field.Error
+	stage  int
+	owner  []any // the path of the value whose schema raised it
+	node   *source.Node
+	failed bool // anything but a false rule or a broken constraint
+}
+
+func (e schemaError) blocksRules() bool {
+	return strings.HasPrefix(e.Detail, "some validation rules were not checked")
+}
+
+// A schemaPlace is one node of a schema, as the server has it and as it is written.
+type schemaPlace struct {
+	schema *structuralschema.Structural
+	node   *source.Node
+}
+
+// child has no schema where the parent's says nothing of the step.
+func (p schemaPlace) child(step any) schemaPlace {
+	key, isKey := step.(string)
+	if property, ok := p.schema.Properties[key]; ok && isKey {
+		return schemaPlace{&property, p.node.At("properties", key)}
+	}
+	if !isKey {
+		return schemaPlace{p.schema.Items, p.node.Get("items")}
+	}
+	if p.schema.AdditionalProperties != nil {
+		return schemaPlace{p.schema.AdditionalProperties.Structural, p.node.Get("additionalProperties")}
+	}
+	return schemaPlace{}
+}
+
+func (p schemaPlace) place(err *field.Error, value map[string]any) schemaError {
+	path := kube.ParsePath(value, err.Field)
+	places := []schemaPlace{p}
+	for _, step := range path {
+		if p = p.child(step); p.schema == nil {
+			break
+		}
+		places = append(places, p)
+	}
+	placed := schemaError{Error: err, stage: checkingRules, failed: isRuleFailure(err)}
+	if placed.blocksRules() {
+		return placed
+	}
+	// A rule is known by its message. Failing that, the error may be that of one which computes its message.
+	for _, matches := range []func(apiextensionsv1.ValidationRule, *field.Error) bool{hasRuleText, mayHaveComputedText} {
+		for depth, owner := range slices.Backward(places) {
+			for i, rule := range owner.schema.XValidations {
+				if matches(rule, err) && (owner.reportsAt(rule, path[depth:]) || placed.failed && depth == len(path)) {
+					placed.owner, placed.node = path[:depth], owner.node.At("x-kubernetes-validations", i, "rule")
+					return placed
+				}
+			}
+		}
+	}
+	placed.stage, placed.owner, placed.node = checkingSchema, path, places[len(places)-1].constraint(err)
+	switch {
+	case placed.failed:
+		placed.stage = checkingRules
+	case err.Type == field.ErrorTypeDuplicate:
+		placed.stage = checkingLists
+		placed.node = places[max(0, min(len(places), len(path))-1)].node.Nearest("x-kubernetes-list-type")
+	case err.Type == field.ErrorTypeRequired && len(path) > 0:
+		placed.owner = path[:len(path)-1]
+		placed.node = places[min(len(places), len(path))-1].node.Nearest("required")
+	}
+	return placed
+}
+
+// constraint finds the keyword that an error of OpenAPI validation is about, by the words that it has for each.
+func (p schemaPlace) constraint(err *field.Error) *source.Node {
+	for _, hint := range [][2]string{
+		{"supported values", "enum"}, {"should match", "pattern"}, {"greater than", "minimum"}, {"less than", "maximum"},
+		{"multiple of", "multipleOf"}, {"chars long", "minLength"}, {"Too long", "maxLength"},
+		{"at least", "minItems"}, {"at least", "minProperties"}, {"Too many", "maxItems"}, {"Too many", "maxProperties"},
+		{"must be of type " + p.node.Get("format").Str() + ":", "format"}, {"must be of type", "type"},
+	} {
+		if node := p.node.Get(hint[1]); node != nil && strings.Contains(err.ErrorBody(), hint[0]) {
+			return node
+		}
+	}
+	return p.node
+}
+
+func (p schemaPlace) reportsAt(rule apiextensionsv1.ValidationRule, below []any) bool {
+	if rule.FieldPath == "" {
+		return len(below) == 0
+	}
+	path, _, err := schemacel.ValidFieldPath(rule.FieldPath, p.schema)
+	if err != nil {
+		return false
+	}
+	// Keys may hold dots, so the two are compared without any punctuation.
+	bare := strings.NewReplacer(".", "", "[", "", "]", "")
+	return bare.Replace(path.String()) == bare.Replace(kube.FormatPath(below))
+}
+
+func hasRuleText(rule apiextensionsv1.ValidationRule, err *field.Error) bool {
+	if err.Type == field.ErrorTypeDuplicate {
+		return rule.Reason != nil && *rule.Reason == apiextensionsv1.FieldValueDuplicate // which drops the message
+	}
+	text := strings.TrimSpace(cmp.Or(rule.Message, rule.Rule))
+	return err.Detail == text || strings.HasSuffix(err.Detail, " rule: "+text)
+}
+
+func mayHaveComputedText(rule apiextensionsv1.ValidationRule, err *field.Error) bool {
+	possible := []field.ErrorType{field.ErrorTypeInvalid, field.ErrorTypeForbidden, field.ErrorTypeRequired}
+	return rule.MessageExpression != "" && slices.Contains(possible, err.Type) && err.Detail != "" && !strings.Contains(err.Detail, " in body ")
+}
+
+func isRuleFailure(err *field.Error) bool {
+	return err.Type == field.ErrorTypeInternal || slices.ContainsFunc([]string{
+		" evaluating rule: ", "call arguments did not match a supported operator", "no further validation rules will be run", "rule compile",
+	}, func(words string) bool { return strings.Contains(err.Detail, words) })
+}
+
+// orderErrors puts in a fixed order what the server found by walking maps, and keeps the rest of its order:
+// the stages, and where a value's own errors stand among those of its fields. All owners agree up to depth.
+func orderErrors(errs []schemaError, depth int) {
+	for len(errs) > 0 {
+		stage := errs[0].stage
+		end := slices.IndexFunc(errs, func(e schemaError) bool {
+			return e.stage != stage || stage != checkingMetadata && len(e.owner) <= depth
+		})
+		if end < 0 {
+			end = len(errs)
+		}
+		run := errs[:end]
+		errs = errs[max(end, 1):]
+		if stage == checkingMetadata {
+			orderEach(run, func(a, b schemaError) bool { return a.Field == b.Field }, func(same []schemaError) {
+				slices.SortStableFunc(same, func(a, b schemaError) int { return compareSteps(a.BadValue, b.BadValue) })
+			})
+			continue
+		}
+		slices.SortStableFunc(run, func(a, b schemaError) int { return compareSteps(a.owner[depth], b.owner[depth]) })
+		orderEach(run, func(a, b schemaError) bool { return a.owner[depth] == b.owner[depth] }, func(same []schemaError) { orderErrors(same, depth+1) })
+	}
+}
+
+// orderEach calls order on each stretch of errors that belong together.
+func orderEach(errs []schemaError, together func(a, b schemaError) bool, order func([]schemaError)) {
+	for start, end := 0, 1; end <= len(errs); end++ {
+		if end == len(errs) || !together(errs[start], errs[end]) {
+			order(errs[start:end])
+			start = end
+		}
+	}
+}
+
+func compareSteps(a, b any) int {
+	keyA, _ := a.(string)
+	keyB, _ := b.(string)
+	indexA, _ := a.(int)
+	indexB, _ := b.(int)
+	return cmp.Or(cmp.Compare(keyA, keyB), cmp.Compare(indexA, indexB))
+}

@@ -1,0 +1,119 @@
+// Package admission answers a request as the API server would, with no cluster.
+//
+// A Cluster holds what exists: policies, bindings, CRDs, params, Namespaces and RBAC objects.
+// Admit takes one request along the server's path (decoding, defaults, mutating policies, the
+// kind's strategy, a CRD's schema and rules, validating policies) on upstream's own dispatchers.
+//
+// Maps that are passed in are never changed, and those that come back must not be.
+package admission
+
+import "github.com/preadmit/preadmit/analysis/internal/source"
+
+// Object is something that exists in a cluster.
+type Object struct {
+	Value     map[string]any
+	Origin    *source.Node // the mapping that Value was read from; may be nil
+	UnderTest bool         // listed in a test's `policies`, so that running it makes the outcome Allow
+}
+
+// Operation is the verb of a request, as admission spells it.
+type Operation string
+
+// The operations.
+const (
+	Create  Operation = "CREATE"
+	Update  Operation = "UPDATE"
+	Delete  Operation = "DELETE"
+	Connect Operation = "CONNECT"
+)
+
+// User is who sends a request.
+type User struct {
+	Username string              `json:"username,omitempty"`
+	UID      string              `json:"uid,omitempty"`
+	Groups   []string            `json:"groups,omitempty"`
+	Extra    map[string][]string `json:"extra,omitempty"`
+}
+
+// Request is a test case as it is written. What is left empty gets its default.
+type Request struct {
+	Operation   Operation
+	Subresource string
+	Object      map[string]any // what the client sends
+	OldObject   map[string]any
+	Parent      map[string]any // the stored object that a subresource request is about
+	Params      map[string]any // for policies that no binding names
+	Namespace   string         // for objects that name none
+	User        User
+	DryRun      bool
+}
+
+// Outcome sums up what happened to a request.
+type Outcome string
+
+// The outcomes, in order of precedence.
+const (
+	Deny  Outcome = "deny"
+	Error Outcome = "error"
+	Warn  Outcome = "warn"
+	Audit Outcome = "audit"
+	Allow Outcome = "allow"
+	Skip  Outcome = "skip"
+)
+
+// By names a policy and the binding through which it ran. For a CRD's schema, Policy is the CRD's name.
+type By struct {
+	Policy  string `json:"policy,omitempty"`
+	Binding string `json:"binding,omitempty"`
+}
+
+// Answer is what the client and the audit log see, and the outcome: a report's `actual`.
+type Answer struct {
+	Outcome          Outcome           `json:"outcome"`
+	By               By                `json:"by,omitzero"`
+	Allowed          bool              `json:"allowed"`
+	Code             int               `json:"code,omitempty"` // Code, Reason and Message are those of a refusal
+	Reason           string            `json:"reason,omitempty"`
+	Message          string            `json:"message,omitempty"`
+	Warnings         []string          `json:"warnings"`
+	AuditAnnotations map[string]string `json:"auditAnnotations"`
+	Object           map[string]any    `json:"object,omitempty"` // as it would be stored; nil after a refusal
+}
+
+// Result is an Answer and how it came about.
+type Result struct {
+	Answer
+	// Causes are all that bear the outcome out, the one that By names first. Several policies may allow or warn.
+	Causes []Cause
+	// Mutations are those that changed the object, in order. The first one's Before is the object
+	// before any mutation and the last one's After is the object after all, both defaulted.
+	Mutations []Mutation
+	// Notes tell what was assumed: an implicit binding, a guessed resource name.
+	Notes []string
+	// Refusals are the messages of which the server, visiting policies in any order, gives one.
+	Refusals []string
+}
+
+// Cause is a policy's or a CRD's part in an outcome.
+type Cause struct {
+	By
+	Rule    *source.Node // the expression or schema that decided, else the policy or binding; nil with no Origin
+	Message string       // the rule's own message or error, also where failurePolicy ignored it
+}
+
+// Mutation is one entry of a policy's `mutations`, at work on an object.
+type Mutation struct {
+	By
+	Rule          *source.Node
+	Before, After map[string]any
+	Failure       string // only from MutateAgain: the refusal that the mutation now causes
+}
+
+// Target is where a request goes, with its defaults filled in.
+type Target struct {
+	Operation                Operation
+	Group, Version, Resource string
+	Subresource              string
+	Namespace, Name          string // Namespace is empty for a cluster-scoped resource
+	User                     User
+}

@@ -1,0 +1,99 @@
+package explain
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/types"
+
+	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/interpret"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// A Value is what a piece of an expression came to.
+type Value struct {
+	Location source.Location // of the piece
+	Text     string          // the value, cut short if it is long
+	// Outcome marks the result of a test or of a whole expression, as against something that was read.
+	Outcome bool
+}
+
+// Values gives what the expressions came to in one request, inner pieces first. Of an expression that ran several
+// times it takes the first run that was false or failed, and of a loop the round that decided, or else the last.
+func Values(trace *admission.Trace) []Value {
+	evaluations := slices.Clone(trace.Rules)
+	for _, visit := range trace.Visits {
+		evaluations = append(evaluations, visit.Evaluations...)
+	}
+	wentWrong := func(e admission.Evaluation) bool { return e.Err != nil || e.Value == types.False }
+	var chosen []admission.Evaluation
+	for _, e := range evaluations {
+		switch i := slices.IndexFunc(chosen, func(other admission.Evaluation) bool { return other.Node == e.Node }); {
+		case i < 0:
+			chosen = append(chosen, e)
+		case wentWrong(e) && !wentWrong(chosen[i]):
+			chosen[i] = e
+		}
+	}
+	var values []Value
+	for _, e := range chosen {
+		values = reader{Evaluation: e, frame: e.Steps}.appendValues(values, e.Root)
+	}
+	return values
+}
+
+func (r reader) appendValues(values []Value, n *policy.Node) []Value {
+	if n == nil || r.frame == nil || isConstant(n) {
+		return values
+	}
+	inner, start := r, len(values)
+	if rounds := r.frame.Rounds(n); len(rounds) > 0 {
+		failed := slices.IndexFunc(rounds, func(round *interpret.Frame) bool { return types.IsError(round.Computed(n.Args[len(n.Args)-1])) })
+		if failed < 0 || !types.IsError(r.frame.Computed(n)) {
+			failed = len(rounds) - 1
+		}
+		inner = r.in(rounds[failed])
+	}
+	values = r.appendValues(values, n.Target)
+	for i, arg := range n.Args {
+		if n.Kind == policy.Macro && n.Target != nil && i == 0 && inner.frame != r.frame {
+			values = append(values, Value{Location: r.Location(arg.Span), Text: briefWithin(inner.frame.Value(arg), 1)})
+		} else if n.Name != "has" {
+			values = inner.appendValues(values, arg)
+		}
+	}
+	value := r.frame.Computed(n)
+	// An error is shown once, where it starts.
+	passedOn := types.IsError(value) && slices.ContainsFunc(values[start:], func(v Value) bool { return strings.HasPrefix(v.Text, errorPrefix) })
+	if value == nil || passedOn {
+		return values
+	}
+	isOutcome := n == r.Root && !IsMutation(r.Site) || types.IsError(value) || isTest(n)
+	if !isOutcome && !isRead(n) {
+		return values
+	}
+	next := Value{r.Location(n.Span), briefWithin(value, maxWidth/2), isOutcome}
+	if last := len(values) - 1; last >= start && values[last].Location.Span.End == next.Location.Span.End && values[last].Text == next.Text {
+		values = values[:last] // the last operand is the result
+	}
+	return append(values, next)
+}
+
+// isRead reports whether a node is the end of a path such as object.spec.replicas, and no loop walks it.
+func isRead(n *policy.Node) bool {
+	isPath := func(n *policy.Node) bool { return n.Kind == policy.Select || n.Kind == policy.Index }
+	continued := n.Parent != nil && n.Parent.Target == n && (isPath(n.Parent) || n.Parent.Kind == policy.Macro)
+	return (isPath(n) || n.Kind == policy.Ident && n.Name != "authorizer") && !continued
+}
+
+// isTest reports whether a node is one of the conditions that logical operators join.
+func isTest(n *policy.Node) bool {
+	isLogical := func(n *policy.Node) bool { return n.Name == operators.LogicalAnd || n.Name == operators.LogicalOr }
+	if n.Parent == nil || isLogical(n) {
+		return false
+	}
+	return isLogical(n.Parent) || n.Parent.Name == operators.Conditional && n.Parent.Args[0] == n
+}

@@ -118,7 +118,7 @@ func compile(site *Site, scope *scope) *Compiled {
 			if node == nil {
 				node = c.Root
 			}
-			if node.Kind != Ident || !source.IsPlaceholder(node.Name) {
+			if text, _ := node.StringValue(); !source.IsPlaceholder(node.Name) && !source.IsPlaceholder(text) {
 				c.Issues = append(c.Issues, Issue{Stage: Checking, Message: err.Message, Node: node, Span: node.NameSpan})
 			}
 		}
@@ -143,6 +143,9 @@ func (c *Compiled) plan() {
 			continue
 		}
 		call := ast.NewCheckedAST(ast.NewAST(expr, checked.SourceInfo()), checked.TypeMap(), checked.ReferenceMap())
+		if text, _ := node.Args[0].StringValue(); source.IsPlaceholder(text) {
+			continue
+		}
 		if node.Name == "find" || node.Name == "findAll" || isConstant(node) {
 			if _, err := c.Env.PlanProgram(call); err != nil {
 				c.Issues = append(c.Issues, Issue{Stage: Planning, Message: err.Error(), Node: node, Span: node.Args[0].Span})

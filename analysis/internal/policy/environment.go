@@ -118,6 +118,8 @@ func newEnvironment(site *Site, self *apiservercel.DeclType, declared []declarat
 			typ = object(plugincel.BuildNamespaceType())
 		case "variables":
 			typ = object(variablesType(declared))
+		case "result":
+			typ = cel.BoolType
 		case "authorizer":
 			typ = library.AuthorizerType
 			options = append(options, cel.Variable(plugincel.RequestResourceAuthorizerVarName, library.ResourceCheckType))

@@ -57,11 +57,11 @@ func (r *schemaReader) read(node *source.Node, isRoot bool) *selfSchema {
 		return &read.structural
 	}
 	for _, field := range node.Fields() {
-		switch key := field.Key.Str(); key {
+		switch key := field.Name; key {
 		case "properties":
 			s.Properties = map[string]schema.Structural{}
 			for _, property := range field.Fields() {
-				s.Properties[property.Key.Str()] = *child("."+property.Key.Str(), property)
+				s.Properties[property.Name] = *child("."+property.Name, property)
 			}
 		case "items":
 			s.Items = child(key, field)

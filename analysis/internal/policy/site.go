@@ -22,6 +22,7 @@ const (
 	Mutating
 	Webhooks
 	CRD
+	ConditionRules
 )
 
 // A Role is what an expression is for. It decides the variables in scope and the type of the result.
@@ -98,9 +99,9 @@ func (s *Site) Declares(name string) bool {
 		}
 		switch name {
 		case "params":
-			return s.Family != Webhooks && s.Owner.Get("paramKind").Value() != nil
+			return s.Family != Webhooks && (!s.Owner.Get("paramKind").IsNull() || s.Owner.Doc.Partial)
 		case "variables":
-			return s.Family == Mutating || len(s.Owner.Get("variables").Items()) > 0
+			return s.Family == Mutating || len(s.Owner.Get("variables").Items()) > 0 || s.Owner.Doc.Partial
 		}
 		return true
 	}
@@ -109,7 +110,7 @@ func (s *Site) Declares(name string) bool {
 
 // Location gives the place in the file of a span of the site's text.
 func (s *Site) Location(span source.Span) source.Location {
-	return source.Location{File: s.Node.Location().File, Span: s.Node.SpanOf(span.Start, span.End)}
+	return s.Node.LocationOf(span.Start, span.End)
 }
 
 // descend follows a dotted path, in which * stands for every item of a list.

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/google/cel-go/cel"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
@@ -87,9 +86,8 @@ var table = []kindRow{
 }
 
 func rowOf(doc *source.Document) *kindRow {
-	group, _, _ := strings.Cut(doc.APIVersion, "/")
 	for i := range table {
-		if table[i].group == group && table[i].kind == doc.Kind {
+		if table[i].group == doc.Group() && table[i].kind == doc.Kind {
 			return &table[i]
 		}
 	}

@@ -1,0 +1,245 @@
+package flow
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// A Problem is a way in which an expression breaks.
+type Problem int
+
+// The problems, with the fields of Finding that each uses beside Node.
+const (
+	UnknownField  Problem = iota // Name is not one of Choices, the fields of Got[0]
+	NoFields                     // Node selects Name from Got[0], which is no object or map
+	NoOverload                   // Node is a call, an operator or an index that does not take Got
+	NeverEqual                   // Node compares Got[0] with Got[1]
+	NotBool                      // Node is a condition of type Got[0]
+	NotIterable                  // Node is the range of a loop, of type Got[0]
+	WrongDefault                 // Node, of type Got[1], is the default for an optional Got[0]
+	WrongValue                   // Node, of type Got[0], is written to Path, of type Got[1]
+	WrongTypeName                // Node is a Struct that must be called Name
+	NoListKey                    // Node is an item of the list at Path that lacks the key Name
+	Atomic                       // Node sets Path, of the atomic type Got[0]
+
+	Absent        // Node reads Path, which may not exist
+	Null          // Node reads from Path, a variable or a field, which may be null
+	EmptyOptional // Node takes the value of an optional that may have none
+	NotInParam    // Node reads Name at Path, which Sample does not have; it has Choices
+
+	PatchMalformed // the path does not start with a slash
+	PatchOperation // Name is not one of Choices, the operations of a JSON patch
+	PatchUnknown   // the step Name is not in Got[0], at Path, which has Choices
+	PatchUnescaped // the key Name of the map at Path has a slash; Name is empty for a computed key
+	PatchAbsent    // Path, which the operation Name needs, may not exist
+	PatchReplaces  // an add at Path replaces a list that may exist
+)
+
+// A Finding is one problem at one node.
+type Finding struct {
+	Problem Problem
+	Node    *policy.Node
+	// Certain is set if the node is wrong for every kind that reaches it, and whatever the request.
+	Certain bool
+	// Subjects are those for which it breaks; there are none for a CRD's rule.
+	Subjects []*Subject
+	// Operations are those on which it breaks for the first subject.
+	Operations []string
+	// Example describes a request for the first subject on which it breaks, unless it is Certain.
+	Example []Fact
+
+	Path    string // of a place, from its variable: "object.spec.containers[].name"
+	Name    string
+	Choices []string
+	Got     []Type
+	Sample  *source.Node
+}
+
+// A flaw is a Finding in the making.
+type flaw struct {
+	spot
+	problem Problem
+	term    *term
+	name    string
+	got     []Type
+	choices []string
+}
+
+// A hazard is a flaw with the condition under which it decides the result of the node being walked.
+type hazard struct {
+	*flaw
+	when cond
+}
+
+// A tier says how much a visit to a node counts. Only the highest tier that visits a node describes it.
+type tier uint8
+
+const (
+	unvisited tier = iota
+	dead           // no request gets there
+	unmatched      // a kind gets there that the expression names and the policy does not match
+	live
+)
+
+// A question is what a visit tests about a node: that it works, or that it suits its parent.
+type question struct {
+	spot
+	asOperand bool
+}
+
+// A trial is the outcome of one test of types. flaw is nil if it passed.
+type trial struct {
+	question
+	tier tier
+	flaw *flaw
+}
+
+type verdict struct {
+	passed [live + 1]bool
+	failed [live + 1]*Finding
+}
+
+type findingKey struct {
+	spot
+	problem Problem
+}
+
+// A ledger gathers the results of all the walks of one pass.
+type ledger struct {
+	verdicts map[question]*verdict
+	possible map[findingKey]*Finding
+}
+
+func newLedger(expressions []*Expression) *ledger {
+	for _, e := range expressions {
+		e.infos, e.Reads = map[*policy.Node]*Info{}, nil
+	}
+	return &ledger{verdicts: map[question]*verdict{}, possible: map[findingKey]*Finding{}}
+}
+
+func (f *flaw) finding() *Finding {
+	finding := &Finding{Problem: f.problem, Node: f.node, Name: f.name, Got: f.got, Choices: f.choices}
+	if f.term != nil {
+		finding.Path, finding.Sample = f.term.path, f.term.lacking
+	}
+	return finding
+}
+
+// include notes that a finding is about one more subject, whose type may have other fields to suggest.
+func (f *Finding) include(subject *Subject, flaw *flaw) {
+	if subject != nil && !slices.Contains(f.Subjects, subject) {
+		f.Subjects = append(f.Subjects, subject)
+	}
+	if flaw.problem == UnknownField && flaw.name == f.Name {
+		f.Choices = appendNew(f.Choices, fieldNames(flaw.got[0].Schema)...)
+	}
+}
+
+func appendNew[T comparable](list []T, items ...T) []T {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+// enter records a trial.
+func (l *ledger) enter(t trial, subject *Subject) {
+	v := l.verdicts[t.question]
+	if v == nil {
+		v = &verdict{}
+		l.verdicts[t.question] = v
+	}
+	if t.flaw == nil {
+		v.passed[t.tier] = true
+		return
+	}
+	if v.failed[t.tier] == nil {
+		v.failed[t.tier] = t.flaw.finding()
+		v.failed[t.tier].Certain = true
+	}
+	v.failed[t.tier].include(subject, t.flaw)
+}
+
+// mistake gives the finding for a node that failed every test that counts, or nil.
+func (u *unit) mistake(q question, v *verdict) *Finding {
+	for tier := live; tier > dead; tier-- {
+		if v.passed[tier] {
+			return nil
+		}
+		// A variable is computed only when it is read, which may be only for a kind that is not matched.
+		if v.failed[tier] != nil && (q.expr.Role != policy.Variable || !v.passed[unmatched]) {
+			return v.failed[tier]
+		}
+	}
+	// Code that nothing reaches may be meant for a kind that is not known, so only a near miss counts there.
+	if f := v.failed[dead]; f != nil && !v.passed[dead] && f.Problem == UnknownField && diag.Suggest(f.Name, f.Choices) != "" {
+		return f
+	}
+	return nil
+}
+
+// markBroken reports whether the pass found a new mistake.
+func (u *unit) markBroken() bool {
+	before := len(u.broken)
+	for q, v := range u.verdicts {
+		if u.mistake(q, v) != nil {
+			u.broken[q.spot] = true
+		}
+	}
+	return len(u.broken) > before
+}
+
+func (u *unit) publish() {
+	add := func(at spot, f *Finding) {
+		refused := slices.ContainsFunc(at.expr.Issues, func(issue policy.Issue) bool {
+			return issue.Stage == policy.Checking && issue.Since == 0 && (issue.Node == at.node || issue.Node.Target == at.node)
+		})
+		if !refused {
+			at.expr.Findings = append(at.expr.Findings, f)
+		}
+	}
+	for q, v := range u.verdicts {
+		if f := u.mistake(q, v); f != nil {
+			add(q.spot, f)
+		}
+	}
+	for key, f := range u.possible {
+		if !u.broken[key.spot] {
+			add(key.spot, f)
+		}
+	}
+	for _, e := range u.expressions {
+		slices.SortFunc(e.Findings, func(a, b *Finding) int {
+			return cmp.Or(a.Node.NameSpan.Start-b.Node.NameSpan.Start, a.Node.Span.End-b.Node.Span.End,
+				b.Node.Span.Start-a.Node.Span.Start, int(a.Problem-b.Problem), int(a.Node.Kind-b.Node.Kind))
+		})
+	}
+}
+
+// report records a hazard that decides the result of a whole expression on some request.
+func (w *walker) report(h hazard) {
+	if h.when == never || w.exhausted || w.tier != live {
+		return
+	}
+	key := findingKey{h.spot, h.problem}
+	f := w.possible[key]
+	if f == nil {
+		f = h.finding()
+		f.Example = w.example(h.when)
+		w.possible[key] = f
+	}
+	f.include(w.subject, h.flaw)
+	if len(f.Subjects) == 1 {
+		for _, operation := range w.pinned["request.operation"] {
+			if name, _ := operation.text(); w.and(h.when, operation.when) != never {
+				f.Operations = appendNew(f.Operations, name)
+			}
+		}
+	}
+}

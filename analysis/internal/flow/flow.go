@@ -1,0 +1,178 @@
+// Package flow gives every node of a document's expressions its type, and finds what breaks on some input.
+//
+// It walks each tree once for each kind that a policy matches, or once for each version of a CRD. The walk is an
+// evaluation on an unknown request: a node's value is a list of variants, each with the condition under which the
+// node has it, and a condition is a Boolean function of facts about the request, such as "spec.volumes is set".
+// A read that can fail leaves a hazard with its condition. The operators narrow those conditions just as CEL
+// absorbs errors, so a guard counts however it is spelt, and what can still be true at the end is a finding.
+package flow
+
+import (
+	"context"
+	"slices"
+
+	"github.com/google/cel-go/common/types"
+
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// Input is one document's expressions, and what the workspace knows about them.
+type Input struct {
+	Expressions []policy.Expression
+	Catalog     *schema.Catalog
+	// Bindings are those that name the policy.
+	Bindings []*source.Document
+	// Params are the objects that the bindings refer to.
+	Params []*source.Document
+}
+
+// Result has an entry for each expression of the Input, in the same order.
+type Result struct {
+	Expressions []*Expression
+	// Subjects are what a policy or its webhooks match.
+	Subjects []*Subject
+}
+
+// An Expression is a site with all that is known about it.
+type Expression struct {
+	policy.Expression
+	// Findings leave out what Issues already says. They are in the order of the text.
+	Findings []*Finding
+	// Reads are the fields of object that the expression reads or tests, each at its first mention.
+	Reads []Read
+
+	infos map[*policy.Node]*Info
+}
+
+// A Read is a mention of a field of object.
+type Read struct {
+	Node    *policy.Node
+	Subject *Subject
+	Path    string // as schema.Type spells it
+}
+
+// A Type is one of the types that a node can have.
+type Type struct {
+	// CEL is the type that overloads see, in which an object is a map.
+	CEL *types.Type
+	// Schema describes the value, or what it holds if it is optional. It is nil for what is computed.
+	Schema *schema.Type
+
+	name string
+}
+
+// String names the type as a message or a hover would: "list(Container)".
+func (t Type) String() string {
+	switch {
+	case t.name != "":
+		return t.name
+	case t.CEL == nil:
+		return "dyn"
+	case t.Schema == nil:
+		return typeName(t.CEL)
+	case isOptional(t.CEL):
+		return "optional(" + t.Schema.String() + ")"
+	}
+	return t.Schema.String()
+}
+
+// Info is what is known about one node, over all the kinds that reach it.
+type Info struct {
+	// Types is empty where nothing is known. For a Struct, Schema is what its name stands for.
+	Types []Type
+	// Fields are the schema's fields that a Select, an Index or an Entry names.
+	Fields []*schema.Field
+	// Keys are some that a map is known to have, such as those of a bound param object.
+	Keys []string
+	// Constants are the strings that the node is known to be on some request, such as the matched kinds.
+	Constants []string
+	// Samples are the values that the node has in the bound param objects.
+	Samples []*source.Node
+	// Optional is set if the field or key that the node names need not exist, guarded here or not.
+	Optional bool
+	// Subjects are those that reach the node.
+	Subjects []*Subject
+
+	tier tier
+}
+
+// Info describes a node of Root: a loop variable where it is declared too. It is never nil.
+func (e *Expression) Info(n *policy.Node) *Info {
+	if info := e.infos[n]; info != nil {
+		return info
+	}
+	return &Info{}
+}
+
+// maxPasses bounds how many mistakes, each hidden behind the one before, are found at once.
+const maxPasses = 4
+
+// Analyze walks the expressions of one document. If ctx ends, the result is incomplete.
+func Analyze(ctx context.Context, in Input) *Result {
+	result := &Result{}
+	for _, compiled := range in.Expressions {
+		result.Expressions = append(result.Expressions, &Expression{Expression: compiled})
+	}
+	for rest := result.Expressions; len(rest) > 0; {
+		end := slices.IndexFunc(rest, func(e *Expression) bool { return unitOf(e) != unitOf(rest[0]) })
+		if end < 0 {
+			end = len(rest)
+		}
+		unit := &unit{Input: in, expressions: rest[:end], broken: map[spot]bool{}}
+		unit.analyze(ctx)
+		result.Subjects = append(result.Subjects, unit.subjects...)
+		rest = rest[end:]
+	}
+	return result
+}
+
+// A unit is the expressions that run on one request: a policy's, a webhook's, or those of a version of a CRD.
+type unit struct {
+	Input
+	expressions []*Expression
+	subjects    []*Subject
+	// broken are the nodes with a certain mistake. Their values are unknown, so that it has no consequences.
+	broken map[spot]bool
+	*ledger
+}
+
+// A spot is a node in one expression. Expressions with the same text share their nodes.
+type spot struct {
+	expr *Expression
+	node *policy.Node
+}
+
+func unitOf(e *Expression) *source.Node {
+	if e.Family == policy.CRD {
+		return e.Version
+	}
+	return e.Owner
+}
+
+func (u *unit) analyze(ctx context.Context) {
+	isCRD := u.expressions[0].Family == policy.CRD
+	if !isCRD {
+		u.subjects = subjectsOf(u.expressions[0].Site, u.Catalog)
+	}
+	for _, e := range u.expressions {
+		for _, issue := range e.Issues {
+			if issue.Stage == policy.Checking && issue.Since == 0 {
+				u.broken[spot{e, issue.Node}] = true
+			}
+		}
+	}
+	for range maxPasses {
+		u.ledger = newLedger(u.expressions)
+		if isCRD {
+			u.walkRules(ctx)
+		} else {
+			u.walkSubjects(ctx)
+		}
+		if !u.markBroken() {
+			break
+		}
+	}
+	u.publish()
+}

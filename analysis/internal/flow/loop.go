@@ -1,0 +1,207 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/types"
+
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+func (w *walker) macro(n *policy.Node) value {
+	switch n.Name {
+	case "has":
+		return w.has(n.Args[0])
+	case "optMap", "optFlatMap":
+		return w.mapOptional(n)
+	}
+	var result value
+	ranges := w.walk(n.Target)
+	for _, over := range ranges {
+		switch {
+		case over.unknown:
+			w.pass(w.suits(n.Target), over.when)
+			w.walkBlind(n, over.when)
+			result = append(result, w.under(over.when, unknown())...)
+		case isCollection(over) || isDyn(over.CEL):
+			w.pass(w.suits(n.Target), over.when)
+			result = append(result, w.loop(n, over)...)
+		case over.isNull() && over.term != nil:
+			w.risk(over.when, flaw{spot: w.at(n), problem: Null, term: over.term})
+		default:
+			w.fail(w.suits(n.Target), over.when, flaw{problem: NotIterable}, over)
+		}
+	}
+	if w.expr.infos[n.Args[0]] == nil {
+		w.walkBlind(n, always)
+	}
+	return result
+}
+
+// walkBlind walks the body of a loop of whose items nothing is known, for the sake of what else it reads.
+func (w *walker) walkBlind(n *policy.Node, when cond) {
+	depth, variables := len(w.locals), n.LoopVariables()
+	for _, variable := range variables {
+		w.bind(variable, unknown())
+	}
+	for _, body := range n.Args[len(variables):] {
+		w.branch(body, when, never)
+	}
+	w.locals = w.locals[:depth]
+}
+
+func (w *walker) bind(variable *policy.Node, v value) {
+	w.describe(variable, v)
+	w.locals = append(w.locals, local{variable.Name, v})
+}
+
+// A turn is the body of a loop, walked for one member.
+type turn struct {
+	member
+	yes, no cond  // of the predicate; always and never if there is none
+	result  value // of the transform
+}
+
+// loop walks a macro over one list or map.
+func (w *walker) loop(n *policy.Node, over variant) value {
+	c, firstHazard := w.contentsOf(over), len(w.hazards)
+	turns := make([]turn, len(c.members))
+	for i, m := range c.members {
+		turns[i] = w.turn(n, over, m)
+	}
+	// Another item can do what one of those that stand for it can.
+	others := func(can func(turn) cond) cond {
+		possible := never
+		for _, t := range turns {
+			possible = w.or(possible, can(t))
+		}
+		if possible == never || c.more == never {
+			return never
+		}
+		return w.and(c.more, w.or(certainly(possible == always), w.fact(over.term, possible)))
+	}
+	switch n.Name {
+	case "all", "exists":
+		if yes, no, ok := w.keyTest(n, over); ok {
+			return boolean(yes, no)
+		}
+		if n.Name == "exists" {
+			for i, t := range turns {
+				turns[i].yes, turns[i].no = t.no, t.yes
+			}
+		}
+		failed := others(func(t turn) cond { return t.no })
+		passed := w.not(failed)
+		for _, t := range turns {
+			passed, failed = w.unless(passed, w.unless(t.when, t.yes)), w.or(failed, w.and(t.when, t.no))
+		}
+		w.narrow(firstHazard, len(w.hazards), w.not(failed))
+		if n.Name == "exists" {
+			passed, failed = failed, passed
+		}
+		return w.under(over.when, boolean(passed, failed))
+	}
+	kept, defined := w.gather(n, over, turns)
+	kept.more, kept.sources = others(func(t turn) cond { return t.yes }), c.sources
+	if n.Name == "exists_one" || n.Name == "existsOne" {
+		_, one := w.counts(kept)
+		one = w.or(one, w.and(kept.more, w.fact(w.newTerm(over.term.group), "has exactly one")))
+		return boolean(w.and(defined, one), w.unless(defined, one))
+	}
+	if n.Name == "transformMapEntry" {
+		return w.opaque(defined, types.NewMapType(types.DynType, types.DynType), w.newTerm(over.term.group))
+	}
+	return value{w.collection(defined, kept, n.Name == "transformMap")}
+}
+
+// gather gives the members that a filter or a transform keeps, and when it does not fail.
+func (w *walker) gather(n *policy.Node, over variant, turns []turn) (kept *contents, defined cond) {
+	kept, defined = &contents{}, over.when
+	for _, t := range turns {
+		m := t.member
+		switch {
+		case n.Name == "map" || strings.HasPrefix(n.Name, "transform"):
+			m.value, m.at = t.result, spot{}
+		case over.CEL.Kind() == types.MapKind:
+			m.value = value{m.key}
+		}
+		defined = w.unless(defined, w.unless(t.when, w.or(t.no, w.and(t.yes, w.defined(m.value)))))
+		// Behind a filter that is unknown, so is what the items have.
+		if w.and(t.yes, t.no) != never {
+			m.value = w.blur(m.value)
+		}
+		m.when = w.and(t.when, t.yes)
+		kept.members = append(kept.members, m)
+	}
+	return kept, defined
+}
+
+func (w *walker) turn(n *policy.Node, over variant, m member) turn {
+	outer, depth, firstHazard := w.reach, len(w.locals), len(w.hazards)
+	here := w.and(over.when, m.when)
+	w.reach = w.and(outer, here)
+	m.key.when = always
+	variables := n.LoopVariables()
+	switch {
+	case len(variables) == 2:
+		w.bind(variables[0], w.keyOf(over, m))
+		w.bind(variables[1], m.value)
+	case over.CEL.Kind() == types.MapKind:
+		w.bind(variables[0], value{m.key})
+	default:
+		w.bind(variables[0], m.value)
+	}
+	if key := m.key.term; key != nil && key.item != nil {
+		key.item.of.loops++
+		defer func() { key.item.of.loops-- }()
+	}
+
+	t := turn{member: m, yes: always}
+	bodies := n.Args[len(variables):]
+	transforms := n.Name == "map" || n.Name == "sortBy" || strings.HasPrefix(n.Name, "transform")
+	if !transforms || len(bodies) == 2 {
+		t.yes, t.no = w.truth(bodies[0], w.walk(bodies[0]))
+	}
+	if transforms {
+		t.result = w.branch(bodies[len(bodies)-1], t.yes, w.unless(t.yes, t.no))
+	}
+	w.reach, w.locals = outer, w.locals[:depth]
+	w.narrow(firstHazard, len(w.hazards), here)
+	return t
+}
+
+// keyOf gives the first variable of a loop with two. Filtering and joining lists moves their items.
+func (w *walker) keyOf(over variant, m member) value {
+	if over.CEL.Kind() == types.ListKind && over.contents != nil && over.contents.literal == nil {
+		return w.opaque(always, types.IntType, w.newTerm(over.term.group))
+	}
+	return value{m.key}
+}
+
+// keyTest recognises m.exists(k, k == 'a') and m.all(k, k != 'a'), which test for a key as `in` does.
+func (w *walker) keyTest(n *policy.Node, over variant) (yes, no cond, ok bool) {
+	body, wanted := n.Args[len(n.Args)-1], operators.Equals
+	if n.Name == "all" {
+		wanted = operators.NotEquals
+	}
+	if over.CEL.Kind() != types.MapKind || over.contents != nil || body.Kind != policy.Operator || body.Name != wanted {
+		return never, never, false
+	}
+	i := slices.IndexFunc(body.Args, func(arg *policy.Node) bool { return arg.Declaration() == n.Args[0] })
+	if i < 0 {
+		return never, never, false
+	}
+	name, ok := body.Args[1-i].StringValue()
+	if !ok || source.IsPlaceholder(name) {
+		return never, never, false
+	}
+	present := w.child(over.term, name, over.Schema.Field(name)).present
+	yes, no = w.and(over.when, present), w.unless(over.when, present)
+	if n.Name == "all" {
+		return no, yes, true
+	}
+	return yes, no, true
+}

@@ -1,0 +1,165 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/common/types"
+
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+)
+
+// mutate checks the result of a mutation against the subject's schema, and notes what it sets for those after it.
+func (w *walker) mutate(result value) {
+	if w.object.schema == nil {
+		return
+	}
+	for _, v := range result {
+		if w.expr.Role == policy.JSONPatch {
+			w.applyPatches(v)
+		} else {
+			w.write(v, w.at(w.expr.Root), destination{place: w.object, merged: true, typeName: "Object"})
+		}
+	}
+}
+
+// A destination is where a mutation puts a value.
+type destination struct {
+	place *term
+	// merged is set where an apply configuration is merged with what is there.
+	merged bool
+	// typeName is what a Struct here must be called, or empty if any name will do.
+	typeName string
+}
+
+// typeNamed finds the schema that the name of a Struct stands for, and describes its fields.
+func (w *walker) typeNamed(n *policy.Node) *schema.Type {
+	steps := strings.Split(n.Name, ".")
+	if steps[0] != "Object" || w.object == nil {
+		return nil
+	}
+	typ := w.object.schema
+	for _, step := range steps[1:] {
+		for typ = typ.Field(step).Type(); typ.Elem() != nil; {
+			typ = typ.Elem()
+		}
+	}
+	for _, entry := range n.Args {
+		if info, field := w.infoFor(entry, always), typ.Field(entry.Name); info != nil && field != nil {
+			info.Fields = appendNew(info.Fields, field)
+			info.Types = append(info.Types, Type{CEL: celType(field.Type(), 0), Schema: field.Type()})
+		}
+	}
+	return typ
+}
+
+// write checks one variant of the value at a node against its destination.
+func (w *walker) write(v variant, at spot, to destination) {
+	w.visits++
+	typ, q := to.place.schema, question{at, true}
+	if v.when == never || w.visits > maxVisits {
+		return
+	}
+	w.written[to.place] = w.or(w.written[to.place], v.when)
+	if typ == nil || v.unknown || v.isNull() {
+		w.pass(q, v.when)
+		return
+	}
+	if !fits(v.CEL, typ) {
+		w.fail(q, v.when, flaw{problem: WrongValue, term: to.place}, v, variant{Type: Type{CEL: celType(typ, 0), Schema: typ}})
+		return
+	}
+	w.pass(q, v.when)
+	if v.contents == nil {
+		return
+	}
+	if literal := v.contents.literal; literal != nil && literal.Kind == policy.Struct {
+		if to.typeName == "" {
+			to.typeName = literal.Name
+		} else if named := w.works(literal); literal.Name != to.typeName {
+			w.miss(named, v.when, flaw{problem: WrongTypeName, name: to.typeName})
+		}
+	}
+	for _, m := range v.contents.members {
+		if m.when = w.and(m.when, v.when); m.when != never {
+			w.writeMember(m, at, to)
+		}
+	}
+}
+
+func (w *walker) writeMember(m member, at spot, to destination) {
+	typ, inner := to.place.schema, to
+	name, named := m.key.text()
+	if m.at.node != nil {
+		at = spot{m.at.expr, m.at.node.Args[0]}
+	}
+	switch {
+	case typ.Kind == schema.List:
+		inner.place = w.child(to.place, -1, nil)
+		w.checkListKeys(m, to)
+	case typ.Kind != schema.Object:
+		inner.place, inner.merged = w.child(to.place, w.stepFor(m.key), nil), false
+	case !named || m.at.node == nil:
+		return
+	default:
+		field, q := typ.Field(name), question{m.at, false}
+		if field == nil && !typ.Open {
+			w.fail(q, m.when, flaw{problem: UnknownField, name: name, term: to.place}, variant{Type: Type{CEL: objectType, Schema: typ}})
+			return
+		}
+		inner.place = w.child(to.place, name, field)
+		if field != nil && to.merged && field.Type().Atomic && !slices.ContainsFunc(m.value, variant.isNull) {
+			w.fail(q, m.when, flaw{problem: Atomic, term: inner.place}, variant{Type: Type{CEL: objectType, Schema: field.Type()}})
+			return
+		}
+		w.pass(q, m.when)
+		if to.typeName != "" && m.at.node.Parent.Kind == policy.Struct {
+			inner.typeName += "." + name
+		}
+	}
+	for _, v := range w.under(m.when, m.value) {
+		w.write(v, at, inner)
+	}
+}
+
+// checkListKeys finds an item that cannot be merged into a list, for want of the field that identifies it.
+func (w *walker) checkListKeys(item member, list destination) {
+	typ := list.place.schema
+	for _, v := range w.under(item.when, item.value) {
+		if !list.merged || v.contents == nil || v.contents.literal == nil || v.contents.literal.Kind != policy.Struct {
+			continue
+		}
+		literal := v.contents.literal
+		sets := func(name string) bool {
+			return slices.ContainsFunc(literal.Args, func(entry *policy.Node) bool { return entry.Name == name })
+		}
+		misspelt := slices.ContainsFunc(literal.Args, func(entry *policy.Node) bool { return typ.Elem().Field(entry.Name) == nil })
+		if len(typ.ListKeys) > 0 && !misspelt && !slices.ContainsFunc(typ.ListKeys, sets) {
+			w.miss(w.works(literal), v.when, flaw{problem: NoListKey, name: typ.ListKeys[0], term: list.place})
+		}
+	}
+}
+
+// fits reports whether a value of a type can be stored under a schema.
+func fits(given *types.Type, typ *schema.Type) bool {
+	if typ == nil || isDyn(given) {
+		return true
+	}
+	switch kind := given.Kind(); typ.Kind {
+	case schema.Object, schema.Map:
+		return kind == types.MapKind || kind == types.StructKind
+	case schema.List:
+		return kind == types.ListKind
+	case schema.String:
+		return kind == types.StringKind || typ.Format == "quantity" && isNumber(given) ||
+			typ.Format != "" && (kind == types.BytesKind || kind == types.TimestampKind || kind == types.DurationKind)
+	case schema.Int, schema.Double:
+		return isNumber(given)
+	case schema.Bool:
+		return kind == types.BoolKind
+	case schema.IntOrString:
+		return kind == types.StringKind || isNumber(given)
+	}
+	return true
+}

@@ -1,0 +1,227 @@
+package flow
+
+import (
+	"slices"
+
+	"github.com/google/cel-go/common/types"
+	"k8s.io/apiserver/pkg/cel/library"
+
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// A lookup is the result of looking for a field, a key or an item.
+type lookup struct {
+	found   value
+	missing cond
+}
+
+// read walks a.b, a.?b, a[b] and a[?b].
+func (w *walker) read(n *policy.Node) value {
+	if v, ok := w.readDeclared(n); ok {
+		return v
+	}
+	var result value
+	w.eachOperand(n, func(from, key variant) {
+		optional := n.Optional || isOptional(from.CEL)
+		l := w.lookUp(n, from, key, !optional)
+		if !optional {
+			result = append(result, l.found...)
+			return
+		}
+		for _, found := range l.found {
+			if !found.unknown {
+				found = some(found)
+			}
+			result = append(result, found)
+		}
+		result = append(result, none(l.missing))
+	})
+	return result
+}
+
+// has walks has(a.b), given a.b.
+func (w *walker) has(n *policy.Node) value {
+	if _, ok := w.readDeclared(n); ok {
+		return unknown()
+	}
+	var found value
+	yes, no := never, never
+	w.eachOperand(n, func(from, key variant) {
+		l := w.lookUp(n, from, key, false)
+		found = append(found, l.found...)
+		yes, no = w.or(yes, w.defined(l.found)), w.or(no, l.missing)
+	})
+	w.describe(n, w.tidy(found))
+	if w.broken[w.at(n)] {
+		return unknown()
+	}
+	return boolean(yes, no)
+}
+
+// readDeclared walks the names that look like fields and are not.
+func (w *walker) readDeclared(n *policy.Node) (value, bool) {
+	if n.Kind != policy.Select || n.Target.Kind != policy.Ident || !w.expr.Declares(n.Target.Name) || n.Target.Declaration() != nil {
+		return nil, false
+	}
+	switch {
+	case n.Target.Name == "authorizer" && n.Name == "requestResource":
+		w.walk(n.Target)
+		return w.opaque(always, library.ResourceCheckType, w.computed(n.Name)), true
+	case n.Target.Name != "variables":
+		return nil, false
+	}
+	variable, ok := w.variables[n.Name]
+	if !ok || n.Optional {
+		return unknown(), true
+	}
+	w.hazards = append(w.hazards, variable.hazards...)
+	return variable.value, true
+}
+
+// eachOperand walks the operands of a Select or an Index, and visits each pair of them.
+func (w *walker) eachOperand(n *policy.Node, visit func(from, key variant)) {
+	targets, keys := w.walk(n.Target), value{constant(always, types.String(n.Name))}
+	if n.Kind == policy.Index {
+		keys = w.walk(n.Args[0])
+	} else if source.IsPlaceholder(n.Name) {
+		keys = unknown()
+	}
+	for _, from := range targets {
+		for _, key := range keys {
+			pair := from
+			if pair.when = w.and(from.when, key.when); pair.when != never {
+				visit(pair, key)
+			}
+		}
+	}
+}
+
+// lookUp looks for a key. If it is needed, a miss is a failure.
+func (w *walker) lookUp(n *policy.Node, from, key variant, needed bool) lookup {
+	if isOptional(from.CEL) && !from.unknown {
+		if from.held == nil {
+			return lookup{missing: from.when}
+		}
+		from = from.content()
+	}
+	name, _ := key.text()
+	kind := from.CEL.Kind()
+	switch {
+	case from.unknown:
+		w.pass(w.works(n), from.when)
+		return lookup{w.under(from.when, unknown()), from.when}
+	case from.isNull() && !needed:
+		return lookup{missing: from.when}
+	case isDyn(from.CEL) || kind == types.StructKind,
+		kind == types.MapKind && canEqual(from.CEL.Parameters()[0], key.CEL),
+		kind == types.ListKind && canEqual(types.IntType, key.CEL):
+	case n.Kind == policy.Select:
+		w.fail(w.works(n), from.when, flaw{problem: NoFields, name: name}, from)
+		return lookup{}
+	default:
+		w.fail(w.works(n), from.when, flaw{problem: NoOverload}, from, key)
+		return lookup{}
+	}
+	if from.contents != nil {
+		w.pass(w.works(n), from.when)
+		return w.lookUpMember(from, key)
+	}
+	return w.lookUpPlace(n, from, key, needed)
+}
+
+func (w *walker) lookUpMember(from, key variant) lookup {
+	l := lookup{missing: from.when}
+	for _, m := range from.contents.members {
+		hit := w.and(l.missing, m.when)
+		if from.contents.literal != nil {
+			yes, _ := w.equal(m.key, key)
+			hit = w.and(hit, yes)
+		} else if len(from.contents.members) > 1 {
+			hit = w.and(hit, w.fact(w.newTerm(len(w.groups)), "is this member"))
+		}
+		l.found = append(l.found, w.under(hit, m.value)...)
+		l.missing = w.unless(l.missing, hit)
+	}
+	if key.unknown {
+		l.missing = from.when
+	}
+	return l
+}
+
+func (w *walker) lookUpPlace(n *policy.Node, from, key variant, needed bool) lookup {
+	name, named := key.text()
+	var field *schema.Field
+	if from.Schema != nil && from.Schema.Kind == schema.Object && named {
+		if field = from.Schema.Field(name); field == nil && !from.Schema.Open {
+			if needed {
+				w.fail(w.works(n), from.when, flaw{problem: UnknownField, name: name, term: from.term}, from)
+			} else {
+				w.miss(w.works(n), from.when, flaw{problem: UnknownField, name: name, term: from.term, got: []Type{from.Type}})
+			}
+			return lookup{missing: from.when}
+		}
+	}
+	w.pass(w.works(n), from.when)
+	t := w.child(from.term, w.stepFor(key), field)
+	w.describeRead(n, from.when, t)
+	if key.unknown {
+		return lookup{w.elementAt(from.when, from, t), from.when}
+	}
+	l := lookup{w.elementAt(w.and(from.when, t.present), from, t), w.unless(from.when, t.present)}
+	if written := w.written[t]; written != never {
+		l.found, l.missing = w.elementAt(w.and(from.when, w.or(t.present, written)), from, t), w.unless(l.missing, written)
+	}
+	switch {
+	case !needed:
+	case t.lacking != nil:
+		w.risk(l.missing, flaw{spot: w.at(n), problem: NotInParam, term: t, name: name, choices: sampleKeys(t.lacking)})
+	case field != nil || from.Schema != nil && from.Schema.Kind == schema.Map:
+		w.risk(l.missing, flaw{spot: w.at(n), problem: Absent, term: t, name: name})
+	}
+	return l
+}
+
+// stepFor gives the step to the child of a term that a key names.
+func (w *walker) stepFor(key variant) any {
+	switch constant := key.constant.(type) {
+	case types.String:
+		return string(constant)
+	case types.Int:
+		return int(constant)
+	}
+	if key.term == nil {
+		return w.newTerm(len(w.groups))
+	}
+	return key.term
+}
+
+func (w *walker) describeRead(n *policy.Node, when cond, t *term) {
+	if info := w.infoFor(n, when); info != nil {
+		info.Optional = info.Optional || t.present != always
+		if t.field != nil {
+			info.Fields = appendNew(info.Fields, t.field)
+		}
+	}
+	if t.root != w.object || t.field == nil || w.tierWhen(when) != live {
+		return
+	}
+	for _, read := range slices.Backward(w.expr.Reads) {
+		if read.Subject != w.subject {
+			break
+		}
+		if read.Path == t.schema.Path {
+			return
+		}
+	}
+	w.expr.Reads = append(w.expr.Reads, Read{n, w.subject, t.schema.Path})
+}
+
+func fieldNames(typ *schema.Type) []string {
+	var names []string
+	for _, field := range typ.Fields() {
+		names = append(names, field.Name)
+	}
+	return names
+}

@@ -1,0 +1,233 @@
+package flow
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+func (u *unit) walkSubjects(ctx context.Context) {
+	var named []string
+	for _, subject := range u.subjects {
+		if ctx.Err() != nil {
+			return
+		}
+		w := u.newWalker(subject, live)
+		w.walkRequest()
+		named = appendNew(named, w.named...)
+	}
+	for _, subject := range unmatchedSubjects(named, u.subjects) {
+		u.newWalker(subject, unmatched).walkRequest()
+	}
+}
+
+// walkRequest runs a policy's expressions in the order of the server.
+func (w *walker) walkRequest() {
+	namespace, selected := w.declareRequest()
+	conditions := slices.IndexFunc(w.expressions, func(e *Expression) bool { return e.Role != policy.MatchCondition })
+	if conditions < 0 {
+		conditions = len(w.expressions)
+	}
+
+	// Match conditions are joined as by &&: one that is false excuses another's failure.
+	w.roots["namespaceObject"] = value{nullAt(always, namespace)}
+	reach, counts := always, selected
+	var hazards []hazard
+	for _, e := range w.expressions[:conditions] {
+		result := w.run(e, reach)
+		yes, no := w.outcomes(result.value)
+		reach, counts = w.unless(reach, w.unless(no, yes)), w.unless(counts, no)
+		selected = w.and(selected, w.unless(yes, no))
+		hazards = append(hazards, result.hazards...)
+	}
+	w.reportAll(hazards, counts)
+
+	if r := w.subject.Resource; r == nil || r.Namespaced {
+		w.roots["namespaceObject"] = w.valueAt(always, namespace)
+	}
+	refuses := always
+	for _, e := range w.expressions[conditions:] {
+		result := w.run(e, reach)
+		switch e.Role {
+		case policy.Variable:
+			w.variables[e.Name] = result // Its hazards count where it is read.
+		case policy.Message:
+			w.reportAll(result.hazards, w.and(selected, refuses))
+		default:
+			yes, no := w.outcomes(result.value)
+			refuses = w.unless(no, yes)
+			w.reportAll(result.hazards, selected)
+		}
+	}
+}
+
+func (w *walker) reportAll(hazards []hazard, when cond) {
+	for _, h := range hazards {
+		w.report(hazard{h.flaw, w.and(h.when, when)})
+	}
+}
+
+// declareRequest sets up the variables, and tells when the selectors and the bindings let a request through.
+func (w *walker) declareRequest() (namespace *term, selected cond) {
+	site, subject := w.expressions[0].Site, w.subject
+	certain := schema.Validated
+	if site.Family == policy.Mutating || strings.HasPrefix(site.Owner.Doc.Kind, "Mutating") {
+		certain = schema.Always
+	}
+	request := w.newRoot("request", schema.Request(subject.Resource), certain)
+	w.roots["request"] = w.valueAt(always, request)
+	operation := w.declareOperation(request)
+	w.pinSubject(request)
+
+	typ := subject.Type
+	if subject.isWildcard() {
+		typ = schema.AnyObject()
+	}
+	w.object = w.newRoot("object", typ, certain)
+	old := w.newRoot("oldObject", typ, schema.Stored)
+	w.object.present = w.not(operation("DELETE"))
+	old.present = w.or(operation("UPDATE"), operation("DELETE"))
+	for _, root := range []*term{w.object, old, w.paramsRoot(site)} {
+		w.roots[root.path] = w.tidy(append(w.valueAt(root.present, root), nullAt(w.not(root.present), root)))
+		if subject.Resource == nil && root.path != "params" {
+			w.excludeKnownKinds(w.child(root, "kind", typ.Field("kind")))
+		}
+	}
+
+	namespace = w.newRoot("namespaceObject", schema.NamespaceObject(), schema.Stored)
+	selects := func(match *source.Node) cond {
+		objects := match.Get("objectSelector")
+		return w.and(w.hasLabels(namespace, match.Get("namespaceSelector")), w.or(w.hasLabels(w.object, objects), w.hasLabels(old, objects)))
+	}
+	if site.Family == policy.Webhooks {
+		return namespace, selects(site.Owner)
+	}
+	bound := certainly(len(w.Bindings) == 0)
+	for _, binding := range w.Bindings {
+		match := binding.Root.At("spec", "matchResources")
+		rules := match.Get("resourceRules").Items()
+		for _, name := range subject.Operations {
+			if len(rules) == 0 || subject.Resource == nil || binding.Partial ||
+				slices.ContainsFunc(rules, func(rule *source.Node) bool { return matches(rule, subject.Resource, name) }) {
+				bound = w.or(bound, w.and(operation(name), selects(match)))
+			}
+		}
+	}
+	return namespace, w.and(bound, selects(site.Owner.Get("matchConstraints")))
+}
+
+// declareOperation gives the condition for each operation.
+func (w *walker) declareOperation(request *term) func(name string) cond {
+	t := w.child(request, "operation", request.schema.Field("operation"))
+	var names []ref.Val
+	for _, name := range w.subject.Operations {
+		names = append(names, types.String(name))
+	}
+	w.confine(t, names)
+	for _, name := range names {
+		w.pinned[t.path] = append(w.pinned[t.path], constant(w.is(t, name), name))
+	}
+	return func(name string) cond { return w.is(t, types.String(name)) }
+}
+
+// pinSubject fixes the fields that tell subjects apart.
+func (w *walker) pinSubject(request *term) {
+	pin := func(text string, paths ...string) {
+		for _, path := range paths {
+			w.pinned[path] = value{constant(always, types.String(text))}
+		}
+	}
+	r := w.subject.Resource
+	if r == nil {
+		w.pinUnknownSubject(request, pin)
+		return
+	}
+	pin(r.Kind.Kind, "object.kind", "oldObject.kind", "request.kind.kind", "request.requestKind.kind")
+	pin(r.Kind.GroupVersion().String(), "object.apiVersion", "oldObject.apiVersion")
+	pin(r.Kind.Group, "request.kind.group", "request.requestKind.group")
+	pin(r.Kind.Version, "request.kind.version", "request.requestKind.version")
+	pin(r.Name, "request.resource.resource", "request.requestResource.resource")
+	pin(r.Group, "request.resource.group", "request.requestResource.group")
+	pin(r.Version, "request.resource.version", "request.requestResource.version")
+	w.pinned["request.subResource"], w.pinned["request.requestSubResource"] = nil, nil
+	if r.Subresource != "" {
+		pin(r.Subresource, "request.subResource", "request.requestSubResource")
+	}
+	if !r.Namespaced {
+		w.pinned["object.metadata.namespace"], w.pinned["oldObject.metadata.namespace"] = nil, nil
+		if request.schema.Field("namespace").Presence == schema.Optional {
+			w.pinned["request.namespace"] = nil
+		}
+	}
+}
+
+func (w *walker) pinUnknownSubject(request *term, pin func(text string, paths ...string)) {
+	// With no schema there is no telling whether these exist, and so no warning.
+	for _, path := range []string{"request.namespace", "request.subResource", "request.requestSubResource"} {
+		w.pinned[path] = value{{when: always, Type: Type{CEL: types.StringType}, term: w.computed(path)}}
+	}
+	if group := w.subject.Group; group != "*" && !source.IsPlaceholder(group) {
+		pin(group, "request.resource.group", "request.requestResource.group")
+	}
+	for _, path := range [][2]string{{"kind", "kind"}, {"requestKind", "kind"}, {"resource", "resource"}, {"requestResource", "resource"}} {
+		outer := w.child(request, path[0], request.schema.Field(path[0]))
+		w.excludeKnownKinds(w.child(outer, path[1], outer.schema.Field(path[1])))
+	}
+}
+
+// excludeKnownKinds keeps a subject that is not known out of the branches for those that are.
+func (w *walker) excludeKnownKinds(t *term) {
+	t.values = map[any]cond{}
+	for _, known := range w.subjects {
+		if known.Resource != nil {
+			t.values[types.String(known.Resource.Kind.Kind)] = never
+			t.values[types.String(known.Resource.Name)] = never
+		}
+	}
+}
+
+// paramsRoot is null under a binding that has no paramRef.
+func (w *walker) paramsRoot(site *policy.Site) *term {
+	kind := site.Owner.Get("paramKind")
+	var typ *schema.Type
+	if kind != nil {
+		typ = w.Catalog.Type(kubeschema.FromAPIVersionAndKind(kind.Get("apiVersion").Str(), kind.Get("kind").Str()))
+	}
+	root := w.newRoot("params", typ, schema.Stored)
+	for _, doc := range w.Params {
+		if doc.Partial {
+			root.schema, root.samples = nil, nil // A template may add any key.
+			break
+		}
+		root.samples = append(root.samples, doc.Root)
+	}
+	if slices.ContainsFunc(w.Bindings, func(b *source.Document) bool { return !b.Partial && b.Root.At("spec", "paramRef") == nil }) {
+		root.present = w.fact(root, isPresent)
+	}
+	return root
+}
+
+// hasLabels holds when an object exists and has the labels that a selector needs.
+func (w *walker) hasLabels(root *term, selector *source.Node) cond {
+	keys := sampleKeys(selector.Get("matchLabels"))
+	for _, requirement := range selector.Get("matchExpressions").Items() {
+		if operator := requirement.Get("operator").Str(); operator == "In" || operator == "Exists" {
+			keys = append(keys, requirement.Get("key").Str())
+		}
+	}
+	when := root.present
+	for _, key := range keys {
+		metadata := w.child(root, "metadata", root.schema.Field("metadata"))
+		labels := w.child(metadata, "labels", metadata.schema.Field("labels"))
+		when = w.and(when, w.exists(w.child(labels, key, nil)))
+	}
+	return when
+}

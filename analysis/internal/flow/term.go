@@ -1,0 +1,319 @@
+package flow
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// A term is an unknown value with an identity: a place in the request, or the result of a call.
+// However an expression gets to a place, it gets the same term, and so the same facts.
+type term struct {
+	id     int
+	group  int // of its atoms
+	parent *term
+	root   *term
+	step   any    // from the parent: a name, an index, the *term of a computed key, or an *item
+	path   string // "object.spec.containers[].name"; empty for what is computed
+	schema *schema.Type
+	field  *schema.Field
+
+	// certain is the least presence that counts as certain below a root.
+	certain schema.Presence
+	// present holds when the place exists, given that its parent does.
+	present cond
+	// samples are the values at this place in the bound param objects, and lacking is a parent without one.
+	samples []*source.Node
+	lacking *source.Node
+	// item is set on the index or key of a loop's item.
+	item *item
+	// loops counts the loops over the term that are being walked.
+	loops int
+
+	children map[any]*term
+	atoms    map[any]cond
+	values   map[any]cond // when it equals each constant that it has been compared with
+	unlisted cond         // when it equals none of them
+}
+
+// An item stands for any one item of a list or map. Loops that follow each other share it, so that what one proves
+// of all items holds in the next; a loop inside another over the same list has its own.
+type item struct {
+	of    *term
+	depth int
+}
+
+func (w *walker) newTerm(group int) *term {
+	w.terms++
+	t := &term{id: w.terms, group: group, present: always, unlisted: always}
+	t.root = t
+	return t
+}
+
+func (w *walker) newRoot(name string, typ *schema.Type, certain schema.Presence) *term {
+	t := w.newTerm(w.groupOf(typ, 0))
+	t.path, t.schema, t.certain = name, typ, certain
+	return t
+}
+
+// groupOf puts the facts about a field next to those about its old value.
+func (w *walker) groupOf(typ *schema.Type, fallback int) int {
+	if typ == nil {
+		return fallback
+	}
+	if w.groups[typ] == 0 {
+		w.groups[typ] = len(w.groups) + 1
+	}
+	return w.groups[typ]
+}
+
+// computed is the term for a function of some values: the same for the same values.
+func (w *walker) computed(function string, args ...variant) *term {
+	key, group := []byte(function), 0
+	for _, arg := range args {
+		switch {
+		case arg.constant != nil:
+			key = fmt.Appendf(key, " %#v", arg.constant.Value())
+		case arg.term != nil:
+			key = fmt.Appendf(key, " #%d", arg.term.id)
+			group = max(group, arg.term.group)
+		default:
+			return w.newTerm(len(w.groups))
+		}
+	}
+	t := w.calls[string(key)]
+	if t == nil {
+		t = w.newTerm(group)
+		w.calls[string(key)] = t
+	}
+	return t
+}
+
+// child is the term for a field, key or item. field is nil unless the parent is an object that has it.
+func (w *walker) child(parent *term, step any, field *schema.Field) *term {
+	if field != nil {
+		step = field.JSONName
+	}
+	if t := parent.children[step]; t != nil {
+		return t
+	}
+	typ := parent.schema.Elem()
+	if field != nil {
+		typ = field.Type()
+	}
+	t := w.newTerm(w.groupOf(typ, parent.group))
+	t.parent, t.root, t.step, t.schema, t.field = parent, parent.root, step, typ, field
+	name, named := step.(string)
+	switch {
+	case parent.path == "":
+	case !named:
+		t.path = parent.path + "[]"
+	case field != nil || parent.schema == nil:
+		t.path = parent.path + "." + name
+	default:
+		t.path = parent.path + "['" + name + "']"
+	}
+	t.takeSamples()
+	if pinned, ok := w.pinned[t.path]; ok {
+		t.present = certainly(pinned != nil)
+	} else if !t.isCertain() {
+		t.present = w.newAtom(t.group, atom{claim: isPresent, term: t})
+	}
+	if parent.children == nil {
+		parent.children = map[any]*term{}
+	}
+	parent.children[step] = t
+	return t
+}
+
+func (t *term) takeSamples() {
+	name, named := t.step.(string)
+	for _, sample := range t.parent.samples {
+		if !named {
+			t.samples = slices.Concat(t.samples, sample.Items(), sample.Fields())
+		} else if found := sample.Get(name); found != nil {
+			t.samples = append(t.samples, found)
+		} else if t.lacking == nil {
+			t.lacking = sample
+		}
+	}
+	if len(t.parent.samples) == 0 && named {
+		t.lacking = t.parent.lacking
+	}
+}
+
+func (t *term) isCertain() bool {
+	parent := t.parent.schema
+	switch step := t.step.(type) {
+	case string:
+		return t.field != nil && t.field.Presence >= t.root.certain ||
+			parent != nil && slices.Contains(parent.Keys, step) ||
+			len(t.samples) > 0 && t.lacking == nil
+	case *term:
+		if step.item != nil && step.item.of == t.parent {
+			return true
+		}
+	}
+	return parent != nil && parent.Kind == schema.List
+}
+
+// exists holds when the place and all above it are there.
+func (w *walker) exists(t *term) cond {
+	when := always
+	for ; t != nil; t = t.parent {
+		when = w.and(when, t.present)
+		if key, ok := t.step.(*term); ok && key.item != nil {
+			when = w.and(when, w.hasItems(t.parent))
+		}
+	}
+	return when
+}
+
+// fact is an atom about a term, the same for the same question.
+func (w *walker) fact(t *term, question any) cond {
+	if known, ok := t.atoms[question]; ok {
+		return known
+	}
+	if t.atoms == nil {
+		t.atoms = map[any]cond{}
+	}
+	explained, _ := question.(claim)
+	t.atoms[question] = w.newAtom(t.group, atom{claim: explained, term: t})
+	return t.atoms[question]
+}
+
+func (w *walker) hasItems(t *term) cond {
+	if t.schema != nil && t.schema.MinSize > 0 {
+		return always
+	}
+	return w.fact(t, hasItems)
+}
+
+// keyOfItem is the index or key of the item that the next loop over a term stands on.
+func (w *walker) keyOfItem(t *term) *term {
+	step := item{t, t.loops}
+	if t.children[step] == nil {
+		if t.children == nil {
+			t.children = map[any]*term{}
+		}
+		t.children[step] = w.newTerm(t.group)
+		t.children[step].item = &step
+	}
+	return t.children[step]
+}
+
+// is holds when a term equals a constant. It never equals two at once.
+func (w *walker) is(t *term, constant ref.Val) cond {
+	if t.values == nil {
+		t.values = map[any]cond{}
+		if choices := choicesOf(t.schema); len(choices) > 0 {
+			w.confine(t, choices)
+		}
+	}
+	key := constantKey(constant)
+	if _, ok := t.values[key]; !ok {
+		t.values[key] = never
+		if t.unlisted != never {
+			equal := w.newAtom(t.group, atom{claim: hasValue, term: t, value: constant})
+			t.values[key], t.unlisted = w.and(equal, t.unlisted), w.unless(t.unlisted, equal)
+		}
+	}
+	return t.values[key]
+}
+
+// confine says that a term, not yet compared with anything, equals one of some constants.
+func (w *walker) confine(t *term, choices []ref.Val) {
+	t.values = map[any]cond{}
+	last := len(choices) - 1
+	for _, choice := range choices[:last] {
+		w.is(t, choice)
+	}
+	key := constantKey(choices[last])
+	t.values[key], t.unlisted = w.or(t.values[key], t.unlisted), never
+}
+
+// choicesOf lists all the values of a type, if there are few. The enums of built-in types are not enforced as such.
+func choicesOf(typ *schema.Type) []ref.Val {
+	if typ == nil {
+		return nil
+	}
+	if typ.Kind == schema.Bool {
+		return []ref.Val{types.True, types.False}
+	}
+	var choices []ref.Val
+	if typ.Kind == schema.String && typ.Node != nil {
+		for _, choice := range typ.Enum {
+			if text, ok := choice.(string); ok {
+				choices = append(choices, types.String(text))
+			}
+		}
+	}
+	return choices
+}
+
+// constantKey is the same for equal constants.
+func constantKey(constant ref.Val) any {
+	switch value := constant.(type) {
+	case types.Int:
+		return float64(value)
+	case types.Uint:
+		return float64(value)
+	case types.Double:
+		return float64(value)
+	case types.String, types.Bool, types.Null:
+		return value
+	case *types.Type:
+		return [2]string{"type", value.TypeName()}
+	}
+	return fmt.Sprint(constant.Value())
+}
+
+// A Fact is one thing that is so in a request.
+type Fact struct {
+	// Steps lead from a variable, named first, to a place: a string for a field or key, an int for an item,
+	// or nil for a key that is computed.
+	Steps []any
+	// Absent says that the place does not exist; Empty, that it has no items; Filled, that it has some.
+	Absent, Empty, Filled bool
+	// Value is what the place equals, or with Differs what it does not. It is nil if the fact is not about that.
+	Value   any
+	Differs bool
+}
+
+func (a *atom) fact(holds bool) (Fact, bool) {
+	if a.claim == unexplained || a.term.path == "" {
+		return Fact{}, false
+	}
+	fact := Fact{Steps: a.term.steps(), Absent: a.claim == isPresent && !holds}
+	switch a.claim {
+	case hasItems:
+		fact.Empty, fact.Filled = !holds, holds
+	case hasValue:
+		fact.Value, fact.Differs = a.value.Value(), !holds
+	}
+	return fact, true
+}
+
+func (t *term) steps() []any {
+	if t.parent == nil {
+		return []any{t.path}
+	}
+	step := t.step
+	if key, ok := step.(*term); ok {
+		if step = nil; key.item != nil && t.parent.schema != nil && t.parent.schema.Kind == schema.List {
+			step = key.item.depth
+		}
+	}
+	return append(t.parent.steps(), step)
+}
+
+// below gives the path from the root, which it leaves out.
+func (t *term) below() string {
+	return strings.TrimPrefix(strings.TrimPrefix(t.path, t.root.path), ".")
+}

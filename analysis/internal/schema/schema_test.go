@@ -120,7 +120,7 @@ apps/v1/Deployment spec.strategy.rollingUpdate: RollingUpdateDeployment optional
 apps/v1/Deployment spec.template.metadata.name: string optional
 apps/v1/Deployment spec.template.spec.enableServiceLinks: bool optional
 apps/v1/StatefulSet spec.template.spec.volumes[].secret.secretName: string validated
-apps/v1/ControllerRevision data: dyn validated
+apps/v1/ControllerRevision data: dyn always
 batch/v1/Job spec.backoffLimit: int always
 batch/v1/Job spec.completions: int optional
 batch/v1/CronJob spec.jobTemplate.spec.backoffLimit: int optional

@@ -175,7 +175,7 @@ func (p prober) newExperiment(at place, variations []variation) *experiment {
 // a probe of an init container. Such a place goes by what holds of its model elsewhere.
 func (e *experiment) forbidden() bool {
 	return e.base == nil || slices.ContainsFunc(e.base.errors, func(err *field.Error) bool {
-		return err.Type == field.ErrorTypeForbidden && strings.HasSuffix(err.Detail, "without restartPolicy=Always") && within(e.at.String(), err.Field)
+		return err.Type == field.ErrorTypeForbidden && strings.Contains(strings.ToLower(err.Detail), " container") && within(e.at.String(), err.Field)
 	})
 }
 

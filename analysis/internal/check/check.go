@@ -1,0 +1,110 @@
+// Package check finds what is wrong with one document, given the documents around it.
+// Each diagnostic code has a file, and a page in docs/diagnostics.
+package check
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/preadmit/preadmit/analysis/internal/cost"
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// World is the documents around the one that is checked.
+type World interface {
+	// Find lists the documents of a kind, those nearest to a file first.
+	Find(from *source.File, group, kind string) []*source.Document
+	// Schemas lists the CRDs and OpenAPI documents that the settings name.
+	Schemas() []*source.Document
+}
+
+// Options are the settings that change what is found.
+type Options struct {
+	// KubernetesVersion is the minor version of the target cluster; 0 is the newest.
+	KubernetesVersion int
+	// Assume gives the sizes for a policy's cost; a zero is the default.
+	Assume cost.Sizes
+}
+
+// Result is all that is learnt about a document.
+type Result struct {
+	// Diagnostics are in order of position, at their default severities.
+	Diagnostics []diag.Diagnostic
+	// Costs has an entry for each expression, in the order of policy.Sites.
+	Costs   []cost.Estimate
+	Budgets []cost.Budget
+}
+
+// checks run in this order. One that needs another's result comes after it.
+var checks = []func(*pass){
+	yamlTraps,
+	needsVersion,
+	invalidDocument,
+	unknownResources,
+	unknownPolicy,
+	unboundPolicy,
+	paramReference,
+	immutableBypass,
+	costLimit,
+}
+
+// A pass is one run of the checks on one document.
+type pass struct {
+	Result
+	ctx         context.Context
+	doc         *source.Document
+	world       World
+	options     Options
+	catalog     *schema.Catalog
+	expressions []policy.Expression
+	// traps are where YAML has changed an expression.
+	traps []trap
+}
+
+// Document checks a document, and finds nothing in one that is not ours. Of one
+// that is not YAML it reports only yaml-trap, where that is the cause. If ctx
+// ends first, the result is incomplete.
+func Document(ctx context.Context, doc *source.Document, world World, options Options) *Result {
+	p := &pass{ctx: ctx, doc: doc, world: world, options: options, catalog: Catalog(doc.File, world)}
+	p.options.KubernetesVersion = cmp.Or(options.KubernetesVersion, policy.Newest())
+	switch {
+	case !Ours(doc):
+	case doc.Err != nil:
+		yamlTraps(p)
+	default:
+		p.expressions = policy.Compile(policy.Sites(doc), p.options.KubernetesVersion)
+		for _, check := range checks {
+			if ctx.Err() == nil {
+				check(p)
+			}
+		}
+	}
+	slices.SortStableFunc(p.Diagnostics, func(a, b diag.Diagnostic) int { return a.Location.Span.Start - b.Location.Span.Start })
+	return &p.Result
+}
+
+// Ours reports whether Document has anything to say about a document's kind.
+func Ours(doc *source.Document) bool {
+	return policy.FamilyOf(doc) != policy.None || isBinding(doc)
+}
+
+// Catalog is the kinds that a file can name. The nearest CRD wins, and the workspace's over the settings'.
+func Catalog(from *source.File, world World) *schema.Catalog {
+	return schema.NewCatalog(func() []*source.Document {
+		return slices.Concat(world.Find(from, crdGroup, crdKind), world.Schemas())
+	})
+}
+
+// report adds a diagnostic, unless it follows from a YAML trap or repeats one, as under an alias.
+func (p *pass) report(d diag.Diagnostic) {
+	repeated := slices.ContainsFunc(p.Diagnostics, func(seen diag.Diagnostic) bool {
+		return seen.Location == d.Location && seen.Code == d.Code && seen.Message == d.Message
+	})
+	if !repeated && !slices.ContainsFunc(p.traps, func(t trap) bool { return t.explains(d) }) {
+		p.Diagnostics = append(p.Diagnostics, d)
+	}
+}

@@ -1,0 +1,132 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/preadmit/preadmit/analysis/internal/cost"
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+func costLimit(p *pass) {
+	if isCRD(p.doc) {
+		p.Costs, p.Budgets = cost.Rules(p.expressions)
+	} else {
+		p.Costs, p.Budgets = cost.Policy(p.expressions, p.options.Assume.OrDefaults(), p.schemasOf)
+	}
+	if isCRD(p.doc) && p.doc.Partial && !p.doc.Templated() {
+		return // The patched document may have the bounds.
+	}
+	for _, e := range p.Costs {
+		if e.Over() {
+			p.overLimit([]cost.Estimate{e}, e.Limit, "this "+e.Expression.Role.Name)
+		}
+	}
+	for _, budget := range p.Budgets {
+		// What is over its own limit has been reported.
+		rest := slices.DeleteFunc(slices.Clone(budget.Parts), cost.Estimate.Over)
+		if cost.Total(rest) > budget.Limit {
+			p.overLimit(rest, budget.Limit, budget.Name)
+		}
+	}
+}
+
+// overLimit reports on the costliest of the parts that they cost more than a limit together.
+func (p *pass) overLimit(parts []cost.Estimate, limit uint64, subject string) {
+	slices.SortStableFunc(parts, func(a, b cost.Estimate) int { return cmp.Compare(b.Cost, a.Cost) })
+	worst := parts[0]
+	loops := worst.Loops()
+	at := worst.Expression.Root
+	if len(loops) > 0 {
+		at = loops[0]
+		for at.Parent != nil && at.Parent.Kind == policy.Macro && at.Parent.Target == at {
+			at = at.Parent
+		}
+	}
+	verb := "costs"
+	if len(parts) > 1 {
+		verb = "together cost"
+	}
+	d := diag.New(diag.CostLimit, firstLines(worst.Expression.Location(at.Span)), "%s %s %s", subject, verb, cost.Excess(cost.Total(parts), limit))
+	for _, other := range parts[1:min(len(parts), 4)] {
+		d = d.WithRelated(other.Expression.Node.Head(), "this costs %s", cost.Format(other.Cost))
+	}
+	if isCRD(p.doc) {
+		remedy := cost.Remedies(parts, limit)
+		if !slices.ContainsFunc(remedy.Causes, func(place cost.Place) bool { return place.Node.Templated() }) {
+			p.report(withRemedy(d, worst, loops, remedy))
+		}
+		return
+	}
+	sizes := p.options.Assume.OrDefaults()
+	d.Message = fmt.Sprintf("with %d containers, %d items in a list and %d characters in a string, %s, and the server stops it", sizes.Containers, sizes.Items, sizes.Characters, d.Message)
+	if len(loops) > 0 {
+		d.Message += "; most of that is " + describeLoops(worst.Expression, loops)
+	} else if strings.Contains(worst.Expression.Text, "authorizer") {
+		d.Message += "; each authorizer check costs 350,000"
+	}
+	p.report(d.As(diag.Warning))
+}
+
+func describeLoops(e policy.Expression, loops []*policy.Node) string {
+	var ranges []string
+	for _, loop := range loops[:min(len(loops), 4)] {
+		if target := loop.Target; target.Kind != policy.Macro {
+			ranges = append(ranges, strings.Join(strings.Fields(e.Text[target.Span.Start:target.Span.End]), " "))
+		}
+	}
+	if len(ranges) == 1 {
+		return "the loop over `" + ranges[0] + "`"
+	}
+	return "the loops over " + listing(ranges, "and")
+}
+
+func withRemedy(d diag.Diagnostic, worst cost.Estimate, loops []*policy.Node, remedy cost.Remedy) diag.Diagnostic {
+	var reasons, unbounded []string
+	if len(loops) > 0 {
+		reasons = append(reasons, "it has "+describeLoops(worst.Expression, loops))
+	}
+	if runs := worst.Runs(); len(runs) > 0 {
+		reasons = append(reasons, fmt.Sprintf("it is counted for each value in `%s`", runs[0]))
+	}
+	for _, place := range remedy.Causes {
+		if _, bounded := place.Bound(); !bounded {
+			unbounded = append(unbounded, fmt.Sprintf("`%s` has no %s", place, place.Keyword()))
+			d = d.WithRelated(place.Node.Head(), "this has no %s", place.Keyword())
+		}
+	}
+	if reasons = append(reasons, unbounded[:min(len(unbounded), 3)]...); len(reasons) > 0 {
+		d.Message += ": " + strings.Join(reasons, ", ")
+	}
+	if len(remedy.Choices) == 0 {
+		d.Message += "; no bound is enough, as the server cannot size a computed value, so simplify the rule"
+	}
+	for i, choice := range remedy.Choices {
+		var bounds []string
+		var edits []source.Edit
+		for _, bound := range choice {
+			bounds = append(bounds, fmt.Sprintf("%s: %d on %s", bound.Keyword(), bound.Size, bound.Place))
+			edits = append(edits, bound.Node.SetField(bound.Keyword(), int64(bound.Size))...)
+		}
+		slices.Reverse(edits) // Where a list and its items end on one line, the inner field goes first.
+		if i == 0 {
+			d.Message += "; it fits with " + strings.Join(bounds, " and ")
+		}
+		d = d.WithFix(diag.Fix{Title: "Set " + strings.Join(bounds, " and "), Edits: edits})
+	}
+	return d
+}
+
+// firstLines keeps an underline to three lines.
+func firstLines(at source.Location) source.Location {
+	third := at.File.Line(at.File.Position(at.Span.Start).Line + 2)
+	at.Span.End = min(at.Span.End, third.End)
+	return at
+}
+
+func (p *pass) schemasOf(*policy.Site, *policy.Node) []*schema.Type { return nil }

@@ -1,0 +1,125 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/google/cel-go/common/operators"
+
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// immutableBypass reports a transition rule whose value can be removed in one update and set anew in the next.
+func immutableBypass(p *pass) {
+	if !isCRD(p.doc) || p.doc.Partial && !p.doc.Templated() {
+		return
+	}
+	rules := map[*source.Node][]policy.Expression{}
+	for _, e := range p.expressions {
+		if e.Role == policy.Rule {
+			rules[e.Owner] = append(rules[e.Owner], e)
+		}
+	}
+	reported := map[*source.Node]bool{}
+	for _, e := range p.expressions {
+		if e.Role != policy.Rule || e.OptionalOldSelf || e.Checked == nil || oldSelfIn(e) == nil {
+			continue
+		}
+		self := schema.RuleType(e.Owner)
+		if field, owner := removable(self, rules); field != nil && !reported[field.Node()] {
+			reported[field.Node()] = true
+			p.report(bypassed(e, self, field, owner))
+		}
+	}
+}
+
+// removable finds the nearest field at or above self that an update may drop unseen, and the object that has it.
+// Removing an item of a list or map is what those are for, and an object without its whole spec is another object.
+func removable(self *schema.Type, rules map[*source.Node][]policy.Expression) (*schema.Field, *schema.Type) {
+	for t := self; t != nil && t.Parent != nil && t.Parent.Kind == schema.Object; t = t.Parent {
+		if t != self && t.Parent.Parent == nil {
+			break
+		}
+		fields := t.Parent.Fields()
+		field := fields[slices.IndexFunc(fields, func(f *schema.Field) bool { return f.Type() == t })]
+		if field.Presence == schema.Optional && !watched(field, t.Parent, rules) && !t.Parent.Node.Get("required").Templated() {
+			return field, t.Parent
+		}
+	}
+	return nil, nil
+}
+
+// watched reports whether a rule further up may notice the field's removal: a transition
+// rule that names it or compares something that holds it, or a rule that demands it.
+func watched(field *schema.Field, owner *schema.Type, rules map[*source.Node][]policy.Expression) bool {
+	for above := owner; above != nil; above = above.Parent {
+		for _, e := range rules[above.Node] {
+			transition := oldSelfIn(e) != nil
+			for node := range e.Root.All() {
+				switch {
+				case node.Kind == policy.Select && (node.Name == field.Name || node.Name == field.JSONName):
+					if transition || above == owner && demanded(node) {
+						return true
+					}
+				case transition && node.Name == operators.Equals && holds(reach(node.Args[0], above), owner) && holds(reach(node.Args[1], above), owner):
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// demanded reports whether a selection is the has() of a rule that is false without it.
+func demanded(selection *policy.Node) bool {
+	test := selection.Parent
+	if test == nil || test.Name != "has" {
+		return false
+	}
+	for outer := test.Parent; outer != nil; outer = outer.Parent {
+		if outer.Name != operators.LogicalAnd {
+			return false
+		}
+	}
+	return true
+}
+
+// reach is the schema of a path from self or oldSelf, and nil for any other expression.
+func reach(node *policy.Node, self *schema.Type) *schema.Type {
+	switch {
+	case node.Kind == policy.Ident && (node.Name == "self" || node.Name == "oldSelf"):
+		return self
+	case node.Kind == policy.Select:
+		return reach(node.Target, self).Field(node.Name).Type()
+	case node.Kind == policy.Call && node.Name == "value" && node.Target != nil:
+		return reach(node.Target, self)
+	}
+	return nil
+}
+
+func holds(outer, inner *schema.Type) bool {
+	for inner != nil && inner != outer {
+		inner = inner.Parent
+	}
+	return inner != nil
+}
+
+func bypassed(e policy.Expression, self *schema.Type, field *schema.Field, owner *schema.Type) diag.Diagnostic {
+	subject := fmt.Sprintf("`%s` is optional", field.JSONName)
+	if field.Type() != self {
+		subject = fmt.Sprintf("`%s` is inside the optional `%s`", self.Node.Name, field.JSONName)
+	}
+	d := diag.New(diag.ImmutableBypass, firstLines(e.Location(e.Root.Span)),
+		"%s, and this rule runs only when it is in both the old and the new object: one update can remove it, and the next set it to anything", subject)
+	d = d.WithFix(diag.Fix{Title: "Forbid removing " + field.JSONName, Edits: appendItem(owner.Node, rulesKey, source.Ordered{
+		{Key: "rule", Value: fmt.Sprintf("has(self.%s) || !has(oldSelf.%[1]s)", field.Name)},
+		{Key: "message", Value: field.JSONName + " cannot be removed once it is set"},
+	})})
+	if !field.Type().Nullable {
+		d = d.WithFix(diag.Fix{Title: "Make " + field.JSONName + " required", Edits: appendItem(owner.Node, "required", field.JSONName)})
+	}
+	return d
+}

@@ -1,0 +1,228 @@
+package cost
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/checker"
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/types"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+)
+
+// Sizes are assumed for what no schema bounds.
+type Sizes struct {
+	// Containers is for each of a Pod's lists of containers, Items for other lists and for maps.
+	Containers, Items, Characters int
+}
+
+// OrDefaults fills in the sizes that are zero.
+func (s Sizes) OrDefaults() Sizes {
+	return Sizes{Containers: cmp.Or(s.Containers, 8), Items: cmp.Or(s.Items, 32), Characters: cmp.Or(s.Characters, 64)}
+}
+
+// Schemas gives the schemas that a node's value may have; none if they are not known.
+type Schemas func(site *policy.Site, node *policy.Node) []*schema.Type
+
+// Policy estimates expressions that are limited only as they run, and gives the budgets that they share.
+func Policy(expressions []policy.Expression, sizes Sizes, schemas Schemas) ([]Estimate, []Budget) {
+	m := &model{sizes: sizes, schemas: schemas, variables: map[string]Estimate{}, variableSizes: map[string]uint64{}}
+	var estimates []Estimate
+	for _, e := range expressions {
+		recost := func(r resizing) uint64 { return m.cost(e, r.once) }
+		estimate := Estimate{Expression: e, Cost: recost(resizing{}), Limit: e.Role.CostLimit, recost: recost}
+		estimates = append(estimates, estimate)
+		if e.Role == policy.Variable && e.Checked != nil {
+			m.variables[e.Name], m.variableSizes[e.Name] = estimate, m.size(e, e.Root)
+		}
+	}
+	return estimates, m.budgets(estimates)
+}
+
+type model struct {
+	sizes         Sizes
+	schemas       Schemas
+	variables     map[string]Estimate
+	variableSizes map[string]uint64
+}
+
+func (m *model) cost(e policy.Expression, once *policy.Node) uint64 {
+	if e.Checked == nil {
+		return 0
+	}
+	calls := estimate(e, once, func(node checker.AstNode) *checker.SizeEstimate {
+		if written := writtenAs(e, node.Expr()); written != nil {
+			return atMost(m.size(e, written))
+		}
+		return atMost(m.sizeOfType(node.Type(), uint64(m.sizes.Characters)))
+	})
+	return add(calls, m.selections(e, e.Root, once))
+}
+
+// selections counts the fields read from dyn values. Each costs 1 at run time, and nothing in cel-go's estimate.
+func (m *model) selections(e policy.Expression, n, once *policy.Node) uint64 {
+	if n == nil {
+		return 0
+	}
+	var count uint64
+	for _, arg := range n.Args {
+		count = add(count, m.selections(e, arg, once))
+	}
+	switch {
+	case n.Kind == policy.Macro && n.Target != nil && n.Target != once:
+		count = multiply(count, m.size(e, n.Target))
+	case n.Kind == policy.Select && !n.Optional && typeOf(e, n.Target).Kind() == types.DynKind:
+		count++
+	}
+	return add(count, m.selections(e, n.Target, once))
+}
+
+func typeOf(e policy.Expression, n *policy.Node) *types.Type {
+	return e.Checked.NativeRep().GetType(n.ID)
+}
+
+// size is the number of items or characters in a node's value.
+func (m *model) size(e policy.Expression, n *policy.Node) uint64 {
+	size := func(n *policy.Node) uint64 { return m.size(e, n) }
+	if text, ok := n.StringValue(); ok {
+		return uint64(len(text))
+	}
+	if name, ok := variableName(n); ok {
+		if size, ok := m.variableSizes[name]; ok {
+			return size
+		}
+	}
+	switch {
+	case n.Kind == policy.List || n.Kind == policy.Map:
+		return uint64(len(n.Args))
+	case n.Name == operators.Add:
+		return add(size(n.Args[0]), size(n.Args[1]))
+	case n.Name == operators.Conditional:
+		return max(size(n.Args[1]), size(n.Args[2]))
+	case n.Kind == policy.Call && n.Name == "dyn":
+		return size(n.Args[0])
+	case (n.Kind == policy.Call || n.Kind == policy.Macro) && n.Target != nil:
+		switch {
+		case n.Name == "orValue" || n.Name == "or":
+			return max(size(n.Target), size(n.Args[0]))
+		case n.Name == "flatten":
+			return multiply(size(n.Target), uint64(m.sizes.Items))
+		case slices.Contains(keepSize, n.Name):
+			return size(n.Target)
+		}
+	}
+	var largest uint64
+	for _, t := range m.schemas(e.Site, n) {
+		largest = max(largest, m.sizeOfSchema(t))
+	}
+	if largest > 0 {
+		return largest
+	}
+	if n.Kind == policy.Select && holdsContainers(n.Name) {
+		return uint64(m.sizes.Containers)
+	}
+	return m.sizeOfType(typeOf(e, n), m.sizeByUse(n))
+}
+
+var keepSize = []string{"filter", "map", "transformList", "transformMap", "sortBy", "sort", "distinct", "reverse", "value"}
+
+func holdsContainers(field string) bool {
+	return slices.Contains([]string{"containers", "initContainers", "ephemeralContainers"}, field) || strings.HasSuffix(field, "ontainerStatuses")
+}
+
+func (m *model) sizeOfSchema(t *schema.Type) uint64 {
+	switch {
+	case t == nil || t.Kind == schema.Any:
+		return 0
+	case t.MaxSize >= 0 && t.Kind != schema.Object:
+		return uint64(t.MaxSize)
+	case t.Kind == schema.List && holdsContainers(t.Path[strings.LastIndex(t.Path, ".")+1:]):
+		return uint64(m.sizes.Containers)
+	case t.Kind == schema.List || t.Kind == schema.Map:
+		return uint64(m.sizes.Items)
+	case t.Kind == schema.Object:
+		return uint64(len(t.Fields()))
+	case t.Kind == schema.String || t.Kind == schema.IntOrString:
+		return uint64(m.sizes.Characters)
+	}
+	return 1
+}
+
+func (m *model) sizeOfType(t *types.Type, unknown uint64) uint64 {
+	switch t.Kind() {
+	case types.ListKind, types.MapKind:
+		return uint64(m.sizes.Items)
+	case types.StringKind, types.BytesKind:
+		return uint64(m.sizes.Characters)
+	case types.DynKind, types.AnyKind, types.TypeParamKind:
+		return unknown
+	case types.OpaqueKind:
+		if parameters := t.Parameters(); len(parameters) == 1 {
+			return m.sizeOfType(parameters[0], unknown)
+		}
+	}
+	return 1
+}
+
+// sizeByUse takes a value of unknown type for a string, unless it is used as a list or kept for later.
+func (m *model) sizeByUse(n *policy.Node) uint64 {
+	for n.Parent != nil && (n.Parent.Name == "orValue" || n.Parent.Name == operators.Conditional) {
+		n = n.Parent
+	}
+	user := n.Parent
+	if user == nil || user.Kind == policy.Macro && user.Target == n || user.Name == operators.In && user.Args[1] == n {
+		return uint64(m.sizes.Items)
+	}
+	return uint64(m.sizes.Characters)
+}
+
+func variableName(n *policy.Node) (string, bool) {
+	return n.Name, n.Kind == policy.Select && n.Target.Kind == policy.Ident && n.Target.Name == "variables"
+}
+
+// budgets groups expressions as the server does when it evaluates them for one
+// binding. A variable is paid for once by each group that reads it.
+func (m *model) budgets(estimates []Estimate) []Budget {
+	var budgets []Budget
+	join := func(name string, limit uint64, part Estimate, alone bool) {
+		i := slices.IndexFunc(budgets, func(b Budget) bool {
+			return !alone && b.Name == name && b.Parts[0].Expression.Owner == part.Expression.Owner
+		})
+		if i < 0 {
+			i, budgets = len(budgets), append(budgets, Budget{Name: name, Limit: limit})
+		}
+		budgets[i].Parts = m.withVariables(budgets[i].Parts, part)
+	}
+	for _, part := range estimates {
+		switch part.Expression.Role {
+		case policy.MatchCondition:
+			join("the match conditions", celconfig.RuntimeCELCostBudgetMatchConditions, part, false)
+		case policy.Validation, policy.Message:
+			join("the validations, with their messages and variables,", celconfig.RuntimeCELCostBudget, part, false)
+		case policy.AuditAnnotation:
+			join("the audit annotations and their variables", celconfig.RuntimeCELCostBudget, part, false)
+		case policy.ApplyConfiguration, policy.JSONPatch:
+			join("the mutation and its variables", celconfig.RuntimeCELCostBudget, part, true)
+		}
+	}
+	return budgets
+}
+
+func (m *model) withVariables(parts []Estimate, part Estimate) []Estimate {
+	if slices.ContainsFunc(parts, func(p Estimate) bool { return p.Expression.Site == part.Expression.Site }) {
+		return parts
+	}
+	parts = append(parts, part)
+	for node := range part.Expression.Root.All() {
+		if name, ok := variableName(node); ok {
+			if variable, ok := m.variables[name]; ok {
+				parts = m.withVariables(parts, variable)
+			}
+		}
+	}
+	return parts
+}

@@ -19,14 +19,44 @@ func policyNameOf(binding *source.Document) *source.Node {
 	return binding.Root.At("spec", "policyName")
 }
 
-// policyOf finds the nearest policy that a binding names, or returns nil.
-func (p *pass) policyOf(binding *source.Document) *source.Document {
-	for _, doc := range p.world.Find(binding.File, admissionGroup, strings.TrimSuffix(binding.Kind, "Binding")) {
-		if doc.Name != "" && doc.Name == policyNameOf(binding).Str() {
+// named finds the nearest document of a kind that has a name, or returns nil.
+func (p *pass) named(from *source.File, group, kind, name string) *source.Document {
+	for _, doc := range p.world.FindMentioning(from, group, kind, name) {
+		if doc.Name == name {
+			return doc
+		}
+	}
+	for _, doc := range p.world.Find(from, group, kind) {
+		if doc.Name != "" && strings.Contains(name, doc.Name) && slices.Contains(p.world.Names(doc), name) {
 			return doc
 		}
 	}
 	return nil
+}
+
+// policyOf finds the policy that a binding names, or returns nil.
+func (p *pass) policyOf(binding *source.Document) *source.Document {
+	name := policyNameOf(binding).Str()
+	if name == "" {
+		return nil
+	}
+	return p.named(binding.File, admissionGroup, strings.TrimSuffix(binding.Kind, "Binding"), name)
+}
+
+// bindings lists those that name the policy being checked, nearest first.
+func (p *pass) bindings() []*source.Document {
+	if !isPolicy(p.doc) || p.doc.Name == "" {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(p.world.FindMentioning(p.doc.File, admissionGroup, p.doc.Kind+"Binding", p.doc.Name)), func(binding *source.Document) bool {
+		name := policyNameOf(binding).Str()
+		return name != p.doc.Name && (!strings.Contains(name, p.doc.Name) || !slices.Contains(p.world.Names(p.doc), name))
+	})
+}
+
+// besideBroken reports whether the file has a document of a kind that does not parse, as while it is typed.
+func (p *pass) besideBroken(kind string) bool {
+	return slices.ContainsFunc(p.doc.File.Documents(), func(doc *source.Document) bool { return doc.Err != nil && doc.Kind == kind })
 }
 
 func unknownPolicy(p *pass) {
@@ -36,20 +66,21 @@ func unknownPolicy(p *pass) {
 		return
 	}
 	kind := strings.TrimSuffix(p.doc.Kind, "Binding")
+	if p.besideBroken(kind) {
+		return
+	}
 	var names []string
 	for _, doc := range p.world.Find(p.doc.File, admissionGroup, kind) {
-		// A policy that is being typed has no name yet.
-		if doc.Err != nil && strings.Contains(doc.File.Text[doc.Span.Start:doc.Span.End], name) || p.doc.Partial && mayName(reference, nameNode(doc)) {
+		if p.doc.Partial && mayName(reference, nameNode(doc)) {
 			return
 		}
 		names = append(names, doc.Name)
 	}
 	d := diag.New(diag.UnknownPolicy, reference.Location(), "no %s in the workspace is named `%s`, so this binding enforces nothing", kind, name)
 	otherKind := policyKinds[1-slices.Index(policyKinds, kind)]
-	others := p.world.Find(p.doc.File, admissionGroup, otherKind)
-	if i := slices.IndexFunc(others, func(doc *source.Document) bool { return doc.Name == name }); i >= 0 {
+	if other := p.named(p.doc.File, admissionGroup, otherKind, name); other != nil {
 		d.Message += "; that is a " + otherKind + ", which needs a " + otherKind + "Binding"
-		d = d.WithRelated(nameNode(others[i]).Location(), "the policy")
+		d = d.WithRelated(nameNode(other).Location(), "the policy")
 	} else if best, certain := diag.Nearest(name, names); best != "" {
 		// Names that differ in a digit are often those of different policies.
 		d = suggesting(d, reference, best, certain && !strings.ContainsAny(name, "0123456789"))
@@ -59,14 +90,14 @@ func unknownPolicy(p *pass) {
 
 func unboundPolicy(p *pass) {
 	name := nameNode(p.doc)
-	if !isPolicy(p.doc) || name.Str() == "" || p.doc.Partial && !p.doc.Templated() {
+	if !isPolicy(p.doc) || name.Str() == "" || isPatch(p.doc) || len(p.bindings()) > 0 || p.besideBroken(p.doc.Kind+"Binding") {
 		return
 	}
 	for _, binding := range p.world.Find(p.doc.File, admissionGroup, p.doc.Kind+"Binding") {
 		reference := policyNameOf(binding)
 		// A misspelt name beside the policy is reported on the binding.
 		misspelt := binding.File == p.doc.File && p.policyOf(binding) == nil && diag.Suggest(reference.Str(), []string{name.Str()}) != ""
-		if mayName(reference, name) || misspelt || binding.Err != nil {
+		if mayName(reference, name) || misspelt {
 			return
 		}
 	}

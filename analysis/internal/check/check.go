@@ -12,14 +12,17 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
+	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
 
 // World is the documents around the one that is checked.
 type World interface {
 	// Find lists the documents of a kind, those nearest to a file first.
 	Find(from *source.File, group, kind string) []*source.Document
-	// Schemas lists the CRDs and OpenAPI documents that the settings name.
-	Schemas() []*source.Document
+	// FindMentioning is Find, and may leave out files whose text lacks a word.
+	FindMentioning(from *source.File, group, kind, word string) []*source.Document
+	// Names lists what a document may be called in a cluster, once Kustomize has renamed it.
+	Names(doc *source.Document) []string
 }
 
 // Options are the settings that change what is found.
@@ -92,10 +95,10 @@ func Ours(doc *source.Document) bool {
 	return policy.FamilyOf(doc) != policy.None || isBinding(doc)
 }
 
-// Catalog is the kinds that a file can name. The nearest CRD wins, and the workspace's over the settings'.
+// Catalog is the kinds that a file can name. The nearest CRD wins.
 func Catalog(from *source.File, world World) *schema.Catalog {
 	return schema.NewCatalog(func() []*source.Document {
-		return slices.Concat(world.Find(from, crdGroup, crdKind), world.Schemas())
+		return slices.Concat(world.Find(from, crdGroup, crdKind), world.Find(from, "", workspace.OpenAPI))
 	})
 }
 

@@ -108,7 +108,7 @@ func (w files) Find(_ *source.File, group, kind string) []*source.Document {
 	var docs []*source.Document
 	for _, file := range w {
 		for _, doc := range file.Documents() {
-			if doc.Group() == group && doc.Kind == kind {
+			if doc.Err == nil && doc.Group() == group && doc.Kind == kind {
 				docs = append(docs, doc)
 			}
 		}
@@ -116,7 +116,11 @@ func (w files) Find(_ *source.File, group, kind string) []*source.Document {
 	return docs
 }
 
-func (files) Schemas() []*source.Document { return nil }
+func (w files) FindMentioning(from *source.File, group, kind, word string) []*source.Document {
+	return slices.DeleteFunc(w.Find(from, group, kind), func(doc *source.Document) bool { return !strings.Contains(doc.File.Text, word) })
+}
+
+func (files) Names(doc *source.Document) []string { return []string{doc.Name} }
 
 // check checks a version of the fixture's file.
 func (f *fixture) check(t *testing.T, file *source.File, all []*fixture) []diag.Diagnostic {

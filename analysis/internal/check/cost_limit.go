@@ -19,7 +19,7 @@ func costLimit(p *pass) {
 	} else {
 		p.Costs, p.Budgets = cost.Policy(p.expressions, p.options.Assume.OrDefaults(), p.schemasOf)
 	}
-	if isCRD(p.doc) && p.doc.Partial && !p.doc.Templated() {
+	if isCRD(p.doc) && isPatch(p.doc) {
 		return // The patched document may have the bounds.
 	}
 	for _, e := range p.Costs {

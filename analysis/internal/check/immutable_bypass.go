@@ -14,7 +14,7 @@ import (
 
 // immutableBypass reports a transition rule whose value can be removed in one update and set anew in the next.
 func immutableBypass(p *pass) {
-	if !isCRD(p.doc) || p.doc.Partial && !p.doc.Templated() {
+	if !isCRD(p.doc) || isPatch(p.doc) {
 		return
 	}
 	rules := map[*source.Node][]policy.Expression{}

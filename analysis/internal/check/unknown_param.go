@@ -97,7 +97,7 @@ func (p *pass) clusterScopedIn(bound *source.Document) *schema.Resource {
 
 func checkParamName(p *pass, reference *source.Node, kind schema.GVK) {
 	name, ok := known(reference)
-	if !ok {
+	if !ok || p.named(p.doc.File, kind.Group, kind.Kind, name) != nil {
 		return
 	}
 	var names []string

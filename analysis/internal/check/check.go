@@ -97,8 +97,8 @@ func Ours(doc *source.Document) bool {
 
 // Catalog is the kinds that a file can name. The nearest CRD wins.
 func Catalog(from *source.File, world World) *schema.Catalog {
-	return schema.NewCatalog(func() []*source.Document {
-		return slices.Concat(world.Find(from, crdGroup, crdKind), world.Find(from, "", workspace.OpenAPI))
+	return schema.NewCatalogByGroup(func(group string) []*source.Document {
+		return slices.Concat(world.FindMentioning(from, crdGroup, crdKind, group), world.FindMentioning(from, "", workspace.OpenAPI, group))
 	})
 }
 

@@ -11,7 +11,8 @@ import (
 // Catalog is what one cluster serves: the built-in resources, and those of some
 // CRDs and OpenAPI v3 documents. A nil Catalog has the built-in ones alone.
 type Catalog struct {
-	custom func() *customKinds
+	load   func(group string) []*source.Document
+	groups sync.Map // of func() *customKinds
 }
 
 // NewCatalog makes a catalog of the documents that load returns. Where several
@@ -19,20 +20,27 @@ type Catalog struct {
 // load is called at most once, and only for a question that the built-in tables
 // cannot answer.
 func NewCatalog(load func() []*source.Document) *Catalog {
-	return &Catalog{custom: sync.OnceValue(func() *customKinds { return readCustomKinds(load()) })}
+	all := sync.OnceValue(load)
+	return NewCatalogByGroup(func(string) []*source.Document { return all() })
+}
+
+// NewCatalogByGroup is NewCatalog with a call of load for each group that is
+// asked about, which may leave other groups out. The group is "" for all of them.
+func NewCatalogByGroup(load func(group string) []*source.Document) *Catalog {
+	return &Catalog{load: load}
 }
 
 // Resources lists the resources and subresources of a group in every served
 // version, or those of all groups for "*". It is empty for an unknown group.
 func (c *Catalog) Resources(group string) []*Resource {
 	if group == "*" {
-		return slices.Concat(builtinResources().all, c.customKinds().resources)
+		return slices.Concat(builtinResources().all, c.customKinds("").resources)
 	}
 	resources := slices.Clip(builtinResources().byGroup[group])
 	if len(resources) > 0 && !strings.Contains(group, ".") {
 		return resources // A CRD's group needs a dot.
 	}
-	for _, r := range c.customKinds().resources {
+	for _, r := range c.customKinds(group).resources {
 		if r.Group == group {
 			resources = append(resources, r)
 		}
@@ -85,15 +93,16 @@ func (c *Catalog) Type(kind GVK) *Type {
 	if t := builtinType(kind); t != nil {
 		return t
 	}
-	if build := c.customKinds().types[kind]; build != nil {
+	if build := c.customKinds(kind.Group).types[kind]; build != nil {
 		return build()
 	}
 	return nil
 }
 
-func (c *Catalog) customKinds() *customKinds {
+func (c *Catalog) customKinds(group string) *customKinds {
 	if c == nil {
 		return &customKinds{}
 	}
-	return c.custom()
+	read, _ := c.groups.LoadOrStore(group, sync.OnceValue(func() *customKinds { return readCustomKinds(c.load(group)) }))
+	return read.(func() *customKinds)()
 }

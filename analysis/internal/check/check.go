@@ -76,6 +76,7 @@ func Document(ctx context.Context, doc *source.Document, world World, options Op
 	p.options.KubernetesVersion = cmp.Or(options.KubernetesVersion, policy.Newest())
 	switch {
 	case !Ours(doc):
+		wrongGroup(p)
 	case doc.Err != nil:
 		yamlTraps(p)
 	default:
@@ -90,7 +91,7 @@ func Document(ctx context.Context, doc *source.Document, world World, options Op
 	return &p.Result
 }
 
-// Ours reports whether Document has anything to say about a document's kind.
+// Ours reports whether a document holds CEL or binds a policy.
 func Ours(doc *source.Document) bool {
 	return policy.FamilyOf(doc) != policy.None || isBinding(doc)
 }

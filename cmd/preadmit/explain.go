@@ -1,0 +1,96 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"regexp"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/preadmit/preadmit/analysis"
+	"github.com/preadmit/preadmit/docs/diagnostics"
+	"github.com/preadmit/preadmit/internal/report"
+)
+
+// A page is the manual's account of one diagnostic code.
+type page struct {
+	Code     string `json:"code"`
+	Severity string `json:"severity"`
+	Summary  string `json:"summary"`
+	Markdown string `json:"markdown"`
+}
+
+func newExplainCommand() *cobra.Command {
+	var format string
+	cmd := &cobra.Command{
+		Use:   "explain [CODE]",
+		Short: "Say what a diagnostic means and how to mend it",
+		Example: `  preadmit explain                   list the codes
+  preadmit explain unguarded-field   why it matters, with a bad and a good example`,
+		Args: cobra.MaximumNArgs(1),
+		ValidArgsFunction: func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			pages, _ := readPages() // With no pages there is nothing to offer.
+			var codes []cobra.Completion
+			for _, p := range pages {
+				codes = append(codes, cobra.CompletionWithDesc(p.Code, p.Summary))
+			}
+			return codes, cobra.ShellCompDirectiveNoFileComp
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			pages, err := readPages()
+			if err != nil {
+				return err
+			}
+			if len(args) == 0 {
+				return listPages(cmd.OutOrStdout(), pages, format)
+			}
+			i := slices.IndexFunc(pages, func(p page) bool { return p.Code == args[0] })
+			if i < 0 {
+				return fmt.Errorf("%q is no diagnostic code; `preadmit explain` lists them", args[0])
+			}
+			if format == "json" {
+				return report.JSON(cmd.OutOrStdout(), pages[i])
+			}
+			link := regexp.MustCompile(`\[([\w -]+)\]\([\w./-]+\.md\)`)
+			_, err = io.WriteString(cmd.OutOrStdout(), link.ReplaceAllString(pages[i].Markdown, "$1"))
+			return err
+		},
+	}
+	addFormatFlag(cmd, &format)
+	return cmd
+}
+
+// readPages relies on each page's second paragraph being its summary.
+func readPages() ([]page, error) {
+	names, err := fs.Glob(diagnostics.Pages, "*.md")
+	if err != nil {
+		return nil, err
+	}
+	var pages []page
+	for _, name := range names {
+		data, err := diagnostics.Pages.ReadFile(name)
+		if err != nil {
+			return nil, err
+		}
+		code, text := strings.TrimSuffix(name, ".md"), strings.ReplaceAll(string(data), "\r\n", "\n")
+		pages = append(pages, page{code, string(analysis.Code(code).Default()), strings.Split(text, "\n\n")[1], text})
+	}
+	return pages, nil
+}
+
+func listPages(out io.Writer, pages []page, format string) error {
+	if format == "json" {
+		return report.JSON(out, map[string]any{"codes": pages})
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, p := range pages {
+		if _, err := fmt.Fprintf(table, "%s\t%s\t%s\n", p.Code, p.Severity, p.Summary); err != nil {
+			return err
+		}
+	}
+	return table.Flush()
+}

@@ -37,10 +37,10 @@ func immutableBypass(p *pass) {
 }
 
 // removable finds the nearest field at or above self that an update may drop unseen, and the object that has it.
-// Removing an item of a list or map is what those are for, and an object without its whole spec is another object.
+// Removing an item of a list or map is what those are for, and a whole status is its controller's to drop.
 func removable(self *schema.Type, rules map[*source.Node][]policy.Expression) (*schema.Field, *schema.Type) {
 	for t := self; t != nil && t.Parent != nil && t.Parent.Kind == schema.Object; t = t.Parent {
-		if t != self && t.Parent.Parent == nil {
+		if t != self && t.Path == "status" {
 			break
 		}
 		fields := t.Parent.Fields()

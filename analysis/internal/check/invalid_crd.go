@@ -20,50 +20,52 @@ const rulesKey = "x-kubernetes-validations"
 // them all again and is slow at it. The few conditions that it puts on a rule
 // besides compiling are checked here instead.
 type crdRules struct {
-	// compiles tells for each rule's node whether the server could run it.
-	compiles map[*source.Node]bool
-	// defaulted are the schema nodes that some default has a value for. Their rules must hold of it.
-	defaulted map[*source.Node]bool
-	owners    map[*source.Node]bool
+	// owners are the schema nodes that have rules.
+	owners map[*source.Node]bool
+	// doubted are the rules that some default may break. The server gets those, and has the last word.
+	doubted map[*source.Node]bool
 }
 
 func checkRules(p *pass) crdRules {
-	rules := crdRules{map[*source.Node]bool{}, map[*source.Node]bool{}, map[*source.Node]bool{}}
+	rules := crdRules{map[*source.Node]bool{}, map[*source.Node]bool{}}
 	for _, e := range p.expressions {
 		if e.Role != policy.Rule {
 			continue
 		}
-		rules.compiles[e.Node] = e.Checked != nil && len(e.Issues) == 0 && !e.Node.Templated()
 		if !rules.owners[e.Owner] {
 			rules.owners[e.Owner] = true
-			for n := e.Owner; n != e.Version; n = n.Parent {
-				if n.Name != "properties" || n.Get("type").Str() != "" {
-					rules.markDefaulted(n, n.Get("default"))
-				}
-			}
 			for _, entry := range e.Owner.Get(rulesKey).Items() {
 				checkMessage(p, entry)
 			}
 		}
-		if e.Checked != nil {
-			checkOldSelf(p, e)
+		if e.Checked == nil || len(e.Issues) > 0 || e.Node.Templated() {
+			continue
 		}
+		checkOldSelf(p, e)
+		rules.doubted[e.Node] = slices.ContainsFunc(defaultsOf(e.Owner), func(value *source.Node) bool { return !e.HoldsOf(p.ctx, value.Value()) })
 	}
 	return rules
 }
 
-func (r crdRules) markDefaulted(node, value *source.Node) {
-	if node == nil || value == nil {
-		return
+// defaultsOf lists the values for a schema node in its own default, and in those of the nodes around it.
+func defaultsOf(node *source.Node) []*source.Node {
+	var values []*source.Node
+	if own := node.Get("default"); !own.IsNull() {
+		values = append(values, own)
 	}
-	r.defaulted[node] = true
-	for _, item := range value.Items() {
-		r.markDefaulted(node.Get("items"), item)
+	switch holder := node.Parent; {
+	case holder.Name == "properties" && holder.Get("type").Str() == "":
+		for _, object := range defaultsOf(holder.Parent) {
+			if value := object.Get(node.Name); !value.IsNull() {
+				values = append(values, value)
+			}
+		}
+	case node.Name == "items" || node.Name == "additionalProperties":
+		for _, container := range defaultsOf(holder) {
+			values = append(values, container.Children...)
+		}
 	}
-	for _, field := range value.Fields() {
-		r.markDefaulted(node.At("properties", field.Name), field)
-		r.markDefaulted(node.Get("additionalProperties"), field)
-	}
+	return values
 }
 
 func (r crdRules) substitute(node *source.Node) (any, bool) {
@@ -74,11 +76,11 @@ func (r crdRules) substitute(node *source.Node) (any, bool) {
 		return nil, false
 	}
 	var entries []any
-	needed := r.defaulted[node.Parent]
+	needed := false
 	for _, item := range node.Items() {
 		entry := map[string]any{}
 		keys := []string{"reason", "fieldPath"}
-		if r.defaulted[node.Parent] && r.compiles[item.Get("rule")] {
+		if r.doubted[item.Get("rule")] {
 			keys = append(keys, "rule", "message")
 			entry["optionalOldSelf"] = item.Get("optionalOldSelf").Value() == true
 		}

@@ -6,9 +6,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/google/cel-go/common"
-	"github.com/google/cel-go/parser"
-
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -55,7 +52,7 @@ func yamlTraps(p *pass) {
 		if _, aliased := node.Alias(); aliased || node.Templated() || !tagged && node.Kind == source.Scalar && !unparsed[node] {
 			continue
 		}
-		if d, ok := needsQuotes(p.doc.File, node.Key.Span, node.Parent.Style == source.Flow); ok {
+		if d, ok := needsQuotes(p.doc.File, leadOf(node), node.Parent.Style == source.Flow); ok {
 			p.trapped(node, d, d.Location.Span.End)
 		}
 	}
@@ -63,9 +60,29 @@ func yamlTraps(p *pass) {
 
 func (p *pass) trapped(node *source.Node, d diag.Diagnostic, end int) {
 	list := node.Parent.Parent.Name
-	p.traps = append(p.traps, trap{source.Span{Start: node.Key.Span.Start, End: max(end, node.Span.End)}, list == "variables" || list == "matchConditions"})
+	p.traps = append(p.traps, trap{source.Span{Start: leadOf(node).Start, End: max(end, node.Span.End)}, list == "variables" || list == "matchConditions"})
 	p.report(d)
 }
+
+// leadOf is what introduces a value: its key and colon, or the dash, bracket or comma before an item.
+func leadOf(node *source.Node) source.Span {
+	text := node.Doc.File.Text
+	if node.Key != nil {
+		return source.Span{Start: node.Key.Span.Start, End: node.Key.Span.End + strings.IndexByte(text[node.Key.Span.End:], ':') + 1}
+	}
+	start := node.Span.Start
+	if anchor, ok := node.Anchor(); ok {
+		start = anchor.Start
+	}
+	if tag, ok := node.Tag(); ok {
+		start = min(start, tag.Start)
+	}
+	start = max(strings.LastIndexAny(text[:start], "-[,"), 0)
+	return source.Span{Start: start, End: start + 1}
+}
+
+// expressionList is the one field whose items are expressions.
+const expressionList = "celExpressions"
 
 var expressionKeys = []string{"expression", "messageExpression", "valueExpression", "rule"}
 
@@ -74,8 +91,13 @@ func expressionFields(doc *source.Document) []*source.Node {
 	var fields []*source.Node
 	doc.Root.Get("spec").Walk(func(node *source.Node) bool {
 		holder := node.Parent
-		if slices.Contains(expressionKeys, node.Name) && (holder.Parent.Kind == source.Sequence || isPolicy(doc)) &&
-			(!isCRD(doc) || holder.Parent.Name == "x-kubernetes-validations") {
+		switch {
+		case isCRD(doc) && (holder.Parent == nil || holder.Parent.Name != rulesKey):
+		case node.Name == "manifests": // A ManifestWork's cargo is not its own.
+			return false
+		case node.Name == expressionList:
+			fields = append(fields, node.Items()...)
+		case slices.Contains(expressionKeys, node.Name) && holder.Parent != nil && (holder.Parent.Kind == source.Sequence || isPolicy(doc)):
 			fields = append(fields, node)
 		}
 		return true
@@ -91,8 +113,35 @@ func expressionFields(doc *source.Document) []*source.Node {
 }
 
 var expressionKey = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)(?:^[ \t]*(?:- +)*|([{,]) *)(` + strings.Join(expressionKeys, "|") + `):\s`)
+	return regexp.MustCompile(`(?m)(?:^[ \t]*(?:- +)*|([{,]) *)((?:` + strings.Join(expressionKeys, "|") + "|" + expressionList + `):)\s`)
 })
+
+type lead struct {
+	source.Span
+	inFlow bool
+}
+
+// leadsIn finds by its text alone where a document seems to have expressions.
+func leadsIn(doc *source.Document) []lead {
+	var leads []lead
+	file, from := doc.File, doc.Span.Start
+	for _, match := range expressionKey().FindAllStringSubmatchIndex(file.Text[from:doc.Span.End], -1) {
+		key := source.Span{Start: from + match[4], End: from + match[5]}
+		if file.Text[key.Start:key.End-1] != expressionList {
+			leads = append(leads, lead{key, match[2] >= 0})
+			continue
+		}
+		for end := file.LineAround(key.Start).End; ; {
+			dash := len(file.Text) - len(strings.TrimLeft(file.Text[end:], " \r\n"))
+			if !strings.HasPrefix(file.Text[dash:], "- ") || file.Position(dash).Column < file.Position(key.Start).Column {
+				break
+			}
+			leads = append(leads, lead{source.Span{Start: dash, End: dash + 1}, false})
+			end = blockEnd(file, leads[len(leads)-1].Span)
+		}
+	}
+	return leads
+}
 
 // trapsInBrokenDocument reports the expressions that need quotes, if they are why the document does not parse.
 func trapsInBrokenDocument(p *pass) {
@@ -100,12 +149,11 @@ func trapsInBrokenDocument(p *pass) {
 	var found []diag.Diagnostic
 	var keyLines []int
 	var edits []source.Edit
-	for _, match := range expressionKey().FindAllStringSubmatchIndex(file.Text[span.Start:span.End], -1) {
-		key := source.Span{Start: span.Start + match[4], End: span.Start + match[5]}
+	for _, key := range leadsIn(p.doc) {
 		if len(edits) > 0 && key.Start < edits[len(edits)-1].Span.End {
 			continue
 		}
-		if d, ok := needsQuotes(file, key, match[2] >= 0); ok && len(d.Fixes) > 0 {
+		if d, ok := needsQuotes(file, key.Span, key.inFlow); ok && len(d.Fixes) > 0 {
 			found, keyLines = append(found, d), append(keyLines, file.Position(key.Start).Line)
 			edits = append(edits, d.Fixes[0].Edits...)
 		}
@@ -116,126 +164,17 @@ func trapsInBrokenDocument(p *pass) {
 	repaired := source.NewFile(file.Path, source.Apply(file.Text, edits))
 	mended := repaired.DocumentAt(span.Start + 1)
 	for i, d := range found {
-		real := d.Location.Span.Contains(p.doc.Err.Location.Span.Start)
+		genuine := d.Location.Span.Contains(p.doc.Err.Location.Span.Start)
 		if mended != nil && mended.Err == nil {
 			// A description may hold what looks like a field.
-			real = slices.ContainsFunc(expressionFields(mended), func(node *source.Node) bool {
-				return repaired.Position(node.Key.Span.Start).Line == keyLines[i]
+			genuine = slices.ContainsFunc(expressionFields(mended), func(node *source.Node) bool {
+				return repaired.Position(leadOf(node).Start).Line == keyLines[i]
 			})
 		}
-		if real {
+		if genuine {
 			p.report(d)
 		}
 	}
-}
-
-var valueStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*:(?:\s+#.*)*\s+(?:&[\w.-]+\s+)?`)
-})
-
-// needsQuotes looks at the text after a key for a whole CEL expression that YAML reads otherwise.
-func needsQuotes(file *source.File, key source.Span, inFlow bool) (diag.Diagnostic, bool) {
-	gap := valueStart().FindString(file.Text[key.End:])
-	start := key.End + len(gap)
-	end := blockEnd(file, key)
-	if inFlow {
-		end = file.LineAround(start).End
-	}
-	if gap == "" || start >= end {
-		return diag.Diagnostic{}, false
-	}
-	text := file.Text[start:end]
-	meant, whole := firstExpression(text, inFlow)
-	if !whole {
-		if text[0] != '!' {
-			return diag.Diagnostic{}, false
-		}
-		meant = strings.TrimSpace(strings.SplitN(text, "\n", 2)[0])
-	}
-	if survives(meant, inFlow) {
-		return diag.Diagnostic{}, false
-	}
-	span := source.Span{Start: start, End: start + len(meant)}
-	d := diag.New(diag.YAMLTrap, source.Location{File: file, Span: span}, "%s; put the expression in quotes", trapCause(meant, inFlow))
-	if whole {
-		d = d.WithFix(diag.Fix{Title: "Quote the expression", Edits: []source.Edit{{Span: span, Text: source.Quote(meant)}}, Safe: true})
-	}
-	return d, true
-}
-
-// blockEnd is the end of the last line that is indented more than a key.
-func blockEnd(file *source.File, key source.Span) int {
-	line := file.LineAround(key.Start)
-	depth, end := key.Start-line.Start, line.End
-	for number := file.Position(key.Start).Line + 1; number <= file.LineCount(); number++ {
-		line = file.Line(number)
-		content := strings.TrimLeft(file.Text[line.Start:line.End], " ")
-		if content == "" {
-			continue
-		}
-		if line.End-line.Start-len(content) <= depth {
-			break
-		}
-		end = line.End
-	}
-	return end
-}
-
-// firstExpression cuts text at the first place where the value could end and CEL is complete.
-func firstExpression(text string, inFlow bool) (string, bool) {
-	const attempts = 64
-	for i, tried := 1, 0; i <= len(text) && tried < attempts; i++ {
-		if i == len(text) || text[i] == '#' && strings.ContainsRune(" \t\n", rune(text[i-1])) || inFlow && (text[i] == ',' || text[i] == '}') {
-			if candidate := strings.TrimSpace(text[:i]); parsesAsCEL(candidate) {
-				return candidate, true
-			}
-			tried++
-		}
-	}
-	return "", false
-}
-
-func parsesAsCEL(text string) bool {
-	grammar, err := parser.NewParser(parser.EnableOptionalSyntax(true), parser.EnableIdentEscapeSyntax(true))
-	if err != nil {
-		return false
-	}
-	_, errors := grammar.Parse(common.NewTextSource(text))
-	return len(errors.GetErrors()) == 0
-}
-
-// survives reports whether YAML reads all of text as one scalar.
-func survives(text string, inFlow bool) bool {
-	written := "k: " + text
-	if inFlow {
-		written = "{" + written + "}"
-	}
-	docs := source.NewFile("", written).Documents()
-	if len(docs) != 1 {
-		return false
-	}
-	value := docs[0].Root.Get("k")
-	return value != nil && value.Kind == source.Scalar && value.Location().Text() == text
-}
-
-func trapCause(text string, inFlow bool) string {
-	switch {
-	case text[0] == '!':
-		return "YAML reads the leading `!` as a tag, so the negation never reaches the server"
-	case text[0] == '\'' || text[0] == '"':
-		return "YAML takes the leading quote for its own, and ends the value at the next one"
-	case text[0] == '[':
-		return "YAML reads the leading `[` as a list"
-	case text[0] == '{':
-		return "YAML reads the leading `{` as a mapping"
-	case strings.Contains(text, " #"):
-		return "YAML starts a comment at ` #`, which cuts the expression short"
-	case strings.Contains(text, ": ") || strings.Contains(text, ":\n") || strings.Contains(text, ":\r"):
-		return "YAML reads `: ` as the end of a key"
-	case inFlow:
-		return "between braces, YAML ends an unquoted value at a comma or a bracket"
-	}
-	return "YAML does not read this as one string"
 }
 
 // foldedComment reports a // comment that swallows the next line, because YAML has joined the two.

@@ -72,6 +72,9 @@ func (r crdRules) substitute(node *source.Node) (any, bool) {
 	if node.Name == "description" && node.Kind == source.Scalar && node.Text != "" {
 		return "-", true
 	}
+	if node.Name == "selectableFields" && len(node.Parent.At("schema", "openAPIV3Schema").Fields()) == 0 {
+		return nil, true // The server panics on these where the schema is missing.
+	}
 	if node.Name != rulesKey || !r.owners[node.Parent] {
 		return nil, false
 	}

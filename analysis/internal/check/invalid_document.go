@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -12,7 +11,6 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -45,6 +43,7 @@ func invalidDocument(p *pass) {
 type validation struct {
 	strictReader
 	root *schema.Type
+	// said holds the fields about which there is no more to say.
 	said map[string]bool
 }
 
@@ -55,7 +54,7 @@ func (v *validation) withoutAuditExpression(node *source.Node) (any, bool) {
 	if node.Name != "valueExpression" || text == "" || len(text) > longest {
 		return nil, false
 	}
-	v.omitted = append(v.omitted, node.Steps())
+	v.said[node.Path()] = true
 	return nil, true
 }
 
@@ -82,6 +81,7 @@ func serverErrors(p *pass, kind schema.GVK, value map[string]any) field.ErrorLis
 	if object != nil {
 		errs = append(errs, kube.ValidateStructure(p.ctx, kind.GroupKind(), object)...)
 	}
+	// Some come in map order. Backwards, "validations" is named before its alternative.
 	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(b.Field, a.Field) })
 	if p.ctx.Err() == nil {
 		validations().Add(key, errs)
@@ -141,107 +141,4 @@ func (v *validation) certain(node *source.Node, err *field.Error) bool {
 		return false
 	}
 	return err.Type == field.ErrorTypeNotSupported || err.Type == field.ErrorTypeInvalid && !isCRD(v.doc) && node.Name != "key"
-}
-
-func (v *validation) missing(holder *source.Node, path []any, err *field.Error) diag.Diagnostic {
-	at, rest := holder.Head(), path[len(holder.Steps()):]
-	if holder.Key != nil {
-		at = holder.Key.Location()
-	}
-	name := kube.FormatPath(rest)
-	if err.Type != field.ErrorTypeRequired && err.BadValue != nil && fmt.Sprint(err.BadValue) != "" {
-		return diag.New(diag.InvalidDocument, at, "the server refuses `%s`%s", name, detailOf(err))
-	}
-	d := diag.New(diag.InvalidDocument, at, "`%s` is required%s", name, detailOf(err))
-	if choices := v.choices(path); len(choices) > 0 && len(rest) == 1 {
-		d.Message += "; it can be " + listing(choices, "or")
-		for _, choice := range choices {
-			var value any = choice
-			if name == "validationActions" {
-				value = []string{choice}
-			}
-			d = d.WithFix(diag.Fix{Title: fmt.Sprintf("Add %s: %s", name, choice), Edits: holder.SetField(name, value)})
-		}
-	}
-	return d
-}
-
-// choices are the values that the schema allows at a path.
-func (v *validation) choices(path []any) []string {
-	t := v.root
-	for _, step := range path {
-		if name, ok := step.(string); ok && t.Elem() == nil {
-			t = t.Field(name).Type()
-		} else {
-			t = t.Elem()
-		}
-	}
-	if t == nil {
-		return nil
-	}
-	values := t.Enum
-	switch t.Path {
-	case "spec.paramRef.parameterNotFoundAction":
-		values = []any{"Allow", "Deny"}
-	case "spec.scope":
-		values = []any{"Cluster", "Namespaced"}
-	case "spec.validationActions":
-		values = t.Elem().Enum
-	}
-	var choices []string
-	for _, value := range values {
-		choices = append(choices, fmt.Sprint(value))
-	}
-	return choices
-}
-
-var quoted = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"([^"]*)"`) })
-
-func refused(node *source.Node, err *field.Error) diag.Diagnostic {
-	say := func(format string, args ...any) diag.Diagnostic {
-		return diag.New(diag.InvalidDocument, node.Head(), format, args...)
-	}
-	switch {
-	case err.Type == field.ErrorTypeNotSupported && node.Kind == source.Scalar:
-		var supported []string
-		for _, match := range quoted().FindAllStringSubmatch(err.Detail, -1) {
-			supported = append(supported, match[1])
-		}
-		d := say("%s cannot be `%s`; it can be %s", nameOf(node), node.Text, listing(supported, "or"))
-		if best, certain := diag.Nearest(node.Text, supported); best != "" {
-			d = d.WithFix(diag.Fix{Title: "Change to " + best, Edits: respell(node, best), Safe: certain && strings.EqualFold(best, node.Text)})
-		}
-		return d
-	case err.Type == field.ErrorTypeDuplicate && node.Kind == source.Scalar:
-		return say("`%s` is used twice; each must be unique", node.Text)
-	case err.Type == field.ErrorTypeRequired && (node.IsNull() || strings.TrimSpace(node.Text) == "" && len(node.Children) == 0):
-		return say("%s must not be empty%s", nameOf(node), detailOf(err))
-	case strings.HasSuffix(err.Detail, "must not contain line breaks") && node.Style == source.Literal:
-		header := source.Span{Start: node.Span.Start, End: node.Span.Start + 1}
-		return say("%s must not contain line breaks; a `>` block joins its lines", nameOf(node)).
-			WithFix(diag.Fix{Title: "Join the lines with `>`", Edits: []source.Edit{{Span: header, Text: ">"}}})
-	case strings.Contains(err.Detail, "must be of type string") && node.Kind == source.Scalar && !node.IsNull():
-		return say("%s must be a string, %s; put it in quotes", nameOf(node), howItReads(node)).
-			WithFix(diag.Fix{Title: "Quote the value", Edits: []source.Edit{{Span: node.Span, Text: source.Quote(node.Text)}}, Safe: true})
-	case strings.HasPrefix(err.Detail, "must be spec.names.plural"):
-		spec := node.Doc.Root.Get("spec")
-		name := spec.At("names", "plural").Str() + "." + spec.Get("group").Str()
-		return say("a CRD's name must be its plural and its group, `%s`", name).WithFix(diag.Fix{Title: "Change to " + name, Edits: respell(node, name)})
-	}
-	return say("the server refuses %s%s", nameOf(node), detailOf(err))
-}
-
-// detailOf is the server's own explanation, without the regular expression that it may quote.
-func detailOf(err *field.Error) string {
-	detail, _, _ := strings.Cut(err.Detail, ", regex used for validation is")
-	if detail != err.Detail {
-		detail = strings.TrimSpace(detail) + ")"
-	}
-	if detail = strings.TrimSpace(strings.TrimPrefix(detail, " in body")); detail == "" {
-		if err.Type == field.ErrorTypeRequired {
-			return ""
-		}
-		detail = strings.ToLower(err.Type.String())
-	}
-	return ": " + detail
 }

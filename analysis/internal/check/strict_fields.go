@@ -49,6 +49,9 @@ func (s *strictReader) read(node *source.Node, t *schema.Type) any {
 		s.omitted = append(s.omitted, node.Steps())
 		return nil
 	}
+	if t.Name == "JSONSchemaProps" {
+		s.checkEnum(node)
+	}
 	value := s.readContent(node, t)
 	if other, ok := s.substitute(node); ok {
 		return other
@@ -127,14 +130,30 @@ func (s *strictReader) wrongType(node *source.Node, t *schema.Type, want string)
 	switch {
 	case node.Kind != source.Scalar || node.Style == source.Literal || node.Style == source.Folded:
 	case t.Kind == schema.String:
-		d.Message += "; put it in quotes"
-		rewrite("Quote the value", source.Quote(node.Location().Text()), true)
+		d = needsToBeString(node)
 	case t.Kind == schema.Bool && (node.Text == "true" || node.Text == "false"), t.Kind == schema.Int && numberErr == nil:
 		rewrite("Remove the quotes", node.Text, true)
 	case t.Kind == schema.List && t.Elem().Kind == schema.String:
 		rewrite("Make it a list", "["+node.Location().Text()+"]", !strings.ContainsAny(node.Text, ", "))
 	}
 	s.report(d)
+}
+
+// checkEnum reports a choice such as `off` that is meant as a string. The server accepts the CRD, and then refuses that string.
+func (s *strictReader) checkEnum(node *source.Node) {
+	if node.Get("type").Str() != "string" {
+		return
+	}
+	for _, choice := range node.Get("enum").Items() {
+		if _, isString := choice.Value().(string); !isString && choice.Kind == source.Scalar && !choice.IsNull() {
+			s.report(needsToBeString(choice).As(diag.Warning))
+		}
+	}
+}
+
+func needsToBeString(node *source.Node) diag.Diagnostic {
+	return diag.New(diag.InvalidDocument, node.Head(), "%s must be a string, %s; put it in quotes", nameOf(node), howItReads(node)).
+		WithFix(diag.Fix{Title: "Quote the value", Edits: []source.Edit{{Span: node.Span, Text: source.Quote(node.Location().Text())}}, Safe: true})
 }
 
 // nameOf names a field, or an item by its list.

@@ -1,0 +1,57 @@
+package cost
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/google/cel-go/cel"
+	"k8s.io/apiserver/pkg/cel/library"
+
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+func podOf(sizes Sizes) map[string]any {
+	text := func(n int) string { return fmt.Sprintf("%0*d", sizes.Characters, n) }
+	var env, containers []any
+	labels := map[string]any{}
+	for i := range sizes.Items {
+		env, labels[text(i)] = append(env, map[string]any{"name": text(i)}), text(i)
+	}
+	for i := range sizes.Containers {
+		containers = append(containers, map[string]any{"name": text(i), "image": text(i), "env": env})
+	}
+	return map[string]any{"metadata": map[string]any{"labels": labels}, "spec": map[string]any{"containers": containers, "initContainers": containers}}
+}
+
+// These expressions never stop early, so on an object of the assumed sizes they cost about their estimate.
+func TestPolicyEstimatesAreNearTheMeasuredCost(t *testing.T) {
+	sizes := Sizes{}.OrDefaults()
+	for _, text := range []string{
+		"size(object.spec.containers) < 99",
+		"object.spec.containers.all(c, c.image.matches('^[0-9]+$'))",
+		"object.spec.containers.all(c, c.env.all(a, c.env.exists_one(b, a.name == b.name)))",
+		"(object.spec.containers + object.spec.initContainers).map(c, c.name).all(n, !n.startsWith('x'))",
+		"object.spec.containers.filter(c, has(c.env)).all(c, c.env.all(e, e.name + c.name != c.image))",
+		"object.spec.containers.all(c, c.?env.orValue([]).all(e, !e.name.contains('SECRET')))",
+		"object.metadata.labels.all(k, object.metadata.labels[k].lowerAscii() == k)",
+	} {
+		doc := source.NewFile("policy.yaml", fmt.Sprintf(
+			"{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, spec: {validations: [{expression: %q}]}}", text)).Documents()[0]
+		estimates, _ := Policy(policy.Compile(policy.Sites(doc), 0), sizes, func(*policy.Site, *policy.Node) []*schema.Type { return nil })
+		e := estimates[0]
+		program, err := e.Expression.Env.Program(e.Expression.Checked, cel.CostTracking(&library.CostEstimator{}))
+		if err != nil {
+			t.Fatal(err)
+		}
+		result, details, err := program.Eval(map[string]any{"object": podOf(sizes)})
+		if err != nil || result.Value() != true {
+			t.Fatalf("%s gives %v, %v", text, result, err)
+		}
+		measured := *details.ActualCost()
+		if t.Logf("%s: estimated %d, measured %d", text, e.Cost, measured); e.Cost < measured*9/10 || e.Cost > measured*2 {
+			t.Error("too far apart")
+		}
+	}
+}

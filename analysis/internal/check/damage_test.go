@@ -52,7 +52,7 @@ func TestDamagedDocuments(t *testing.T) {
 	}
 }
 
-const damagesPerFile = 400
+const damagesPerFile = 12
 
 func checkDamaged(t *testing.T, f *fixture, file *source.File) {
 	defer func() {

@@ -1,0 +1,193 @@
+package apiserver
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+)
+
+const (
+	policyWarning     = "Validation failed for ValidatingAdmissionPolicy "
+	failureAnnotation = "validation.policy.admission.k8s.io/validation_failure"
+)
+
+// comparison sets the evaluator's answer beside the server's.
+type comparison struct {
+	ours     *admission.Result
+	theirs   *admission.Answer
+	resource resource
+	wording  bool // the server is of the built-in version
+
+	generatesName bool
+}
+
+// isOwnValidation reports whether a refusal is that of a kind's validation, which words it unlike any policy.
+func isOwnValidation(answer *admission.Answer) bool {
+	subject, _, found := strings.Cut(answer.Message, " is invalid")
+	return answer.Code == http.StatusUnprocessableEntity && found && !strings.Contains(subject, "denied request")
+}
+
+func (c comparison) differences() []string {
+	var found []string
+	compare := func(what string, ours, theirs any) {
+		if ours, theirs := spell(ours), c.inOurTerms(spell(theirs)); ours != theirs {
+			found = append(found, fmt.Sprintf("%s: preadmit has %s, the server %s", what, ours, theirs))
+		}
+	}
+	ours, theirs := c.ours, c.theirs
+	if ours.Allowed != theirs.Allowed {
+		return []string{fmt.Sprintf("preadmit %s, the server %s", verdict(&ours.Answer), verdict(theirs))}
+	}
+	if !ours.Allowed && !c.isOtherRefusal() {
+		compare("code", ours.Code, theirs.Code)
+		compare("reason", ours.Reason, theirs.Reason)
+		if c.wording {
+			compare("message", inOrder(ours.Message), inOrder(theirs.Message))
+		}
+	}
+	if c.wording {
+		compare("warnings", c.warnings(ours.Warnings), c.warnings(theirs.Warnings))
+		compare("audit annotations", c.annotations(ours.AuditAnnotations), c.annotations(theirs.AuditAnnotations))
+	} else {
+		compare("warnings from policies", len(policyWarnings(ours.Warnings)), len(policyWarnings(theirs.Warnings)))
+	}
+	for _, change := range c.objectChanges() {
+		found = append(found, fmt.Sprintf("%s: preadmit has %s, the server %s", change.Path,
+			briefOrNothing(change.Old, change.Kind == objectdiff.Added), briefOrNothing(change.New, change.Kind == objectdiff.Removed)))
+	}
+	return found
+}
+
+func verdict(answer *admission.Answer) string {
+	if answer.Allowed {
+		return "admits the request"
+	}
+	return fmt.Sprintf("refuses the request (%s)", answer.Message)
+}
+
+func spell(value any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // all of it was JSON before
+	return strings.TrimSpace(text.String())
+}
+
+func briefOrNothing(value any, absent bool) string {
+	if absent {
+		return "nothing"
+	}
+	return objectdiff.Brief(value)
+}
+
+// isOtherRefusal reports whether the server gave a refusal that the evaluator found too, but did not put first.
+// The server visits policies and parameters in no fixed order.
+func (c comparison) isOtherRefusal() bool {
+	if !c.wording {
+		return len(c.ours.Refusals) > 1
+	}
+	return c.ours.Message != c.theirs.Message && slices.Contains(c.ours.Refusals, c.inOurTerms(c.theirs.Message))
+}
+
+// inOrder sorts the faults that a CRD's validation lists, which come in the order of a map.
+func inOrder(message string) string {
+	subject, list, found := strings.Cut(message, " is invalid: [")
+	if !found {
+		return message
+	}
+	faults := strings.Split(strings.TrimSuffix(list, "]"), ", ")
+	slices.Sort(faults)
+	return subject + " is invalid: [" + strings.Join(faults, ", ") + "]"
+}
+
+// warnings leaves out those of a built-in kind's own checks and of deprecated APIs, which are not simulated.
+func (c comparison) warnings(all []string) []string {
+	kept := []string{}
+	for _, warning := range all {
+		if strings.HasPrefix(warning, policyWarning) || strings.HasPrefix(warning, "unknown field ") || slices.Contains(c.ours.Warnings, warning) {
+			kept = append(kept, warning)
+		}
+	}
+	slices.Sort(kept)
+	return kept
+}
+
+func policyWarnings(all []string) []string {
+	return slices.DeleteFunc(slices.Clone(all), func(warning string) bool { return !strings.HasPrefix(warning, policyWarning) })
+}
+
+// annotations leaves out the server's own, and sorts the values that collect what several policies or parameters say.
+func (c comparison) annotations(all map[string]string) map[string]any {
+	sorted := map[string]any{}
+	for key, value := range all {
+		isServersOwn := strings.Contains("."+key, ".k8s.io/") || strings.Contains(key, ".kubernetes.io/")
+		if _, weHaveIt := c.ours.AuditAnnotations[key]; isServersOwn && !weHaveIt && key != failureAnnotation {
+			continue
+		}
+		parts := strings.Split(value, ", ")
+		var failures []json.RawMessage
+		if key == failureAnnotation && json.Unmarshal([]byte(value), &failures) == nil {
+			parts = parts[:0]
+			for _, failure := range failures {
+				parts = append(parts, string(failure))
+			}
+		}
+		slices.Sort(parts)
+		sorted[key] = strings.Join(parts, ", ")
+	}
+	return sorted
+}
+
+// inOurTerms replaces the UID and the name that the server drew by those that the evaluator fixes.
+func (c comparison) inOurTerms(theirs string) string {
+	for _, field := range []string{"uid", "name"} {
+		drawn, fixed := text(c.theirs.Object, "metadata", field), text(c.ours.Object, "metadata", field)
+		if drawn != "" && fixed != "" && (field == "uid" || c.generatesName) {
+			theirs = strings.ReplaceAll(theirs, drawn, fixed)
+		}
+	}
+	// After a refusal there is no object to read a generated name from, but the message starts with it.
+	quoted := regexp.MustCompile(`^\S+ "([^"]+)" is `)
+	drawn, fixed := quoted.FindStringSubmatch(c.theirs.Message), quoted.FindStringSubmatch(c.ours.Message)
+	if c.generatesName && drawn != nil && fixed != nil && len(drawn[1]) == len(fixed[1]) {
+		theirs = strings.ReplaceAll(theirs, drawn[1], fixed[1])
+	}
+	return theirs
+}
+
+func (c comparison) objectChanges() []objectdiff.Change {
+	// A deletion or an eviction is answered with a Status.
+	if c.ours.Object == nil || c.theirs.Object == nil || kube.KindOf(c.theirs.Object).Kind == "Status" {
+		return nil
+	}
+	ignored := []objectdiff.Pointer{{"metadata", "uid"}, {"metadata", "resourceVersion"}, {"metadata", "managedFields"}}
+	if !c.resource.stored || kube.KindOf(c.theirs.Object).Kind == "TokenRequest" {
+		ignored = append(ignored, objectdiff.Pointer{"status"}) // the answer to a review, or the token
+	}
+	changes := objectdiff.Diff(objectdiff.Without(c.ours.Object, ignored...), objectdiff.Without(c.theirs.Object, ignored...))
+	return slices.DeleteFunc(changes, func(change objectdiff.Change) bool {
+		return isTime(change.Old) && isTime(change.New) && change.Path[0] != "spec" ||
+			change.Kind == objectdiff.Modified && spell(change.Old) == c.inOurTerms(spell(change.New)) ||
+			change.Kind != objectdiff.Removed && c.isAllocated(change.Path)
+	})
+}
+
+func isTime(value any) bool {
+	text, _ := value.(string)
+	_, err := time.Parse(time.RFC3339, text)
+	return err == nil
+}
+
+// isAllocated reports whether a field is one that the server fills from its pools of addresses and ports.
+func (c comparison) isAllocated(path objectdiff.Path) bool {
+	return c.resource.kind.Group == "" && c.resource.name == "services" &&
+		slices.Contains([]any{"clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "nodePort", "healthCheckNodePort"}, path[len(path)-1])
+}

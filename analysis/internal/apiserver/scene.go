@@ -1,0 +1,105 @@
+package apiserver
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
+)
+
+const policyGroup = "admissionregistration.k8s.io"
+
+// scene is a case in the server's terms: what must be in etcd, and the request.
+type scene struct {
+	Case
+	target  admission.Target
+	crds    []map[string]any
+	objects []map[string]any // all else that exists
+	verdict *Verdict
+
+	records records // the objects as etcd will hold them
+}
+
+func newScene(c Case, verdict *Verdict) (*scene, error) {
+	target, err := c.Cluster.Target(c.Request)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := c.Cluster.Objects(c.Request)
+	if err != nil {
+		return nil, err
+	}
+	s := &scene{Case: c, target: target, verdict: verdict}
+	if target.Namespace != "" {
+		// It comes first, so that a Namespace that the cluster lists replaces it.
+		s.objects = append(s.objects, newObject("v1", "Namespace", target.Namespace))
+	}
+	for _, object := range objects {
+		if isCRD(kube.KindOf(object)) {
+			s.crds = append(s.crds, object)
+		} else {
+			s.objects = append(s.objects, object)
+		}
+	}
+	return s, nil
+}
+
+// subject returns the stored object that the request is about, if there is one. Like the evaluator's,
+// it takes the name and the UID that it does not give from the request.
+func (s *scene) subject() map[string]any {
+	given := s.Request.OldObject
+	if given == nil || s.target.Subresource == "scale" && s.Request.Parent != nil {
+		given = s.Request.Parent
+	}
+	if given == nil {
+		return nil
+	}
+	subject := unstructured.Unstructured{Object: runtime.DeepCopyJSON(given)}
+	subject.SetName(s.target.Name)
+	subject.SetUID(cmp.Or(subject.GetUID(), types.UID(text(s.Request.Object, "metadata", "uid"))))
+	return subject.Object
+}
+
+// resourceKind returns the kind of the resource that the request goes to.
+func (s *scene) resourceKind() schema.GroupVersionKind {
+	if s.Request.Object != nil && s.target.Subresource == "" {
+		return kube.KindOf(s.Request.Object)
+	}
+	return kube.KindOf(s.subject())
+}
+
+// absorb records an error that concerns this scene alone, and returns any other.
+func (s *scene) absorb(err error) error {
+	if reason, ok := errors.AsType[unsendable](err); ok {
+		s.verdict.Unsent = string(reason)
+		return nil
+	}
+	return err
+}
+
+func newObject(apiVersion, kind, name string) map[string]any {
+	return map[string]any{"apiVersion": apiVersion, "kind": kind, "metadata": map[string]any{"name": name}}
+}
+
+func isCRD(kind schema.GroupVersionKind) bool {
+	return kind.Group == "apiextensions.k8s.io" && kind.Kind == "CustomResourceDefinition"
+}
+
+func isPolicyOrBinding(kind schema.GroupVersionKind) bool {
+	return kind.Group == policyGroup && slices.Contains([]string{
+		"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding",
+	}, kind.Kind)
+}
+
+// text returns the string at a path, or "".
+func text(object map[string]any, path ...string) string {
+	value, _, _ := unstructured.NestedString(object, path...)
+	return value
+}

@@ -1,0 +1,199 @@
+package apiserver
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+)
+
+// stage takes one server from scene to scene.
+type stage struct {
+	server    *server
+	store     *store
+	sentinels *sentinels // nil until the server has had a policy
+
+	// These hold for one set of CRDs.
+	crds       records
+	customKind map[schema.GroupVersionKind]bool
+	resources  map[schema.GroupVersion][]resource
+	prepared   map[string]record
+}
+
+func newStage(server *server) *stage {
+	return &stage{server: server, store: &store{etcd: server.etcd, laid: records{}, covered: records{}}}
+}
+
+// play runs scenes that have the same CRDs.
+func (s *stage) play(ctx context.Context, scenes []*scene, progress func()) error {
+	if err := s.clear(ctx); err != nil {
+		return err
+	}
+	crdErr := s.installCRDs(ctx, scenes[0].crds)
+	for _, scene := range scenes {
+		err := crdErr
+		if err == nil {
+			err = s.rehearse(ctx, scene)
+		}
+		if err := scene.absorb(err); err != nil {
+			return err
+		}
+	}
+	for _, scene := range scenes {
+		if scene.verdict.Unsent == "" {
+			if err := scene.absorb(s.perform(ctx, scene)); err != nil {
+				return err
+			}
+		}
+		progress()
+	}
+	return nil
+}
+
+// clear leaves the server with no policy and no CRD. One that has had policies is restarted,
+// since it would take half a minute to learn that a new kind can be a parameter.
+func (s *stage) clear(ctx context.Context) error {
+	if s.sentinels != nil {
+		s.server.apiProcess.kill()
+		s.server.apiProcess = nil
+	}
+	if err := s.store.lay(ctx, nil); err != nil {
+		return err
+	}
+	if s.sentinels != nil {
+		s.sentinels = nil
+		if err := s.server.startAPI(ctx); err != nil {
+			return err
+		}
+	}
+	if err := s.awaitCustomKinds(ctx, false); err != nil {
+		return err
+	}
+	s.crds, s.prepared = records{}, map[string]record{}
+	s.customKind, s.resources = map[schema.GroupVersionKind]bool{}, map[schema.GroupVersion][]resource{}
+	return nil
+}
+
+func (s *stage) installCRDs(ctx context.Context, crds []map[string]any) error {
+	kinds := map[schema.GroupVersionKind]bool{}
+	for _, crd := range crds {
+		prepared, err := s.prepare(ctx, crd, "")
+		if err != nil {
+			return err
+		}
+		s.crds[prepared.key] = prepared.value
+		versions, _ := objectdiff.Pointer{"spec", "versions"}.Lookup(crd)
+		for _, version := range versions.([]any) { // the server has accepted the CRD
+			if version := version.(map[string]any); version["served"] == true {
+				kinds[schema.GroupVersionKind{Group: text(crd, "spec", "group"), Version: text(version, "name"), Kind: text(crd, "spec", "names", "kind")}] = true
+			}
+		}
+	}
+	s.customKind = kinds
+	if err := s.store.lay(ctx, s.crds); err != nil {
+		return err
+	}
+	return s.awaitCustomKinds(ctx, true)
+}
+
+func (s *stage) awaitCustomKinds(ctx context.Context, served bool) error {
+	for kind := range s.customKind {
+		err := s.server.await(ctx, "discovery of "+kind.Kind, func(ctx context.Context) (bool, error) {
+			resources, err := s.server.api.discover(ctx, kind.GroupVersion())
+			return served == slices.ContainsFunc(resources, func(r resource) bool { return r.kind == kind }), err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *stage) resourceOf(ctx context.Context, kind schema.GroupVersionKind) (resource, error) {
+	gv := kind.GroupVersion()
+	if _, known := s.resources[gv]; !known {
+		resources, err := s.server.api.discover(ctx, gv)
+		if err != nil {
+			return resource{}, err
+		}
+		s.resources[gv] = resources
+	}
+	for _, r := range s.resources[gv] {
+		if r.kind == kind {
+			r.custom = s.customKind[kind]
+			return r, nil
+		}
+	}
+	return resource{}, unsendablef("the server does not serve %s in %s: if it is a custom kind, add its CRD to `cluster`", kind.Kind, gv)
+}
+
+// rehearse works out what etcd must hold for a scene.
+func (s *stage) rehearse(ctx context.Context, scene *scene) error {
+	scene.records = maps.Clone(s.crds)
+	add := func(object map[string]any, namespace string) error {
+		prepared, err := s.prepare(ctx, object, namespace)
+		scene.records[prepared.key] = prepared.value
+		return err
+	}
+	for _, object := range scene.objects {
+		if err := add(object, scene.Request.Namespace); err != nil {
+			return err
+		}
+	}
+	if subject := scene.subject(); subject != nil {
+		return add(subject, cmp.Or(scene.target.Namespace, scene.Request.Namespace))
+	}
+	return nil
+}
+
+// perform sets a scene, sends its request, compares the answers and takes the request's writes back.
+func (s *stage) perform(ctx context.Context, scene *scene) error {
+	call, err := s.newCall(ctx, scene)
+	if err != nil {
+		return err
+	}
+	if call.hidesSubject() {
+		scene.records[call.key] = nil
+	}
+	if err := s.set(ctx, scene); err != nil {
+		return err
+	}
+	revision, err := s.server.etcd.revision(ctx)
+	if err != nil {
+		return err
+	}
+	answer, err := s.server.ask(ctx, call)
+	if err != nil {
+		return err
+	}
+	if answer.Allowed {
+		if err := s.store.undo(ctx, revision, call.key); err != nil {
+			return err
+		}
+	}
+	if !call.resource.custom && isOwnValidation(answer) && answer.Message != scene.Result.Message {
+		return unsendablef("the server's own validation, which is not simulated, refuses the object: %s", answer.Message)
+	}
+	scene.verdict.Differences = comparison{
+		ours: scene.Result, theirs: answer, resource: call.resource, wording: s.server.isBuiltInVersion(),
+		generatesName: call.Operation == admission.Create && text(call.body, "metadata", "name") == "",
+	}.differences()
+	return nil
+}
+
+// set brings a scene's records into force.
+func (s *stage) set(ctx context.Context, scene *scene) error {
+	if s.sentinels == nil {
+		if !slices.ContainsFunc(scene.objects, func(object map[string]any) bool { return isPolicyOrBinding(kube.KindOf(object)) }) {
+			return s.store.lay(ctx, scene.records)
+		}
+		s.sentinels = &sentinels{stage: s}
+	}
+	return s.sentinels.lay(ctx, scene)
+}

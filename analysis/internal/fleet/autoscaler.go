@@ -1,0 +1,63 @@
+package fleet
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// autoscalersAmong returns the HorizontalPodAutoscalers that carry Fleet's label, in the order in which Fleet tries them.
+func autoscalersAmong(live []manifest) []manifest {
+	found := slices.DeleteFunc(slices.Clone(live), func(m manifest) bool { return !isAutoscaler(m) || hashOf(m.value) == nil })
+	slices.SortStableFunc(found, func(a, b manifest) int { return cmp.Compare(b.kind.Version, a.kind.Version) })
+	return found
+}
+
+// isAutoscaled reports whether the first autoscaler of a workload allows its live number of replicas.
+func (d differ) isAutoscaled(workload manifest, live map[string]any) (bool, error) {
+	replicas, ok := lookup(live, "spec", "replicas").(int64)
+	if !ok {
+		return false, malformed(workload, ".spec.replicas")
+	}
+	for _, hpa := range d.autoscalers {
+		if hpa.namespace != workload.namespace {
+			continue
+		}
+		if err := checkAutoscaler(hpa); err != nil {
+			return false, err
+		}
+		target := lookup(hpa.value, "spec", "scaleTargetRef")
+		apiVersion, _ := lookup(target, "apiVersion").(string)
+		if lookup(target, "kind") != workload.kind.Kind || lookup(target, "name") != workload.name ||
+			apiVersion != "" && apiVersion != workload.kind.GroupVersion().String() {
+			continue
+		}
+		least, given := lookup(hpa.value, "spec", "minReplicas").(int64)
+		if !given {
+			least = 1
+		}
+		most, ok := lookup(hpa.value, "spec", "maxReplicas").(int64)
+		if !ok {
+			return false, malformed(hpa, ".spec.maxReplicas")
+		}
+		return least <= replicas && replicas <= most, nil
+	}
+	return false, nil
+}
+
+func isAutoscaler(m manifest) bool {
+	return m.kind.Group == "autoscaling" && m.kind.Kind == "HorizontalPodAutoscaler" && (m.kind.Version == "v1" || m.kind.Version == "v2")
+}
+
+func checkAutoscaler(hpa manifest) error {
+	for _, path := range []string{".spec.maxReplicas", ".spec.scaleTargetRef", ".spec.scaleTargetRef.kind", ".spec.scaleTargetRef.name"} {
+		if lookup(hpa.value, strings.Split(path, ".")[1:]...) == nil {
+			return malformed(hpa, path)
+		}
+	}
+	return nil
+}
+
+func malformed(m manifest, path string) error {
+	return m.errorf("malformed HPA %s/%s: field %q not found", m.namespace, m.name, path)
+}

@@ -1,0 +1,131 @@
+package fleet
+
+import (
+	"encoding/json"
+	"maps"
+	"strings"
+
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+
+	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+)
+
+// threeWay returns the patch from live to desired that also deletes what desired has dropped since original.
+func threeWay(id identity, original, desired, live map[string]any) (map[string]any, error) {
+	return transform(live, func(live []byte) ([]byte, error) {
+		from, err := json.Marshal(original)
+		if err != nil {
+			return nil, err
+		}
+		to, err := json.Marshal(desired)
+		if err != nil {
+			return nil, err
+		}
+		typed := goType(id)
+		if typed == nil {
+			return jsonmergepatch.CreateThreeWayJSONMergePatch(from, to, live)
+		}
+		meta, err := strategicpatch.NewPatchMetaFromStruct(typed)
+		if err != nil {
+			return nil, err
+		}
+		return strategicpatch.CreateThreeWayMergePatch(from, to, live, meta, true)
+	})
+}
+
+// passesGate reports whether live has all that desired sets, in which case Fleet looks no closer.
+func passesGate(id identity, desired, live map[string]any) (bool, error) {
+	patch, err := threeWay(id, map[string]any{}, desired, live)
+	ignored := []objectdiff.Pointer{{"kind"}, {"apiVersion"}, {"status"}, {"metadata", "creationTimestamp"}}
+	annotations, _ := lookup(patch, "metadata", "annotations").(map[string]any)
+	for key := range annotations {
+		if strings.HasPrefix(key, "objectset.rio.cattle.io/") {
+			ignored = append(ignored, objectdiff.Pointer{"metadata", "annotations", key})
+		}
+	}
+	return len(objectdiff.Without(patch, ignored...)) == 0, err
+}
+
+// predict returns what live would be after desired is applied.
+func predict(id identity, original, desired, live map[string]any) (map[string]any, error) {
+	original, desired = withoutNamespace(original), withoutNamespace(desired)
+	typed, current := goType(id), live
+	if typed == nil {
+		current = pruned(live, original).(map[string]any)
+	} else if claims, ok := lookup(live, "spec", "volumeClaimTemplates").([]any); ok && id.kind.Kind == "StatefulSet" {
+		current = maps.Clone(live)
+		spec := maps.Clone(live["spec"].(map[string]any))
+		spec["volumeClaimTemplates"] = pruned(claims, lookup(original, "spec", "volumeClaimTemplates"))
+		current["spec"] = spec
+	}
+	patch, err := threeWay(id, original, desired, current)
+	if err != nil {
+		return nil, err
+	}
+	return transform(live, func(live []byte) ([]byte, error) {
+		text, err := json.Marshal(patch)
+		if err != nil {
+			return nil, err
+		}
+		if typed == nil {
+			return jsonpatch.MergePatch(live, text)
+		}
+		return strategicpatch.StrategicMergePatch(live, text, typed)
+	})
+}
+
+// withoutNamespace also drops empty annotations, which would otherwise ask for live's to be deleted.
+func withoutNamespace(object map[string]any) map[string]any {
+	object = runtime.DeepCopyJSON(object)
+	unstructured.RemoveNestedField(object, "metadata", "namespace")
+	if annotations, _ := lookup(object, "metadata", "annotations").(map[string]any); len(annotations) == 0 {
+		unstructured.RemoveNestedField(object, "metadata", "annotations")
+	}
+	return object
+}
+
+// defaulted returns an object with Kubernetes' defaults added, and its unknown fields kept.
+func defaulted(id identity, object map[string]any) map[string]any {
+	plain := goType(id)
+	scheme := kube.Scheme(id.kind.Group)
+	if plain == nil || scheme == nil || runtime.DefaultUnstructuredConverter.FromUnstructured(object, plain) != nil {
+		return object
+	}
+	filled := plain.DeepCopyObject()
+	scheme.Default(filled)
+	result, err := transform(object, func(data []byte) ([]byte, error) {
+		before, err := json.Marshal(plain)
+		if err != nil {
+			return nil, err
+		}
+		after, err := json.Marshal(filled)
+		if err != nil {
+			return nil, err
+		}
+		defaults, err := strategicpatch.CreateTwoWayMergePatch(before, after, plain)
+		if err != nil {
+			return nil, err
+		}
+		return strategicpatch.StrategicMergePatch(data, defaults, plain)
+	})
+	if err != nil {
+		return object // an ignore rule has removed a list item's key
+	}
+	return result
+}
+
+// mergePatch returns the JSON merge patch from one object to another, in which lists appear whole.
+func mergePatch(from, to map[string]any) (map[string]any, error) {
+	return transform(from, func(from []byte) ([]byte, error) {
+		text, err := json.Marshal(to)
+		if err != nil {
+			return nil, err
+		}
+		return jsonpatch.CreateMergePatch(from, text)
+	})
+}

@@ -1,0 +1,132 @@
+package fleet
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+)
+
+const ignoreOp = "ignore"
+
+// ComparePatch is an entry of diff.comparePatches. Its three mechanisms each pick objects in their own way.
+type ComparePatch struct {
+	APIVersion   string      `json:"apiVersion,omitempty"`
+	Kind         string      `json:"kind,omitempty"`
+	Namespace    string      `json:"namespace,omitempty"`
+	Name         string      `json:"name,omitempty"`
+	JSONPointers []string    `json:"jsonPointers,omitempty"`
+	Operations   []Operation `json:"operations,omitempty"`
+}
+
+// Operation is a step of a JSON patch as far as Fleet can spell one, or "ignore".
+type Operation struct {
+	Op    string `json:"op,omitempty"`
+	Path  string `json:"path,omitempty"`
+	Value string `json:"value,omitempty"`
+}
+
+// rules are the entries in force for a bundle.
+type rules []ComparePatch
+
+func (p ComparePatch) kind() schema.GroupVersionKind {
+	return schema.FromAPIVersionAndKind(p.APIVersion, p.Kind)
+}
+
+// pointers returns the paths to remove from an object.
+func (r rules) pointers(id identity) (pointers []string) {
+	for _, p := range r {
+		if glob(p.kind().Group, id.kind.Group) && glob(p.Kind, id.kind.Kind) &&
+			(p.Name == "" || p.Name == id.name) && (p.Namespace == "" || p.Namespace == id.namespace) {
+			pointers = append(pointers, p.JSONPointers...)
+		}
+	}
+	return pointers
+}
+
+func glob(pattern, text string) bool {
+	matched, _ := doublestar.Match(pattern, text) // a bad pattern matches nothing
+	return matched
+}
+
+// operations returns the patch to apply to an object.
+func (r rules) operations(id identity) (operations []Operation) {
+	for _, p := range r {
+		if (identity{p.kind(), p.Namespace, p.Name}) == id {
+			operations = append(operations, p.Operations...)
+		}
+	}
+	return slices.DeleteFunc(operations, isIgnore)
+}
+
+// hidesAbsence reports whether an object may be missing.
+func (r rules) hidesAbsence(id identity) bool {
+	return slices.ContainsFunc(r, func(p ComparePatch) bool {
+		if !slices.ContainsFunc(p.Operations, isIgnore) || p.kind() != id.kind || p.Namespace != id.namespace {
+			return false
+		}
+		matched, _ := regexp.MatchString(p.Name, id.name) // a bad expression matches nothing
+		return matched || p.Name == id.name
+	})
+}
+
+func isIgnore(operation Operation) bool { return operation.Op == ignoreOp }
+
+// failedOperations says on which side an object's operations are cancelled, and by which.
+func (r rules) failedOperations(desired manifest, live map[string]any) (notes []string) {
+	id := desired.identity
+	for i, object := range []map[string]any{withHash(desired.value, hashOf(live)), live} {
+		object = r.normalizeBeforeOperations(id, canonical(id, object))
+		for _, operation := range r.operations(id) {
+			var err error
+			if object, err = apply(object, operation); err != nil {
+				notes = append(notes, fmt.Sprintf("`%s %s` fails on the %s object, which cancels all its operations there", operation.Op, operation.Path, []string{"desired", "live"}[i]))
+				break
+			}
+		}
+	}
+	return notes
+}
+
+// patched returns the object after all the operations, or as it was if one fails.
+func patched(object map[string]any, operations ...Operation) map[string]any {
+	if len(operations) == 0 {
+		return object
+	}
+	if result, err := apply(object, operations...); err == nil {
+		return result
+	}
+	return object
+}
+
+func apply(object map[string]any, operations ...Operation) (map[string]any, error) {
+	return transform(object, func(data []byte) ([]byte, error) {
+		text, err := json.Marshal(operations)
+		if err != nil {
+			return nil, err
+		}
+		patch, err := jsonpatch.DecodePatch(text)
+		if err != nil {
+			return nil, err
+		}
+		return patch.Apply(data)
+	})
+}
+
+// transform runs a function of JSON text on an object.
+func transform(object map[string]any, change func([]byte) ([]byte, error)) (result map[string]any, err error) {
+	data, err := json.Marshal(object)
+	if err != nil {
+		return nil, err
+	}
+	if data, err = change(data); err != nil {
+		return nil, err
+	}
+	err = utiljson.Unmarshal(data, &result)
+	return result, err
+}

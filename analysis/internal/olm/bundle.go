@@ -1,0 +1,152 @@
+package olm
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/eval"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+const annotationPrefix = "operators.operatorframework.io.bundle."
+
+// Bundle is an operator bundle in the format registry+v1.
+type Bundle struct {
+	annotations *source.Node
+	csv         *csv
+	csvManifest admission.Object
+	manifests   []admission.Object // the others, in the plan's order
+
+	// Notes tell what OLM passes over without a word.
+	Notes []string
+}
+
+// Layout is what a folder's metadata/annotations.yaml says of it.
+type Layout struct {
+	annotations *source.Node
+}
+
+// ReadLayout reads metadata/annotations.yaml. A nil file gives the usual layout.
+func ReadLayout(file *source.File) (Layout, error) {
+	if file == nil || len(file.Documents()) == 0 {
+		return Layout{}, nil
+	}
+	doc := file.Documents()[0]
+	if doc.Err != nil {
+		return Layout{}, doc.Err
+	}
+	layout := Layout{doc.Root.Get("annotations")}
+	if format := layout.annotations.Get(annotationPrefix + "mediatype.v1"); format != nil && format.Str() != "registry+v1" {
+		return Layout{}, eval.At(format, fmt.Errorf("the bundle's format is %q, and only registry+v1 is known", format.Str()))
+	}
+	return layout, nil
+}
+
+// Manifests returns the folder of the manifests, relative to the bundle.
+func (l Layout) Manifests() string {
+	return cmp.Or(strings.Trim(l.annotations.Get(annotationPrefix+"manifests.v1").Str(), "/"), "manifests")
+}
+
+// Holds reports whether the folder is a bundle: its annotations say so, or there is a CSV among its manifests.
+func (l Layout) Holds(manifests []*source.File) bool {
+	return slices.ContainsFunc(l.annotations.Fields(), func(field *source.Node) bool { return strings.HasPrefix(field.Name, annotationPrefix) }) ||
+		slices.ContainsFunc(manifests, func(file *source.File) bool { return slices.ContainsFunc(file.Documents(), isCSV) })
+}
+
+// isCSV also knows one that lacks its kind, so that OLM's error for that can be given.
+func isCSV(doc *source.Document) bool {
+	return doc.Kind == csvKind || doc.Kind == "" && doc.Root.At("spec", "install") != nil
+}
+
+// Read makes a bundle of the files in the folder of manifests.
+func (l Layout) Read(folder string, files []*source.File) (*Bundle, error) {
+	b := &Bundle{annotations: l.annotations}
+	files = slices.SortedFunc(slices.Values(files), func(a, b *source.File) int { return strings.Compare(filepath.Base(a.Path), filepath.Base(b.Path)) })
+	var broken error
+	for _, file := range files {
+		docs, name := file.Documents(), filepath.Base(file.Path)
+		if len(docs) == 0 {
+			continue
+		}
+		doc := docs[0]
+		switch {
+		case doc.Err != nil && (doc.Kind == csvKind || strings.Contains(name, "clusterserviceversion")):
+			return nil, doc.Err
+		case doc.Err != nil:
+			broken = cmp.Or(broken, error(doc.Err))
+			b.note("%s is skipped, since it is not YAML: %s", name, doc.Err.Message)
+		case isCSV(doc) && b.csv != nil:
+			b.note("%s is skipped, since the bundle has a CSV already", name)
+		case isCSV(doc):
+			if err := b.readCSV(doc); err != nil {
+				return nil, err
+			}
+		case doc.Kind == "" || doc.APIVersion == "":
+			b.note("%s is skipped, since it is not a Kubernetes object", name)
+		default:
+			b.manifests = append(b.manifests, admission.Object{Value: doc.Value(), Origin: doc.Root})
+		}
+		if len(docs) > 1 {
+			b.note("%s has %d documents, and OLM reads only the first", name, len(docs))
+		}
+	}
+	if b.csv == nil {
+		if broken != nil {
+			return nil, fmt.Errorf("%s has no ClusterServiceVersion that can be read: %w", folder, broken)
+		}
+		return nil, fmt.Errorf("%s has no ClusterServiceVersion (CSV), and a bundle needs one as the first document of a file", folder)
+	}
+	return b, nil
+}
+
+func (b *Bundle) readCSV(doc *source.Document) error {
+	fail := func(node *source.Node, format string, args ...any) error {
+		return eval.At(node, fmt.Errorf(format, args...))
+	}
+	b.csv, b.csvManifest = &csv{}, admission.Object{Value: doc.Value(), Origin: doc.Root}
+	if err := decode(doc.Value(), b.csv); err != nil {
+		return fail(doc.Root, "OLM cannot parse the CSV: %v", err)
+	}
+	switch strategy := b.csv.Spec.Install.Strategy; {
+	case doc.APIVersion == "":
+		return fail(doc.Root, "bundle CSV %s missing APIVersion (fatal: the Subscription gets the condition BundleUnpackFailed)", doc.Name)
+	case doc.Kind == "":
+		return fail(doc.Root, "bundle CSV %s missing Kind (fatal: the Subscription gets the condition BundleUnpackFailed)", doc.Name)
+	case doc.Name == "":
+		return fail(doc.Root, "the CSV has no metadata.name")
+	case strategy != "deployment":
+		return fail(doc.Root.Nearest("spec", "install", "strategy"), "unrecognized install strategy %q: OLM knows only \"deployment\"", strategy)
+	}
+	return nil
+}
+
+func (b *Bundle) note(format string, args ...any) {
+	b.Notes = append(b.Notes, fmt.Sprintf(format, args...))
+}
+
+func (b *Bundle) annotation(name string) string {
+	return b.annotations.Get(annotationPrefix + name).Str()
+}
+
+// Samples returns the resources in the CSV's alm-examples annotation, which a console offers to create.
+func (b *Bundle) Samples() ([]admission.Object, error) {
+	node := b.csvManifest.Origin.At("metadata", "annotations", "alm-examples")
+	if node.Str() == "" {
+		return nil, nil
+	}
+	var samples []map[string]any
+	if err := utiljson.Unmarshal([]byte(node.Str()), &samples); err != nil {
+		return nil, eval.At(node, fmt.Errorf("alm-examples is not a JSON list of objects: %w", err))
+	}
+	var objects []admission.Object
+	for _, sample := range samples {
+		objects = append(objects, admission.Object{Value: sample, Origin: node})
+	}
+	return objects, nil
+}

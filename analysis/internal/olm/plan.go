@@ -1,0 +1,121 @@
+package olm
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/preadmit/preadmit/analysis/internal/kube"
+)
+
+const crdKind = "CustomResourceDefinition"
+
+// Property is a fact about a bundle that its catalog supplies.
+type Property struct {
+	Type  string          `json:"type"`
+	Value json.RawMessage `json:"value"`
+}
+
+// handling tells how the plan creates a kind that a bundle ships. OLM looks at the kind's name alone.
+func handling(kind string) (how ownership, namespaced, supported bool) {
+	switch kind {
+	case "Secret", "Service", "ConfigMap", "ServiceMonitor", "PrometheusRule", "PodDisruptionBudget", "VerticalPodAutoscaler", "NetworkPolicy":
+		return byRef, true, true
+	case "PriorityClass", "ConsoleYAMLSample", "ConsoleQuickStart", "ConsoleCLIDownload", "ConsoleLink", "ConsolePlugin":
+		return byLabels, false, true
+	case "ServiceAccount", "Role", "RoleBinding", "Subscription":
+		return unowned, true, true
+	case crdKind, "ClusterRole", "ClusterRoleBinding":
+		return unowned, false, true
+	}
+	return unowned, false, false
+}
+
+// plannedCSV returns the CSV as the plan's first step creates it.
+func plannedCSV(manifest map[string]any, options Options) (*unstructured.Unstructured, error) {
+	properties, err := json.Marshal(struct {
+		Properties []Property `json:"properties,omitempty"`
+	}{options.Properties})
+	if err != nil {
+		return nil, err
+	}
+	object := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(manifest)}
+	object.SetNamespace(options.Namespace)
+	object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{"operatorframework.io/properties": string(properties)}))
+	if options.Replaces == "" {
+		unstructured.RemoveNestedField(object.Object, "spec", "replaces")
+		return object, nil
+	}
+	return object, unstructured.SetNestedField(object.Object, options.Replaces, "spec", "replaces")
+}
+
+// shipped returns a manifest as the plan creates it, or nil if OLM does not support its kind.
+func (c *csv) shipped(manifest map[string]any) (*unstructured.Unstructured, error) {
+	how, namespaced, supported := handling(kube.KindOf(manifest).Kind)
+	if !supported {
+		return nil, nil
+	}
+	value, err := withoutUnknownFields(manifest)
+	if err != nil {
+		return nil, err
+	}
+	object := &unstructured.Unstructured{Object: value}
+	object.SetNamespace("")
+	if namespaced {
+		object.SetNamespace(c.Namespace)
+	}
+	if object.GetKind() == crdKind {
+		key, value := alongsideAnnotation(c.Namespace, c.Name)
+		object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{key: value}))
+	}
+	c.claim(object, how)
+	return object, nil
+}
+
+// withoutUnknownFields returns a copy of a manifest. OLM does not ask for strict decoding, so a stray field is dropped, not refused.
+func withoutUnknownFields(manifest map[string]any) (map[string]any, error) {
+	kind := kube.KindOf(manifest)
+	scheme := kube.Scheme(kind.Group)
+	if scheme == nil || !scheme.Recognizes(kind) {
+		return runtime.DeepCopyJSON(manifest), nil
+	}
+	typed, err := scheme.New(kind)
+	if err != nil {
+		return nil, err
+	}
+	if err := decode(manifest, typed); err != nil {
+		return nil, err
+	}
+	return runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
+}
+
+// decode reads an object as OLM does, with errors that name the field.
+func decode(object map[string]any, typed any) error {
+	data, err := json.Marshal(object)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, typed)
+}
+
+// dependencySubscription returns the Subscription that OLM creates for an operator that another one needs.
+func (b *Bundle) dependencySubscription(c *csv, catalog string) metav1.Object {
+	catalogNamespace, catalogName, _ := strings.Cut(catalog, "/")
+	firstChannel, _, _ := strings.Cut(b.annotation("channels.v1"), ",")
+	pkg, channel := b.annotation("package.v1"), cmp.Or(b.annotation("channel.default.v1"), firstChannel)
+	subscription := &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": csvAPIVersion, "kind": "Subscription",
+		"metadata": map[string]any{"name": strings.Join([]string{pkg, channel, catalogName, catalogNamespace}, "-"), "namespace": c.Namespace},
+		"spec": map[string]any{
+			"name": pkg, "channel": channel, "source": catalogName, "sourceNamespace": catalogNamespace,
+			"startingCSV": c.Name, "installPlanApproval": "Automatic",
+		},
+	}}
+	c.claim(subscription, unowned)
+	return subscription
+}

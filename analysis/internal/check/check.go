@@ -9,6 +9,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/cost"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/flow"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -37,6 +38,8 @@ type Options struct {
 type Result struct {
 	// Diagnostics are in order of position, at their default severities.
 	Diagnostics []diag.Diagnostic
+	// Flow has the types and facts of the expressions. It is nil for a document that is not ours, or not YAML.
+	Flow *flow.Result
 	// Costs has an entry for each expression, in the order of policy.Sites.
 	Costs   []cost.Estimate
 	Budgets []cost.Budget

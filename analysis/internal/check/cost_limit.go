@@ -8,6 +8,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/cost"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/flow"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -17,7 +18,7 @@ func costLimit(p *pass) {
 	if isCRD(p.doc) {
 		p.Costs, p.Budgets = cost.Rules(p.expressions)
 	} else {
-		p.Costs, p.Budgets = cost.Policy(p.expressions, p.options.Assume.OrDefaults(), p.schemasOf)
+		p.Costs, p.Budgets = cost.Policy(p.expressions, p.options.Assume.OrDefaults(), p.schemas())
 	}
 	if isCRD(p.doc) && isPatch(p.doc) {
 		return // The patched document may have the bounds.
@@ -64,7 +65,12 @@ func (p *pass) overLimit(parts []cost.Estimate, limit uint64, subject string) {
 		return
 	}
 	sizes := p.options.Assume.OrDefaults()
-	d.Message = fmt.Sprintf("with %d containers, %d items in a list and %d characters in a string, %s, and the server stops it", sizes.Containers, sizes.Items, sizes.Characters, d.Message)
+	runner := "the server"
+	if worst.Expression.Family == policy.ConditionRules {
+		runner = "OCM"
+	}
+	d.Message = fmt.Sprintf("with %d containers, %d items in a list and %d characters in a string, %s, and %s stops it",
+		sizes.Containers, sizes.Items, sizes.Characters, d.Message, runner)
 	if len(loops) > 0 {
 		d.Message += "; most of that is " + describeLoops(worst.Expression, loops)
 	} else if strings.Contains(worst.Expression.Text, "authorizer") {
@@ -129,4 +135,21 @@ func firstLines(at source.Location) source.Location {
 	return at
 }
 
-func (p *pass) schemasOf(*policy.Site, *policy.Node) []*schema.Type { return nil }
+// schemas gives the cost model what the flow analysis knows.
+func (p *pass) schemas() cost.Schemas {
+	analyzed := map[*policy.Site]*flow.Expression{}
+	if p.Flow != nil {
+		for _, e := range p.Flow.Expressions {
+			analyzed[e.Site] = e
+		}
+	}
+	return func(site *policy.Site, node *policy.Node) []*schema.Type {
+		var schemas []*schema.Type
+		if e := analyzed[site]; e != nil {
+			for _, t := range e.Info(node).Types {
+				schemas = append(schemas, t.Schema)
+			}
+		}
+		return schemas
+	}
+}

@@ -88,12 +88,16 @@ func estimate(e policy.Expression, once *policy.Node, size sizer) uint64 {
 	if e.Checked == nil {
 		return 0
 	}
-	result, err := e.Env.EstimateCost(e.Checked, &library.CostEstimator{SizeEstimator: sizer(func(node checker.AstNode) *checker.SizeEstimate {
+	var estimator checker.CostEstimator = sizer(func(node checker.AstNode) *checker.SizeEstimate {
 		if once != nil && writtenAs(e, node.Expr()) == once {
 			return atMost(1)
 		}
 		return size(node)
-	})})
+	})
+	if e.Family != policy.ConditionRules { // OCM does not charge for Kubernetes' functions.
+		estimator = &library.CostEstimator{SizeEstimator: estimator}
+	}
+	result, err := e.Env.EstimateCost(e.Checked, estimator)
 	if err != nil {
 		return 0 // Only a faulty cost option fails.
 	}

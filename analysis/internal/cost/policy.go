@@ -207,6 +207,10 @@ func (m *model) budgets(estimates []Estimate) []Budget {
 			join("the audit annotations and their variables", celconfig.RuntimeCELCostBudget, part, false)
 		case policy.ApplyConfiguration, policy.JSONPatch:
 			join("the mutation and its variables", celconfig.RuntimeCELCostBudget, part, true)
+		default:
+			if part.Expression.Family == policy.ConditionRules && part.Limit > 0 {
+				join("the condition rules of one manifest", celconfig.RuntimeCELCostBudget, part, false)
+			}
 		}
 	}
 	return budgets

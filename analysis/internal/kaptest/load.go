@@ -1,0 +1,203 @@
+package kaptest
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/shape"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+	"github.com/preadmit/preadmit/analysis/internal/suite"
+)
+
+type loader struct {
+	*suite.Loader
+	loaded              suite.Suite
+	policies, resources []*source.Document
+	// surroundings are the Namespaces and CRDs: all that a policy learns about besides the request.
+	surroundings []admission.Object
+	names        map[string]int
+}
+
+func load(base *suite.Loader) *suite.Suite {
+	l := &loader{Loader: base, loaded: suite.Suite{Doc: base.Doc}, names: map[string]int{}}
+	root := l.Doc.Root
+	if _, ok := l.check(root, "a kaptest manifest", shape.Shallow(schema(), "testSuites", "vapTestSuites", "mapTestSuites")); ok {
+		l.policies = l.read("validatingAdmissionPolicies", "policies")
+		l.resources = l.read("resources")
+		for _, doc := range slices.Concat(l.resources, l.read("crds")) {
+			if doc.Kind == "Namespace" || doc.Kind == "CustomResourceDefinition" {
+				l.surroundings = append(l.surroundings, admission.Object{Value: doc.Value(), Origin: doc.Root})
+			}
+		}
+	}
+	l.loaded.Problems = l.TakeProblems()
+	for _, field := range root.Fields() {
+		switch field.Key.Text {
+		case "testSuites", "vapTestSuites":
+			l.policySuites(field, "ValidatingAdmissionPolicy")
+		case "mapTestSuites":
+			l.policySuites(field, "MutatingAdmissionPolicy")
+		}
+	}
+	if len(l.loaded.Cases) == 0 && len(l.loaded.Problems) == 0 {
+		l.loaded.Problems = []suite.Failure{suite.Failf(root, "the manifest has no tests")}
+	}
+	return &l.loaded
+}
+
+// check is Loader.Check, but as kaptest does it passes over keys that it does not know, unless they look misspelt.
+func (l *loader) check(node *source.Node, name string, schema *shape.Schema) (ignored []string, ok bool) {
+	mistakes := slices.DeleteFunc(shape.Check(node, name, schema), func(mistake shape.Mistake) bool {
+		if mistake.Stray {
+			ignored = append(ignored, fmt.Sprintf("the key %q is ignored", mistake.Node.Text))
+		}
+		return mistake.Stray
+	})
+	return ignored, l.Report(mistakes...)
+}
+
+func (l *loader) read(keys ...string) []*source.Document {
+	var all []*source.Document
+	seen := map[*source.Document]bool{}
+	for _, key := range keys {
+		for _, path := range l.Doc.Root.Get(key).Items() {
+			for _, doc := range l.Files(path) {
+				if !seen[doc] {
+					seen[doc], all = true, append(all, doc)
+				}
+			}
+		}
+	}
+	return all
+}
+
+func (l *loader) policySuites(list *source.Node, kind string) {
+	suiteSchema := schema().Properties["testSuites"].Items
+	for _, node := range list.Items() {
+		var policy *testedPolicy
+		if _, ok := l.check(node, "a suite", shape.Shallow(suiteSchema, "tests")); ok && len(l.loaded.Problems) == 0 {
+			policy = l.policy(node.Get("policy"), kind)
+		}
+		problems := l.TakeProblems()
+		tests := node.Get("tests").Items()
+		if len(tests) == 0 {
+			l.loaded.Problems = append(l.loaded.Problems, problems...)
+		}
+		for _, test := range tests {
+			c := &testCase{Case: &suite.Case{Node: test, Label: cmp.Or(test.Get("expect"), test)}, policy: policy}
+			c.Name = l.name(node.Get("policy").Str(), test)
+			var ok bool
+			if c.ignored, ok = l.check(test, "a test", suiteSchema.Properties["tests"].Items); ok && policy != nil {
+				l.resolve(c)
+			}
+			c.Problems, c.Run = slices.Concat(problems, l.TakeProblems()), c.run
+			l.loaded.Cases = append(l.loaded.Cases, c.Case)
+		}
+	}
+}
+
+func (l *loader) policy(name *source.Node, kind string) *testedPolicy {
+	var names []string
+	for _, doc := range l.policies {
+		if doc.Kind != kind {
+			continue
+		}
+		if names = append(names, doc.Name); doc.Name != name.Text {
+			continue
+		}
+		if !slices.Contains(l.loaded.Subjects, doc.Root) {
+			l.loaded.Subjects = append(l.loaded.Subjects, doc.Root)
+		}
+		policy := &testedPolicy{Object: admission.Object{Value: doc.Value(), Origin: doc.Root, UnderTest: true}, surroundings: l.surroundings}
+		policy.cluster = sync.OnceValues(func() (*admission.Cluster, error) {
+			return admission.NewCluster(append(slices.Clip(l.surroundings), policy.Object), l.Namespace)
+		})
+		return policy
+	}
+	l.Report(shape.Unknown(name, fmt.Sprintf("%s %q is not found in the policy files", kind, name.Text), names))
+	return nil
+}
+
+// name makes up what kaptest's cases lack: "replicas: UPDATE Deployment shop/web".
+func (l *loader) name(policy string, test *source.Node) string {
+	object, old := test.Get("object"), test.Get("oldObject")
+	spell := func(reference *source.Node) string {
+		return strings.TrimPrefix(reference.Get("namespace").Str()+"/"+reference.Get("name").Str(), "/")
+	}
+	var name string
+	switch {
+	case len(old.Fields()) == 0:
+		name = fmt.Sprintf("CREATE %s %s", object.Get("kind").Str(), spell(object))
+	case len(object.Fields()) == 0:
+		name = fmt.Sprintf("DELETE %s %s", old.Get("kind").Str(), spell(old))
+	default:
+		name = fmt.Sprintf("UPDATE %s %s to %s", object.Get("kind").Str(), spell(old), spell(object))
+	}
+	if param := spell(test.Get("param")); param != "" {
+		name += " with " + param
+	}
+	if user := test.At("userInfo", "name").Str(); user != "" {
+		name += " as " + user
+	}
+	name = strings.TrimSpace(policy + ": " + name)
+	if l.names[name]++; l.names[name] > 1 {
+		name += fmt.Sprintf(" (%d)", l.names[name])
+	}
+	return name
+}
+
+func (l *loader) resolve(c *testCase) {
+	shape.Decode(c.Node, &c.test)
+	if c.Object == nil && c.OldObject == nil {
+		l.Problemf(c.Node, "the test has no request: give `object` to create, `oldObject` to delete, or both to update")
+	}
+	c.request = admission.Request{
+		Object:    l.find(c.Node.Get("object"), c.Object),
+		OldObject: l.find(c.Node.Get("oldObject"), c.OldObject),
+		Namespace: l.Namespace,
+	}
+	if paramKind := c.policy.Origin.At("spec", "paramKind"); c.Param != nil && paramKind != nil {
+		kind := kubeschema.FromAPIVersionAndKind(paramKind.Get("apiVersion").Str(), paramKind.Get("kind").Str())
+		c.request.Params = l.find(c.Node.Get("param"), &reference{kind.Group, kind.Version, kind.Kind, c.Param.Namespace, c.Param.Name})
+	}
+	if c.UserInfo != nil {
+		c.request.User = admission.User{Username: c.UserInfo.Name, Groups: c.UserInfo.Groups, Extra: c.UserInfo.Extra}
+	}
+	c.wantObject = l.find(c.Node.Get("expectObject"), c.ExpectObject)
+}
+
+func (l *loader) find(node *source.Node, wanted *reference) map[string]any {
+	if wanted == nil {
+		return nil
+	}
+	given := func(want, got string) bool { return want == "" || want == got }
+	var ofKind, found []*source.Document
+	for _, doc := range l.resources {
+		if doc.Kind != wanted.Kind {
+			continue
+		}
+		ofKind = append(ofKind, doc)
+		kind := kubeschema.FromAPIVersionAndKind(doc.APIVersion, doc.Kind)
+		if doc.Name == wanted.Name && given(wanted.Namespace, doc.Namespace) && given(wanted.Group, kind.Group) && given(wanted.Version, kind.Version) {
+			found = append(found, doc)
+		}
+	}
+	what := suite.Describe(wanted.Kind, strings.TrimPrefix(wanted.Namespace+"/"+wanted.Name, "/"))
+	switch {
+	case len(found) == 1:
+		return found[0].Value()
+	case len(found) > 1:
+		l.Problemf(node, "%s is found %d times in `resources`: give its namespace, group or version", what, len(found))
+	case len(ofKind) > 0:
+		l.Problemf(node, "%s is not found in `resources`, which has %s", what, suite.List(ofKind))
+	default:
+		l.Problemf(node, "%s is not found in `resources`, which has no %s", what, wanted.Kind)
+	}
+	return nil
+}

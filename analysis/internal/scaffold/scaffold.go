@@ -1,0 +1,247 @@
+// Package scaffold writes a starting test file for the policies and CRDs of a file.
+package scaffold
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+	"github.com/preadmit/preadmit/analysis/internal/suite"
+)
+
+const admissionGroup = "admissionregistration.k8s.io"
+
+// Input says what to write a test for.
+type Input struct {
+	Environment suite.Environment
+	File        *source.File
+	Output      string // where the test file will be; empty for the usual place
+	// Find lists the workspace's documents of a kind, nearest first.
+	Find func(group, kind string) []*source.Document
+}
+
+// draft is a test file in the making.
+type draft struct {
+	Input
+	catalog           *schema.Catalog
+	own               []*source.Document // the file's, or those that its chart renders
+	policies, cluster []any
+	cases             []draftCase
+}
+
+// Test returns the place and the text of a test file that passes: each case expects what happens now.
+func Test(ctx context.Context, in Input) (path, text string, err error) {
+	d := &draft{Input: in, own: in.File.Documents()}
+	if err := d.start(ctx); err != nil {
+		return "", "", err
+	}
+	d.catalog = schema.NewCatalog(func() []*source.Document { return d.find("apiextensions.k8s.io", "CustomResourceDefinition") })
+	for _, doc := range d.own {
+		switch {
+		case doc.Err != nil:
+			return "", "", doc.Err
+		case isPolicy(doc):
+			d.addPolicy(doc)
+		case doc.Kind == "CustomResourceDefinition" && !slices.ContainsFunc(d.own, isPolicy):
+			d.addDefinition(doc)
+		}
+	}
+	if len(d.cases) == 0 {
+		return "", "", errors.New("there is nothing to test: the file has no CRD, and no admission policy whose rules match a resource")
+	}
+	if err := d.expect(ctx); err != nil {
+		return "", "", err
+	}
+	return d.Output, d.text(), nil
+}
+
+func isPolicy(doc *source.Document) bool {
+	return doc.Group() == admissionGroup && strings.HasSuffix(doc.Kind, "AdmissionPolicy")
+}
+
+// stem is "replicas" for replicas.yaml.
+func (d *draft) stem() string {
+	return strings.TrimSuffix(filepath.Base(d.File.Path), filepath.Ext(d.File.Path))
+}
+
+// start picks the test's place, and names what is under test.
+func (d *draft) start(ctx context.Context) error {
+	name := d.stem() + ".test.yaml"
+	chart := d.chartAround(d.File.Path)
+	switch {
+	case d.Output == "" && chart != "":
+		d.Output = filepath.Join(chart, "tests", name)
+	case d.Output == "":
+		d.Output = filepath.Join(filepath.Dir(d.File.Path), name)
+	case d.chartAround(d.Output) != "":
+		return errors.New("a test file in a chart's templates/ would be deployed: put it elsewhere")
+	}
+	if chart == "" || !slices.ContainsFunc(d.own, (*source.Document).Templated) {
+		d.policies = []any{d.relative(d.File.Path)}
+		return nil
+	}
+	rendered, err := d.Environment.World.Helm(ctx, chart, "", d.Environment.Namespace)
+	if err != nil {
+		return fmt.Errorf("the file is a Helm template, so its chart must be rendered: %w", err)
+	}
+	d.own, d.policies = rendered.Documents(), []any{map[string]any{"chart": d.relative(chart)}}
+	if !slices.ContainsFunc(d.own, func(doc *source.Document) bool { return isPolicy(doc) || doc.Kind == "CustomResourceDefinition" }) {
+		return errors.New("with its default values the chart renders no policy: write a test whose `policies` has {chart: PATH, values: FILE}")
+	}
+	return nil
+}
+
+// chartAround returns the folder of the chart in whose templates/ a path lies, or "".
+func (d *draft) chartAround(path string) string {
+	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if filepath.Base(dir) != "templates" {
+			continue
+		}
+		if _, err := d.Environment.World.Read(filepath.Join(dir, "..", "Chart.yaml")); err == nil {
+			return filepath.Dir(dir)
+		}
+	}
+	return ""
+}
+
+func (d *draft) relative(path string) string {
+	if relative, err := filepath.Rel(filepath.Dir(d.Output), path); err == nil {
+		path = relative
+	}
+	return filepath.ToSlash(path)
+}
+
+// find lists the documents of a kind that a test can use, nearest first.
+func (d *draft) find(group, kind string) []*source.Document {
+	return slices.DeleteFunc(slices.Concat(d.own, d.Find(group, kind)), func(doc *source.Document) bool {
+		return doc.Group() != group || doc.Kind != kind || doc.Partial || doc.Err != nil
+	})
+}
+
+// include adds a document to a list of entries: by its file, unless that would bring in other policies or bindings.
+func (d *draft) include(entries *[]any, doc *source.Document) {
+	if doc == nil || slices.Contains(d.own, doc) {
+		return
+	}
+	var entry any = d.relative(doc.File.Path)
+	if slices.ContainsFunc(doc.File.Documents(), func(other *source.Document) bool {
+		return other != doc && (other.Group() == admissionGroup || other.Kind == "" || other.Partial || other.Err != nil)
+	}) {
+		entry = doc.Value()
+	}
+	add(entries, entry)
+}
+
+func add(entries *[]any, entry any) {
+	if !slices.ContainsFunc(*entries, func(other any) bool { return objectdiff.Equal(entry, other) }) {
+		*entries = append(*entries, entry)
+	}
+}
+
+func (d *draft) addPolicy(doc *source.Document) {
+	var binding *source.Node // its spec
+	for _, candidate := range d.find(admissionGroup, doc.Kind+"Binding") {
+		if candidate.Root.At("spec", "policyName").Str() == doc.Name {
+			d.include(&d.policies, candidate)
+			binding = candidate.Root.Get("spec")
+			break
+		}
+	}
+	constraints, resources := doc.Root.At("spec", "matchConstraints"), binding.Get("matchResources")
+	namespace := d.namespace(constraints.Get("namespaceSelector"), resources.Get("namespaceSelector"))
+	params := d.params(doc, binding, namespace)
+	for _, r := range requests(d.catalog, doc) {
+		d.include(&d.cluster, r.Source)
+		selectors := []*source.Node{constraints.Get("objectSelector"), resources.Get("objectSelector")}
+		if r.Group == "" && r.Name == "namespaces" {
+			selectors = append(selectors, constraints.Get("namespaceSelector"), resources.Get("namespaceSelector"))
+		}
+		c := r.draft(d.catalog, namespace, selectors...)
+		if params != nil {
+			c.fields["params"] = params
+		}
+		d.addCase(c, doc.Name)
+	}
+}
+
+func (d *draft) addDefinition(doc *source.Document) {
+	for _, resource := range d.catalog.Resources(doc.Root.At("spec", "group").Str()) {
+		if resource.Source == doc && resource.Subresource == "" {
+			d.addCase(request{Resource: resource, operation: "CREATE"}.draft(d.catalog, ""), resource.Version)
+		}
+	}
+}
+
+// addCase adds a case unless it is there already. If another has its name, the qualifier sets it apart.
+func (d *draft) addCase(c draftCase, qualifier string) {
+	if slices.ContainsFunc(d.cases, func(other draftCase) bool { return objectdiff.Equal(c.fields, other.fields) }) {
+		return
+	}
+	base := c.name
+	for n := 1; slices.ContainsFunc(d.cases, func(other draftCase) bool { return other.name == c.name }); n++ {
+		c.name = strings.TrimSuffix(fmt.Sprintf("%s for %s %d", base, qualifier, n), " 1")
+	}
+	d.cases = append(d.cases, c)
+}
+
+// namespace adds a Namespace that the selectors match, and returns its name, or "" if any will do.
+func (d *draft) namespace(selectors ...*source.Node) string {
+	object := map[string]any{"apiVersion": "v1", "kind": "Namespace"}
+	label(object, selectors...)
+	if object["metadata"] == nil {
+		return ""
+	}
+	name, _ := child(metadata(object), "labels")["kubernetes.io/metadata.name"].(string)
+	if name == "" {
+		name = exampleName
+		if len(d.cases) > 0 {
+			name = fmt.Sprintf("%s-%d", exampleName, len(d.cases))
+		}
+	}
+	metadata(object)["name"] = name
+	add(&d.cluster, object)
+	return name
+}
+
+// params puts the param object that a binding names in the cluster. With no binding it returns one, for the cases.
+func (d *draft) params(doc *source.Document, binding *source.Node, namespace string) map[string]any {
+	paramKind, ref := doc.Root.At("spec", "paramKind"), binding.Get("paramRef")
+	if paramKind.IsNull() || binding != nil && ref.IsNull() {
+		return nil
+	}
+	kind := kubeschema.FromAPIVersionAndKind(paramKind.Get("apiVersion").Str(), paramKind.Get("kind").Str())
+	resource := d.catalog.ResourceOf(kind)
+	if resource != nil {
+		d.include(&d.cluster, resource.Source)
+	}
+	object := paramObject(d.catalog, kind, doc)
+	if binding == nil {
+		return object
+	}
+	name, in := ref.Get("name").Str(), ref.Get("namespace").Str()
+	for _, existing := range d.find(kind.Group, kind.Kind) {
+		if name != "" && existing.Name == name && (in == "" || existing.Namespace == in) {
+			d.include(&d.cluster, existing)
+			return nil
+		}
+	}
+	metadata(object)["name"] = cmp.Or(name, exampleName)
+	if resource != nil && resource.Namespaced {
+		in = cmp.Or(in, namespace)
+	}
+	if in != "" {
+		metadata(object)["namespace"] = in
+	}
+	label(object, ref.Get("selector"))
+	add(&d.cluster, object)
+	return nil
+}

@@ -1,0 +1,178 @@
+package suite
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// accept returns the edits that make a case expect what happened. Fields that hold stay as they are.
+func (j *judge) accept(testCase *source.Node) ([]source.Edit, error) {
+	fields, isMap := j.node.Value().(map[string]any)
+	stale := j.failed
+	if !isMap {
+		fields, stale = map[string]any{}, []string{"outcome"}
+	}
+	if j.node == nil && !j.Result.Allowed {
+		stale = append(stale, "message")
+	} else if j.node == nil && len(j.Result.Mutations) > 0 {
+		stale = append(stale, "changed")
+	}
+	for _, field := range stale {
+		value, err := j.actual(field)
+		if err != nil {
+			return nil, err
+		}
+		if fields[field] = value; value != nil {
+			continue
+		}
+		delete(fields, field)
+		if field == "object" {
+			delete(fields, "ignore")
+		}
+		if fields["allowed"] == nil {
+			fields["outcome"] = string(j.Result.Outcome) // says why the field is gone
+		}
+	}
+	if !isMap && len(fields) == 1 {
+		return SetField(testCase, "expect", fields["outcome"])
+	}
+	return SetField(testCase, "expect", fields)
+}
+
+// actual returns the value with which a field of `expect` holds, or nil if there is none.
+func (j *judge) actual(field string) (any, error) {
+	got := j.Result
+	switch field {
+	case "outcome":
+		return string(got.Outcome), nil
+	case "allowed":
+		return got.Allowed, nil
+	case "by":
+		return j.actualBy(), nil
+	case "warnings":
+		return list(got.Warnings), nil
+	case "auditAnnotations":
+		return j.actualAnnotations(), nil
+	case "changed":
+		return j.actualChanges(), nil
+	case "unchanged":
+		return !*j.Unchanged, nil
+	}
+	if got.Allowed {
+		return j.actualOfAdmitted(field)
+	}
+	switch field {
+	case "code":
+		return int64(got.Code), nil
+	case "reason":
+		return got.Reason, nil
+	case "message":
+		// The rule's own words outlast those that the server puts around them.
+		if len(got.Causes) > 0 && got.Causes[0].Message != "" && strings.Contains(got.Message, got.Causes[0].Message) {
+			return got.Causes[0].Message, nil
+		}
+		return got.Message, nil
+	}
+	return nil, nil
+}
+
+func (j *judge) actualOfAdmitted(field string) (any, error) {
+	switch field {
+	case "idempotent":
+		return !*j.Idempotent, nil
+	case "contains":
+		if parts := objectdiff.Project(j.Result.Object, j.Contains).(map[string]any); len(parts) > 0 {
+			return parts, nil
+		}
+	case "absent":
+		var still []string
+		for _, pointer := range j.absent {
+			if _, found := pointer.Lookup(j.Result.Object); !found {
+				still = append(still, pointer.String())
+			}
+		}
+		if still != nil {
+			return list(still), nil
+		}
+	case "object":
+		return j.actualObject()
+	}
+	return nil, nil
+}
+
+func (j *judge) actualBy() any {
+	by := j.Result.By
+	switch {
+	case by.Policy == "":
+		return nil
+	case by.Binding == "" || j.By.Binding == "":
+		return map[string]any{"policy": by.Policy}
+	}
+	return map[string]any{"policy": by.Policy, "binding": by.Binding}
+}
+
+func (j *judge) actualAnnotations() any {
+	kept := map[string]any{}
+	for key := range j.AuditAnnotations {
+		if value, found := j.Result.AuditAnnotations[key]; found {
+			kept[key] = value
+		}
+	}
+	if len(kept) == 0 {
+		return nil
+	}
+	return kept
+}
+
+func (j *judge) actualChanges() any {
+	touched, elsewhere := j.sortChanges(netChanges(j.Result.Mutations))
+	var pointers []string
+	for _, pointer := range touched {
+		pointers = append(pointers, pointer.String())
+	}
+	for _, change := range elsewhere {
+		pointers = append(pointers, change.Path.Pointer().String())
+	}
+	return list(slices.Compact(pointers))
+}
+
+// actualObject mends an inline object in place. Any other gets a patch, since its file may serve other cases.
+func (j *judge) actualObject() (any, error) {
+	want, wantErr := json.Marshal(j.wantObject)
+	got, gotErr := json.Marshal(j.gotObject)
+	patchJSON, patchErr := jsonpatch.CreateMergePatch(want, got)
+	var patch map[string]any
+	if err := errors.Join(wantErr, gotErr, patchErr, kubejson.Unmarshal(patchJSON, &patch)); err != nil {
+		return nil, err
+	}
+	node := j.node.Get("object")
+	written, _ := node.Value().(map[string]any)
+	var err error
+	switch old := node.Get("patch"); {
+	case node.Kind == source.Scalar, old != nil && old.Kind == source.Sequence:
+		written = map[string]any{"from": node.Value(), "patch": patch}
+	case node.Get("apiVersion") != nil:
+		written, err = applyPatch(written, patch, jsonpatch.MergePatch)
+	case old == nil:
+		written["patch"] = patch
+	default:
+		written["patch"], err = applyPatch(old.Value().(map[string]any), patch, jsonpatch.MergeMergePatches)
+	}
+	return written, err
+}
+
+func list(texts []string) []any {
+	items := make([]any, len(texts))
+	for i, text := range texts {
+		items[i] = text
+	}
+	return items
+}

@@ -1,0 +1,164 @@
+package suite
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/shape"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// AdmissionFormat is that of AdmissionTest files. It also claims a misspelt kind, so it comes after the other formats.
+func AdmissionFormat() Format {
+	return Format{
+		Name:      admissionKind,
+		Schema:    admissionSchema,
+		Recognize: func(doc *source.Document) bool { return doc.Kind == admissionKind || doc.APIVersion == APIVersion },
+		Load:      loadAdmission,
+	}
+}
+
+// Trial is a request, the cluster that it was put to, and the answer.
+type Trial struct {
+	Cluster *admission.Cluster
+	Request admission.Request
+	Result  *admission.Result
+}
+
+// admissionSuite is what the cases of a file share.
+type admissionSuite struct {
+	*Loader
+	defaults     caseFields
+	defaultsNode *source.Node
+	contents     contents
+
+	build      sync.Once
+	cluster    *admission.Cluster
+	clusterErr error
+}
+
+type admissionCase struct {
+	*admissionSuite
+	*Case
+	request  admission.Request // less its objects
+	sent     sentObjects
+	extra    contents
+	expected expected
+}
+
+type sentObjects struct{ object, oldObject, parent, params func() Object }
+
+func loadAdmission(l *Loader) *Suite {
+	root, schema := l.Doc.Root, admissionSchema()
+	file := &admissionSuite{Loader: l, defaultsNode: root.Get("defaults")}
+	if l.CheckHeader(schema) {
+		tested := l.underTest()
+		if len(tested) > 0 && len(l.problems) == 0 && !tested.haveRules() {
+			l.Problemf(cmp.Or(root.Get("policies"), root.Get("kind")), "nothing is under test: no policy, binding or CRD is among what this names")
+		}
+		file.contents = append(l.entries(root.Get("cluster"), false), tested...)
+		if file.defaultsNode != nil {
+			shape.Decode(file.defaultsNode, &file.defaults)
+		}
+	}
+	loaded := l.Suite(schema, file.loadCase)
+	for _, object := range file.contents {
+		if object.UnderTest && isSubject(object.Object) {
+			loaded.Subjects = append(loaded.Subjects, object.Origin)
+		}
+	}
+	return loaded
+}
+
+// field returns the node of a case field, which may be in `defaults`.
+func (c *admissionCase) field(key string) *source.Node {
+	return cmp.Or(c.Node.Get(key), c.defaultsNode.Get(key))
+}
+
+func (s *admissionSuite) loadCase(loaded *Case) {
+	spec := s.defaults
+	shape.Decode(loaded.Node, &spec)
+	c := &admissionCase{admissionSuite: s, Case: loaded}
+	c.sent = sentObjects{s.later(spec.Object), s.later(spec.OldObject), s.later(spec.Parent), s.later(spec.Params)}
+	c.request = admission.Request{
+		Operation:   spec.Operation,
+		Subresource: spec.Subresource,
+		Namespace:   cmp.Or(spec.Namespace, s.Namespace),
+		DryRun:      spec.DryRun,
+	}
+	if spec.User != nil {
+		c.request.User = admission.User(*spec.User)
+	}
+	c.extra = s.entries(c.field("cluster"), false)
+	if spec.Object.Node == nil && spec.OldObject.Node == nil && spec.Parent.Node == nil {
+		s.Problemf(c.Label, "the case has no request: give `object` to create, `oldObject` to delete, or both to update")
+	}
+	if expect := c.field("expect"); expect != nil {
+		c.expected = s.expected(expect, spec.Expect)
+	} else {
+		loaded.Unfinished = len(s.problems) == 0
+		s.Problemf(c.Label, "the case has no `expect`: write one, or let `preadmit test --update` fill it in")
+	}
+	loaded.Run = c.run
+}
+
+func (c *admissionCase) run(ctx context.Context, _ Options) Result {
+	object, oldObject, parent, params := c.sent.object(), c.sent.oldObject(), c.sent.parent(), c.sent.params()
+	request := c.request
+	request.Object, request.OldObject, request.Parent, request.Params = object.Value, oldObject.Value, parent.Value, params.Value
+	trial, err := c.try(ctx, request)
+	if err != nil {
+		return Unrunnable(c.invalid(err, map[string]Object{"object": object, "oldObject": oldObject, "parent": parent, "params": params}))
+	}
+	judge := &judge{expected: c.expected, Trial: trial}
+	if err := judge.judge(ctx); err != nil {
+		return Unrunnable(c.invalid(err, map[string]Object{"expect": c.expected.object}))
+	}
+	result := Judged(trial.Result.Answer, Summary(trial.Result), judge.failures)
+	result.Trial, result.Notes = trial, trial.Result.Notes
+	result.Trace = func(ctx context.Context) (*admission.Trace, error) { return trial.Cluster.Trace(ctx, request) }
+	if result.Status == Fail || c.Unfinished {
+		result.Accept = func() ([]source.Edit, error) { return judge.accept(c.Node) }
+	}
+	return result
+}
+
+func (c *admissionCase) try(ctx context.Context, request admission.Request) (*Trial, error) {
+	c.build.Do(func() {
+		var objects []admission.Object
+		if objects, c.clusterErr = c.objects(ctx, c.contents); c.clusterErr == nil {
+			c.cluster, c.clusterErr = admission.NewCluster(objects, c.Namespace)
+		}
+	})
+	cluster, err := c.cluster, c.clusterErr
+	if err == nil && len(c.extra) > 0 {
+		var extra []admission.Object
+		if extra, err = c.objects(ctx, c.extra); err == nil {
+			cluster, err = cluster.With(extra)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	result, err := cluster.Admit(ctx, request)
+	return &Trial{Cluster: cluster, Request: request, Result: result}, err
+}
+
+// invalid places the evaluator's complaint.
+func (c *admissionCase) invalid(err error, objects map[string]Object) Failure {
+	var invalid *admission.InvalidError
+	if !errors.As(err, &invalid) {
+		return Failf(c.Label, "%v", err)
+	}
+	if invalid.Node != nil {
+		return c.Blame(invalid.Node, c.Label, invalid.Message)
+	}
+	field := cmp.Or(c.field(invalid.Field), c.Label)
+	if len(invalid.Path) == 0 {
+		return Failf(field, "%s", invalid.Message)
+	}
+	return Elsewhere(cmp.Or(objects[invalid.Field].Locate(invalid.Path...), field), field, invalid.Message)
+}

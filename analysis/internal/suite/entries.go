@@ -1,0 +1,145 @@
+package suite
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/shape"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// contents is what a list of entries gives. Programs are started only once a case runs.
+type contents []content
+
+// content is one object, or one entry to render.
+type content struct {
+	admission.Object
+	render func(context.Context) (*source.File, error)
+}
+
+// underTest reads `policies`, or else the adjacent file.
+func (l *Loader) underTest() contents {
+	if list := l.Doc.Root.Get("policies"); !list.IsNull() {
+		return l.entries(list, true)
+	}
+	return contentsOf(l.Adjacent("policies"), true)
+}
+
+// entries reads a list that has been checked against its schema.
+func (l *Loader) entries(list *source.Node, underTest bool) contents {
+	var all contents
+	for _, node := range list.Items() {
+		entry := content{Object: admission.Object{Origin: node, UnderTest: underTest}}
+		switch {
+		case node.Kind == source.Scalar:
+			all = append(all, contentsOf(l.Files(node), underTest)...)
+			continue
+		case node.Get("apiVersion") != nil:
+			entry.Value, _ = node.Value().(map[string]any)
+		case node.Get("chart") != nil:
+			entry.render = l.chart(node)
+		default:
+			dir := l.path(node.Get("kustomize").Text)
+			l.toRender = append(l.toRender, dir)
+			entry.render = func(ctx context.Context) (*source.File, error) { return l.World.Kustomize(ctx, dir) }
+		}
+		all = append(all, entry)
+	}
+	return all
+}
+
+func contentsOf(docs []*source.Document, underTest bool) contents {
+	all := make(contents, len(docs))
+	for i, doc := range docs {
+		all[i].Object = admission.Object{Value: doc.Value(), Origin: doc.Root, UnderTest: underTest}
+	}
+	return all
+}
+
+func (l *Loader) chart(node *source.Node) func(context.Context) (*source.File, error) {
+	var entry chartEntry
+	shape.Decode(node, &entry)
+	l.toRender = append(l.toRender, l.path(entry.Chart))
+	var values string
+	switch given := entry.Values.Node; {
+	case given == nil:
+	case given.Kind == source.Mapping:
+		values = source.Format(given.Value())
+	default:
+		if file, err := l.World.Read(l.path(given.Text)); err != nil {
+			l.unreadable(given, err)
+		} else {
+			values = file.Text
+		}
+	}
+	return func(ctx context.Context) (*source.File, error) {
+		return l.World.Helm(ctx, l.path(entry.Chart), values, l.Namespace)
+	}
+}
+
+// objects renders what needs it, and checks what the target cluster would refuse. An error is an *admission.InvalidError.
+func (l *Loader) objects(ctx context.Context, all contents) ([]admission.Object, error) {
+	var objects []admission.Object
+	for _, entry := range all {
+		if entry.render == nil {
+			objects = append(objects, entry.Object)
+			continue
+		}
+		docs, err := l.rendered(ctx, entry)
+		if err != nil {
+			return nil, &admission.InvalidError{Node: entry.Origin, Message: err.Error()}
+		}
+		for _, rendered := range contentsOf(docs, entry.UnderTest) {
+			objects = append(objects, rendered.Object)
+		}
+	}
+	for _, object := range objects {
+		if l.Refusal == nil || !isSubject(object) {
+			continue
+		}
+		if refusal := l.Refusal(ctx, object.Origin); refusal != nil {
+			fault := cmp.Or(object.Origin.Innermost(refusal.Location.Span.Start), object.Origin)
+			return nil, &admission.InvalidError{Node: fault, Message: refusal.Message}
+		}
+	}
+	return objects, nil
+}
+
+func (l *Loader) rendered(ctx context.Context, entry content) ([]*source.Document, error) {
+	file, err := entry.render(ctx)
+	if err != nil {
+		return nil, err
+	}
+	l.namedBy.LoadOrStore(file, entry.Origin)
+	var docs []*source.Document
+	for _, doc := range file.Documents() {
+		if doc.Err != nil {
+			return nil, fmt.Errorf("what this renders is not YAML: %w", doc.Err)
+		}
+		if isObject(doc) && !l.isTest(doc) {
+			docs = append(docs, doc)
+		}
+	}
+	if len(docs) == 0 {
+		return nil, errors.New("this renders no object: is a value that enables them missing?")
+	}
+	return docs, nil
+}
+
+// haveRules reports whether there may be something to test.
+func (all contents) haveRules() bool {
+	return slices.ContainsFunc(all, func(entry content) bool {
+		kind, _ := entry.Value["kind"].(string)
+		return entry.render != nil || isSubject(entry.Object) || strings.HasSuffix(kind, "AdmissionPolicyBinding")
+	})
+}
+
+func isSubject(object admission.Object) bool {
+	kind, _ := object.Value["kind"].(string)
+	return slices.Contains([]string{"ValidatingAdmissionPolicy", "MutatingAdmissionPolicy", "CustomResourceDefinition"}, kind)
+}

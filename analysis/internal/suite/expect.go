@@ -1,0 +1,246 @@
+package suite
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// expected is a case's `expect`, with its pointers parsed and its object read.
+type expected struct {
+	expectation
+	node                    *source.Node
+	absent, ignore, changed []objectdiff.Pointer
+	object                  Object
+}
+
+func (l *Loader) expected(node *source.Node, spec expectation) expected {
+	for _, field := range node.Fields() {
+		if field.IsNull() {
+			l.Problemf(field, "`%s` is empty: give it a value or remove it", field.Key.Text)
+		}
+	}
+	if slices.Contains(spec.Message, "") {
+		l.Problemf(node.Get("message"), "every message contains the empty text: give some of its words")
+	}
+	if spec.Ignore != nil && spec.Object.Node == nil {
+		l.Problemf(node.Get("ignore"), "`ignore` leaves fields out of the comparison with `object`, and this `expect` has no `object`")
+	}
+	if !spec.checksSomething() && len(l.problems) == 0 {
+		l.Problemf(node, "this `expect` checks nothing: give an outcome, such as `allow` or `deny`")
+	}
+	return expected{
+		expectation: spec,
+		node:        node,
+		absent:      l.pointers(node.Get("absent")),
+		ignore:      l.pointers(node.Get("ignore")),
+		changed:     l.pointers(node.Get("changed")),
+		object:      l.Object(spec.Object),
+	}
+}
+
+func (e expectation) checksSomething() bool {
+	return e.Outcome != "" || e.By != nil || e.Allowed != nil || e.Code != nil || e.Reason != nil || len(e.Message) > 0 ||
+		e.Warnings != nil || len(e.AuditAnnotations) > 0 || len(e.Contains) > 0 || len(e.Absent) > 0 ||
+		e.Object.Node != nil || e.Changed != nil || e.Unchanged != nil || e.Idempotent != nil
+}
+
+func (l *Loader) pointers(list *source.Node) []objectdiff.Pointer {
+	var pointers []objectdiff.Pointer
+	for _, item := range list.Items() {
+		pointer, err := objectdiff.ParsePointer(item.Text)
+		if err != nil {
+			l.Problemf(item, "%v", err)
+		} else if len(pointer) == 0 {
+			l.Problemf(item, "the empty pointer is the whole object: name a field, as in /spec/replicas")
+		}
+		pointers = append(pointers, pointer)
+	}
+	return pointers
+}
+
+// judge compares what happened with what is expected.
+type judge struct {
+	expected
+	*Trial
+	failures []Failure
+	failed   []string // the fields of `expect` that do not hold
+	// verdictFailed spares the reader what follows from a wrong verdict, such as a message that is not there.
+	verdictFailed bool
+	// wantObject and gotObject are the two sides of `object`, as they were compared.
+	wantObject, gotObject map[string]any
+}
+
+// judge returns an error if the expectation cannot be checked.
+func (j *judge) judge(ctx context.Context) error {
+	j.verdict()
+	j.refusal()
+	j.warnings()
+	j.auditAnnotations()
+	j.changes()
+	if !j.Result.Allowed {
+		j.unavailable("the request was refused, so there is no resulting object: "+j.Result.Message, "contains", "absent", "object", "idempotent")
+		return nil
+	}
+	j.parts()
+	if err := j.wholeObject(ctx); err != nil {
+		return err
+	}
+	return j.idempotence(ctx)
+}
+
+func (j *judge) fail(field, want, got, format string, args ...any) {
+	failure := Failf(cmp.Or(j.node.Get(field), j.node), format, args...)
+	failure.Want, failure.Got = want, got
+	j.failures = append(j.failures, failure)
+	j.failed = append(j.failed, field)
+}
+
+// unavailable fails those of the fields that are given, with one message for all.
+func (j *judge) unavailable(why string, fields ...string) {
+	for _, field := range fields {
+		switch {
+		case j.node.Get(field) == nil:
+		case j.verdictFailed:
+			j.failed = append(j.failed, field)
+		default:
+			j.fail(field, "", "", "expected `%s`, but %s", field, why)
+			j.verdictFailed = true
+		}
+	}
+}
+
+func (j *judge) verdict() {
+	got := j.Result
+	if j.Outcome != "" && j.Outcome != got.Outcome {
+		j.fail("outcome", string(j.Outcome), string(got.Outcome), "expected %s, got %s", j.Outcome, Account(got))
+	}
+	if j.Allowed != nil && *j.Allowed != got.Allowed {
+		verb := map[bool]string{true: "admitted", false: "refused"}
+		j.fail("allowed", verb[*j.Allowed], verb[got.Allowed], "expected the request to be %s, got %s", verb[*j.Allowed], Account(got))
+	}
+	j.verdictFailed = len(j.failures) > 0
+	if j.By == nil || slices.ContainsFunc(got.Causes, j.By.matches) {
+		return
+	}
+	if j.verdictFailed {
+		j.failed = append(j.failed, "by")
+		return
+	}
+	want := describeBy(admission.By(*j.By))
+	j.fail("by", want, describeBy(got.By), "expected the outcome to come from %s, got %s", want, Account(got))
+}
+
+func (d *decider) matches(cause admission.Cause) bool {
+	return d.Policy == cause.Policy && (d.Binding == "" || d.Binding == cause.Binding)
+}
+
+func (j *judge) refusal() {
+	got := j.Result
+	if got.Allowed {
+		why := "the request was admitted, so there is no refusal"
+		if len(got.Warnings) > 0 {
+			why += "; to check a warning, use `warnings`"
+		}
+		j.unavailable(why, "code", "reason", "message")
+		return
+	}
+	if j.Code != nil && *j.Code != got.Code {
+		j.fail("code", strconv.Itoa(*j.Code), strconv.Itoa(got.Code), "expected code %d, got %d", *j.Code, got.Code)
+	}
+	if j.Reason != nil && *j.Reason != got.Reason {
+		j.fail("reason", *j.Reason, got.Reason, "expected reason %q, got %q", *j.Reason, got.Reason)
+	}
+	for _, text := range j.Message {
+		if !strings.Contains(got.Message, text) {
+			j.fail("message", text, got.Message, "expected a message that contains %q, got: %s", text, got.Message)
+		}
+	}
+}
+
+func (j *judge) warnings() {
+	if j.Warnings == nil {
+		return
+	}
+	got := j.Result.Warnings
+	wantText, gotText := strings.Join(j.Warnings, "\n"), strings.Join(got, "\n")
+	if len(j.Warnings) != len(got) {
+		j.fail("warnings", wantText, gotText, "expected %s, got %d%s", Count(len(j.Warnings), "warning"), len(got), indented(got))
+		return
+	}
+	for _, text := range j.Warnings {
+		if !anyContains(got, text) {
+			j.fail("warnings", wantText, gotText, "expected a warning that contains %q, got%s", text, indented(got))
+		}
+	}
+}
+
+func anyContains(texts []string, part string) bool {
+	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, part) })
+}
+
+func (j *judge) auditAnnotations() {
+	all := j.Result.AuditAnnotations
+	for _, key := range slices.Sorted(maps.Keys(j.AuditAnnotations)) {
+		want := j.AuditAnnotations[key]
+		switch got, found := all[key]; {
+		case !found && len(all) == 0:
+			j.fail("auditAnnotations", want, "", "expected the audit annotation %q, got none", key)
+		case !found:
+			j.fail("auditAnnotations", want, "", "expected the audit annotation %q, got only%s", key, indented(slices.Sorted(maps.Keys(all))))
+		case got != want:
+			j.fail("auditAnnotations", want, got, "expected the audit annotation %q to be %q, got %q", key, want, got)
+		}
+	}
+}
+
+// Summary is an outcome and who decided it: `deny by "replicas"`.
+func Summary(result *admission.Result) string {
+	if result.By.Policy == "" {
+		return string(result.Outcome)
+	}
+	return fmt.Sprintf("%s by %s", result.Outcome, describeBy(result.By))
+}
+
+// Account is the Summary and the message that goes with it.
+func Account(result *admission.Result) string {
+	message := result.Message
+	if len(result.Causes) > 0 {
+		message = cmp.Or(result.Causes[0].Message, message)
+	}
+	if result.Outcome == admission.Skip {
+		message = "nothing under test ran"
+	}
+	return strings.TrimSuffix(Summary(result)+": "+message, ": ")
+}
+
+func describeBy(by admission.By) string {
+	if by.Binding == "" || by.Binding == by.Policy {
+		return by.Policy
+	}
+	return fmt.Sprintf("%s (binding %s)", by.Policy, by.Binding)
+}
+
+// Count is "1 case" or "2 cases".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// indented continues a message with one line for each text.
+func indented(lines []string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	return ":\n  " + strings.Join(lines, "\n  ")
+}

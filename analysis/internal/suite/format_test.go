@@ -1,0 +1,145 @@
+package suite
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/preadmit/preadmit/analysis/internal/shape"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+	"github.com/preadmit/preadmit/internal/testenv"
+)
+
+// rendering is a World in which every chart and overlay renders one Namespace.
+type rendering struct{ memory }
+
+func (r rendering) Helm(ctx context.Context, dir, _, _ string) (*source.File, error) {
+	return r.Kustomize(ctx, dir)
+}
+
+func (rendering) Kustomize(_ context.Context, dir string) (*source.File, error) {
+	return source.NewFile(dir, "{apiVersion: v1, kind: Namespace, metadata: {name: rendered}}"), nil
+}
+
+func load(text string) []*Suite {
+	world := rendering{memory{
+		"namespaces/shop.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {tier: gold}}}",
+		"objects.yaml": `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 2}}
+---
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: robot}}`,
+		"policy.yaml": `apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: echo}
+spec:
+  matchConstraints:
+    resourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: ["*"], resources: [deployments, deployments/scale]}]
+  validations:
+    - expression: "false"
+      messageExpression: >-
+        '%s %s/%s %s %s %s %s dryRun=%s'.format([request.operation, request.namespace, request.name, request.userInfo.username,
+        request.userInfo.?uid.orValue(''), request.userInfo.groups[0], request.userInfo.?extra.?scope[?0].orValue(''), request.dryRun])
+  auditAnnotations: [{key: tier, valueExpression: string(namespaceObject.metadata.labels.tier)}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: echo}
+spec: {policyName: echo, validationActions: [Deny]}`,
+	}}
+	return Environment{World: world, Formats: []Format{AdmissionFormat()}}.Load(source.NewFile("policy.test.yaml", text))
+}
+
+func run(t *testing.T, loaded *Suite) []Result {
+	t.Helper()
+	results, err := loaded.Run(t.Context(), loaded.Cases, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return results
+}
+
+func TestVersion1StillPasses(t *testing.T) {
+	results := run(t, load(testenv.Read(t, "testdata/v1.test.yaml"))[0])
+	if len(results) == 0 {
+		t.Fatal("no case ran")
+	}
+	for _, result := range results {
+		for _, failure := range result.Failures {
+			t.Errorf("%s: %s", failure.Location, failure.Message)
+		}
+	}
+}
+
+func TestVersion1FileUsesEveryKey(t *testing.T) {
+	unused := map[string]bool{}
+	var collect func(*shape.Schema)
+	collect = func(schema *shape.Schema) {
+		for _, form := range shape.Forms(schema) {
+			collect(form.Items)
+			for key, field := range form.Properties {
+				unused[key+": "+field.Description] = true
+				collect(field)
+			}
+		}
+	}
+	collect(admissionSchema())
+	load(testenv.Read(t, "testdata/v1.test.yaml"))[0].Doc.Root.Walk(func(node *source.Node) bool {
+		if schema := shape.At(admissionSchema(), node); schema != nil {
+			delete(unused, node.Name+": "+schema.Description)
+		}
+		return true
+	})
+	if len(unused) > 0 {
+		t.Errorf("add these keys to testdata/v1.test.yaml:\n%s", strings.Join(slices.Sorted(maps.Keys(unused)), "\n"))
+	}
+}
+
+// FuzzTestFile holds for any text: nothing panics, a case that does not pass says why at a place in the file,
+// and accepting a result leaves a file that still parses.
+func FuzzTestFile(f *testing.F) {
+	const header = "apiVersion: preadmit/v1\nkind: AdmissionTest\n"
+	f.Add(testenv.Read(f, "testdata/v1.test.yaml"))
+	for _, rest := range []string{
+		"", "cases:", "cases: {}", "cases: [1, null, []]", "cases: [{name: [", "defaults: 3\ncases: [{name: a}]",
+		"policies: ['', {}, {chart: 1}]\ncases: [{name: a}]",
+		"cases: [{name: a, object: {from: {from: {}}}, expect: allow}]",
+		"cases: [{name: a, object: {from: objects.yaml, name: web, patch: [{op: test, path: /a/b, value: null}]}, expect: allow}]",
+		"cases: [{name: a, object: {from: objects.yaml, name: web, patch: [{op: replace, path: '', value: null}]}, expect: allow}]",
+		"cases: [{name: a, object: {from: objects.yaml, name: web, patch: {kind: null}}, expect: allow}]",
+		"cases:\n- name: a\n  object: {from: objects.yaml, name: web}\n  expect:\n    code: 1 # one\n    contains: {a: [b]}\n",
+		"cases:\n- &a {name: a, object: {from: objects.yaml, name: robot}, expect: {by: {policy: x}}}\n- {<<: *a, name: b}\n",
+	} {
+		f.Add(header + rest)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, loaded := range load(text) {
+			if len(loaded.Cases)+len(loaded.Problems) == 0 {
+				t.Error("a file with no cases has no problem")
+			}
+			for _, result := range run(t, loaded) {
+				checkResult(t, text, result)
+			}
+		}
+	})
+}
+
+func checkResult(t *testing.T, text string, result Result) {
+	if (result.Status == Pass) != (len(result.Failures) == 0) {
+		t.Errorf("status %s with %d failures", result.Status, len(result.Failures))
+	}
+	for _, failure := range result.Failures {
+		if failure.Location.File == nil || failure.Location.File.Text != text || strings.Contains(failure.Message, "bug in preadmit") {
+			t.Errorf("%s: %s", failure.Location, failure.Message)
+		}
+	}
+	if result.Accept == nil {
+		return
+	}
+	broken := func(text string) int {
+		return len(slices.DeleteFunc(slices.Clone(source.NewFile("", text).Documents()), func(doc *source.Document) bool { return doc.Err == nil }))
+	}
+	if edits, err := result.Accept(); err == nil && broken(source.Apply(text, edits)) > broken(text) {
+		t.Errorf("accepting breaks the file:\n%s", source.Apply(text, edits))
+	}
+}

@@ -1,0 +1,96 @@
+package suite
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/preadmit/preadmit/analysis/internal/coverage"
+	"github.com/preadmit/preadmit/analysis/internal/explain"
+)
+
+// DefaultTimeout is how long one case may take. The API server gives a whole request a minute, but its cost limits
+// stop an expression within seconds.
+const DefaultTimeout = 30 * time.Second
+
+// Options say how to run cases.
+type Options struct {
+	Timeout  time.Duration // for each case; zero means DefaultTimeout
+	Explain  bool          // also say why passing cases came out as they did
+	Coverage bool
+	Done     func(*Result) // called as each case ends, from any goroutine
+}
+
+// Run runs some of the suite's cases on every core, and returns their results in order.
+func (s *Suite) Run(ctx context.Context, cases []*Case, options Options) ([]Result, error) {
+	results := make([]Result, len(cases))
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	// A few long-lived workers keep the deep stacks that CEL evaluation grows.
+	for range min(runtime.GOMAXPROCS(0), len(cases)) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < len(cases) && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+				start := time.Now()
+				results[i] = s.runCase(ctx, cases[i], options)
+				results[i].Case, results[i].Duration = cases[i], time.Since(start)
+				if options.Done != nil {
+					options.Done(&results[i])
+				}
+			}
+		})
+	}
+	workers.Wait()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+func (s *Suite) runCase(ctx context.Context, c *Case, options Options) (result Result) {
+	if len(s.Problems) > 0 || len(c.Problems) > 0 && !c.Unfinished {
+		return Unrunnable(slices.Concat(s.Problems, c.Problems)...)
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			result = Unrunnable(Failf(c.Label, "preadmit failed on this case, which is a bug in preadmit: %v", cause))
+		}
+	}()
+	limit := cmp.Or(options.Timeout, DefaultTimeout)
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	deadline, _ := ctx.Deadline()
+	result = c.Run(ctx, options)
+	// An interrupted expression looks like one that failed, which `expect: error` must not accept.
+	if !time.Now().Before(deadline) {
+		return Unrunnable(Failf(c.Label, "the case did not finish within its time limit of %s", limit))
+	}
+	if c.Unfinished {
+		result.Status, result.Failures = Invalid, slices.Concat(c.Problems, result.Failures)
+	}
+	result.trace(ctx, options)
+	return result
+}
+
+// trace adds what needs a second, slower run. It never changes the verdict, and a passing case does not pay for it unasked.
+func (r *Result) trace(ctx context.Context, options Options) {
+	wantWhy := r.Status == Fail || options.Explain
+	if r.Trace == nil || !wantWhy && !options.Coverage {
+		return
+	}
+	trace, err := r.Trace(ctx)
+	if err != nil {
+		r.Notes = append(slices.Clip(r.Notes), fmt.Sprintf("a case could not be traced: %v", err))
+		return
+	}
+	if wantWhy {
+		r.Why = explain.Why(trace)
+	}
+	if options.Coverage {
+		r.Coverage = coverage.Of(trace)
+	}
+}

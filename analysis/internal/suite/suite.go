@@ -1,0 +1,105 @@
+// Package suite loads test files and runs their cases.
+//
+// A Format turns a document into a Suite. Loading reads the files that the document names and finds what is wrong
+// with it, but evaluates nothing, so it is cheap enough to repeat on every keystroke. AdmissionTest, the main format,
+// lives here too; the others are packages of their own, built on Loader.
+package suite
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/coverage"
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/shape"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// Format is a kind of test file.
+type Format struct {
+	Name      string
+	Schema    func() *shape.Schema
+	Recognize func(*source.Document) bool
+	// Load is given only documents that parse. It never returns nil.
+	Load func(*Loader) *Suite
+}
+
+// Suite is one test document.
+type Suite struct {
+	Doc      *source.Document
+	Cases    []*Case
+	Problems []Failure      // of the document as a whole: with one, no case runs
+	Subjects []*source.Node // the policies and CRDs under test
+	Rendered []string       // the folders of charts and kustomizations, which are read only once a case runs
+}
+
+// Case is one test.
+type Case struct {
+	Name     string
+	Node     *source.Node
+	Label    *source.Node // the short part of Node that stands for the case, such as its name
+	Problems []Failure    // with one, the case does not run
+	// Unfinished says that the one problem is a missing expectation. The case runs, so that its result can be accepted, but stays invalid.
+	Unfinished bool
+	// Run need not set the result's Case and Duration. It may be called from any goroutine.
+	Run func(context.Context, Options) Result
+}
+
+// Status is how a case ended.
+type Status string
+
+// The statuses.
+const (
+	Pass    Status = "pass"
+	Fail    Status = "fail"
+	Invalid Status = "invalid"
+)
+
+// Result is what came of a case.
+type Result struct {
+	Case     *Case
+	Status   Status
+	Duration time.Duration
+	Failures []Failure
+	Actual   any            // a JSON report's `actual`
+	Summary  string         // Actual in a few words: "deny by replicas"
+	Why      []diag.Related // the rules that decided, and the values that mattered
+	Notes    []string       // what was assumed
+	Warnings []string       // why a pass may not hold on a real server
+	Trial    *Trial         // of an AdmissionTest case that ran
+	// Trace runs the request again and keeps every step. Where a format sets it, Why and Coverage are made from it.
+	Trace    func(context.Context) (*admission.Trace, error)
+	Coverage coverage.Hits
+	// Accept returns the edits that make the case expect what happened. It is nil where there is nothing to accept.
+	Accept func() ([]source.Edit, error)
+}
+
+// Failure is an expectation that does not hold, or a reason why a case cannot run.
+type Failure struct {
+	Location  source.Location // in the test file
+	Message   string
+	Related   []diag.Related // the cause, where that is in another file
+	Fixes     []diag.Fix
+	Want, Got string // for a side-by-side view; empty where that says nothing
+}
+
+// Judged is the result of a case that ran: it passes if nothing failed.
+func Judged(actual any, summary string, failures []Failure) Result {
+	result := Result{Status: Pass, Actual: actual, Summary: summary, Failures: failures}
+	if len(failures) > 0 {
+		result.Status = Fail
+	}
+	return result
+}
+
+// Unrunnable is the result of a case that could not run.
+func Unrunnable(problems ...Failure) Result {
+	return Result{Status: Invalid, Failures: problems}
+}
+
+// Failf is a failure at a node. A map or a list is pointed at by its key or its first line, not underlined whole.
+func Failf(node *source.Node, format string, args ...any) Failure {
+	return Failure{Location: node.Head(), Message: fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,163 @@
+package analysis
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/preadmit/preadmit/analysis/internal/source"
+	"github.com/preadmit/preadmit/analysis/internal/suite"
+	"github.com/preadmit/preadmit/analysis/internal/workspace"
+)
+
+// Tests lists the cases of a test file, without running them. It gives nil for any other file.
+func (s *Snapshot) Tests(ctx context.Context, path string) (*TestFile, error) {
+	run, err := s.loadTests(path, "")
+	if run == nil {
+		return nil, err
+	}
+	return &run.TestFile, ctx.Err()
+}
+
+// TestFiles lists the test files at or under each path, or under the roots if none is given.
+func (s *Snapshot) TestFiles(ctx context.Context, paths ...string) ([]string, error) {
+	candidates, err := s.Files(ctx, paths...)
+	if err != nil {
+		return nil, err
+	}
+	return filterFiles(ctx, candidates, s.isTestFile)
+}
+
+// TestsFor lists the test files that a change to a file concerns: itself, and those that read it. It runs none.
+func (s *Snapshot) TestsFor(ctx context.Context, path string) ([]string, error) {
+	candidates, err := s.Files(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains(candidates, path) {
+		// The file is outside the workspace, or is none of ours: its neighbours may still test it.
+		neighbours, _ := s.Files(ctx, filepath.Dir(path))
+		candidates = slices.Compact(slices.Sorted(slices.Values(append(candidates, neighbours...))))
+	}
+	return filterFiles(ctx, candidates, func(candidate string) bool {
+		if !s.isTestFile(candidate) {
+			return false
+		}
+		run, _ := s.loadTests(candidate, "")
+		return run != nil && run.Uses(path)
+	})
+}
+
+// isTestFile parses only files whose text has a test's kind in it.
+func (s *Snapshot) isTestFile(path string) bool {
+	if !slices.ContainsFunc(s.workspace.Kinds(path), func(kind string) bool { return kind == workspace.Kaptest || strings.HasSuffix(kind, "Test") }) {
+		return false
+	}
+	file, err := s.workspace.Read(path)
+	// One that cannot be read must be reported, not passed over.
+	return err != nil || slices.ContainsFunc(file.Documents(), func(doc *source.Document) bool { return suite.FormatOf(testFormats(), doc) != nil })
+}
+
+func filterFiles(ctx context.Context, paths []string, keep func(string) bool) ([]string, error) {
+	kept := make([]string, len(paths))
+	err := eachFile(ctx, paths, func(_ context.Context, i int) error {
+		if keep(paths[i]) {
+			kept[i] = paths[i]
+		}
+		return nil
+	})
+	return slices.DeleteFunc(kept, func(path string) bool { return path == "" }), err
+}
+
+// eachFile does some work for the index of each path, on every core.
+func eachFile(ctx context.Context, paths []string, work func(context.Context, int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range paths {
+		group.Go(func() (err error) {
+			// No caller can recover from a panic on this goroutine.
+			defer func() {
+				if cause := recover(); cause != nil {
+					err = fmt.Errorf("%s: a bug in preadmit: %v\n%s", paths[i], cause, debug.Stack())
+				}
+			}()
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			return work(ctx, i)
+		})
+	}
+	return group.Wait()
+}
+
+// testWorld is the workspace as a test sees it.
+type testWorld struct {
+	*workspace.View
+	version int
+}
+
+func (w testWorld) Helm(ctx context.Context, dir, values, namespace string) (*source.File, error) {
+	return w.View.Helm(ctx, dir, values, namespace, w.version)
+}
+
+func (s *Snapshot) testEnvironment(view *workspace.View, namespace string) suite.Environment {
+	world := testWorld{view, s.minorVersion(view.Config())}
+	return suite.Environment{World: world, Formats: testFormats(), Namespace: namespace}
+}
+
+// loadTests gives a run with no results yet, or nil if the file is no test.
+func (s *Snapshot) loadTests(path, namespace string) (*TestRun, error) {
+	view := s.workspace.View(path)
+	run := &TestRun{TestFile: TestFile{Path: path}, reads: view.Record, options: s.options}
+	file, err := view.Read(path)
+	if unreadable, ok := errors.AsType[*workspace.ReadError](err); ok && s.isTestFile(path) {
+		run.Label = unreadable.Location
+		run.Problems = []TestFailure{{Location: unreadable.Location, Message: unreadable.Message}}
+		return run, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if run.suites = s.testEnvironment(view, namespace).Load(file); run.suites == nil {
+		return nil, nil
+	}
+	for _, loaded := range run.suites {
+		run.describe(loaded)
+	}
+	return run, nil
+}
+
+func (f *TestFile) describe(loaded *suite.Suite) {
+	f.Problems = append(f.Problems, testFailures(loaded.Problems)...)
+	if root := loaded.Doc.Root; f.Label.File == nil && root == nil {
+		f.Label = loaded.Doc.Err.Location
+	} else if f.Label.File == nil {
+		f.Label = cmp.Or(root.Get("kind"), root).Head()
+	}
+	for _, c := range loaded.Cases {
+		f.Cases = append(f.Cases, testCase(c))
+	}
+	for _, subject := range loaded.Subjects {
+		policy := TestedPolicy{subject.Doc.File.Path, subject.Get("kind").Str(), subject.At("metadata", "name").Str()}
+		f.Policies = append(f.Policies, policy)
+	}
+}
+
+func testCase(c *suite.Case) TestCase {
+	return TestCase{Name: c.Name, Location: Location{File: c.Node.Doc.File, Span: c.Node.Extent()}, Label: c.Label.Head()}
+}
+
+func testFailures(failures []suite.Failure) []TestFailure {
+	var converted []TestFailure
+	for _, failure := range failures {
+		converted = append(converted, TestFailure{failure.Location, failure.Message, failure.Related, failure.Want, failure.Got})
+	}
+	return converted
+}

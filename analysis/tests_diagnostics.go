@@ -1,0 +1,159 @@
+package analysis
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/suite"
+	"github.com/preadmit/preadmit/analysis/internal/workspace"
+)
+
+// testProblems finds what is wrong with a test file without running it. The reader of the file reports broken YAML.
+func (s *Snapshot) testProblems(view *workspace.View, file *File) []Diagnostic {
+	var found []Diagnostic
+	for _, loaded := range s.testEnvironment(view, "").Load(file) {
+		if loaded.Doc.Err != nil {
+			continue
+		}
+		found = append(found, invalidTest(loaded.Problems)...)
+		for _, c := range loaded.Cases {
+			found = append(found, invalidTest(c.Problems)...)
+		}
+	}
+	return found
+}
+
+func invalidTest(problems []suite.Failure) []Diagnostic {
+	var found []Diagnostic
+	for _, problem := range problems {
+		d := diag.New(diag.InvalidTest, problem.Location, "%s", problem.Message)
+		d.Related, d.Fixes = problem.Related, problem.Fixes
+		found = append(found, d)
+	}
+	return found
+}
+
+// TestDiagnostics gives what only running the tests could find: each failure on its case and in its policy's file.
+// The runs may be of earlier snapshots. Their places are found again in this one's text, and left out where they are gone.
+func (s *Snapshot) TestDiagnostics(ctx context.Context, runs []*TestRun) ([]Diagnostic, error) {
+	var found []Diagnostic
+	for _, run := range runs {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		for _, d := range run.diagnostics() {
+			if d, ok := s.relocateDiagnostic(d); ok {
+				found = append(found, d)
+			}
+		}
+	}
+	return s.settle(found), nil
+}
+
+func (r *TestRun) diagnostics() []Diagnostic {
+	var found []Diagnostic
+	var rules []Location
+	failedAt := map[Location][]TestResult{}
+	for _, result := range r.Results {
+		for _, warning := range result.Warnings {
+			found = append(found, diag.New(diag.KaptestDiffers, result.Label, "%s", warning))
+		}
+		switch {
+		case result.Status == TestFailed:
+			found = append(found, result.failedOnCase())
+			if rule := result.decidingRule(); rule.File != nil && rule.File.Path != r.Path {
+				if failedAt[rule] == nil {
+					rules = append(rules, rule)
+				}
+				failedAt[rule] = append(failedAt[rule], result)
+			}
+		case len(result.suite.Problems)+len(result.result.Case.Problems) == 0: // else Check has said it
+			found = append(found, invalidTest(result.result.Failures)...)
+		}
+	}
+	for _, rule := range rules {
+		found = append(found, failedOnRule(rule, failedAt[rule]))
+	}
+	return found
+}
+
+func (r *TestResult) failedOnCase() Diagnostic {
+	var lines []string
+	var related []Related
+	for _, failure := range r.Failures {
+		lines, related = append(lines, failure.Message), append(related, failure.Related...)
+	}
+	d := diag.New(diag.TestFailed, r.Label, "%s", strings.Join(lines, "\n"))
+	d.Related = append(related, r.Why...)
+	return d.WithFix(r.acceptFix())
+}
+
+func (r *TestResult) acceptFix() Fix {
+	fix := Fix{Title: "Expect the actual result: " + r.Summary}
+	if r.result.Accept != nil {
+		fix.Edits, _ = r.result.Accept() // with no edits, no fix is offered
+	}
+	return fix
+}
+
+// decidingRule is where to show a failure among the policies: the mutation that wrote a wrong field, else the rule
+// that decided, else the name of what is under test.
+func (r *TestResult) decidingRule() Location {
+	for _, failure := range r.Failures {
+		if len(failure.Related) > 0 {
+			return failure.Related[0].Location
+		}
+	}
+	if len(r.Why) > 0 {
+		return r.Why[0].Location
+	}
+	if len(r.suite.Subjects) > 0 {
+		return r.suite.Subjects[0].Nearest("metadata", "name").Head()
+	}
+	return Location{}
+}
+
+// failedOnRule is one diagnostic for all the cases of a file that a rule makes fail.
+func failedOnRule(rule Location, failed []TestResult) Diagnostic {
+	first := failed[0]
+	message := fmt.Sprintf("the case %q of %s fails: %s", first.Name, filepath.Base(first.Label.File.Path), first.Failures[0].Message)
+	if len(failed) > 1 {
+		message = fmt.Sprintf("%d cases of %s fail, first %q: %s", len(failed), filepath.Base(first.Label.File.Path), first.Name, first.Failures[0].Message)
+	}
+	d := diag.New(diag.TestFailed, rule, "%s", message)
+	const mostLinks = 10
+	for _, result := range failed[:min(len(failed), mostLinks)] {
+		d = d.WithRelated(result.Label, "%s", result.Name)
+	}
+	return d
+}
+
+func (s *Snapshot) relocateDiagnostic(d Diagnostic) (Diagnostic, bool) {
+	at, ok := s.relocate(d.Location)
+	if !ok {
+		return d, false
+	}
+	if at.File.Text != d.Location.File.Text {
+		d.Fixes = nil // their edits are for the old text
+	}
+	related := d.Related
+	d.Location, d.Related = at, nil
+	for _, link := range related {
+		if at, ok := s.relocate(link.Location); ok {
+			d.Related = append(d.Related, Related{Location: at, Message: link.Message})
+		}
+	}
+	return d, true
+}
+
+// relocate also fails for what a program rendered, which is in no file.
+func (s *Snapshot) relocate(from Location) (Location, bool) {
+	file, err := s.workspace.Read(from.File.Path)
+	if err != nil {
+		return Location{}, false
+	}
+	return file.Relocate(from)
+}

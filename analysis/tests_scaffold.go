@@ -1,0 +1,30 @@
+package analysis
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+
+	"github.com/preadmit/preadmit/analysis/internal/scaffold"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// Scaffold makes a starting test file for the policies or CRDs of a file, and writes nothing. The test is for output,
+// or if that is empty for the usual place, which it returns. If a file is there already, the error is fs.ErrExist.
+func (s *Snapshot) Scaffold(ctx context.Context, policyPath, output string) (path, text string, err error) {
+	view := s.workspace.View(policyPath)
+	file, err := view.Read(policyPath)
+	if err != nil {
+		return "", "", err
+	}
+	path, text, err = scaffold.Test(ctx, scaffold.Input{
+		Environment: s.testEnvironment(view, ""),
+		File:        file,
+		Output:      output,
+		Find:        func(group, kind string) []*source.Document { return view.Find(file, group, kind) },
+	})
+	if err == nil && s.workspace.Exists(path) {
+		return path, "", fmt.Errorf("%s: %w", path, fs.ErrExist)
+	}
+	return path, text, err
+}

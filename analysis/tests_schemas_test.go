@@ -1,0 +1,113 @@
+package analysis
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/shape"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+	"github.com/preadmit/preadmit/analysis/internal/suite"
+	"github.com/preadmit/preadmit/analysis/internal/workspace"
+	"github.com/preadmit/preadmit/internal/testenv"
+)
+
+var updateSchemas = flag.Bool("update-schemas", false, "rewrite the files in schemas/")
+
+func schemaPath(name string) string {
+	return testenv.Root("schemas", strings.ToLower(name)+".schema.json")
+}
+
+func settingsSchema() *shape.Schema {
+	schema := shape.Of[workspace.Settings](nil)
+	for _, rules := range []*shape.Schema{schema.Properties["rules"], schema.Properties["overrides"].Items.Properties["rules"]} {
+		rules.PropertyNames, rules.AdditionalProperties = shape.Enum(diag.CodeNames()...), shape.Enum(workspace.Levels...)
+	}
+	return schema
+}
+
+func TestSchemasAreCurrent(t *testing.T) {
+	schemas := map[string]*shape.Schema{"settings": settingsSchema()}
+	for _, format := range testFormats() {
+		if format.Name != "kaptest" { // not ours to publish
+			schemas[format.Name] = format.Schema().CloneSchemas()
+		}
+	}
+	for name, schema := range schemas {
+		schema.Schema, schema.Title = "http://json-schema.org/draft-07/schema#", "preadmit "+name
+		text, err := json.MarshalIndent(schema, "", "  ")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if *updateSchemas {
+			testenv.Write(t, schemaPath(name), string(text)+"\n")
+		}
+		if testenv.Read(t, schemaPath(name)) != string(text)+"\n" {
+			t.Errorf("%s is out of date: go test ./analysis -run Schemas -update-schemas", filepath.Base(schemaPath(name)))
+		}
+	}
+}
+
+// validate asks an independent validator about a document.
+func validate(t *testing.T, name string, doc *source.Document) error {
+	t.Helper()
+	schema, err := jsonschema.NewCompiler().Compile(schemaPath(name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, err := json.Marshal(doc.Value())
+	if err != nil {
+		t.Fatal(err)
+	}
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return schema.Validate(value)
+}
+
+func TestSchemasAcceptTheExamples(t *testing.T) {
+	paths := []string{testenv.Root("analysis", "internal", "suite", "testdata", "v1.test.yaml")}
+	err := filepath.WalkDir(testenv.Root("examples"), func(path string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(path, ".test.yaml") {
+			paths = append(paths, path)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range paths {
+		doc := source.NewFile(path, testenv.Read(t, path)).Documents()[0]
+		if err := validate(t, doc.Kind, doc); err != nil {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+}
+
+func TestSchemasTellRightFromWrong(t *testing.T) {
+	const header = "apiVersion: " + suite.APIVersion + "\nkind: AdmissionTest\n"
+	for _, c := range []struct {
+		schema, text string
+		valid        bool
+	}{
+		{"settings", `{kubernetesVersion: "1.34", rules: {unbound-policy: "off"}, assume: {items: 4}}`, true},
+		{"settings", `{rules: {unbound-polcy: "off"}}`, false},
+		{"settings", `{overrides: [{paths: [a], rules: {unbound-policy: loud}}]}`, false},
+		{"AdmissionTest", header + "cases: [{name: a, object: a.yaml, expect: deny}]", true},
+		{"AdmissionTest", header + "cases: [{name: a, object: a.yaml, expect: denied}]", false},
+		{"AdmissionTest", header + "cases: [{name: a, object: {form: a.yaml}, expect: deny}]", false},
+		{"AdmissionTest", header + "cases: [{name: a, object: a.yaml, expect: {mesage: a}}]", false},
+	} {
+		if err := validate(t, c.schema, source.NewFile("", c.text).Documents()[0]); (err == nil) != c.valid {
+			t.Errorf("%s: got %v", c.text, err)
+		}
+	}
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/preadmit/preadmit/internal/newfile"
+	"github.com/preadmit/preadmit/internal/report"
+)
+
+type initFlags struct {
+	workspace      workspaceFlags
+	output, format string
+}
+
+func newInitCommand() *cobra.Command {
+	var flags initFlags
+	cmd := &cobra.Command{
+		Use:   "init POLICY",
+		Short: "Write a starting test file for a policy or a CRD",
+		Long: `Write a test file that runs as it is: a minimal object for each kind that the policy matches, with the params
+and the Namespace that it needs. Each case expects what happens now. No file is ever overwritten.`,
+		Example: `  preadmit init replicas.yaml                                   writes replicas.test.yaml
+  preadmit init replicas.yaml --output tests/replicas.yaml
+  preadmit init replicas.yaml --output -                        prints it`,
+		Args: cobra.ExactArgs(1),
+		RunE: flags.run,
+	}
+	flags.workspace.add(cmd)
+	addFormatFlag(cmd, &flags.format)
+	cmd.Flags().StringVarP(&flags.output, "output", "o", "", "the `path` to write, or - for standard output (default: NAME.test.yaml beside NAME.yaml)")
+	return cmd
+}
+
+func (f *initFlags) run(cmd *cobra.Command, args []string) error {
+	if info, err := os.Stat(args[0]); args[0] == "-" || err == nil && info.IsDir() {
+		return errors.New("init needs the file that holds the policy, so that the test can name it")
+	}
+	snapshot, paths, err := f.workspace.open(cmd, args)
+	if err != nil {
+		return err
+	}
+	output := f.output
+	if output == "-" {
+		output = stdinName // so that the paths in it suit `preadmit test -`
+	}
+	if output != "" {
+		if output, err = filepath.Abs(output); err != nil {
+			return err
+		}
+	}
+	path, text, err := snapshot.Scaffold(cmd.Context(), paths[0], output)
+	switch {
+	case errors.Is(err, fs.ErrExist):
+		return fmt.Errorf("%s exists already, and is left as it is; --output writes elsewhere", report.Path(path))
+	case err != nil:
+		return fmt.Errorf("%s: %w", report.Path(paths[0]), err)
+	case f.output == "-":
+		_, err = io.WriteString(cmd.OutOrStdout(), text)
+		return err
+	}
+	if err := newfile.Write(path, text); err != nil {
+		return err
+	}
+	if f.format == "json" {
+		return report.JSON(cmd.OutOrStdout(), map[string]string{"file": report.Path(path)})
+	}
+	p := report.NewPrinter(cmd.OutOrStdout())
+	p.Printf("wrote %[1]s; run it with: preadmit test %[1]s\n", report.Path(path))
+	return p.Err()
+}

@@ -1,0 +1,37 @@
+package main
+
+import (
+	"io"
+	"time"
+
+	"github.com/preadmit/preadmit/analysis"
+	"github.com/preadmit/preadmit/internal/report"
+)
+
+const clearLine = "\r\x1b[K"
+
+// progressLine keeps one line of a terminal up to date during a long run.
+type progressLine struct {
+	printer *report.Printer
+	next    time.Time
+	shown   bool
+}
+
+// newProgressLine stays silent for the first half second, which most runs do not outlast.
+func newProgressLine(terminal io.Writer) *progressLine {
+	return &progressLine{printer: report.NewPrinter(terminal), next: time.Now().Add(500 * time.Millisecond)}
+}
+
+func (l *progressLine) update(now analysis.TestProgress) {
+	if time.Now().Before(l.next) {
+		return
+	}
+	l.next, l.shown = time.Now().Add(100*time.Millisecond), true
+	l.printer.Printf(clearLine+"%d of %s, %s, %d failing", now.FilesDone, report.Count(now.Files, "file"), report.Count(now.Cases, "case"), now.Failed)
+}
+
+func (l *progressLine) clear() {
+	if l.shown {
+		l.printer.Printf(clearLine)
+	}
+}

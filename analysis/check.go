@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/preadmit/preadmit/analysis/internal/check"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
-	"github.com/preadmit/preadmit/analysis/internal/source"
+	"github.com/preadmit/preadmit/analysis/internal/fleet"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
 
@@ -82,13 +81,17 @@ func (s *Snapshot) check(ctx context.Context, view *workspace.View, path string)
 		checked.diagnostics = s.settle(config.Problems)
 		return checked, nil
 	}
-	found := s.checkFile(ctx, view, file)
 	docs := file.Documents()
+	if !slices.ContainsFunc(docs, isOurs) && !fleet.IsConfig(path) {
+		return checked, nil
+	}
+	found := slices.Concat(checkIgnores(file), s.testProblems(view, file))
+	if fleet.IsConfig(path) {
+		found = append(found, fleet.Check(file, check.Catalog(file, view))...)
+	}
+	isPatch := view.IsPatch(path)
 	for i, doc := range slices.Concat(docs, file.Alternatives()) {
-		if !isOurs(doc) {
-			continue
-		}
-		if view.IsPatch(path) {
+		if isPatch {
 			doc = doc.AsPatch()
 		}
 		diagnostics, policy := s.checkDocument(ctx, view, doc)
@@ -97,24 +100,6 @@ func (s *Snapshot) check(ctx context.Context, view *workspace.View, path string)
 			checked.policies = append(checked.policies, *policy)
 		}
 	}
-	if slices.ContainsFunc(docs, isOurs) || isFleetConfig(filepath.Base(path)) {
-		found = append(found, checkIgnores(file)...)
-	}
 	checked.diagnostics = s.settle(found)
 	return checked, ctx.Err()
-}
-
-// isOurs tells our kinds from other projects' kinds of the same name.
-func isOurs(doc *source.Document) bool {
-	group := doc.Group()
-	return group == "preadmit" || isOurKind(doc.Kind) && (group == "" || strings.HasSuffix(group, ".k8s.io") ||
-		strings.HasSuffix(group, ".open-cluster-management.io"))
-}
-
-// unreadable reports text that cannot be parsed, or that is past a limit.
-func unreadable(at Location, message string) Diagnostic {
-	if strings.HasSuffix(message, "which is the limit") {
-		return diag.New(diag.OverLimit, at, "%s", message)
-	}
-	return diag.New(diag.YAMLSyntax, at, "%s", message)
 }

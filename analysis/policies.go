@@ -1,6 +1,12 @@
 package analysis
 
-import "context"
+import (
+	"context"
+
+	"github.com/preadmit/preadmit/analysis/internal/check"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
 
 // Policy is a document that holds expressions: a policy, a CRD or their kin.
 type Policy struct {
@@ -26,4 +32,19 @@ func (s *Snapshot) Policies(ctx context.Context, path string) ([]Policy, error) 
 		return nil, err
 	}
 	return checked.policies, nil
+}
+
+func describePolicy(doc *source.Document, result *check.Result) *Policy {
+	if policy.FamilyOf(doc) == policy.None {
+		return nil
+	}
+	described := &Policy{Kind: doc.Kind, Name: doc.Name, Location: doc.Root.Nearest("metadata", "name").Head(), Span: doc.Span}
+	if name := doc.Root.At("metadata", "name"); name.Templated() {
+		described.Name = name.Location().Text()
+	}
+	for _, estimate := range result.Costs {
+		node := estimate.Expression.Node
+		described.Costs = append(described.Costs, Cost{node.Location(), node.Path(), estimate.Cost, estimate.Limit})
+	}
+	return described
 }

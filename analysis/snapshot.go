@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/preadmit/preadmit/analysis/internal/fleet"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
 
@@ -98,13 +99,16 @@ func (s *Snapshot) Files(ctx context.Context, paths ...string) ([]string, error)
 }
 
 func (s *Snapshot) mayConcern(path string) bool {
-	if name := filepath.Base(path); name == workspace.ConfigName || isFleetConfig(name) {
+	if isSettings(path) {
 		return true
 	}
 	return slices.ContainsFunc(s.workspace.Kinds(path), func(kind string) bool { return kind == workspace.Kaptest || isOurKind(kind) })
 }
 
-func isFleetConfig(name string) bool { return name == "fleet.yaml" || name == "fleet.yml" }
+// isSettings reports whether a file is known by its name, having no kind.
+func isSettings(path string) bool {
+	return filepath.Base(path) == workspace.ConfigName || fleet.IsConfig(path)
+}
 
 func isOurKind(kind string) bool {
 	switch kind {
@@ -147,8 +151,8 @@ func (s *Snapshot) Concerns(path string) bool {
 		return false
 	}
 	file, err := s.File(path)
-	if name := filepath.Base(path); err != nil || name == workspace.ConfigName || isFleetConfig(name) {
+	if err != nil || isSettings(path) {
 		return true
 	}
-	return slices.ContainsFunc(file.Documents(), isOurs) || slices.Contains(s.workspace.Kinds(path), workspace.Kaptest)
+	return slices.ContainsFunc(file.Documents(), isOurs)
 }

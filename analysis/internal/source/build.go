@@ -98,7 +98,7 @@ func (b *builder) alias(from *yaml.Node, place *Node, depth int) *Node {
 	}
 	size, height := measure(target)
 	if b.doc.reading.aliasNodes += size; b.doc.reading.aliasNodes > maxAliasNodes {
-		b.fail(written, fmt.Sprintf("the aliases in this file stand for more than %d values, which is the limit", maxAliasNodes))
+		b.fail(written, fmt.Sprintf("the aliases in this file stand for more than %d values", maxAliasNodes)+LimitSuffix)
 	} else if depth+height > maxDepth {
 		b.fail(written, tooDeep)
 	}

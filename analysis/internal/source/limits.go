@@ -1,5 +1,8 @@
 package source
 
+// LimitSuffix ends the message of each refusal for size.
+const LimitSuffix = ", which is the limit"
+
 // The limits on input. docs/limits.md states them for users.
 const (
 	// MaxFileSize is in bytes.

@@ -119,7 +119,7 @@ func (b *builder) syntaxError(err error) *Error {
 	return &Error{Location{b.doc.File, span}, message}
 }
 
-var tooDeep = fmt.Sprintf("lists and maps are nested more than %d deep, which is the limit", maxDepth)
+var tooDeep = fmt.Sprintf("lists and maps are nested more than %d deep", maxDepth) + LimitSuffix
 
 func isForbidden(r rune) bool {
 	return r < ' ' && r != '\t' && r != '\n' && r != '\r' || 0x7f <= r && r < 0xa0 && r != 0x85 || r == 0xfffe || r == 0xffff

@@ -67,7 +67,6 @@ type ReadError struct {
 	// Location is where the trouble starts, in as much of the text as could be read.
 	Location source.Location
 	Message  string
-	TooLarge bool
 }
 
 func (e *ReadError) Error() string { return e.Location.String() + ": " + e.Message }
@@ -75,8 +74,7 @@ func (e *ReadError) Error() string { return e.Location.String() + ": " + e.Messa
 func tooLarge(path string) error {
 	return &ReadError{
 		Location: source.Location{File: source.NewFile(path, "")},
-		Message:  fmt.Sprintf("the file is larger than %d MiB, which is the limit", source.MaxFileSize>>20),
-		TooLarge: true,
+		Message:  fmt.Sprintf("the file is larger than %d MiB", source.MaxFileSize>>20) + source.LimitSuffix,
 	}
 }
 

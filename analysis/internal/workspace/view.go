@@ -213,12 +213,3 @@ func (v *View) List(dir string) []string {
 	}
 	return names
 }
-
-// Schemas lists the OpenAPI documents in reach. Find has the CRDs.
-func (v *View) Schemas() []*source.Document {
-	from, err := v.Read(v.from)
-	if err != nil {
-		return nil
-	}
-	return v.Find(from, "", OpenAPI)
-}

@@ -4,6 +4,8 @@ import "github.com/spf13/cobra"
 
 var commands = []func() *cobra.Command{
 	newInitCommand,
+	newDriftCommand,
+	newEvalCommand,
 	newLintCommand,
 	newExplainCommand,
 	newTestCommand,

@@ -31,7 +31,7 @@ func (s *Step) Err() error {
 	return At(s.Origin, s.Invalid)
 }
 
-// Objects returns the Kubernetes objects in files. A document with neither apiVersion nor kind is passed over,
+// Objects returns the Kubernetes objects in files. A document that lacks its apiVersion or kind is passed over,
 // and so are test files and Kustomize's own.
 func Objects(files ...*source.File) (objects []admission.Object, err error) {
 	for _, file := range files {
@@ -48,6 +48,18 @@ func Objects(files ...*source.File) (objects []admission.Object, err error) {
 		}
 	}
 	return objects, nil
+}
+
+// CheckTyped returns an error for a document that Objects passes over, although it is plainly meant as an object.
+func CheckTyped(files []*source.File) error {
+	for _, file := range files {
+		for _, doc := range file.Documents() {
+			if (doc.APIVersion == "") != (doc.Kind == "") && doc.Root.Get("metadata") != nil {
+				return At(doc.Root, errors.New("an object needs both apiVersion and kind"))
+			}
+		}
+	}
+	return nil
 }
 
 // isLocal reports whether a document is for a tool, and is never sent to a cluster.

@@ -1,0 +1,244 @@
+package analysis
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/eval"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+	"github.com/preadmit/preadmit/analysis/internal/olm"
+)
+
+// EvalOptions say what is in the cluster, and how manifests are sent to it.
+type EvalOptions struct {
+	// Cluster has the paths of what exists: policies, bindings, params, CRDs, Namespaces, RBAC.
+	Cluster []string
+	// Namespace replaces "default", and is where an operator is installed.
+	Namespace string
+	User      string
+	Groups    []string
+	// Old has the paths of stored objects. A manifest of one of them is an update.
+	Old []string
+	// Pods also admits the first Pod of each workload.
+	Pods     bool
+	Operator OperatorOptions
+}
+
+// OperatorOptions are what the install of an operator bundle depends on and the bundle does not say.
+type OperatorOptions struct {
+	// OLMNamespace is where OLM runs. The default is "olm".
+	OLMNamespace string
+	// Replaces and Properties come from the catalog. Each property is TYPE=JSON.
+	Replaces   string
+	Properties []string
+	// Catalog is NAMESPACE/NAME, for an operator that is pulled in as a dependency.
+	Catalog string
+	// Samples also admits the CSV's alm-examples, once the operator is installed.
+	Samples bool
+}
+
+// Evaluation is what came of some manifests and bundles. As JSON it is the report of `preadmit eval`.
+type Evaluation struct {
+	Requests []EvalRequest     `json:"requests"`
+	Installs []OperatorInstall `json:"installs,omitempty"`
+	// Notes tell what was assumed or passed over.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// EvalRequest is one request and its answer.
+type EvalRequest struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace"`
+	// Name is the generateName of an object that has no other.
+	Name      string `json:"name"`
+	Operation string `json:"operation,omitempty"`
+	User      string `json:"user,omitempty"`
+	// Phase is "plan", "deployment" or "pod" for a request that installs an operator.
+	Phase string `json:"phase,omitempty"`
+	// Actual is the answer in full. It is good only for encoding as JSON.
+	Actual    any            `json:"actual"`
+	Mutations []EvalMutation `json:"mutations,omitempty"`
+	// Invalid says, with the place, why no client could send the request.
+	Invalid error `json:"-"`
+
+	// Location is the manifest that the object is or, if it is Derived, that it comes from.
+	Location Location `json:"-"`
+	Derived  bool     `json:"-"`
+	Outcome  string   `json:"-"`
+	Allowed  bool     `json:"-"`
+	// Message is the server's refusal, and Warnings are what it tells the client.
+	Message  string   `json:"-"`
+	Warnings []string `json:"-"`
+	// Why has the rules behind any outcome but allow and skip, with the values that mattered.
+	Why []Related `json:"-"`
+	// Mutated is the object as the mutations left it, with nothing that the server sets later. It must not be changed.
+	Mutated map[string]any `json:"-"`
+}
+
+// EvalMutation is what one mutation of a policy changed.
+type EvalMutation struct {
+	Policy  string `json:"policy"`
+	Binding string `json:"binding,omitempty"`
+	// Changes are lines of a diff by path, such as `~ spec.replicas: 1 -> 3`.
+	Changes []string `json:"changes"`
+}
+
+// OperatorInstall is how the install of a bundle ends.
+type OperatorInstall struct {
+	CSV string `json:"csv"`
+	// Failure is nil if the operator starts.
+	Failure      *InstallFailure `json:"failure,omitempty"`
+	NotSimulated []string        `json:"notSimulated"`
+}
+
+// InstallFailure is the step at which an install stops, and what OLM then shows.
+type InstallFailure struct {
+	Phase       string   `json:"phase"`
+	Kind        string   `json:"kind"`
+	Name        string   `json:"name"`
+	Reason      string   `json:"reason"`
+	Consequence string   `json:"consequence"`
+	Location    Location `json:"-"`
+}
+
+// Eval admits the manifests in some files and folders, in order. A folder that is an operator bundle is installed as OLM would.
+func (s *Snapshot) Eval(ctx context.Context, paths []string, options EvalOptions) (*Evaluation, error) {
+	cluster, existing, err := s.clusterAt(ctx, options.Cluster, options.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	old, err := s.objectsAt(options.Old...)
+	if err != nil {
+		return nil, err
+	}
+	bundles, manifests, groundwork := make([]*olm.Bundle, len(paths)), make([][]admission.Object, len(paths)), slices.Clone(old)
+	for i, path := range paths {
+		if bundles[i], err = s.operatorBundle(path); err == nil && bundles[i] == nil {
+			manifests[i], err = s.objectsAt(path)
+		}
+		if err != nil {
+			return nil, err
+		}
+		groundwork = append(groundwork, manifests[i]...)
+	}
+	run := &eval.Run{Cluster: cluster}
+	if err := run.Assume(groundwork); err != nil {
+		return nil, eval.At(nil, err)
+	}
+
+	result := &Evaluation{}
+	apply := eval.Options{Namespace: options.Namespace, User: admission.User{Username: options.User, Groups: options.Groups}, Old: old, Pods: options.Pods}
+	for i, bundle := range bundles {
+		if bundle != nil {
+			if manifests[i], err = result.install(ctx, run, bundle, existing, options); err != nil {
+				return nil, err
+			}
+		}
+		if err := run.Apply(ctx, manifests[i], apply); err != nil {
+			return nil, err
+		}
+	}
+	for _, step := range run.Steps {
+		request := newEvalRequest(step)
+		if request.Why, err = step.Why(ctx); err != nil {
+			return nil, err
+		}
+		result.Requests = append(result.Requests, request)
+		for _, note := range step.Result.Notes {
+			// OLM's own kinds need no CRD from the user.
+			isNoise := kube.KindOf(step.Object).Group == "operators.coreos.com" && strings.HasPrefix(note, "no CRD")
+			if !isNoise && !slices.Contains(result.Notes, note) {
+				result.Notes = append(result.Notes, note)
+			}
+		}
+	}
+	return result, nil
+}
+
+// install installs a bundle, and returns the samples to admit after it.
+func (e *Evaluation) install(ctx context.Context, run *eval.Run, bundle *olm.Bundle, existing []admission.Object, options EvalOptions) ([]admission.Object, error) {
+	given := options.Operator
+	settings := olm.Options{Namespace: options.Namespace, OLMNamespace: given.OLMNamespace, Replaces: given.Replaces, Catalog: given.Catalog, Cluster: existing}
+	if given.Catalog != "" && !strings.Contains(given.Catalog, "/") {
+		return nil, fmt.Errorf("the catalog %q is not NAMESPACE/NAME", given.Catalog)
+	}
+	for _, property := range given.Properties {
+		name, value, _ := strings.Cut(property, "=")
+		if !json.Valid([]byte(value)) {
+			return nil, fmt.Errorf("the value of the property %s is not JSON, and OLM would retry the bundle without end", name)
+		}
+		settings.Properties = append(settings.Properties, olm.Property{Type: name, Value: json.RawMessage(value)})
+	}
+	outcome, err := bundle.Install(ctx, run, settings)
+	if err != nil {
+		return nil, err
+	}
+	install := OperatorInstall{CSV: outcome.CSV, NotSimulated: outcome.NotSimulated}
+	if f := outcome.Failure; f != nil {
+		install.Failure = &InstallFailure{Phase: f.Phase, Kind: f.Kind, Name: f.Name, Reason: f.Reason, Consequence: f.Consequence, Location: f.Origin.Head()}
+	}
+	e.Installs, e.Notes = append(e.Installs, install), append(e.Notes, bundle.Notes...)
+	if !given.Samples || install.Failure != nil {
+		return nil, nil
+	}
+	return bundle.Samples()
+}
+
+func newEvalRequest(step *eval.Step) EvalRequest {
+	kind, result := kube.KindOf(step.Object), step.Result
+	request := EvalRequest{
+		APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: step.Target.Namespace, Name: step.Name(),
+		Operation: string(step.Target.Operation), User: step.Target.User.Username, Phase: step.Phase, Actual: result.Answer, Invalid: step.Err(),
+		Location: step.Origin.Head(), Derived: step.Derived,
+		Outcome: string(result.Outcome), Allowed: result.Allowed, Message: result.Message, Warnings: result.Warnings, Mutated: eval.Mutated(step),
+	}
+	if len(result.Mutations) > 0 || step.Derived {
+		// It has been through its Go type, which writes nulls and an empty status.
+		request.Mutated = objectdiff.Without(objectdiff.Normalize(request.Mutated), objectdiff.Pointer{"status"})
+	}
+	for _, mutation := range result.Mutations {
+		changed := EvalMutation{Policy: mutation.Policy, Binding: mutation.Binding}
+		for _, change := range objectdiff.Diff(mutation.Before, mutation.After) {
+			parts := []objectdiff.Change{change}
+			if strings.HasSuffix(change.String(), "…") { // too long for a line
+				parts = change.Leaves()
+			}
+			for _, part := range parts {
+				changed.Changes = append(changed.Changes, part.String())
+			}
+		}
+		request.Mutations = append(request.Mutations, changed)
+	}
+	return request
+}
+
+// operatorBundle reads the bundle in a folder, and returns nil for any other path.
+func (s *Snapshot) operatorBundle(dir string) (*olm.Bundle, error) {
+	annotations, err := s.optionalFile(filepath.Join(dir, "metadata", "annotations.yaml"))
+	if err != nil {
+		return nil, err
+	}
+	layout, err := olm.ReadLayout(annotations)
+	if err != nil {
+		return nil, err
+	}
+	folder := filepath.Join(dir, filepath.FromSlash(layout.Manifests()))
+	var files []*File
+	if s.workspace.Exists(folder) {
+		if files, err = s.filesAt(folder); err != nil {
+			return nil, err
+		}
+	}
+	files = slices.DeleteFunc(files, func(file *File) bool { return filepath.Dir(file.Path) != folder })
+	if !layout.Holds(files) {
+		return nil, nil
+	}
+	return layout.Read(folder, files)
+}

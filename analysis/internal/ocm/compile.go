@@ -1,0 +1,70 @@
+package ocm
+
+import (
+	"sync"
+
+	"github.com/google/cel-go/cel"
+	lru "github.com/hashicorp/golang-lru/v2"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+)
+
+// A planError is the failure to build a program from an expression that compiles.
+type planError struct{ error }
+
+type programKey struct {
+	text      string
+	isMessage bool
+}
+
+type compiled struct {
+	program cel.Program
+	err     error
+}
+
+var (
+	ruleEnv = sync.OnceValues(func() (*cel.Env, error) {
+		return policy.ConditionLibraries().Extend(cel.Variable("object", cel.DynType))
+	})
+	messageEnv = sync.OnceValues(func() (*cel.Env, error) {
+		return policy.ConditionLibraries().Extend(cel.Variable("object", cel.DynType), cel.Variable("result", cel.BoolType))
+	})
+	programs = sync.OnceValue(func() *lru.Cache[programKey, compiled] {
+		cache, _ := lru.New[programKey, compiled](1024) // fails only for a size below 1
+		return cache
+	})
+)
+
+// compile does not use policy.Compile, since the agent's messages are cel-go's own text, and since the agent accepts
+// literals that can only fail.
+func compile(text string, isMessage bool) (cel.Program, error) {
+	key := programKey{text, isMessage}
+	c, ok := programs().Get(key)
+	if !ok {
+		c.program, c.err = build(key)
+		programs().Add(key, c)
+	}
+	return c.program, c.err
+}
+
+func build(key programKey) (cel.Program, error) {
+	environment, options := messageEnv, []cel.ProgramOption{cel.InterruptCheckFrequency(celconfig.CheckFrequency)}
+	if !key.isMessage {
+		// With no estimator, Kubernetes' functions cost 1 each, as they do in the agent.
+		environment, options = ruleEnv, append(options, cel.CostLimit(policy.ConditionRule.CostLimit))
+	}
+	env, err := environment()
+	if err != nil {
+		return nil, planError{err}
+	}
+	ast, issues := env.Compile(key.text)
+	if err := issues.Err(); err != nil {
+		return nil, err
+	}
+	program, err := env.Program(ast, options...)
+	if err != nil {
+		return nil, planError{err}
+	}
+	return program, nil
+}

@@ -178,8 +178,7 @@ var hoisted = map[string]string{
 func crdPaths(doc *source.Document, err *field.Error) []string {
 	path := strings.NewReplacer(renamed...).Replace(err.Field)
 	spec := doc.Root.Get("spec")
-	if strings.HasPrefix(path, "status") || path == "spec.version" || withheld(doc, path) ||
-		path == "metadata.name" && (spec.At("names", "plural").Str() == "" || spec.Get("group").Str() == "") {
+	if strings.HasPrefix(path, "status") || path == "spec.version" || withheld(doc, path) {
 		return nil
 	}
 	for internal, external := range hoisted {

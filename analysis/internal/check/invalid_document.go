@@ -30,6 +30,9 @@ func invalidDocument(p *pass) {
 	value, _ := v.read(p.doc.Root, v.root).(map[string]any)
 	value["apiVersion"], value["kind"] = kind.GroupVersion().String(), kind.Kind
 	for _, err := range serverErrors(p, kind, value) {
+		if v.derived(err) {
+			continue
+		}
 		if !isCRD(p.doc) {
 			v.refuse(kube.ParsePath(value, err.Field), err)
 			continue
@@ -89,6 +92,21 @@ func serverErrors(p *pass, kind schema.GVK, value map[string]any) field.ErrorLis
 	return errs
 }
 
+// derived reports whether an error is about a value that the server makes of another, which is wrong too.
+func (v *validation) derived(err *field.Error) bool {
+	wrong := func(path ...any) bool {
+		return v.doc.Root.At(path...) == nil || v.said[kube.FormatPath(path)] ||
+			slices.ContainsFunc(v.omitted, func(omitted []any) bool { return related(omitted, path) })
+	}
+	switch err.Field {
+	case "spec.names.singular", "spec.names.listKind":
+		return wrong("spec", "names", "kind")
+	case "metadata.name":
+		return isCRD(v.doc) && (wrong("spec", "names", "plural") || wrong("spec", "group"))
+	}
+	return err.Detail == "requires metadata.name be non-empty"
+}
+
 // refuse reports one of the server's errors, unless it follows from what is reported already.
 func (v *validation) refuse(path []any, err *field.Error) {
 	node := v.doc.Root.At(path...)
@@ -99,6 +117,9 @@ func (v *validation) refuse(path []any, err *field.Error) {
 		path = node.Steps()
 	}
 	holder := v.doc.Root.Nearest(path...)
+	if depth := len(holder.Steps()) + 1; depth < len(path) && holder.Kind == source.Mapping && !strings.Contains(err.Field, "annotations[") {
+		path, err = path[:depth], field.Required(nil, "") // All that it would hold is missing too.
+	}
 	// The server makes several complaints about one value, and one complaint about each of two alternatives.
 	topic := holder.Path()
 	if node == nil && !strings.Contains(err.Detail, " or ") {

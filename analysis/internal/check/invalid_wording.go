@@ -108,7 +108,10 @@ func detailOf(err *field.Error) string {
 	if detail != err.Detail {
 		detail = strings.TrimSpace(detail) + ")"
 	}
-	if detail = strings.TrimSpace(strings.TrimPrefix(detail, " in body")); detail == "" {
+	if _, complaint, ok := strings.Cut(detail, " in body "); ok {
+		detail = complaint
+	}
+	if detail == "" || detail == "must be specified" || strings.HasSuffix(detail, " is not specified") {
 		if err.Type == field.ErrorTypeRequired {
 			return ""
 		}

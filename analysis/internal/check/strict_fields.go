@@ -181,7 +181,7 @@ func howItReads(node *source.Node) string {
 func (s *strictReader) unknownField(field *source.Node, t *schema.Type) {
 	var free []string
 	for _, f := range t.Fields() {
-		if field.Parent.Get(f.Name) == nil {
+		if field.Parent.Get(f.Name) == nil && !filledIn[f.Type().Path] {
 			free = append(free, f.Name)
 		}
 	}

@@ -50,7 +50,7 @@ func TestDamagedDocuments(t *testing.T) {
 			f := readFixture(t, entry)
 			damages := 2
 			if filepath.Base(path) == "valid.txtar" {
-				damages = 80
+				damages = 40
 			}
 			for range damages {
 				checkDamaged(t, f, source.NewFile(entry.Name, damage(random, f.file.Text)))

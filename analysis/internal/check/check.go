@@ -55,6 +55,7 @@ var checks = []func(*pass){
 	unboundPolicy,
 	paramReference,
 	immutableBypass,
+	conditionRules,
 	costLimit,
 }
 

@@ -19,6 +19,7 @@ type testFlags struct {
 	workspace              workspaceFlags
 	format, pattern        string
 	verbose, update, watch bool
+	apiserver              bool
 	options                analysis.TestOptions
 }
 
@@ -45,7 +46,9 @@ Exit status: 0, every case passed; 1, a case failed or is invalid; 2, there was 
 	cmd.Flags().BoolVar(&flags.watch, "watch", false, "stay, and run again the test files that a change affects")
 	cmd.Flags().StringVar(&flags.options.Namespace, "namespace", "", "the `name` of the namespace for objects that give none (default \"default\")")
 	cmd.Flags().DurationVar(&flags.options.Timeout, "timeout", 30*time.Second, "the time limit of one case")
+	cmd.Flags().BoolVar(&flags.apiserver, "apiserver", false, "also send each case to a throwaway kube-apiserver from $KUBEBUILDER_ASSETS, and fail those that differ")
 	cmd.MarkFlagsMutuallyExclusive("update", "watch")
+	cmd.MarkFlagsMutuallyExclusive("apiserver", "watch")
 	return cmd
 }
 
@@ -69,6 +72,9 @@ func (f *testFlags) run(cmd *cobra.Command, args []string) error {
 		if snapshot, err = acceptResults(cmd, snapshot, runs); err == nil {
 			runs, err = f.runTests(cmd, snapshot, files)
 		}
+	}
+	if err == nil && f.apiserver {
+		err = compareWithAPIServer(cmd, runs)
 	}
 	if err != nil {
 		return err

@@ -46,9 +46,24 @@ func minimalObject(catalog *schema.Catalog, kind schema.GVK) map[string]any {
 	}
 	object["apiVersion"], object["kind"] = kind.ToAPIVersionAndKind()
 	if object["metadata"] == nil && (typ == nil || !strings.HasSuffix(kind.Kind, "Options") || typ.Node != nil) {
-		object["metadata"] = map[string]any{"name": exampleName}
+		object["metadata"] = map[string]any{"name": nameFor(typ)}
 	}
 	return object
+}
+
+var singletonRule = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^self\.metadata\.name == ['"]([\w.-]+)['"]`) })
+
+// nameFor picks an object's name. Some CRDs allow only one, or a few.
+func nameFor(typ *schema.Type) string {
+	if typ == nil {
+		return exampleName
+	}
+	for _, validation := range typ.Node.Get("x-kubernetes-validations").Items() {
+		if match := singletonRule().FindStringSubmatch(validation.Get("rule").Str()); match != nil {
+			return match[1]
+		}
+	}
+	return cmp.Or(typ.Node.At("properties", "metadata", "properties", "name", "enum", 0).Str(), exampleName)
 }
 
 // maxDepth ends the descent into a recursive type.

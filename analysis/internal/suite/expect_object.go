@@ -8,7 +8,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
-	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -159,14 +158,12 @@ func Mismatch(at *source.Node, heading string, changes []objectdiff.Change, muta
 
 func diffFailure(at *source.Node, heading string, changes []objectdiff.Change, mutations []admission.Mutation, spell func(objectdiff.Change) string) Failure {
 	var lines []string
-	var related []diag.Related
+	var writers []*source.Node
 	for _, change := range changes[:min(len(changes), maxDiffLines)] {
 		line := spell(change)
 		if writer := lastWriter(mutations, change); writer != nil {
 			line += fmt.Sprintf(" (by %s)", describeMutation(writer))
-			if writer.Rule != nil {
-				related = append(related, diag.Related{Location: writer.Rule.Location(), Message: "this mutation changed " + change.Path.String()})
-			}
+			writers = append(writers, writer.Rule)
 		}
 		lines = append(lines, line)
 	}
@@ -174,7 +171,7 @@ func diffFailure(at *source.Node, heading string, changes []objectdiff.Change, m
 		lines = append(lines, fmt.Sprintf("and %d more", len(changes)-maxDiffLines))
 	}
 	failure := Failf(at, "%s%s", heading, indented(lines))
-	failure.Related = related
+	failure.writers = writers
 	return failure
 }
 

@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
+	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/explain"
+	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
 // DefaultTimeout is how long one case may take. The API server gives a whole request a minute, but its cost limits
@@ -76,6 +78,22 @@ func (s *Suite) runCase(ctx context.Context, c *Case, options Options) (result R
 	return result
 }
 
+// writersFirst moves the mutations that wrote wrong fields to the front of an explanation.
+func (r *Result) writersFirst(why []diag.Related) []diag.Related {
+	var writers, others []diag.Related
+	for _, reason := range why {
+		wrote := func(rule *source.Node) bool {
+			return rule != nil && rule.Doc.File == reason.Location.File && rule.Extent().Covers(reason.Location.Span)
+		}
+		if slices.ContainsFunc(r.Failures, func(failure Failure) bool { return slices.ContainsFunc(failure.writers, wrote) }) {
+			writers = append(writers, reason)
+		} else {
+			others = append(others, reason)
+		}
+	}
+	return append(writers, others...)
+}
+
 // trace adds what needs a second, slower run. It never changes the verdict, and a passing case does not pay for it unasked.
 func (r *Result) trace(ctx context.Context, options Options) {
 	wantWhy := r.Status == Fail || options.Explain
@@ -88,7 +106,7 @@ func (r *Result) trace(ctx context.Context, options Options) {
 		return
 	}
 	if wantWhy {
-		r.Why = explain.Why(trace)
+		r.Why = r.writersFirst(explain.Why(trace))
 	}
 	if options.Coverage {
 		r.Coverage = coverage.Of(trace)

@@ -83,6 +83,8 @@ type Failure struct {
 	Related   []diag.Related // the cause, where that is in another file
 	Fixes     []diag.Fix
 	Want, Got string // for a side-by-side view; empty where that says nothing
+
+	writers []*source.Node // the mutations that wrote the wrong fields
 }
 
 // Judged is the result of a case that ran: it passes if nothing failed.

@@ -6,8 +6,10 @@ import (
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/apiserver/pkg/warning"
@@ -216,10 +218,25 @@ func (x *exchange) check(ctx context.Context, e *endpoint, object, old runtime.O
 		if err := x.checkSchema(ctx, e, object, old); err != nil {
 			return err
 		}
+	} else if old != nil {
+		if err := checkIdentity(e, metadataOf(object), metadataOf(old)); err != nil {
+			return err
+		}
 	}
 	x.warnings.add(warningsOfKind(ctx, e.strategy(), object, old))
 	e.strategy().Canonicalize(object)
 	return nil
+}
+
+// checkIdentity refuses an update in which a mutation renamed the object. That is no part of a kind's own validation.
+func checkIdentity(e *endpoint, metadata, old metav1.Object) error {
+	path := field.NewPath("metadata")
+	errs := append(apivalidation.ValidateImmutableField(metadata.GetName(), old.GetName(), path.Child("name")),
+		apivalidation.ValidateImmutableField(metadata.GetUID(), old.GetUID(), path.Child("uid"))...)
+	if len(errs) == 0 {
+		return nil
+	}
+	return apierrors.NewInvalid(e.kind.GroupKind(), metadata.GetName(), errs)
 }
 
 func (x *exchange) delete(ctx context.Context) error {

@@ -148,6 +148,10 @@ func (c builtinCodec) persist(hub runtime.Object, version kubeschema.GroupVersio
 
 func (builtinCodec) typeConverter(kind schema.GVK) (managedfields.TypeConverter, error) {
 	build, _ := builtinConverters.LoadOrStore(kind, sync.OnceValues(func() (managedfields.TypeConverter, error) {
+		if builtins.ResourceOf(kind) == nil {
+			// The server looks in the OpenAPI document of the kind's own group, which lacks a Scale and its like.
+			return managedfields.NewTypeConverter(nil, false)
+		}
 		return managedfields.NewTypeConverter(schema.OpenAPI(kind), false)
 	}))
 	return build.(func() (managedfields.TypeConverter, error))()

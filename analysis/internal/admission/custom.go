@@ -86,6 +86,7 @@ func (c customCodec) persist(hub runtime.Object, version schema.GroupVersion) (r
 	}
 	object.SetGroupVersionKind(c.kind.WithVersion(version.Version))
 	_, err := c.prune(object)
+	c.Default(object)
 	return object, err
 }
 
@@ -134,4 +135,11 @@ func (c customCodec) ConvertToVersion(in runtime.Object, target runtime.GroupVer
 
 func (customCodec) ConvertFieldLabel(schema.GroupVersionKind, string, string) (string, string, error) {
 	return "", "", errors.ErrUnsupported // admission has no field selectors
+}
+
+// customScaleCodec fails where the server does: it gives a patched Scale to the converter of the custom resource.
+type customScaleCodec struct{ builtinCodec }
+
+func (customScaleCodec) ConvertToVersion(in runtime.Object, _ runtime.GroupVersioner) (runtime.Object, error) {
+	return nil, fmt.Errorf("request to convert CR to an invalid group/version: %s", in.GetObjectKind().GroupVersionKind().GroupVersion())
 }

@@ -128,7 +128,7 @@ func (d *definition) complete(main *endpoint, subresources apiextensions.CustomR
 	}
 	if scale := subresources.Scale; scale != nil {
 		main.scale = scalePaths{scale.SpecReplicasPath, scale.StatusReplicasPath, ptr.Deref(scale.LabelSelectorPath, "")}
-		add("scale", autoscalingv1.SchemeGroupVersion.WithKind("Scale")).codec = builtinCodec{kube.Scheme(autoscalingv1.GroupName)}
+		add("scale", autoscalingv1.SchemeGroupVersion.WithKind("Scale")).codec = customScaleCodec{builtinCodec{kube.Scheme(autoscalingv1.GroupName)}}
 	}
 	if subresources.Status != nil {
 		add("status", main.kind).strategy = func() rest.RESTUpdateStrategy { _, strategy := strategies(); return strategy }

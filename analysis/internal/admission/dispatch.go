@@ -44,6 +44,9 @@ func (x *exchange) validate(ctx context.Context, attributes admission.Attributes
 // mutateWrite is mutate for a create or an update, whose handlers drop repeated owner references before and after.
 func (x *exchange) mutateWrite(ctx context.Context, object, old, options runtime.Object) error {
 	x.dropRepeatedOwners(object, ".metadata.ownerReferences contains duplicate entries; API server dedups owner references in 1.20+, and may reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed: %v")
+	if err := x.manageFields(object, old); err != nil {
+		return inField("object", err)
+	}
 	if err := x.mutate(ctx, object, old, options); err != nil {
 		return err
 	}

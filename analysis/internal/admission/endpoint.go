@@ -1,24 +1,24 @@
 package admission
 
 import (
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/registry/rest"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
 )
 
 // An endpoint is a resource or a subresource in one version, with all that serves it.
 type endpoint struct {
-	resource    schema.GroupVersionResource
+	resource    kubeschema.GroupVersionResource
 	subresource string
-	kind        schema.GroupVersionKind // of what a request carries
+	kind        kubeschema.GroupVersionKind // of what a request carries
 	namespaced  bool
 	operations  []Operation
 	deprecation string // the warning that every request gets
@@ -43,10 +43,10 @@ type codec interface {
 	runtime.ObjectConvertor
 	decode(value map[string]any) (hub runtime.Object, warnings []string, err error)
 	// external gives an object, hub or not, in a version. The two may share memory.
-	external(object runtime.Object, version schema.GroupVersion) (runtime.Object, error)
+	external(object runtime.Object, version kubeschema.GroupVersion) (runtime.Object, error)
 	// persist gives what is read back after storing.
-	persist(hub runtime.Object, version schema.GroupVersion) (runtime.Object, error)
-	typeConverter(kind schema.GroupVersionKind) (managedfields.TypeConverter, error)
+	persist(hub runtime.Object, version kubeschema.GroupVersion) (runtime.Object, error)
+	typeConverter(kind kubeschema.GroupVersionKind) (managedfields.TypeConverter, error)
 }
 
 func (e *endpoint) interfaces() admission.ObjectInterfaces {
@@ -89,7 +89,7 @@ func (c *Cluster) endpointOf(value map[string]any) (*endpoint, error) {
 }
 
 // knownEndpoint gives nil, and no error, for a kind that a CRD could define.
-func (c *Cluster) knownEndpoint(kind schema.GroupVersionKind) (*endpoint, error) {
+func (c *Cluster) knownEndpoint(kind kubeschema.GroupVersionKind) (*endpoint, error) {
 	if crd := c.definitions[kind.GroupKind()]; crd != nil {
 		if found := crd.definition.endpoints[kind.Version]; found != nil {
 			return found, nil
@@ -103,17 +103,21 @@ func (c *Cluster) knownEndpoint(kind schema.GroupVersionKind) (*endpoint, error)
 	for _, resource := range builtins.Resources(kind.Group) {
 		kinds = append(kinds, resource.Kind.Kind)
 	}
+	var instead *schema.Resource
 	for _, resource := range builtins.Resources("*") {
-		// A CRD's group has a dot, so a kind in a group with none can only be built in.
-		related := resource.Kind.Group == kind.Group || !strings.Contains(kind.Group, ".") && !slices.Contains(kinds, kind.Kind)
-		if related && resource.Kind.Kind == kind.Kind && resource.Subresource == "" {
-			return nil, invalidPath([]any{"apiVersion"}, "%s %s is not served: use %s", kind.GroupVersion(), kind.Kind, resource.Kind.GroupVersion())
+		sameGroup := resource.Kind.Group == kind.Group
+		// A CRD's group has a dot, so a kind in a group with none can only be a built-in one that has moved.
+		if resource.Kind.Kind == kind.Kind && (sameGroup || !strings.Contains(kind.Group, ".")) &&
+			(instead == nil || sameGroup && instead.Kind.Group != kind.Group) {
+			instead = resource
 		}
 	}
-	for _, resource := range builtins.Resources("*") {
-		if resource.Kind.GroupKind() == kind.GroupKind() {
-			return nil, invalidPath([]any{"kind"}, "a %s is only sent to a subresource: give `subresource: %s` and its `parent`", kind.Kind, resource.Subresource)
-		}
+	switch {
+	case instead == nil:
+	case instead.Subresource == "" || builtins.ResourceOf(instead.Kind) != nil:
+		return nil, invalidPath([]any{"apiVersion"}, "%s %s is not served: use %s", kind.GroupVersion(), kind.Kind, instead.Kind.GroupVersion())
+	default:
+		return nil, invalidPath([]any{"kind"}, "the kind %s is only sent to a subresource: give `subresource: %s` and its `parent`", kind.Kind, instead.Subresource)
 	}
 	if strings.Contains(kind.Group, ".") {
 		return nil, nil

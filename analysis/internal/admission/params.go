@@ -51,6 +51,16 @@ func (c *Cluster) newParamSource(kind schema.GroupVersionKind, entries []*entry)
 		}
 		lister.params = append(lister.params, param)
 	}
+	switch kind.GroupKind() {
+	case namespaceKind.GroupKind():
+		lister.unlisted = func(name string) (runtime.Object, error) { return c.namespaceNamed(name) }
+	case clusterRoleKind:
+		for _, role := range inOrder(c.aggregatedRoles()) {
+			if _, err := lister.Get(role.Name); err != nil {
+				lister.params = append(lister.params, role)
+			}
+		}
+	}
 	if served.namespaced {
 		return &paramSource{informer: paramInformer{lister: lister}, scope: meta.RESTScopeNamespace}
 	}
@@ -90,6 +100,7 @@ type paramLister struct {
 	resource  schema.GroupResource
 	params    []runtime.Object
 	namespace string
+	unlisted  func(name string) (runtime.Object, error) // for a kind of which every name exists
 }
 
 func (l paramLister) ByNamespace(namespace string) cache.GenericNamespaceLister {
@@ -112,6 +123,9 @@ func (l paramLister) Get(name string) (runtime.Object, error) {
 		if metadata := metadataOf(param); metadata.GetNamespace() == l.namespace && metadata.GetName() == name {
 			return param, nil
 		}
+	}
+	if l.unlisted != nil {
+		return l.unlisted(name)
 	}
 	return nil, errors.NewNotFound(l.resource, name)
 }

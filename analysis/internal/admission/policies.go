@@ -42,6 +42,8 @@ type compiledPolicy struct {
 	object    runtime.Object // in v1
 	validator validating.Validator
 	mutator   mutating.PolicyEvaluator
+
+	readsManagedFields bool
 }
 
 type binding struct {
@@ -111,6 +113,7 @@ func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
 func compilePolicy(document runtime.Object, expressions []policy.Expression) (*compiledPolicy, error) {
 	c := &compiler{pending: expressions}
 	compiled := &compiledPolicy{object: document}
+	compiled.readsManagedFields = slices.ContainsFunc(expressions, func(e policy.Expression) bool { return strings.Contains(e.Text, "managedFields") })
 	switch p := document.(type) {
 	case *validating.Policy:
 		compiled.PolicyAccessor, compiled.validator = validating.NewValidatingAdmissionPolicyAccessor(p), c.validator(p)

@@ -113,36 +113,39 @@ func (w watchedPatcher) Patch(ctx context.Context, request patch.Request, budget
 	v.ran = true
 	mutation := v.hook.Origin.At("spec", "mutations", w.index)
 	rule := cmp.Or(mutation.At("jsonPatch", "expression"), mutation.At("applyConfiguration", "expression"))
+	earlier := len(v.evaluations)
 	patched, err := w.Patcher.Patch(ctx, request, budget)
+	changed := false
+	if err == nil {
+		changed, err = x.noteMutation(Mutation{By: v.by(), Rule: rule}, request.VersionedAttributes, patched)
+	}
 	if err != nil {
 		v.fail(rule, err.Error())
 		if _, fatal := errors.AsType[*apierrors.StatusError](err); fatal {
 			v.findings[len(v.findings)-1].refuses = true // whatever the failurePolicy
 		}
-		if last := len(v.evaluations) - 1; last >= 0 && v.evaluations[last].Err == nil {
-			v.evaluations[last].Err = err
-		}
-		return nil, err
 	}
-	changed := x.noteMutation(Mutation{By: v.by(), Rule: rule}, request, patched)
-	v.evaluations[len(v.evaluations)-1].Changed = changed
-	return patched, nil
+	if len(v.evaluations) > earlier {
+		last := &v.evaluations[len(v.evaluations)-1]
+		last.Changed, last.Err = changed, cmp.Or(last.Err, err)
+	}
+	return patched, err
 }
 
-func (x *exchange) noteMutation(mutation Mutation, request patch.Request, patched runtime.Object) (changed bool) {
-	// An object that does not convert here does not in the dispatcher either, which then reports it.
-	mutation.Before, _ = x.endpoint.encode(request.VersionedAttributes.VersionedObject.Object())
-	after := patched.DeepCopyObject()
-	if _, custom := request.VersionedAttributes.VersionedObject.Object().(runtime.Unstructured); !custom {
-		var err error
-		if after, err = x.endpoint.codec.ConvertToVersion(after, request.VersionedAttributes.VersionedKind.GroupVersion()); err != nil {
-			return false
+// noteMutation does to a copy what the dispatcher does next, and so meets the same error if there is one.
+func (x *exchange) noteMutation(mutation Mutation, attributes *admission.VersionedAttributes, patched runtime.Object) (changed bool, err error) {
+	before, after := attributes.VersionedObject.Object(), patched.DeepCopyObject()
+	if _, custom := before.(runtime.Unstructured); !custom {
+		if after, err = x.endpoint.codec.ConvertToVersion(after, attributes.GetKind().GroupVersion()); err != nil {
+			return false, err
 		}
 	}
 	x.endpoint.codec.Default(after)
+	// An object that cannot be encoded has a patched apiVersion, which the dispatcher refuses in its own words.
+	mutation.Before, _ = x.endpoint.encode(before)
 	mutation.After, _ = x.endpoint.encode(after)
 	if changed = !reflect.DeepEqual(mutation.Before, mutation.After); changed {
 		x.mutations = append(x.mutations, mutation)
 	}
-	return changed
+	return changed, nil
 }

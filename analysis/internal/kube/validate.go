@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -33,7 +34,13 @@ func ValidateStructure(ctx context.Context, kind schema.GroupKind, internal runt
 	return slices.DeleteFunc(validate(ctx, kind, internal), func(err *field.Error) bool { return blanked[err.Field] })
 }
 
-func validate(ctx context.Context, kind schema.GroupKind, internal runtime.Object) field.ErrorList {
+func validate(ctx context.Context, kind schema.GroupKind, internal runtime.Object) (errs field.ErrorList) {
+	// Some broken CRDs make the server's own validation panic. It then answers with an internal error too.
+	defer func() {
+		if cause := recover(); cause != nil {
+			errs = field.ErrorList{field.InternalError(field.NewPath("spec"), fmt.Errorf("validation fails on this document: %v", cause))}
+		}
+	}()
 	ctx = request.WithRequestInfo(ctx, &request.RequestInfo{APIGroup: kind.Group, APIVersion: "v1"})
 	if meta, ok := internal.(named); ok {
 		meta.SetNamespace("") // these kinds have none, and the server drops one that is given
@@ -43,7 +50,7 @@ func validate(ctx context.Context, kind schema.GroupKind, internal runtime.Objec
 	}
 	strategy := CreateStrategy(kind)
 	strategy.PrepareForCreate(ctx, internal)
-	errs := strategy.Validate(ctx, internal)
+	errs = strategy.Validate(ctx, internal)
 	if declarative, ok := strategy.(rest.DeclarativeValidationStrategy); ok {
 		config := declarative.DeclarativeValidationConfig(ctx, internal, nil)
 		errs = rest.ValidateDeclarativelyWithMigrationChecks(ctx, Scheme(kind.Group), internal, nil, errs, operation.Create, config)

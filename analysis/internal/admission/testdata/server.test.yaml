@@ -83,3 +83,17 @@ cases:
   - name: a review is shown to no policy
     object: {apiVersion: authentication.k8s.io/v1, kind: TokenReview, metadata: {labels: {x-a: ""}}, spec: {token: t}}
     expect: skip
+
+  - name: managed fields are there for a policy that reads them
+    cluster:
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicy
+        metadata: {name: managers}
+        spec:
+          matchConstraints:
+            resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [configmaps]}]
+          auditAnnotations:
+            - {key: data, valueExpression: "object.metadata.managedFields[0].fieldsV1['f:data'].filter(key, key != '.').join(' ')"}
+    oldObject: {apiVersion: v1, kind: ConfigMap, metadata: {name: m}, data: {a: "1"}}
+    object: {apiVersion: v1, kind: ConfigMap, metadata: {name: m}, data: {a: "1", b: "2"}}
+    expect: {auditAnnotations: {managers/data: "f:a f:b"}}

@@ -39,7 +39,10 @@ func invalidTest(problems []suite.Failure) []Diagnostic {
 // TestDiagnostics gives what only running the tests could find: each failure on its case and in its policy's file.
 // The runs may be of earlier snapshots. Their places are found again in this one's text, and left out where they are gone.
 func (s *Snapshot) TestDiagnostics(ctx context.Context, runs []*TestRun) ([]Diagnostic, error) {
-	var found []Diagnostic
+	found, err := s.untestedRules(ctx, runs)
+	if err != nil {
+		return nil, err
+	}
 	for _, run := range runs {
 		if err := ctx.Err(); err != nil {
 			return nil, err

@@ -21,6 +21,7 @@ type testFlags struct {
 	verbose, update, watch bool
 	apiserver              bool
 	options                analysis.TestOptions
+	cover                  coverageFlags
 }
 
 func newTestCommand() *cobra.Command {
@@ -34,6 +35,7 @@ Exit status: 0, every case passed; 1, a case failed or is invalid; 2, there was 
 		Example: `  preadmit test                          everything under this folder
   preadmit test -v --run 'too many'      some cases, and why each ends as it does
   preadmit test --update p.test.yaml     expect what happens now
+  preadmit test --min-coverage 90        also list what no case exercises, and fail under 90%
   preadmit test --watch                  run again on each change
   preadmit test --format junit > junit.xml`,
 		RunE: flags.run,
@@ -47,6 +49,7 @@ Exit status: 0, every case passed; 1, a case failed or is invalid; 2, there was 
 	cmd.Flags().StringVar(&flags.options.Namespace, "namespace", "", "the `name` of the namespace for objects that give none (default \"default\")")
 	cmd.Flags().DurationVar(&flags.options.Timeout, "timeout", 30*time.Second, "the time limit of one case")
 	cmd.Flags().BoolVar(&flags.apiserver, "apiserver", false, "also send each case to a throwaway kube-apiserver from $KUBEBUILDER_ASSETS, and fail those that differ")
+	flags.cover.add(cmd)
 	cmd.MarkFlagsMutuallyExclusive("update", "watch")
 	cmd.MarkFlagsMutuallyExclusive("apiserver", "watch")
 	return cmd
@@ -95,7 +98,7 @@ func (f *testFlags) prepare(args []string) error {
 		return fmt.Errorf("--run: %w", err)
 	}
 	f.options.Match = func(_, name string) bool { return pattern.MatchString(name) }
-	f.options.Explain = f.verbose
+	f.options.Explain, f.options.Coverage = f.verbose, f.cover.wanted()
 	return nil
 }
 
@@ -142,7 +145,11 @@ func (f *testFlags) runTests(cmd *cobra.Command, snapshot *analysis.Snapshot, fi
 		defer progress.clear()
 		options.Progress = progress.update
 	}
-	return snapshot.RunTests(cmd.Context(), files, options)
+	runs, err := snapshot.RunTests(cmd.Context(), files, options)
+	if err != nil {
+		return nil, err
+	}
+	return runs, f.cover.measure(cmd.Context(), snapshot, runs)
 }
 
 // report writes the results, and returns what they mean for the exit status.
@@ -150,7 +157,7 @@ func (f *testFlags) report(cmd *cobra.Command, runs []*analysis.TestRun) error {
 	var err error
 	switch out := cmd.OutOrStdout(); f.format {
 	case "json":
-		err = report.JSON(out, jsonTestReport{Cases: jsonCases(runs)})
+		err = report.JSON(out, jsonTestReport{Cases: jsonCases(runs), Coverage: f.cover.json()})
 	case "junit":
 		err = writeJUnit(out, runs)
 	default:
@@ -167,10 +174,11 @@ func (f *testFlags) report(cmd *cobra.Command, runs []*analysis.TestRun) error {
 		return errors.New("no case to run")
 	case !slices.ContainsFunc(runs, func(run *analysis.TestRun) bool { return len(run.Results) > 0 }):
 		return fmt.Errorf("no case to run: no name matches --run %s", f.pattern)
-	case !tallyOf(runs...).allPassed():
-		return errFindings
 	}
-	return nil
+	if err := f.cover.report(cmd, f.format); err != nil || tallyOf(runs...).allPassed() {
+		return err
+	}
+	return errFindings
 }
 
 // acceptResults rewrites the expectations that failed, and returns a snapshot of the new texts.

@@ -6,7 +6,8 @@ import (
 )
 
 type jsonTestReport struct {
-	Cases []jsonCase `json:"cases"`
+	Cases    []jsonCase    `json:"cases"`
+	Coverage *jsonCoverage `json:"coverage,omitempty"`
 }
 
 type jsonCase struct {

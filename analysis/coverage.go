@@ -1,0 +1,97 @@
+package analysis
+
+import (
+	"context"
+	"slices"
+
+	"github.com/preadmit/preadmit/analysis/internal/coverage"
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+)
+
+// PolicyCoverage is what tests exercise of a policy or a CRD.
+type PolicyCoverage = coverage.Policy
+
+// RuleCoverage is what tests exercise of one expression, and the most that it cost.
+type RuleCoverage = coverage.Rule
+
+// CoverageGoal is one way that an expression, or a condition in it, can go.
+type CoverageGoal = coverage.Goal
+
+// Coverage sums the runs that were made with TestOptions.Coverage, by file and position. The runs may be of earlier
+// snapshots: their places are found again in this one's text, and left out where they are gone.
+// What a program rendered keeps its place in the rendered text.
+func (s *Snapshot) Coverage(ctx context.Context, runs []*TestRun) ([]PolicyCoverage, error) {
+	var hits []coverage.Hits
+	for _, run := range runs {
+		for _, result := range run.Results {
+			hits = append(hits, result.result.Coverage)
+		}
+	}
+	var policies []PolicyCoverage
+	for _, policy := range coverage.Report(hits) {
+		if file, err := s.workspace.Read(policy.Location.File.Path); err != nil || relocateCoverage(&policy, file) {
+			policies = append(policies, policy)
+		}
+	}
+	return policies, ctx.Err()
+}
+
+func (r *TestRun) covered() bool {
+	return slices.ContainsFunc(r.Results, func(result TestResult) bool { return result.result.Coverage.Recorded() })
+}
+
+func relocateCoverage(policy *PolicyCoverage, file *File) bool {
+	move := func(at *Location) (found bool) {
+		*at, found = file.Relocate(*at)
+		return found
+	}
+	if !move(&policy.Location) {
+		return false
+	}
+	var rules []RuleCoverage
+	for _, rule := range policy.Rules {
+		if !move(&rule.Location) || !move(&rule.Label) {
+			continue
+		}
+		for i := range rule.Goals {
+			if !move(&rule.Goals[i].Location) {
+				rule.Goals[i].Location = rule.Location
+			}
+		}
+		rules = append(rules, rule)
+	}
+	policy.Rules = rules
+	return true
+}
+
+// untestedRules hints at the rules that no case trips. It says nothing of a policy of which some case did not run.
+func (s *Snapshot) untestedRules(ctx context.Context, runs []*TestRun) ([]Diagnostic, error) {
+	policies, err := s.Coverage(ctx, runs)
+	uncertain := map[TestedPolicy]bool{}
+	for _, run := range runs {
+		if !run.covered() || len(run.Results) < len(run.Cases) || len(run.Problems) > 0 ||
+			slices.ContainsFunc(run.Results, func(result TestResult) bool { return result.Status == TestInvalid }) {
+			for _, policy := range run.Policies {
+				uncertain[policy] = true
+			}
+		}
+	}
+	var hints []Diagnostic
+	for _, policy := range policies {
+		if uncertain[TestedPolicy{policy.Location.File.Path, policy.Kind, policy.Name}] {
+			continue
+		}
+		for _, rule := range policy.Rules {
+			switch {
+			case !rule.Untripped:
+			case rule.Runs() == 0:
+				hints = append(hints, diag.New(diag.UntestedRule, rule.Label, "no test case reaches this expression: add one that does"))
+			case rule.Goals[0].Way == coverage.Changing:
+				hints = append(hints, diag.New(diag.UntestedRule, rule.Label, "this mutation changes the object in no test case: add one where it does"))
+			default:
+				hints = append(hints, diag.New(diag.UntestedRule, rule.Label, "this rule is false in no test case, so the tests would pass without it: add one that breaks it"))
+			}
+		}
+	}
+	return hints, err
+}

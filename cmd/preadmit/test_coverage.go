@@ -1,0 +1,170 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/natefinch/atomic"
+	"github.com/spf13/cobra"
+
+	"github.com/preadmit/preadmit/analysis"
+	"github.com/preadmit/preadmit/internal/report"
+)
+
+type coverageFlags struct {
+	show    bool
+	minimum percentage
+	profile string
+
+	// Of the latest runs.
+	policies  []analysis.PolicyCoverage
+	estimates map[analysis.Location]uint64
+}
+
+func (f *coverageFlags) add(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.show, "coverage", false, "list the rules and branches that no case exercises")
+	cmd.Flags().Var(&f.minimum, "min-coverage", "fail if coverage is under this `percent`; implies --coverage")
+	cmd.Flags().StringVar(&f.profile, "coverprofile", "", "write coverage to this `file`, as LCOV")
+}
+
+func (f *coverageFlags) shown() bool  { return f.show || f.minimum > 0 }
+func (f *coverageFlags) wanted() bool { return f.shown() || f.profile != "" }
+
+type percentage float64
+
+func (p *percentage) String() string { return strconv.FormatFloat(float64(*p), 'f', -1, 64) }
+func (p *percentage) Type() string   { return "percent" }
+
+func (p *percentage) Set(text string) error {
+	number, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
+	if err != nil || math.IsNaN(number) || number < 0 || number > 100 {
+		return errors.New("give a number from 0 to 100")
+	}
+	*p = percentage(number)
+	return nil
+}
+
+// A score counts goals. With none, all are met.
+type score struct{ met, total int }
+
+func scoreOf(policies ...analysis.PolicyCoverage) (sum score) {
+	for _, policy := range policies {
+		met, total := policy.Score()
+		sum = score{sum.met + met, sum.total + total}
+	}
+	return sum
+}
+
+// percent rounds down, so that 100 means all.
+func (s score) percent() float64 {
+	if s.total == 0 {
+		return 100
+	}
+	return float64(s.met*1000/s.total) / 10
+}
+
+func (s score) String() string { return fmt.Sprintf("%v%% (%d of %d)", s.percent(), s.met, s.total) }
+
+func (f *coverageFlags) measure(ctx context.Context, snapshot *analysis.Snapshot, runs []*analysis.TestRun) (err error) {
+	if f.wanted() {
+		f.policies, err = snapshot.Coverage(ctx, runs)
+	}
+	if f.shown() {
+		f.estimates = estimatesOf(ctx, snapshot, f.policies)
+	}
+	return err
+}
+
+// report follows the report of the cases. It returns errFindings if coverage is under the minimum.
+func (f *coverageFlags) report(cmd *cobra.Command, format string) error {
+	if f.profile != "" {
+		if err := atomic.WriteFile(f.profile, strings.NewReader(lcov(f.policies))); err != nil {
+			return fmt.Errorf("--coverprofile: %w", err)
+		}
+	}
+	p := report.NewPrinter(cmd.OutOrStdout())
+	if format != "text" {
+		p = report.NewPrinter(cmd.ErrOrStderr()) // standard output is for a program
+	}
+	if f.shown() && format != "json" {
+		printCoverage(p, f.policies, f.estimates)
+	}
+	sum := scoreOf(f.policies...)
+	switch {
+	case f.minimum > 0 && sum.total == 0:
+		p.Printf("%s no rule is under test, so --min-coverage cannot be met\n", p.Paint(report.Red, "FAIL"))
+	case float64(sum.met)*100 < float64(f.minimum)*float64(sum.total):
+		p.Printf("%s coverage of %v%% is under the minimum of %s%%\n", p.Paint(report.Red, "FAIL"), sum.percent(), f.minimum.String())
+	default:
+		return p.Err()
+	}
+	return errFindings
+}
+
+// estimatesOf gives the estimated cost of each expression, by its place.
+func estimatesOf(ctx context.Context, snapshot *analysis.Snapshot, policies []analysis.PolicyCoverage) map[analysis.Location]uint64 {
+	found := map[analysis.Location]uint64{}
+	for _, covered := range policies {
+		checked, _ := snapshot.Policies(ctx, covered.Location.File.Path) // what a program rendered has no estimates
+		for _, policy := range checked {
+			for _, cost := range policy.Costs {
+				found[cost.Location] = cost.Estimate
+			}
+		}
+	}
+	return found
+}
+
+func printCoverage(p *report.Printer, policies []analysis.PolicyCoverage, estimates map[analysis.Location]uint64) {
+	for _, policy := range policies {
+		sum, colour := scoreOf(policy), report.Yellow
+		if sum.met == sum.total {
+			colour = report.Green
+		}
+		p.Printf("\n%s %s  %s\n", p.Paint(report.Bold, policy.Name), p.Paint(colour, sum.String()), p.Paint(report.Dim, report.Place(policy.Location)))
+		for _, rule := range policy.Rules {
+			printMissing(p, rule)
+		}
+		costliest := slices.MaxFunc(policy.Rules, func(a, b analysis.RuleCoverage) int { return cmp.Compare(a.HighestCost, b.HighestCost) })
+		if costliest.HighestCost == 0 {
+			continue
+		}
+		bounds := fmt.Sprintf("limit %d", costliest.CostLimit)
+		if estimate := estimates[costliest.Location]; estimate > 0 {
+			bounds = fmt.Sprintf("estimate %d, %s", estimate, bounds)
+		}
+		p.Printf("  %s\n", p.Paint(report.Dim, fmt.Sprintf("highest cost %d (%s) in %s", costliest.HighestCost, bounds, costliest.Name)))
+	}
+	p.Printf("\ncoverage: %s\n", scoreOf(policies...).String())
+}
+
+func printMissing(p *report.Printer, rule analysis.RuleCoverage) {
+	if rule.Runs() == 0 && len(rule.Goals) > 0 {
+		p.Printf("  %s: %s never ran\n", report.Place(rule.Label), rule.Name)
+		return
+	}
+	for i, goal := range rule.Goals {
+		if goal.Count > 0 {
+			continue
+		}
+		missed := func(other int) bool {
+			return other >= 0 && other < len(rule.Goals) && rule.Goals[other].Count == 0 && rule.Goals[other].Location == goal.Location
+		}
+		what := "was never " + goal.Way
+		switch {
+		case missed(i - 1):
+			continue
+		case missed(i + 1):
+			what = "was never true or false"
+		case goal.Way != "true" && goal.Way != "false":
+			what = "never changed the object"
+		}
+		p.Printf("  %s: %s %s\n", report.Place(goal.Location), cmp.Or(goal.Condition, rule.Name), what)
+	}
+}

@@ -48,6 +48,7 @@ type Result struct {
 // checks run in this order. One that needs another's result comes after it.
 var checks = []func(*pass){
 	yamlTraps,
+	expressions,
 	needsVersion,
 	invalidDocument,
 	unknownResources,
@@ -57,6 +58,9 @@ var checks = []func(*pass){
 	immutableBypass,
 	conditionRules,
 	costLimit,
+	subresourceBypass,
+	noSchema,
+	unusedVariables,
 }
 
 // A pass is one run of the checks on one document.

@@ -91,6 +91,8 @@ func (w *walker) interpret(name string, when cond, args []variant) value {
 	}
 	isList := first.CEL.Kind() == types.ListKind
 	switch {
+	case name == "hasConditions":
+		return w.hasConditions(first)
 	case name == "dyn":
 		return value{first}
 	case name == "type" && !isDyn(first.CEL) && first.CEL.Kind() != types.DoubleKind && w.subject != nil:

@@ -109,7 +109,7 @@ func (w *walker) writeMember(m member, at spot, to destination) {
 			return
 		}
 		inner.place = w.child(to.place, name, field)
-		if field != nil && to.merged && field.Type().Atomic && !slices.ContainsFunc(m.value, variant.isNull) {
+		if field != nil && to.merged && slices.ContainsFunc(m.value, func(v variant) bool { return setsAtomic(v, field.Type()) }) {
 			w.fail(q, m.when, flaw{problem: Atomic, term: inner.place}, variant{Type: Type{CEL: objectType, Schema: field.Type()}})
 			return
 		}
@@ -121,6 +121,14 @@ func (w *walker) writeMember(m member, at spot, to destination) {
 	for _, v := range w.under(m.when, m.value) {
 		w.write(v, at, inner)
 	}
+}
+
+// setsAtomic reports whether a value for a field is, or lists, something that the server will not merge.
+func setsAtomic(v variant, typ *schema.Type) bool {
+	if typ.Atomic {
+		return !v.isNull()
+	}
+	return typ.Kind == schema.List && typ.Elem().Atomic && !v.isNull() && (v.contents == nil || len(v.contents.members) > 0)
 }
 
 // checkListKeys finds an item that cannot be merged into a list, for want of the field that identifies it.

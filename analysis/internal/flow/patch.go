@@ -176,8 +176,10 @@ func (w *walker) follow(op patchOperation, path variant, mustExist bool) *term {
 	when := op.when
 	for i, place := range places[:min(guardable, len(places))] {
 		if i < len(segments)-1 || mustExist {
-			w.risk(w.unless(when, w.isSet(place)), flaw{spot: op.at, problem: PatchAbsent, term: place, name: op.name})
-			when = w.and(when, w.unless(place.present, w.written[place]))
+			if _, isItem := place.step.(int); !isItem {
+				w.risk(w.unless(when, w.isSet(place)), flaw{spot: op.at, problem: PatchAbsent, term: place, name: op.name})
+			}
+			when = w.and(when, w.isSet(place))
 		}
 	}
 	if guardable < len(segments) && op.name == "add" && t != nil && t.field != nil {

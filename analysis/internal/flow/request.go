@@ -31,6 +31,10 @@ func (u *unit) walkSubjects(ctx context.Context) {
 
 // walkRequest runs a policy's expressions in the order of the server.
 func (w *walker) walkRequest() {
+	if w.expressions[0].Family == policy.ConditionRules {
+		w.walkConditionRules()
+		return
+	}
 	namespace, selected := w.declareRequest()
 	conditions := slices.IndexFunc(w.expressions, func(e *Expression) bool { return e.Role != policy.MatchCondition })
 	if conditions < 0 {

@@ -46,6 +46,9 @@ var allOperations = []string{"CREATE", "UPDATE", "DELETE", "CONNECT"}
 
 // subjectsOf lists what the rules of a site's owner match. There is at least one, if only an unknown.
 func subjectsOf(site *policy.Site, catalog *schema.Catalog) []*Subject {
+	if site.Family == policy.ConditionRules {
+		return manifestSubjects(site, catalog)
+	}
 	constraints := site.Owner.Get("matchConstraints")
 	rules := constraints.Get("resourceRules")
 	if site.Family == policy.Webhooks {

@@ -75,7 +75,7 @@ func Sites(doc *source.Document) []*Site {
 			for _, item := range descend(owner.Owner, list.path) {
 				for _, field := range list.fields {
 					for _, node := range descend(item, field.path) {
-						if node.Kind != source.Scalar {
+						if node.Kind != source.Scalar || isIgnored(item, field.role) {
 							continue
 						}
 						site := owner

@@ -66,7 +66,7 @@ var (
 	variables       = listRow{"variables.*", "name", []fieldRow{{"expression", Variable}}}
 )
 
-var table = []kindRow{
+var table = append([]kindRow{
 	{admissionGroup, "ValidatingAdmissionPolicy", Validating, ownersAt("spec"), []listRow{
 		matchConditions,
 		variables,
@@ -83,7 +83,7 @@ var table = []kindRow{
 	{"apiextensions.k8s.io", "CustomResourceDefinition", CRD, schemasWithRules, []listRow{
 		{"x-kubernetes-validations.*", "", []fieldRow{{"rule", Rule}, {"messageExpression", RuleMessage}}},
 	}},
-}
+}, conditionRows()...)
 
 func rowOf(doc *source.Document) *kindRow {
 	for i := range table {

@@ -1,0 +1,256 @@
+package check
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+func syntaxErrors(x *expression) {
+	for _, issue := range take(&x.issues, func(issue policy.Issue) bool { return issue.Stage == policy.Parsing }) {
+		switch {
+		case issue.Node != nil:
+			x.add(x.misusedMacro(issue))
+		case !x.Node.Templated(): // What a template puts there may well complete it.
+			x.add(x.syntaxError(issue))
+		}
+	}
+}
+
+func (x *expression) misusedMacro(issue policy.Issue) diag.Diagnostic {
+	call := issue.Node
+	if call.Name != "has" || len(call.Args) != 1 {
+		return x.diagnose(diag.CELSyntax, issue.Span, "`%s` takes the name of a loop variable first, as in `%s(x, ...)`: %s", call.Name, call.Name, issue.Message)
+	}
+	d := x.diagnose(diag.CELSyntax, issue.Span, "has() takes a field, as in `has(a.b)`")
+	var test string
+	switch arg := call.Args[0]; {
+	case arg.Kind == policy.Index && !arg.Optional:
+		d.Message += "; to test for a key, use `in`"
+		test = x.code(arg.Args[0].Outer) + " in " + x.code(arg.Target.Outer)
+	case arg.Optional || arg.Name == "oldSelf" && x.OptionalOldSelf:
+		d.Message += "; to test an optional, use hasValue()"
+		return d.WithFix(x.fix("Use hasValue()", true, source.Edit{Span: call.Span, Text: x.code(arg.Outer) + ".hasValue()"}))
+	case arg.Kind == policy.Ident && x.Family != policy.CRD:
+		d.Message += "; to test a variable, compare it with null"
+		test = arg.Name + " != null"
+	default:
+		return d
+	}
+	title := "Change to `" + test + "`"
+	if parent := call.Parent; call.Outer == call.Span && parent != nil && (parent.Target == call || parent.Kind == policy.Operator && !joinsConditions(parent)) {
+		test = "(" + test + ")"
+	}
+	// In a CRD's rule `in` is for maps alone, and this may be an object.
+	return d.WithFix(x.fix(title, x.Family != policy.CRD, source.Edit{Span: call.Span, Text: test}))
+}
+
+// syntaxError looks for the usual slips, since the parser tells only where it gave up.
+func (x *expression) syntaxError(issue policy.Issue) diag.Diagnostic {
+	tokens := policy.Tokens(x.Text)
+	stray := strayText(x.Text, tokens)
+	if d, ok := x.typographicQuotes(tokens, stray); ok {
+		return d
+	}
+	tokens = slices.DeleteFunc(tokens, func(t policy.Token) bool { return t.Kind == policy.Comment })
+	if stray >= 0 {
+		return x.strayCharacter(stray)
+	}
+	// Written without a space, ?. is another language's optional field, and not the start of a choice.
+	for i := 2; i < len(tokens); i++ {
+		if span := (source.Span{Start: tokens[i-1].Span.Start, End: tokens[i].Span.End}); x.Text[span.Start:span.End] == "?." {
+			return x.foreign(span, ".?", false)
+		}
+	}
+	at := slices.IndexFunc(tokens, func(t policy.Token) bool { return t.Span.End > issue.Span.Start })
+	switch {
+	case len(tokens) == 0:
+		return x.diagnose(diag.CELSyntax, source.Span{End: len(strings.TrimSpace(x.Text))}, "there is nothing here but a comment")
+	case at < 0:
+		return x.earlyEnd(tokens)
+	case strings.HasPrefix(issue.Message, "reserved identifier"):
+		d := x.diagnose(diag.CELSyntax, tokens[at].Span, "`%s` is a reserved word in CEL", tokens[at].Text)
+		if tokens[at].Text == "namespace" && x.Declares("namespaceObject") && at+1 < len(tokens) && tokens[at+1].Text == "." {
+			return x.rename(d, "namespaceObject", false, tokens[at].Span)
+		}
+		return d
+	case !strings.HasPrefix(issue.Message, "Syntax error"):
+		return x.diagnose(diag.CELSyntax, tokens[at].Span, "%s cannot parse this: %s", x.runner(), issue.Message)
+	}
+	return x.unexpectedToken(tokens, at)
+}
+
+// strayText finds the first thing that is neither a token nor white space, or gives -1.
+func strayText(text string, tokens []policy.Token) int {
+	from := 0
+	for _, token := range append(slices.Clip(tokens), policy.Token{Span: source.Span{Start: len(text)}}) {
+		if rest := strings.TrimLeft(text[from:token.Span.Start], " \t\r\n\f"); rest != "" {
+			return token.Span.Start - len(rest)
+		}
+		from = token.Span.End
+	}
+	return -1
+}
+
+// repair adds a fix, which needs no choice if it is obvious and the expression then parses.
+func (x *expression) repair(d diag.Diagnostic, title string, obvious bool, edits ...source.Edit) diag.Diagnostic {
+	return d.WithFix(x.fix(title, obvious && parsesAsCEL(source.Apply(x.Text, edits)), edits...))
+}
+
+func (x *expression) typographicQuotes(tokens []policy.Token, stray int) (diag.Diagnostic, bool) {
+	var outside, all []source.Edit
+	for offset, char := range x.Text {
+		if !strings.ContainsRune("‘’“”„´", char) {
+			continue
+		}
+		edit := source.Edit{Span: source.Span{Start: offset, End: offset + utf8.RuneLen(char)}, Text: `"`}
+		if strings.ContainsRune("‘’´", char) {
+			edit.Text = "'"
+		}
+		all = append(all, edit)
+		if !slices.ContainsFunc(tokens, func(t policy.Token) bool { return t.Span.Covers(edit.Span) }) {
+			outside = append(outside, edit)
+		}
+	}
+	// gofmt makes one ” of the two quotes of an empty string.
+	emptied := slices.Clone(outside)
+	for i := range emptied {
+		emptied[i].Text = "''"
+	}
+	attempts := [][]source.Edit{outside, emptied, all}
+	if !strings.ContainsAny(x.Text, "‘’“„´") {
+		attempts[0], attempts[1] = emptied, outside
+	}
+	i := slices.IndexFunc(attempts, func(edits []source.Edit) bool { return len(edits) > 0 && parsesAsCEL(source.Apply(x.Text, edits)) })
+	if i < 0 && (len(outside) == 0 || outside[0].Span.Start != stray) {
+		return diag.Diagnostic{}, false
+	}
+	edits := attempts[max(i, 0)]
+	first := edits[0].Span
+	d := x.diagnose(diag.CELSyntax, first, "`%s` is a typographic quote, which CEL does not read; it stands for `%s`", x.Text[first.Start:first.End], edits[0].Text)
+	return x.repair(d, "Use straight quotes", true, edits...), true
+}
+
+// foreignSigns are other languages' operators, longest first, and lookalikes of CEL's.
+var foreignSigns = [][2]string{
+	{"===", "=="}, {"!==", "!="}, {"=>", ">="}, {"=<", "<="}, {"=", "=="}, {"&", "&&"}, {"|", "||"},
+	{"–", "-"}, {"−", "-"}, {"≤", "<="}, {"≥", ">="}, {"≠", "!="},
+}
+
+func (x *expression) strayCharacter(offset int) diag.Diagnostic {
+	char, size := utf8.DecodeRuneInString(x.Text[offset:])
+	span := source.Span{Start: offset, End: offset + size}
+	switch {
+	case char == '\'' || char == '"':
+		return x.brokenString(offset)
+	case char == '#':
+		return x.repair(x.diagnose(diag.CELSyntax, span, "a comment in CEL starts with `//`"), "Change to `//`", false, source.Edit{Span: span, Text: "//"})
+	case unicode.IsSpace(char) || unicode.Is(unicode.Cf, char):
+		d := x.diagnose(diag.CELSyntax, span, "this is %U, which looks like a space or like nothing, and is not CEL", char)
+		return x.repair(d, "Change to a space", true, source.Edit{Span: span, Text: " "})
+	case strings.HasPrefix(x.Text[offset:], "=~"):
+		return x.diagnose(diag.CELSyntax, source.Span{Start: offset, End: offset + 2}, "CEL has no `=~`; use `text.matches(pattern)`")
+	}
+	for _, sign := range foreignSigns {
+		for _, start := range []int{offset - 2, offset} {
+			if start >= 0 && start+len(sign[0]) > offset && strings.HasPrefix(x.Text[start:], sign[0]) {
+				return x.foreign(source.Span{Start: start, End: start + len(sign[0])}, sign[1], sign[0] != "=>")
+			}
+		}
+	}
+	return x.diagnose(diag.CELSyntax, span, "`%c` has no meaning in CEL", char)
+}
+
+func (x *expression) foreign(span source.Span, proper string, obvious bool) diag.Diagnostic {
+	d := x.diagnose(diag.CELSyntax, span, "CEL has no `%s`; did you mean `%s`?", strings.TrimSpace(x.Text[span.Start:span.End]), proper)
+	return x.repair(d, "Change to `"+proper+"`", obvious, source.Edit{Span: span, Text: proper})
+}
+
+// brokenString explains a string that the lexer gave up on: it has a bad escape, or no end.
+func (x *expression) brokenString(start int) diag.Diagnostic {
+	line, _, _ := strings.Cut(x.Text[start:], "\n")
+	var doubled []source.Edit
+	for i := 1; i < len(line); i++ {
+		switch {
+		case line[i] == '\\' && i+1 < len(line):
+			if i++; !strings.ContainsRune("abfnrtv\"'\\?`xXuU0123", rune(line[i])) {
+				doubled = append(doubled, insertAt(start+i, `\`))
+			}
+		case line[i] == line[0] && len(doubled) > 0:
+			at := doubled[0].Span.Start
+			_, size := utf8.DecodeRuneInString(x.Text[at:])
+			d := x.diagnose(diag.CELSyntax, source.Span{Start: at - 1, End: at + size},
+				"`%s` is no escape in a CEL string; double the backslash, or write a raw string, `r'...'`", x.Text[at-1:at+size])
+			return x.repair(d, "Double the backslashes", true, doubled...)
+		case line[i] == line[0]:
+			return x.diagnose(diag.CELSyntax, source.Span{Start: start, End: start + i + 1}, "this string has an escape that is not complete")
+		}
+	}
+	return x.diagnose(diag.CELSyntax, source.Span{Start: start, End: start + len(strings.TrimRight(line, " \r"))}, "this string is not closed on its line")
+}
+
+var closers = map[string]string{"(": ")", "[": "]", "{": "}"}
+
+// unclosed lists the brackets that are open after some tokens, innermost last.
+func unclosed(tokens []policy.Token) []policy.Token {
+	var open []policy.Token
+	for _, token := range tokens {
+		if closers[token.Text] != "" {
+			open = append(open, token)
+		} else if len(open) > 0 && closers[open[len(open)-1].Text] == token.Text {
+			open = open[:len(open)-1]
+		}
+	}
+	return open
+}
+
+func (x *expression) earlyEnd(tokens []policy.Token) diag.Diagnostic {
+	last, open := tokens[len(tokens)-1], unclosed(tokens)
+	closing := ""
+	for _, bracket := range slices.Backward(open) {
+		closing += closers[bracket.Text]
+	}
+	switch edit := insertAt(last.Span.End, closing); {
+	case len(open) > 0 && parsesAsCEL(source.Apply(x.Text, []source.Edit{edit})):
+		bracket := open[len(open)-1]
+		return x.repair(x.diagnose(diag.CELSyntax, bracket.Span, "this `%s` is never closed", bracket.Text), "Add `"+closing+"` at the end", false, edit)
+	case last.Kind == policy.Punctuation && !strings.ContainsAny(last.Text, ")]}"):
+		return x.diagnose(diag.CELSyntax, last.Span, "the expression ends too soon: something must follow `%s`", last.Text)
+	}
+	for _, token := range slices.Backward(tokens) {
+		if token.Text == "?" {
+			return x.diagnose(diag.CELSyntax, token.Span, "this `?` has no `:` and value for the other case")
+		}
+	}
+	return x.diagnose(diag.CELSyntax, last.Span, "the expression ends too soon")
+}
+
+var foreignWords = map[string]string{"and": "&&", "or": "||"}
+
+func (x *expression) unexpectedToken(tokens []policy.Token, at int) diag.Diagnostic {
+	token, before := tokens[at], tokens[max(at-1, 0)]
+	both := source.Span{Start: before.Span.Start, End: token.Span.End}
+	switch word := strings.ToLower(token.Text); {
+	case foreignWords[word] != "":
+		return x.foreign(token.Span, foreignWords[word], true)
+	case word == "not":
+		return x.diagnose(diag.CELSyntax, token.Span, "CEL has no `not in`; write `!(a in b)`")
+	case before.Text == "not":
+		return x.foreign(source.Span{Start: before.Span.Start, End: token.Span.Start}, "!", false)
+	case before.Text+token.Text == "<>":
+		return x.foreign(both, "!=", true)
+	case strings.ContainsAny(token.Text, ")]}") && token.Kind == policy.Punctuation && len(unclosed(tokens[:at])) == 0:
+		d := x.diagnose(diag.CELSyntax, token.Span, "this `%s` closes nothing", token.Text)
+		return x.repair(d, "Remove it", false, source.Edit{Span: token.Span})
+	case at > 0 && token.Kind != policy.Punctuation && (before.Kind != policy.Punctuation || strings.ContainsAny(before.Text, ")]}")):
+		return x.diagnose(diag.CELSyntax, token.Span, "an operator or a comma is missing between `%s` and `%s`", before.Text, token.Text)
+	case at > 0:
+		return x.diagnose(diag.CELSyntax, token.Span, "`%s` cannot follow `%s` here", token.Text, before.Text)
+	}
+	return x.diagnose(diag.CELSyntax, token.Span, "an expression cannot start with `%s`", token.Text)
+}

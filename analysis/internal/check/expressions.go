@@ -1,0 +1,138 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/flow"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// expressions runs the flow analysis, and words what it and the compiler have found.
+func expressions(p *pass) {
+	p.Flow = flow.Analyze(p.ctx, p.flowInput())
+	if p.ctx.Err() != nil {
+		return
+	}
+	for _, e := range p.Flow.Expressions {
+		x := &expression{Expression: e, pass: p, issues: slices.Clone(e.Issues), findings: slices.Clone(e.Findings)}
+		for _, check := range expressionChecks {
+			check(x)
+		}
+		// What might go wrong with an expression is beside the point while something certainly does.
+		broken := len(e.Issues) > 0 || slices.ContainsFunc(x.found, func(d diag.Diagnostic) bool { return d.Severity == diag.Error })
+		for _, d := range x.found {
+			if d.Severity == diag.Error || !broken && !isPatch(p.doc) {
+				p.report(d)
+			}
+		}
+	}
+}
+
+// expressionChecks each take the issues and findings that are theirs. Every issue that is left is a type-mismatch.
+var expressionChecks = []func(*expression){
+	syntaxErrors,
+	tooNew,
+	splitNames,
+	undeclared,
+	unknownFields,
+	atomicFields,
+	patchPaths,
+	nullObjects,
+	unknownParamKeys,
+	unguardedFields,
+	typeMismatches,
+}
+
+// An expression is one that is being checked, with what has yet to be put into words.
+type expression struct {
+	*flow.Expression
+	pass     *pass
+	issues   []policy.Issue
+	findings []*flow.Finding
+	found    []diag.Diagnostic
+}
+
+func (p *pass) flowInput() flow.Input {
+	in := flow.Input{Expressions: p.expressions, Catalog: p.catalog, Bindings: p.bindings()}
+	in.Params = p.boundParams(in.Bindings)
+	return in
+}
+
+// take removes the items that a test picks from a list, and gives them.
+func take[T any](list *[]T, picks func(T) bool) []T {
+	var taken []T
+	*list = slices.DeleteFunc(*list, func(item T) bool {
+		picked := picks(item)
+		if picked {
+			taken = append(taken, item)
+		}
+		return picked
+	})
+	return taken
+}
+
+func (x *expression) takeIssues(prefix string) []policy.Issue {
+	return take(&x.issues, func(issue policy.Issue) bool { return strings.HasPrefix(issue.Message, prefix) })
+}
+
+func (x *expression) takeFindings(problems ...flow.Problem) []*flow.Finding {
+	return take(&x.findings, func(f *flow.Finding) bool { return slices.Contains(problems, f.Problem) })
+}
+
+func (x *expression) add(d diag.Diagnostic) { x.found = append(x.found, d) }
+
+// diagnose makes a diagnostic on a span of the expression, or on its first lines if it is long.
+func (x *expression) diagnose(code diag.Code, span source.Span, format string, args ...any) diag.Diagnostic {
+	return diag.New(code, firstLines(x.Location(span)), format, args...)
+}
+
+// fix makes a repair from edits whose spans are in the expression.
+func (x *expression) fix(title string, safe bool, edits ...source.Edit) diag.Fix {
+	return diag.Fix{Title: title, Safe: safe, Edits: x.Node.ReplaceAll(edits)}
+}
+
+// rename adds "did you mean" and its fix, if there is a name to offer.
+func (x *expression) rename(d diag.Diagnostic, name string, safe bool, spans ...source.Span) diag.Diagnostic {
+	if name == "" {
+		return d
+	}
+	var edits []source.Edit
+	for _, span := range spans {
+		edits = append(edits, source.Edit{Span: span, Text: name})
+	}
+	d.Message += "; did you mean `" + name + "`?"
+	return d.WithFix(x.fix("Change to `"+name+"`", safe, edits...))
+}
+
+// code gives a span of the expression on one line, without comments.
+func (x *expression) code(span source.Span) string {
+	var text strings.Builder
+	end := 0
+	for _, token := range policy.Tokens(x.Text[span.Start:span.End]) {
+		if token.Kind == policy.Comment {
+			continue
+		}
+		if token.Span.Start > end && text.Len() > 0 && token.Text != "." {
+			text.WriteByte(' ')
+		}
+		text.WriteString(token.Text)
+		end = token.Span.End
+	}
+	return text.String()
+}
+
+func insertAt(offset int, text string) source.Edit {
+	return source.Edit{Span: source.Span{Start: offset, End: offset}, Text: text}
+}
+
+func surround(span source.Span, before, after string) []source.Edit {
+	return []source.Edit{insertAt(span.Start, before), insertAt(span.End, after)}
+}
+
+// celString quotes text for CEL.
+func celString(text string) string {
+	return "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `\n`, "\r", `\r`).Replace(text) + "'"
+}

@@ -1,0 +1,28 @@
+package check
+
+import (
+	"fmt"
+
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+)
+
+// tooNew reports the functions, macros and syntax that the target cluster does not accept yet.
+func tooNew(x *expression) {
+	for _, issue := range take(&x.issues, func(issue policy.Issue) bool { return issue.Since > 0 }) {
+		node := issue.Node
+		what := "`" + x.code(issue.Span) + "`"
+		switch {
+		case len(node.LoopVariables()) == 2:
+			what += " with two variables"
+		case node.Kind == policy.Select:
+			what = "the reserved word " + what + " as a field"
+		}
+		target := fmt.Sprintf("1.%d", x.pass.options.KubernetesVersion)
+		d := x.diagnose(diag.NeedsVersion, issue.Span, "%s needs Kubernetes 1.%d; a %s cluster refuses it in a new expression", what, issue.Since, target)
+		if node.Kind == policy.Select {
+			d = x.rename(d, "__"+node.Name+"__", true, issue.Span)
+		}
+		x.add(d)
+	}
+}

@@ -1,0 +1,83 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/flow"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+func nullObjects(x *expression) {
+	for findings := x.takeFindings(flow.Null); len(findings) > 0; {
+		f := findings[0]
+		operand := x.nullOperand(f)
+		var reads []*policy.Node
+		for _, same := range take(&findings, func(other *flow.Finding) bool {
+			return other.Path == f.Path && slices.Equal(loopVariablesIn(x.nullOperand(other)), loopVariablesIn(operand))
+		}) {
+			reads = append(reads, same.Node)
+		}
+		d, name := x.nullObject(f, operand), x.code(operand.Outer)
+		if f.Path != "namespaceObject" || x.Role != policy.MatchCondition {
+			d = x.withGuards(d, "`"+name+"` is null", []guard{{name + " != null", name + " == null"}}, reads...)
+		}
+		if f.Path == "object" && name == "object" && slices.Equal(f.Subjects[0].Operations, []string{"DELETE"}) {
+			d = x.rename(d, "oldObject", false, x.identSpans("object")...)
+		}
+		x.add(d)
+	}
+}
+
+// nullOperand finds which operand of a finding's node is the one that may be null.
+func (x *expression) nullOperand(f *flow.Finding) *policy.Node {
+	if f.Node.Target != nil {
+		return f.Node.Target
+	}
+	for _, arg := range f.Node.Args {
+		if arg.Name == f.Path || slices.ContainsFunc(x.Info(arg).Types, func(t flow.Type) bool { return t.Schema != nil && t.Schema.Nullable }) {
+			return arg
+		}
+	}
+	return f.Node
+}
+
+func (x *expression) identSpans(name string) []source.Span {
+	var spans []source.Span
+	for n := range x.Root.All() {
+		if n.Kind == policy.Ident && n.Name == name {
+			spans = append(spans, n.Span)
+		}
+	}
+	return spans
+}
+
+func (x *expression) nullObject(f *flow.Finding, operand *policy.Node) diag.Diagnostic {
+	span, fate := operand.Span, x.fate("no such key")
+	if f.Node.Kind == policy.Select {
+		span = f.Node.Span
+	} else if f.Node.Kind != policy.Index {
+		fate = x.fate("no such overload")
+	}
+	variable, path := splitPath(f.Path)
+	switch {
+	case path != "":
+		return x.diagnose(diag.UnguardedField, operand.NameSpan, "`%s` is null when it is not set, though has() finds it: %s %s", path, x.lacking(f), fate)
+	case variable == "params":
+		d := x.diagnose(diag.NullObject, span, "`params` is null under a binding with no `paramRef`, so %s %s", x.victim(f), fate)
+		for _, binding := range x.pass.bindings() {
+			if binding.Root.At("spec", "paramRef") == nil {
+				d = d.WithRelated(nameNode(binding).Location(), "this binding has none")
+			}
+		}
+		return d
+	case variable == "namespaceObject" && x.Role == policy.MatchCondition:
+		return x.diagnose(diag.NullObject, span, "`namespaceObject` is always null in a match condition, so %s %s; use `request.namespace` or a `namespaceSelector`", x.victim(f), fate)
+	case variable == "namespaceObject":
+		return x.diagnose(diag.NullObject, span, "`namespaceObject` is null for what is in no namespace, so %s %s", x.victim(f), fate)
+	}
+	operations := strings.Join(f.Operations, " or ")
+	return x.diagnose(diag.NullObject, span, "`%s` is null on %s, so the %s of %s %s", variable, operations, operations, x.victim(f), fate)
+}

@@ -1,0 +1,62 @@
+package check
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	apiservercel "k8s.io/apiserver/pkg/cel"
+
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/flow"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+var punctuatedName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w+(\.\w+)*([-/]\w+)+`) })
+
+// splitNames finds a field or key such as max-size or example.com/team after a dot. CEL reads it as arithmetic,
+// and the several complaints that follow are one mistake.
+func splitNames(x *expression) {
+	if len(x.issues) == 0 {
+		return
+	}
+	for n := range x.Root.All() {
+		if n.Kind != policy.Select {
+			continue
+		}
+		name := punctuatedName().FindString(x.Text[n.NameSpan.Start:])
+		span := source.Span{Start: n.NameSpan.Start, End: n.NameSpan.Start + len(name)}
+		within := func(issue policy.Issue) bool { return span.Covers(issue.Span) }
+		if name == "" || !slices.ContainsFunc(x.issues, within) {
+			continue
+		}
+		if d, ok := x.splitName(n, name, span); ok {
+			take(&x.issues, func(issue policy.Issue) bool { return within(issue) || issue.Node.Span.Covers(span) })
+			take(&x.findings, func(f *flow.Finding) bool { return f.Node.Span.End > span.Start && f.Node.Span.Start < span.End })
+			x.add(d)
+		}
+	}
+}
+
+func (x *expression) splitName(n *policy.Node, name string, span source.Span) (diag.Diagnostic, bool) {
+	const message = "CEL reads `%s` as arithmetic, not as one name"
+	escaped, _ := apiservercel.Escape(name)
+	for _, typ := range x.Info(n.Target).Types {
+		switch {
+		case typ.Schema == nil:
+		case x.Family == policy.CRD && typ.Schema.Field(escaped) != nil:
+			return x.rename(x.diagnose(diag.UnknownField, span, message, name), escaped, true, span), true
+		case typ.Schema.Kind == schema.Map || typ.Schema.Field(name) != nil:
+			index := "[" + celString(name) + "]"
+			if n.Optional {
+				index = strings.Replace(index, "[", "[?", 1)
+			}
+			d := x.diagnose(diag.Undeclared, span, message+"; write `%s`", name, index)
+			return d.WithFix(x.fix("Change to `"+index+"`", true, source.Edit{Span: source.Span{Start: n.Target.Outer.End, End: span.End}, Text: index})), true
+		}
+	}
+	return diag.Diagnostic{}, false
+}

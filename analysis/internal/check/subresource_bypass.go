@@ -1,0 +1,94 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/flow"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// A sideDoor is a subresource through which fields of its parent change.
+type sideDoor struct {
+	subresource string
+	paths       []string
+	severity    diag.Severity
+	// sameKind is set if its requests carry the whole object, so that the same expressions can judge them.
+	sameKind bool
+}
+
+var sideDoors = []sideDoor{
+	{"ephemeralcontainers", []string{"spec.ephemeralContainers"}, diag.Warning, true},
+	{"finalize", []string{"spec.finalizers"}, diag.Warning, true},
+	{"resize", []string{"spec.containers[].resources", "spec.initContainers[].resources", "spec.resources"}, diag.Info, true},
+	{"scale", []string{"spec.replicas"}, diag.Info, false},
+	{"status", []string{"status"}, diag.Info, true},
+}
+
+// subresourceBypass reports, once for each subresource, the first field that is checked and can change through it.
+func subresourceBypass(p *pass) {
+	if p.Flow == nil || policy.FamilyOf(p.doc) != policy.Validating || p.doc.Root.At("spec", "matchConstraints").Templated() {
+		return
+	}
+	told := map[string]bool{}
+	for _, e := range p.Flow.Expressions {
+		if e.Role != policy.Validation && e.Role != policy.Variable {
+			continue
+		}
+		for _, read := range e.Reads {
+			for _, door := range sideDoors {
+				if open := p.openDoor(read, door); open != nil && !told[door.subresource] {
+					told[door.subresource] = true
+					p.report(sideDoorDiagnostic(e, read, door, open))
+				}
+			}
+		}
+	}
+}
+
+// openDoor gives the subresource if a read is of a field that it changes, and the policy does not match it.
+func (p *pass) openDoor(read flow.Read, door sideDoor) *schema.Resource {
+	parent := read.Subject.Resource
+	if parent == nil || parent.Subresource != "" || !slices.Contains(door.fieldsOf(parent), read.Path) {
+		return nil
+	}
+	sub := p.catalog.Subresource(parent, door.subresource)
+	if slices.ContainsFunc(p.Flow.Subjects, func(s *flow.Subject) bool { return s.Resource == sub }) {
+		return nil
+	}
+	return sub
+}
+
+// fieldsOf heeds where a CRD keeps its count of replicas.
+func (door sideDoor) fieldsOf(parent *schema.Resource) []string {
+	if door.subresource != "scale" || parent.Source == nil {
+		return door.paths
+	}
+	for _, version := range parent.Source.Root.At("spec", "versions").Items() {
+		if version.Get("name").Str() == parent.Version {
+			return []string{strings.TrimPrefix(version.At("subresources", "scale", "specReplicasPath").Str(), ".")}
+		}
+	}
+	return nil
+}
+
+func sideDoorDiagnostic(e *flow.Expression, read flow.Read, door sideDoor, sub *schema.Resource) diag.Diagnostic {
+	d := diag.New(diag.SubresourceBypass, e.Location(nameSpan(read.Node)),
+		"`%s` can be changed through `%s`, which this policy does not match", read.Path, sub.Path()).As(door.severity)
+	if !door.sameKind {
+		d.Message += "; requests to it carry a " + sub.Kind.Kind
+		return d
+	}
+	rule := read.Subject.Entry.Parent.Parent
+	edits := appendItem(rule, "resources", sub.Path())
+	if !slices.Contains(read.Subject.Operations, "UPDATE") {
+		edits = appendItem(rule.Parent.Parent, "resourceRules", source.Ordered{
+			{Key: "apiGroups", Value: []string{sub.Group}}, {Key: "apiVersions", Value: []string{sub.Version}},
+			{Key: "operations", Value: []string{"UPDATE"}}, {Key: "resources", Value: []string{sub.Path()}},
+		})
+	}
+	return d.WithFix(diag.Fix{Title: "Match `" + sub.Path() + "` too", Edits: edits})
+}

@@ -1,0 +1,179 @@
+package check
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/cel-go/common/operators"
+
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/flow"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// typeMismatches takes all that is left, so that nothing that the server refuses goes unsaid.
+func typeMismatches(x *expression) {
+	var last *policy.Node
+	for _, issue := range x.issues {
+		// In a list of mixed types, every item after the first may have an issue.
+		if n := issue.Node; n == nil || last == nil || !sameLiteral(n, last) {
+			x.add(x.refusedType(issue))
+		}
+		last = issue.Node
+	}
+	for _, f := range x.findings {
+		d := graded(x.mismatch(f), f)
+		if !f.Certain && f.Problem != flow.WrongDefault {
+			d.Message = "for " + x.victim(f) + ", " + d.Message
+		}
+		x.add(d)
+	}
+}
+
+func sameLiteral(a, b *policy.Node) bool {
+	return a.Parent != nil && b.Parent != nil && a.Parent.Kind == policy.Entry && a.Parent.Parent == b.Parent.Parent
+}
+
+func (x *expression) mistyped(span source.Span, format string, args ...any) diag.Diagnostic {
+	return x.diagnose(diag.TypeMismatch, span, format, args...)
+}
+
+func (x *expression) mismatch(f *flow.Finding) diag.Diagnostic {
+	n := f.Node
+	_, path := splitPath(f.Path)
+	switch f.Problem {
+	case flow.NoFields:
+		return x.noFields(n, f.Got[0].String())
+	case flow.NeverEqual:
+		d := x.mistyped(x.callSpan(n), "%s never equals %s, so this is always %t", indefinite(f.Got[0].String()), indefinite(f.Got[1].String()), n.Name == operators.NotEquals)
+		return x.withConversion(d, n)
+	case flow.NotBool:
+		return x.mistyped(n.Span, "a condition must be a bool, and this is %s", indefinite(f.Got[0].String()))
+	case flow.NotIterable:
+		return x.mistyped(n.Span, "only a list or a map can be looped over, and this is %s", indefinite(f.Got[0].String()))
+	case flow.WrongDefault:
+		return x.mistyped(n.Span, "the default is %s, but the value that it stands in for is %s", indefinite(f.Got[1].String()), indefinite(f.Got[0].String()))
+	case flow.WrongValue:
+		d := x.mistyped(n.Span, "`%s` takes %s, and this is %s", path, indefinite(f.Got[1].String()), indefinite(f.Got[0].String()))
+		return x.converted(d, n, f.Got[1].String())
+	case flow.WrongTypeName:
+		return x.rename(x.mistyped(n.NameSpan, "a type is named after the path to it, or the server refuses the mutation when it runs"), f.Name, true, n.NameSpan)
+	case flow.NoListKey:
+		return x.mistyped(n.NameSpan, "an item of `%s` is merged by its `%s`, which this does not set", path, f.Name)
+	}
+	var got []string
+	for _, typ := range f.Got {
+		got = append(got, typ.String())
+	}
+	return x.noOverload(n, got)
+}
+
+// callSpan is all of a call if that is short, and else its name.
+func (x *expression) callSpan(n *policy.Node) source.Span {
+	if at := x.Location(n.Span); firstLines(at) != at {
+		return n.NameSpan
+	}
+	return n.Span
+}
+
+func (x *expression) noFields(n *policy.Node, typ string) diag.Diagnostic {
+	d := x.mistyped(n.NameSpan, "`%s` is %s, which has no fields", x.code(n.Target.Span), indefinite(typ))
+	switch {
+	case n.Name == "length" || n.Name == "size" || n.Name == "count":
+		return x.rename(d, "size()", true, n.NameSpan)
+	case strings.HasPrefix(typ, "list"):
+		d.Message += "; reach its items with `all`, `exists` or `map`"
+	}
+	return d
+}
+
+func (x *expression) noOverload(n *policy.Node, got []string) diag.Diagnostic {
+	span := x.callSpan(n)
+	switch {
+	case n.Kind == policy.Index && len(got) == 2:
+		return x.mistyped(span, "%s cannot be indexed by %s", indefinite(got[0]), indefinite(got[1]))
+	case n.Name == operators.Conditional && len(got) == 3 && got[0] != "bool":
+		return x.mistyped(n.Args[0].Span, "a condition must be a bool, and this is %s", indefinite(got[0]))
+	case n.Name == operators.Conditional && len(got) == 3:
+		return x.mistyped(span, "both results of `?:` must have one type, and these are %s and %s", got[1], got[2])
+	case n.Kind == policy.Operator:
+		d := x.mistyped(span, "`%s` does not work on %s", x.code(n.NameSpan), strings.Join(got, " and "))
+		if slices.ContainsFunc(got, func(typ string) bool { return strings.HasPrefix(typ, "optional") }) {
+			d.Message += "; take the optional's value with `orValue`"
+		}
+		return x.withConversion(d, n)
+	}
+	d := x.mistyped(span, "there is no `%s`", signature(n.Name, n.Target != nil, got))
+	var forms []string
+	if function := x.Function(n.Name); function != nil {
+		for _, overload := range function.OverloadDecls() {
+			var parameters []string
+			for _, parameter := range overload.ArgTypes() {
+				parameters = append(parameters, flow.Type{CEL: parameter}.String())
+			}
+			forms = append(forms, signature(n.Name, overload.IsMemberFunction(), parameters))
+		}
+	}
+	if n.Name == "contains" && len(got) == 2 && (strings.HasPrefix(got[0], "list") || strings.HasPrefix(got[0], "map")) && n.Target != nil {
+		return x.rename(d, "("+x.code(n.Args[0].Outer)+" in "+x.code(n.Target.Outer)+")", true, n.Span)
+	}
+	d.Message += someOf(", only ", forms)
+	return d
+}
+
+func signature(name string, isMethod bool, types []string) string {
+	if isMethod && len(types) > 0 {
+		name, types = types[0]+"."+name, types[1:]
+	}
+	return name + "(" + strings.Join(types, ", ") + ")"
+}
+
+// withConversion offers to bring one operand of an operator to the type of the other.
+func (x *expression) withConversion(d diag.Diagnostic, n *policy.Node) diag.Diagnostic {
+	if len(n.Args) != 2 || n.Name == operators.In {
+		return d
+	}
+	var names [2]string
+	for i, arg := range n.Args {
+		types := x.Info(arg).Types
+		if len(types) == 0 {
+			return d
+		}
+		if names[i] = types[0].String(); types[0].Schema != nil && types[0].Schema.Format == "quantity" {
+			d.Message += "; a quantity is a string here, so compare it through `quantity()`"
+			return d
+		} else if types[0].Schema != nil && types[0].Schema.Format == "date-time" && names[i] == "string" {
+			d.Message += "; a time is a string here, so pass it through `timestamp()`"
+			return d
+		}
+	}
+	for i, arg := range n.Args {
+		other := names[1-i]
+		joinsText := n.Name == operators.Add && other == "string" && slices.Contains([]string{"int", "double", "bool"}, names[i])
+		if joinsText {
+			return d.WithFix(x.fix("Convert it with string()", false, surround(arg.Span, "string(", ")")...))
+		}
+		if fixed := x.converted(d, arg, other); n.Name != operators.Add && len(fixed.Fixes) > 0 {
+			return fixed
+		}
+	}
+	if i := slices.Index(names[:], "string"); i >= 0 && names[1-i] == "int" && n.Name != operators.Add && n.Args[i].Kind != policy.Literal {
+		return d.WithFix(x.fix("Convert it with int()", false, surround(n.Args[i].Span, "int(", ")")...))
+	}
+	return d
+}
+
+// converted offers to respell a literal as another type.
+func (x *expression) converted(d diag.Diagnostic, n *policy.Node, want string) diag.Diagnostic {
+	text, isString := n.StringValue()
+	_, notNumber := strconv.Atoi(text)
+	switch {
+	case isString && (want == "int" && notNumber == nil || want == "bool" && (text == "true" || text == "false")):
+		return x.rename(d, text, false, n.Span)
+	case n.Kind == policy.Literal && !isString && want == "string":
+		return x.rename(d, celString(x.code(n.Span)), false, n.Span)
+	}
+	return d
+}

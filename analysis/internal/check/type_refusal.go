@@ -1,0 +1,134 @@
+package check
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/flow"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+var (
+	quotedInIssue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`'([^']*)'`) })
+	selfTypeName  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`selfType[\w.@]*`) })
+)
+
+// refusedType words an issue of the server's checker.
+func (x *expression) refusedType(issue policy.Issue) diag.Diagnostic {
+	n := issue.Node
+	message := strings.NewReplacer("optional_type", "optional", "null_type", "null").Replace(selfTypeName().ReplaceAllString(issue.Message, "object"))
+	var quoted []string
+	for _, match := range quotedInIssue().FindAllStringSubmatch(message, -1) {
+		quoted = append(quoted, match[1])
+	}
+	switch starts := func(prefix string) bool { return strings.HasPrefix(message, prefix) }; {
+	case n == nil:
+	case issue.Stage == policy.Returning:
+		return x.wrongResult()
+	case issue.Stage == policy.Planning:
+		return x.mistyped(issue.Span, "%s computes this when it compiles the expression, and fails: %s", x.runner(), message)
+	case starts("found no matching overload") && len(quoted) == 2:
+		return x.noOverload(n, splitTypes(quoted[1]))
+	case starts("type ") && len(quoted) == 1 && n.Target != nil && n.Kind == policy.Select:
+		return x.noFields(n, quoted[0])
+	case starts("expression of type") && len(quoted) == 1:
+		return x.mistyped(n.Span, "only a list or a map can be looped over, and this is %s", indefinite(quoted[0]))
+	case starts("expected type of field") && len(quoted) == 3:
+		return x.mistyped(n.Span, "`%s` takes %s, and this is %s", quoted[0], indefinite(quoted[1]), indefinite(quoted[2]))
+	case starts("expected type 'bool'") && len(quoted) == 2 && (n.Parent == nil || n.Parent.Kind != policy.Entry):
+		return x.mistyped(n.Span, "a condition must be a bool, and this is %s", indefinite(quoted[1]))
+	case starts("expected type") && len(quoted) == 2 && n.Parent != nil && n.Parent.Kind == policy.Entry && !n.Parent.Optional:
+		return x.mixedLiteral(n, quoted[0], quoted[1])
+	case starts("invalid ") && n.Kind == policy.Literal:
+		return x.mistyped(n.Span, "%s refuses this: %s", x.runner(), literalFault(n, message))
+	}
+	return x.mistyped(issue.Span, "%s refuses this: %s", x.runner(), message)
+}
+
+// splitTypes takes apart the checker's "(int, map(string, int))" or "string.(int)".
+func splitTypes(text string) []string {
+	var names []string
+	if receiver, arguments, isMethod := strings.Cut(text, ".("); isMethod {
+		names, text = []string{receiver}, "("+arguments
+	}
+	depth, start := 0, 1
+	for i, char := range text {
+		switch char {
+		case '(':
+			depth++
+		case ')':
+			depth--
+		}
+		if (char == ',' && depth == 1 || char == ')' && depth == 0) && i > start {
+			names, start = append(names, strings.TrimSpace(text[start:i])), i+1
+		}
+	}
+	return names
+}
+
+func literalFault(n *policy.Node, message string) string {
+	text, _ := n.StringValue()
+	var err error
+	switch n.Parent.Name {
+	case "matches":
+		_, err = regexp.Compile(text)
+	case "duration":
+		_, err = time.ParseDuration(text)
+	case "timestamp":
+		return "a timestamp is written as in RFC 3339, such as 2026-01-31T12:00:00Z"
+	}
+	if err == nil {
+		return message
+	}
+	return err.Error()
+}
+
+func (x *expression) mixedLiteral(n *policy.Node, first, this string) diag.Diagnostic {
+	d := x.mistyped(n.Span, "all that is in a list or map literal must have one type, and this is %s after %s", indefinite(this), indefinite(first))
+	if first == "dyn" || this == "dyn" {
+		d.Message += "; to the server, every field of an object is dyn"
+	}
+	var edits []source.Edit
+	for _, entry := range n.Parent.Parent.Args {
+		item := entry.Args[0]
+		if n == n.Parent.Target {
+			item = entry.Target
+		}
+		if item.Name != "dyn" {
+			edits = append(edits, surround(item.Span, "dyn(", ")")...)
+		}
+	}
+	return d.WithFix(x.fix("Wrap each in dyn()", false, edits...))
+}
+
+func (x *expression) wrongResult() diag.Diagnostic {
+	root, got := x.Root, flow.Type{CEL: x.Checked.OutputType()}.String()
+	got = selfTypeName().ReplaceAllString(got, "object")
+	var wanted []string
+	for _, typ := range x.Role.Results {
+		wanted = append(wanted, flow.Type{CEL: typ}.String())
+	}
+	d := x.mistyped(root.Span, "%s must give %s, and this gives %s", indefinite(x.Role.Name), strings.Join(wanted, " or "), got)
+	types := x.Info(root).Types
+	isRight := len(types) > 0 && !slices.ContainsFunc(types, func(t flow.Type) bool { return t.String() != wanted[0] })
+	if got == "dyn" {
+		d.Message += fmt.Sprintf(": %s does not know the types of an object's fields when it compiles", x.runner())
+	}
+	switch {
+	case wanted[0] == "bool" && got == "dyn" && root.Kind == policy.Operator:
+		return d.WithFix(x.fix("Compare it with true", isRight, surround(root.Span, "(", ") == true")...))
+	case wanted[0] == "bool" && got == "dyn":
+		return d.WithFix(x.fix("Compare it with true", isRight, insertAt(root.Span.End, " == true")))
+	case wanted[0] == "string" && slices.Contains([]string{"dyn", "int", "double", "bool"}, got):
+		return d.WithFix(x.fix("Convert it with string()", isRight, surround(root.Span, "string(", ")")...))
+	case x.Role == policy.JSONPatch && got == "JSONPatch":
+		return d.WithFix(x.fix("Put it in a list", true, surround(root.Span, "[", "]")...))
+	}
+	return d
+}

@@ -1,0 +1,164 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	apiservercel "k8s.io/apiserver/pkg/cel"
+
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/flow"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+func unknownFields(x *expression) {
+	findings := x.takeFindings(flow.UnknownField)
+	for _, issue := range x.takeIssues(undefinedIssue) {
+		// A patch shows only part of a schema.
+		if x.Family != policy.CRD || !isPatch(x.Node.Doc) {
+			findings = append(findings, x.refusedField(issue.Node))
+		}
+	}
+	for len(findings) > 0 {
+		f := findings[0]
+		same := take(&findings, func(other *flow.Finding) bool {
+			return other.Name == f.Name && other.Certain == f.Certain && other.Got[0].Schema == f.Got[0].Schema
+		})
+		if f.Certain {
+			x.add(x.unknownField(f, same))
+		} else {
+			x.add(x.fieldOfSomeKinds(f))
+		}
+	}
+}
+
+// refusedField describes a field that the server's own checker does not know.
+func (x *expression) refusedField(n *policy.Node) *flow.Finding {
+	f := &flow.Finding{Node: n, Name: n.Name, Certain: true, Got: []flow.Type{{}}}
+	if n.Kind == policy.Entry {
+		f.Choices = []string{"op", "path", "from", "value"}
+	}
+	for _, typ := range x.Info(n.Target).Types {
+		f.Got[0] = flow.Type{CEL: typ.CEL, Schema: typ.Schema}
+		for _, field := range typ.Schema.Fields() {
+			if field.Name != n.Name {
+				f.Choices = append(f.Choices, field.Name)
+			}
+		}
+	}
+	return f
+}
+
+// holder names what a field was looked for in.
+func (x *expression) holder(f *flow.Finding) string {
+	typ := f.Got[0].Schema
+	switch {
+	case f.Node.Kind == policy.Entry && (typ == nil || typ.Name == ""):
+		return "`" + f.Node.Parent.Name + "`"
+	case len(f.Subjects) > 1 && strings.Count(f.Path, ".") < 2 && f.Node.Target != nil:
+		return "`" + x.code(f.Node.Target.Span) + "` of " + x.victim(f)
+	case typ != nil && typ.Name != "":
+		return typ.Name
+	case f.Node.Target == nil:
+		return "this"
+	}
+	return "`" + x.code(f.Node.Target.Span) + "`"
+}
+
+func (x *expression) unknownField(f *flow.Finding, mentions []*flow.Finding) diag.Diagnostic {
+	n, typ := f.Node, f.Got[0].Schema
+	d := x.diagnose(diag.UnknownField, nameSpan(n), "%s has no field `%s`", x.holder(f), f.Name)
+	var spans []source.Span
+	for _, mention := range mentions {
+		if span := nameSpan(mention.Node); x.Text[span.Start:span.End] == f.Name {
+			spans = append(spans, span)
+		}
+		if mention != f {
+			d = d.WithRelated(x.Location(nameSpan(mention.Node)), "also here")
+		}
+	}
+	unescaped, _ := apiservercel.Unescape(f.Name)
+	best, certain := diag.Nearest(f.Name, f.Choices)
+	switch {
+	case x.Family == policy.CRD && n.Target.Name == "metadata" && typ.Field("generateName") != nil && best == "":
+		d.Message += ": of the metadata, a CRD's rule sees only `name` and `generateName`"
+	case x.Family == policy.CRD && typ != nil && typ.Node.At("properties", f.Name) != nil:
+		d.Message += ": a rule cannot see a property whose schema gives no type"
+	case typ.Field(f.Name) != nil:
+		d.Message = "the server does not declare `" + f.Name + "` in `" + x.code(n.Target.Span) + "`, and refuses the expression"
+	case typ.Field(unescaped) != nil && n.Kind == policy.Select && x.Family != policy.CRD:
+		d.Message += ": only a CRD's rules escape names"
+		index := "[" + celString(unescaped) + "]"
+		return d.WithFix(x.fix("Change to `"+index+"`", false, source.Edit{Span: source.Span{Start: n.Target.Outer.End, End: n.Span.End}, Text: index}))
+	case n.Parent != nil && n.Parent.Kind == policy.Macro && n.Parent.Name == "has" && x.Family != policy.CRD && len(x.Issues) == 0:
+		d.Message += ", so this test is always false"
+		fallthrough
+	default:
+		return x.suggestField(d, f, best, certain, spans)
+	}
+	return d
+}
+
+// suggestField prefers a field of that very name further down to one of a similar name, unless that is sure.
+func (x *expression) suggestField(d diag.Diagnostic, f *flow.Finding, best string, certain bool, spans []source.Span) diag.Diagnostic {
+	if below := pathToField(f.Got[0].Schema, f.Name); below != "" && !certain && f.Node.Kind == policy.Select {
+		return x.rename(d, below, false, spans...)
+	}
+	if best == "" {
+		d.Message += someOf("; it has ", f.Choices)
+	}
+	return x.rename(d, best, certain, spans...)
+}
+
+// pathToField finds the nearest field of a name in the objects below a type, or gives "".
+func pathToField(typ *schema.Type, name string) string {
+	level := []*schema.Type{typ}
+	for range 4 {
+		var next []*schema.Type
+		for _, holder := range level {
+			for _, field := range holder.Fields() {
+				if inner := field.Type(); inner.Kind == schema.Object && field.Name == field.JSONName && field.Name != "status" {
+					next = append(next, inner)
+				}
+			}
+		}
+		if i := slices.IndexFunc(next, func(t *schema.Type) bool { return t.Field(name) != nil }); i >= 0 {
+			return strings.TrimPrefix(strings.TrimPrefix(next[i].Path, typ.Path), ".") + "." + name
+		}
+		level = next
+	}
+	return ""
+}
+
+func (x *expression) fieldOfSomeKinds(f *flow.Finding) diag.Diagnostic {
+	_, path := splitPath(f.Path + "." + f.Name)
+	cause := "no such key"
+	if f.Node.Kind == policy.Entry {
+		cause = "field not declared in schema"
+	}
+	d := x.diagnose(diag.UnknownField, nameSpan(f.Node), "%s has no `%s`, and %s", x.victim(f), path, x.fate(cause)).As(diag.Warning)
+	if f.Node.Kind == policy.Entry {
+		return d
+	}
+	return x.withGuards(d, "`"+f.Name+"` is absent", x.presenceTests(f.Node), f.Node)
+}
+
+// nameSpan is the name that a node reads or sets, without the quotes if it is a plain string.
+func nameSpan(n *policy.Node) source.Span {
+	key := n.Target
+	switch n.Kind {
+	case policy.Index, policy.Operator:
+		key = n.Args[0]
+	case policy.Select:
+		return n.NameSpan
+	}
+	if key == nil {
+		return n.NameSpan
+	}
+	if text, ok := key.StringValue(); ok && text != "" && key.Span.End-key.Span.Start == len(text)+2 {
+		return source.Span{Start: key.Span.Start + 1, End: key.Span.End - 1}
+	}
+	return key.Span
+}

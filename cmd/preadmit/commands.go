@@ -7,6 +7,7 @@ var commands = []func() *cobra.Command{
 	newDriftCommand,
 	newEvalCommand,
 	newLintCommand,
+	newLSPCommand,
 	newExplainCommand,
 	newTestCommand,
 	newVersionCommand,

@@ -28,7 +28,10 @@ export class Client extends LanguageClient {
   constructor(context: vscode.ExtensionContext) {
     const executable = { command: "", args: ["lsp"] };
     super("preadmit", "preadmit", executable, {
-      documentSelector: ["yaml", "helm", "json"].map((language) => ({ scheme: "file", language })),
+      documentSelector: ["yaml", "helm", "json"].flatMap((language) => [
+        { scheme: "file", language },
+        { scheme: "untitled", language },
+      ]),
       initializationOptions: settings,
     });
     this.executable = executable;

@@ -1,6 +1,7 @@
 // The Test Explorer: a test file is an item, and its cases are the children.
 
 import * as vscode from "vscode";
+import type { Location } from "vscode-languageclient/node";
 import type { Client } from "./client";
 import { coverageDetails, FileCoverage } from "./coverage";
 import { type Failure, listTests, runTests, type Selection, type TestFile, type Tests } from "./protocol";
@@ -12,6 +13,10 @@ function items(collection: vscode.TestItemCollection): vscode.TestItem[] {
 /** A file's item has its URI as its id; a case's has its name. */
 function selection(item: vscode.TestItem): Selection {
   return item.parent ? { uri: item.parent.id, cases: [item.id] } : { uri: item.id };
+}
+
+function place({ uri, range }: Location): string {
+  return `${vscode.workspace.asRelativePath(vscode.Uri.parse(uri))}:${String(range.start.line + 1)}`;
 }
 
 export class TestExplorer implements vscode.Disposable {
@@ -122,7 +127,8 @@ export class TestExplorer implements vscode.Disposable {
 
   /** Messages are plain strings, never Markdown, since they quote the user's files. */
   private messages(failures: Failure[] = []): vscode.TestMessage[] {
-    return failures.map(({ message, location, expected, actual }) => {
+    return failures.map(({ message: headline, related = [], location, expected, actual }) => {
+      const message = [headline, ...related.map((link) => `${place(link.location)}: ${link.message}`)].join("\n\n");
       const shown =
         expected === undefined && actual === undefined
           ? new vscode.TestMessage(message)

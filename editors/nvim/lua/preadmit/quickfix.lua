@@ -22,10 +22,11 @@ end
 
 ---@param items vim.quickfix.entry[]
 ---@param client vim.lsp.Client
+---@param prefix string
 ---@param failures? preadmit.Failure[]
-local function append_failures(items, client, failures)
+local function append_failures(items, client, prefix, failures)
   for _, failure in ipairs(failures or {}) do
-    append(items, client, failure.location, 'E', failure.message)
+    append(items, client, failure.location, 'E', prefix .. failure.message)
     for _, related in ipairs(failure.related or {}) do
       append(items, client, related.location, 'I', related.message)
     end
@@ -37,13 +38,13 @@ end
 local function show(client, tests)
   local items, passed, failed = {}, 0, 0
   for _, file in ipairs(tests.files) do
-    append_failures(items, client, file.errors)
+    append_failures(items, client, '', file.errors)
     for _, case in ipairs(file.cases) do
       if case.result and case.result.status == 'pass' then
         passed = passed + 1
       elseif case.result then
         failed = failed + 1
-        append_failures(items, client, case.result.failures)
+        append_failures(items, client, case.name .. ': ', case.result.failures)
       end
     end
   end

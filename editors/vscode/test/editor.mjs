@@ -1,0 +1,133 @@
+// Starts VS Code (code-server, in headless Chromium) with the packaged extension, and drives it as a user does.
+
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { chromium } from "playwright-core";
+
+const quiet = {
+  "chat.disableAIFeatures": true,
+  "editor.autoClosingBrackets": "never",
+  "editor.autoClosingQuotes": "never",
+  "editor.minimap.enabled": false,
+  "editor.stickyScroll.enabled": false,
+  "extensions.autoCheckUpdates": false,
+  "extensions.autoUpdate": false,
+  "files.autoSave": "off",
+  "git.enabled": false,
+  "json.schemaDownload.enable": false,
+  "telemetry.telemetryLevel": "off",
+  "update.mode": "none",
+  "workbench.colorTheme": "Default Dark Modern",
+  "workbench.enableExperiments": false,
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.startupEditor": "none",
+};
+
+async function startServer(home, settings) {
+  fs.mkdirSync(path.join(home, "data/User"), { recursive: true });
+  fs.writeFileSync(path.join(home, "data/User/settings.json"), JSON.stringify({ ...quiet, ...settings }));
+  const env = { ...process.env, EXTENSIONS_GALLERY: "{}", XDG_CONFIG_HOME: home, XDG_DATA_HOME: home };
+  const flags = ["--user-data-dir", `${home}/data`, "--extensions-dir", `${home}/extensions`, "--disable-telemetry", "--disable-update-check"];
+  execFileSync("code-server", [...flags, "--install-extension", process.env.VSIX], { env });
+
+  const server = spawn("code-server", [...flags, "--bind-addr", "127.0.0.1:0", "--auth", "none", "--disable-proxy"], {
+    env,
+    detached: true,
+    stdio: ["ignore", "pipe", "ignore"],
+  });
+  const url = await new Promise((resolve, reject) => {
+    let output = "";
+    server.stdout.on("data", (chunk) => {
+      const match = /HTTP server listening on (\S+)\s/.exec((output += chunk));
+      if (match) resolve(new URL(match[1]));
+    });
+    server.on("exit", () => reject(new Error(`code-server stopped:\n${output}`)));
+  });
+  return { server, url };
+}
+
+export class Editor {
+  /** Opens a copy of the template folder, not yet trusted. */
+  async start(template, file, settings) {
+    this.home = fs.mkdtempSync(path.join(os.tmpdir(), "preadmit-vscode-"));
+    this.folder = path.join(this.home, "policies");
+    fs.cpSync(template, this.folder, { recursive: true });
+    const { server, url } = await startServer(this.home, settings);
+    this.server = server;
+    this.browser = await chromium.launch({
+      executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
+      args: [
+        ...["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"],
+        ...["--disable-background-networking", "--disable-component-update"],
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+      ],
+    });
+    this.page = await this.browser.newPage({ viewport: { width: 1440, height: 760 } });
+    this.page.setDefaultTimeout(60_000);
+    url.searchParams.set("folder", this.folder);
+    url.searchParams.set("payload", JSON.stringify([["openFile", `vscode-remote://${url.host}${this.folder}/${file}`]]));
+    await this.page.goto(url.href, { timeout: 180_000 });
+  }
+
+  async stop() {
+    await this.browser?.close();
+    if (this.server?.exitCode === null) {
+      process.kill(-this.server.pid);
+      await once(this.server, "exit");
+    }
+    fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  /** The first visible element of a selector that holds the text. */
+  find(selector, text) {
+    return this.page.locator(selector).filter({ hasText: text, visible: true }).first();
+  }
+
+  see(selector, text) {
+    return this.find(selector, text).waitFor();
+  }
+
+  seeNo(selector, text) {
+    return this.find(selector, text).waitFor({ state: "detached" });
+  }
+
+  async press(...keys) {
+    for (const key of keys) await this.page.keyboard.press(key);
+  }
+
+  async pick(input, row) {
+    await this.press("F1");
+    await this.page.locator(".quick-input-box input").fill(input);
+    await this.find(".quick-input-list .monaco-list-row", row).click();
+  }
+
+  command(name) {
+    return this.pick(`>${name}`, name);
+  }
+
+  async open(file) {
+    await this.pick(file, file);
+    await this.see(".editor-group-container.active .tab.active", file);
+  }
+
+  goTo(line, column) {
+    return this.pick(`:${line}:${column}`, new RegExp(`line ${line}`, "i"));
+  }
+
+  /** Types over the rest of a line. */
+  async retype(line, column, text) {
+    await this.goTo(line, column);
+    await this.press("Shift+End");
+    await this.page.keyboard.insertText(text);
+  }
+
+  /** Saves a picture where SCREENSHOTS names a folder. */
+  async screenshot(name) {
+    if (process.env.SCREENSHOTS) {
+      await this.page?.screenshot({ path: path.join(process.env.SCREENSHOTS, `${name}.png`) });
+    }
+  }
+}

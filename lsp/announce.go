@@ -1,0 +1,64 @@
+package lsp
+
+import (
+	"context"
+	"hash/maphash"
+
+	"go.lsp.dev/protocol"
+
+	"github.com/preadmit/preadmit/analysis"
+)
+
+// announcements is what the workspace job last told the client. No other goroutine touches it.
+type announcements struct {
+	serial uint64
+	seed   maphash.Seed
+	tests  uint64
+}
+
+// refreshViews has the client ask again for lenses and hints, which another file's edit or a test run may have changed.
+func (s *server) refreshViews(st *state) {
+	if s.announced.serial == st.serial {
+		return
+	}
+	s.announced.serial = st.serial
+	if s.client.refreshLenses {
+		s.tell(protocol.MethodWorkspaceCodeLensRefresh, nil)
+	}
+	if s.client.refreshHints {
+		s.tell(protocol.MethodWorkspaceInlayHintRefresh, nil)
+	}
+}
+
+func (s *server) announceAnalysis(ctx context.Context, st *state) error {
+	if !s.client.notifications {
+		return nil
+	}
+	tests, err := s.listTests(ctx, st, &selection{})
+	if err != nil {
+		return err
+	}
+	hash := maphash.Bytes(s.announced.seed, rawJSON(tests))
+	s.notify(methodDidAnalyze, didAnalyzeParams{TestsChanged: hash != s.announced.tests})
+	s.announced.tests = hash
+	return nil
+}
+
+func (s *server) announceRuns(st *state, runs []*analysis.TestRun) {
+	if s.client.notifications && len(runs) > 0 {
+		s.notify(methodDidRunTests, s.converter(st).tests(runs))
+	}
+}
+
+func (s *server) status(_ context.Context, st *state, params *selection) (*statusResult, error) {
+	path := pathOf(params.URI)
+	relevant := path != "" && st.snapshot.Concerns(path)
+	if path == "" && len(st.folders) > 0 {
+		path = st.folders[0]
+	}
+	return &statusResult{
+		Relevant:           relevant,
+		KubernetesVersion:  st.snapshot.KubernetesVersion(path),
+		KubernetesVersions: analysis.KubernetesVersions(),
+	}, nil
+}

@@ -1,0 +1,80 @@
+package lsp
+
+import (
+	"fmt"
+
+	"go.lsp.dev/protocol"
+)
+
+func (st *state) setBuffer(path string, open buffer) {
+	st.buffers[path] = open
+	st.snapshot = st.snapshot.WithOverlay(path, open.text)
+}
+
+func (s *server) didOpen(params *protocol.DidOpenTextDocumentParams) error {
+	document := params.TextDocument
+	path := pathOf(document.URI)
+	if path == "" {
+		return nil
+	}
+	s.update(func(st *state) {
+		st.setBuffer(path, buffer{uri: document.URI, version: document.Version, text: document.Text, saved: document.Text})
+	})
+	s.edited(path)
+	// A file outside the folders brings its tests along.
+	s.testJob.again(settleDelay)
+	return nil
+}
+
+func (s *server) didChange(params *protocol.DidChangeTextDocumentParams) error {
+	path := pathOf(params.TextDocument.URI)
+	open, ok := s.current().buffers[path]
+	if !ok {
+		return fmt.Errorf("%s is not open", params.TextDocument.URI)
+	}
+	open.version = params.TextDocument.Version
+	for _, change := range params.ContentChanges {
+		switch change := change.(type) {
+		case *protocol.TextDocumentContentChangeWholeDocument:
+			open.text = change.Text
+		case *protocol.TextDocumentContentChangePartial:
+			m := newMapper(open.text, s.client.encoding)
+			start, end := m.offset(change.Range.Start), m.offset(change.Range.End)
+			open.text = open.text[:min(start, end)] + change.Text + open.text[max(start, end):]
+		}
+	}
+	s.update(func(st *state) { st.setBuffer(path, open) })
+	s.edited(path)
+	return nil
+}
+
+func (s *server) edited(path string) {
+	s.published.expect(path)
+	s.editedJob.restart(0)
+	s.workspaceJob.restart(settleDelay)
+}
+
+func (s *server) didSave(params *protocol.DidSaveTextDocumentParams) error {
+	path := pathOf(params.TextDocument.URI)
+	s.update(func(st *state) {
+		if open, ok := st.buffers[path]; ok {
+			open.saved = open.text
+			st.buffers[path] = open
+		}
+	})
+	s.testJob.restart(0)
+	s.diskJob.restart(0)
+	return nil
+}
+
+func (s *server) didClose(params *protocol.DidCloseTextDocumentParams) error {
+	path := pathOf(params.TextDocument.URI)
+	s.update(func(st *state) {
+		delete(st.buffers, path)
+		st.snapshot = st.snapshot.WithoutOverlay(path)
+	})
+	s.diskJob.restart(0)
+	s.workspaceJob.restart(settleDelay)
+	s.testJob.restart(settleDelay)
+	return nil
+}

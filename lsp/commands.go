@@ -1,0 +1,126 @@
+package lsp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"go.lsp.dev/jsonrpc2"
+	"go.lsp.dev/protocol"
+
+	"github.com/preadmit/preadmit/analysis"
+	"github.com/preadmit/preadmit/internal/newfile"
+)
+
+// A command is what a lens does when it is clicked.
+type command func(s *server, ctx context.Context, st *state, argument selection) (any, error)
+
+var commands = map[string]command{
+	commandRunTests:     (*server).runAndTell,
+	commandShowValues:   (*server).showValues,
+	commandHideValues:   (*server).hideValues,
+	commandShowCoverage: (*server).showCoverage,
+	commandWriteTests:   (*server).writeTests,
+	commandShowCost:     (*server).showCost,
+}
+
+func commandNames() []string { return slices.Sorted(maps.Keys(commands)) }
+
+func (s *server) executeCommand(ctx context.Context, st *state, params *protocol.ExecuteCommandParams) (any, error) {
+	run := commands[params.Command]
+	if run == nil {
+		return nil, jsonrpc2.Errorf(jsonrpc2.InvalidParams, "no command %q", params.Command)
+	}
+	var first []byte
+	if len(params.Arguments) > 0 {
+		first = params.Arguments[0]
+	}
+	argument, err := decode[selection](first)
+	if err != nil {
+		return nil, err
+	}
+	return run(s, ctx, st, *argument)
+}
+
+func (s *server) runAndTell(ctx context.Context, _ *state, argument selection) (any, error) {
+	st, runs, err := s.runSelected(ctx, &runTestsParams{Tests: []selection{argument}})
+	if err != nil {
+		return nil, err
+	}
+	s.announceRuns(st, runs)
+	var t tally
+	for _, run := range runs {
+		t.add(run, run)
+	}
+	switch {
+	case t.broken:
+		s.show(protocol.MessageTypeWarning, "preadmit: %d passed, %d failed, and a test file cannot run", t.passed, t.failed)
+	case t.failed > 0:
+		s.show(protocol.MessageTypeWarning, "preadmit: %d passed, %d failed", t.passed, t.failed)
+	case t.passed > 0:
+		s.show(protocol.MessageTypeInfo, "preadmit: %d passed", t.passed)
+	default:
+		s.show(protocol.MessageTypeWarning, "preadmit: no tests found")
+	}
+	return nil, nil
+}
+
+func (st *state) selectedPolicy(ctx context.Context, argument selection) (analysis.Policy, error) {
+	policies, err := st.snapshot.Policies(ctx, pathOf(argument.URI))
+	if err != nil {
+		return analysis.Policy{}, err
+	}
+	for _, policy := range policies {
+		if len(policy.Costs) > 0 && (policy.Name == argument.Policy || argument.Policy == "") {
+			return policy, nil
+		}
+	}
+	return analysis.Policy{}, fmt.Errorf("%s has no policy %q with expressions", argument.URI, argument.Policy)
+}
+
+func (s *server) showCost(ctx context.Context, st *state, argument selection) (any, error) {
+	policy, err := st.selectedPolicy(ctx, argument)
+	if err != nil {
+		return nil, err
+	}
+	cost := costliest(policy)
+	s.show(protocol.MessageTypeInfo, "preadmit: the costliest expression is on line %d, estimated at %d against a limit of %d",
+		lineOf(cost.Location), cost.Estimate, cost.Limit)
+	s.reveal(s.converter(st).location(cost.Location))
+	return nil, nil
+}
+
+func lineOf(at analysis.Location) int { return at.File.Position(at.Span.Start).Line }
+
+func (s *server) writeTests(ctx context.Context, _ *state, argument selection) (any, error) {
+	st, policy := s.refresh(), pathOf(argument.URI)
+	if _, err := os.Stat(policy); err != nil {
+		return nil, errors.New("save the policy first, so that the test can name its file")
+	}
+	path, text, err := st.snapshot.Scaffold(ctx, policy, "")
+	if err == nil {
+		err = newfile.Write(path, text)
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return nil, fmt.Errorf("%s exists already, and is left as it is", path)
+	} else if err != nil {
+		return nil, err
+	}
+	s.refresh()
+	s.show(protocol.MessageTypeInfo, "preadmit: wrote %s", filepath.Base(path))
+	s.reveal(protocol.Location{URI: st.uriOf(path)})
+	return nil, nil
+}
+
+// reveal puts the cursor at a place, where the client can do that.
+func (s *server) reveal(at protocol.Location) {
+	if s.client.showDocument {
+		cursor := &protocol.Range{Start: at.Range.Start, End: at.Range.Start}
+		s.tell(protocol.MethodWindowShowDocument, &protocol.ShowDocumentParams{URI: at.URI, TakeFocus: new(true), Selection: cursor})
+	}
+}

@@ -1,0 +1,128 @@
+package lsp
+
+import (
+	"context"
+	"fmt"
+
+	"go.lsp.dev/protocol"
+
+	"github.com/preadmit/preadmit/analysis"
+)
+
+// A cursor is the place that a request is about.
+type cursor struct {
+	*converter
+	file *analysis.File
+	at   int
+}
+
+// cursor reports false for a file that is none of ours.
+func (s *server) cursor(st *state, params protocol.TextDocumentPositionParams) (cursor, bool) {
+	c := cursor{converter: s.converter(st), file: st.file(params.TextDocument.URI)}
+	if c.file == nil {
+		return c, false
+	}
+	c.at = c.offset(c.file, params.Position)
+	return c, true
+}
+
+// markup labels Markdown as plain text for a client that cannot draw it. It reads well enough so.
+func markup(markdown string, drawn bool) *protocol.MarkupContent {
+	if drawn {
+		return &protocol.MarkupContent{Kind: protocol.MarkupKindMarkdown, Value: markdown}
+	}
+	return &protocol.MarkupContent{Kind: protocol.MarkupKindPlainText, Value: markdown}
+}
+
+// documentation is markup for a field that is left out when it is empty.
+func documentation(markdown string, drawn bool) protocol.InlayHintTooltip {
+	if markdown == "" {
+		return nil
+	}
+	return markup(markdown, drawn)
+}
+
+func optional(text string) (o protocol.Optional[string]) {
+	if text != "" {
+		o.Set(text)
+	}
+	return o
+}
+
+var completionKinds = map[analysis.NameKind]protocol.CompletionItemKind{
+	analysis.KindVariable:  protocol.CompletionItemKindVariable,
+	analysis.KindParameter: protocol.CompletionItemKindVariable,
+	analysis.KindField:     protocol.CompletionItemKindField,
+	analysis.KindFunction:  protocol.CompletionItemKindFunction,
+	analysis.KindMethod:    protocol.CompletionItemKindMethod,
+	analysis.KindMacro:     protocol.CompletionItemKindMethod,
+	analysis.KindNamespace: protocol.CompletionItemKindModule,
+	analysis.KindType:      protocol.CompletionItemKindClass,
+	analysis.KindKeyword:   protocol.CompletionItemKindKeyword,
+	analysis.KindValue:     protocol.CompletionItemKindEnumMember,
+	analysis.KindFile:      protocol.CompletionItemKindFile,
+	analysis.KindFolder:    protocol.CompletionItemKindFolder,
+	analysis.KindDocument:  protocol.CompletionItemKindReference,
+}
+
+func (s *server) complete(ctx context.Context, st *state, params *protocol.CompletionParams) (*protocol.CompletionList, error) {
+	list := &protocol.CompletionList{Items: []protocol.CompletionItem{}}
+	c, ok := s.cursor(st, params.TextDocumentPositionParams)
+	if !ok {
+		return list, nil
+	}
+	found, err := st.snapshot.Complete(ctx, c.file.Path, c.at)
+	for i, completion := range found {
+		edit := &protocol.TextEdit{Range: c.rangeIn(c.file, completion.Edit.Span), NewText: completion.Edit.Text}
+		item := protocol.CompletionItem{
+			Label: completion.Label, Kind: completionKinds[completion.Kind], TextEdit: edit,
+			Detail: optional(completion.Detail), Documentation: documentation(completion.Doc, s.client.markdownCompletion),
+			FilterText: optional(completion.Filter), SortText: optional(fmt.Sprintf("%05d", i)),
+		}
+		if completion.Snippet != "" && s.client.snippets {
+			edit.NewText, item.InsertTextFormat = completion.Snippet, protocol.InsertTextFormatSnippet
+		}
+		if completion.Deprecated {
+			item.Tags = []protocol.CompletionItemTag{protocol.CompletionItemTagDeprecated}
+		}
+		list.Items = append(list.Items, item)
+	}
+	return list, err
+}
+
+func (s *server) hover(ctx context.Context, st *state, params *protocol.HoverParams) (any, error) {
+	c, ok := s.cursor(st, params.TextDocumentPositionParams)
+	if !ok {
+		return nil, nil
+	}
+	found, err := st.snapshot.Hover(ctx, c.file.Path, c.at)
+	if found == nil {
+		return nil, err
+	}
+	return &protocol.Hover{Contents: markup(found.Markdown, s.client.markdownHover), Range: new(c.rangeIn(c.file, found.Span))}, err
+}
+
+func (s *server) signatureHelp(ctx context.Context, st *state, params *protocol.SignatureHelpParams) (any, error) {
+	c, ok := s.cursor(st, params.TextDocumentPositionParams)
+	if !ok {
+		return nil, nil
+	}
+	found, err := st.snapshot.SignatureHelp(ctx, c.file.Path, c.at)
+	if found == nil {
+		return nil, err
+	}
+	help := &protocol.SignatureHelp{ActiveSignature: new(uint32(found.Active)), ActiveParameter: protocol.NewNullable(uint32(found.Argument))}
+	for _, signature := range found.Signatures {
+		converted := protocol.SignatureInformation{Label: signature.Label, Documentation: documentation(signature.Doc, s.client.markdownHover)}
+		label := newMapper(signature.Label, s.client.encoding)
+		for _, span := range signature.Parameters {
+			var parameter protocol.ParameterInformationLabel = protocol.String(signature.Label[span.Start:span.End])
+			if s.client.parameterOffsets {
+				parameter = protocol.ParameterInformationLabelTuple{label.position(span.Start).Character, label.position(span.End).Character}
+			}
+			converted.Parameters = append(converted.Parameters, protocol.ParameterInformation{Label: parameter})
+		}
+		help.Signatures = append(help.Signatures, converted)
+	}
+	return help, err
+}

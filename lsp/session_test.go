@@ -1,0 +1,160 @@
+package lsp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"go.lsp.dev/jsonrpc2"
+	"go.lsp.dev/protocol"
+
+	"github.com/preadmit/preadmit/analysis"
+)
+
+// session plays a restless user.
+type session struct {
+	*editor
+	random *rand.Rand
+	// originals are the texts that the user goes back to now and then, so that the files stay mostly valid.
+	originals map[string]string
+	names     []string
+	steps     int
+}
+
+var (
+	keystrokes = []string{"", "", "a", "0", " ", ".", "(", ")", "'", `"`, "!", "#", ":", "- ", "\n", "\r\n", "---\n", "🚀", "é", "{{", "&& ", "object."}
+	queries    = []string{
+		protocol.MethodTextDocumentCompletion, protocol.MethodTextDocumentHover, protocol.MethodTextDocumentSignatureHelp,
+		protocol.MethodTextDocumentDefinition, protocol.MethodTextDocumentReferences, protocol.MethodTextDocumentDocumentHighlight,
+		protocol.MethodTextDocumentPrepareRename, protocol.MethodTextDocumentRename, protocol.MethodTextDocumentDocumentSymbol,
+		protocol.MethodWorkspaceSymbol, protocol.MethodTextDocumentSemanticTokensFull, protocol.MethodTextDocumentInlayHint,
+		protocol.MethodTextDocumentCodeAction, protocol.MethodTextDocumentCodeLens, methodTests, methodRunTests, methodStatus,
+	}
+)
+
+func pick[T any](s *session, from []T) T { return from[s.random.IntN(len(from))] }
+
+// place returns an offset that a client could name: between characters, and not inside a CRLF.
+func (s *session) place(name string, near int) int {
+	m := newMapper(s.texts[name], utf8Encoding)
+	return m.offset(protocol.Position{Line: m.position(near).Line, Character: uint32(near - m.starts[m.position(near).Line])})
+}
+
+func (s *session) step() {
+	s.steps++
+	name := pick(s, s.names)
+	if _, open := s.texts[name]; !open {
+		if s.random.IntN(3) > 0 {
+			s.open(name)
+		} else if s.random.IntN(2) == 0 {
+			s.write(name, s.variant(name))
+		} else if err := os.Remove(s.path(name)); !errors.Is(err, fs.ErrNotExist) {
+			check(s.t, err)
+		}
+		return
+	}
+	start := s.place(name, s.random.IntN(len(s.texts[name])+1))
+	switch roll := s.random.IntN(100); {
+	case roll < 30:
+		s.splice(name, start, max(start, s.place(name, start+s.random.IntN(3))), pick(s, keystrokes))
+	case roll < 50:
+		s.splice(name, 0, len(s.texts[name]), s.variant(name))
+	case roll < 62:
+		s.save(name)
+	case roll < 65:
+		s.close(name)
+	case roll < 66:
+		s.configure(object{"kubernetesVersion": pick(s, analysis.KubernetesVersions()), "testOnSave": s.random.IntN(4) > 0})
+	default:
+		s.query(name, start)
+	}
+}
+
+// variant is a valid text that no cache has seen, and that may fail the tests.
+func (s *session) variant(name string) string {
+	return strings.Replace(s.originals[name], "<= 5", fmt.Sprintf("<= %d + %d * 0", 2+s.random.IntN(6), s.steps), 1)
+}
+
+func (s *session) query(name string, offset int) {
+	position := newMapper(s.texts[name], s.encoding).position(offset)
+	params := s.doc(name)
+	maps.Copy(params, object{"position": position, "range": protocol.Range{End: position}, "newName": "renamed", "query": "e", "coverage": true})
+	method := pick(s, queries)
+	var refusal *jsonrpc2.Error
+	err := s.try(method, params, nil)
+	if mayRefuse := strings.HasSuffix(method, "ename"); err != nil && (!mayRefuse || !errors.As(err, &refusal) || refusal.Code == jsonrpc2.InternalError) {
+		s.t.Fatalf("step %d: %s at %v: %v\n%s", s.steps, method, position, err, s.texts[name])
+	}
+}
+
+// agreeWithLint saves everything, and waits for the server to show what a fresh lint finds.
+func (s *session) agreeWithLint() {
+	s.t.Helper()
+	s.configure(object{})
+	for _, name := range slices.Sorted(maps.Keys(s.texts)) {
+		s.save(name)
+	}
+	ctx, snapshot := context.Background(), analysis.Open(analysis.Options{Roots: []string{s.dir}})
+	files, err := snapshot.Files(ctx)
+	check(s.t, err)
+	found, err := snapshot.Lint(ctx, files, analysis.LintOptions{})
+	check(s.t, err)
+
+	var want []string
+	for _, d := range found {
+		m := newMapper(d.Location.File.Text, s.encoding)
+		at := protocol.Range{Start: m.position(d.Location.Span.Start), End: m.position(d.Location.Span.End)}
+		want = append(want, fmt.Sprintln(d.Location.File.Path, at, severities[d.Severity], d.Code, d.Message))
+	}
+	slices.Sort(want)
+	s.await(want, func() (got []string) {
+		for _, name := range s.names {
+			for _, d := range s.diagnostics(name) {
+				got = append(got, fmt.Sprintln(s.path(name), d.Range, d.Severity, d.Code, d.Message))
+			}
+		}
+		slices.Sort(got)
+		return got
+	}, func(got []string) bool { return slices.Equal(got, want) })
+}
+
+func liveMegabytes() float64 {
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return float64(stats.HeapAlloc) / (1 << 20)
+}
+
+func TestARandomSession(t *testing.T) {
+	rounds, stepsPerRound := 20, 500
+	if testing.Short() {
+		rounds, stepsPerRound = 4, 250
+	}
+	s := &session{editor: start(t), random: rand.New(rand.NewPCG(8, 5))}
+	s.originals = map[string]string{
+		policyFile: s.text(policyFile), testsFile: s.text(testsFile), fixtureFile: s.text(fixtureFile),
+		"crds/widget.yaml": widgetCRD, "widgets.yaml": widgetPolicy, ".preadmit.yaml": "rules: {unbound-policy: warning}\n",
+	}
+	s.names = slices.Sorted(maps.Keys(s.originals))
+
+	var heap []float64
+	for range rounds {
+		for range stepsPerRound {
+			s.step()
+		}
+		s.agreeWithLint()
+		heap = append(heap, liveMegabytes())
+	}
+	t.Logf("live heap after each round, in MB: %.1f", heap)
+	if before, after := slices.Max(heap[:rounds*3/4]), slices.Min(heap[rounds*9/10:]); after > before+2 {
+		t.Errorf("the heap is still growing, in MB: %.1f", heap)
+	}
+}

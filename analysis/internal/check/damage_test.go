@@ -92,7 +92,6 @@ func compareWithServer(t *testing.T, doc *source.Document) {
 	}
 	var errors, certain []string
 	result := Document(t.Context(), doc, files{doc.File}, Options{})
-	for _, c := range result.Costs { if len(c.Expression.Issues) > 0 { errors = append(errors, "issue") } } //TEMP
 	for _, d := range result.Diagnostics {
 		if d.Severity == diag.Error {
 			errors = append(errors, describe(d))

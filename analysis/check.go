@@ -3,7 +3,9 @@ package analysis
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
+	"runtime/debug"
 	"slices"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -64,8 +66,13 @@ func (s *Snapshot) checkCached(ctx context.Context, path string) (*checkedFile, 
 	return checked, err
 }
 
-func (s *Snapshot) check(ctx context.Context, view *workspace.View, path string) (*checkedFile, error) {
-	checked := &checkedFile{record: view.Record}
+func (s *Snapshot) check(ctx context.Context, view *workspace.View, path string) (checked *checkedFile, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%s: a bug in preadmit: %v\n%s", path, cause, debug.Stack())
+		}
+	}()
+	checked = &checkedFile{record: view.Record}
 	config := view.Config()
 	file, err := view.Read(path)
 	if s.workspace.Excluded(path) && path != config.Path || !s.mayConcern(path) && !errors.Is(err, fs.ErrNotExist) {

@@ -143,7 +143,7 @@ func scalarEnd(file string, n *Node) int {
 	}
 	end := len(file) - len(strings.TrimLeft(file[start:], "|>+-123456789"))
 	align(file, n.content().Start, n, func(s segment) {
-		if skipSpace(n.Text, s.text.Start) == s.text.Start {
+		if s.text.Start < s.text.End && skipSpace(n.Text, s.text.Start) == s.text.Start {
 			end = s.file.End
 		}
 	})

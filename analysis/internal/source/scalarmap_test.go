@@ -90,6 +90,9 @@ func TestEachTokenMapsToItsOwnText(t *testing.T) {
 			t.Fatalf("seed %d: %v in\n%s", seed, doc.Err, w.file)
 		}
 		for _, n := range []*Node{doc.Root.At("outer", "e"), doc.Root.Get("alias")} {
+			if n != nil && n.Style >= Literal && n.Span.End != w.spans[len(w.spans)-1].End {
+				t.Fatalf("seed %d: the block ends at %d, not with its last token, in %q", seed, n.Span.End, w.file)
+			}
 			at := 0
 			for i := 0; n != nil && i < len(w.tokens); i++ {
 				at += strings.Index(n.Text[at:], w.tokens[i])

@@ -4,21 +4,25 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
 
-// testProblems finds what is wrong with a test file without running it. The reader of the file reports broken YAML.
+// testProblems finds what is wrong with a test file without running it. Broken YAML and duplicate keys have a code of their own.
 func (s *Snapshot) testProblems(view *workspace.View, file *File) []Diagnostic {
 	var found []Diagnostic
 	for _, loaded := range s.testEnvironment(view, "").Load(file) {
 		if loaded.Doc.Err != nil {
 			continue
 		}
-		found = append(found, invalidTest(loaded.Problems)...)
+		found = append(found, invalidTest(slices.DeleteFunc(loaded.Problems, func(problem suite.Failure) bool {
+			return slices.ContainsFunc(loaded.Doc.Duplicates, func(twins source.Duplicate) bool { return twins.Second.Head() == problem.Location })
+		}))...)
 		for _, c := range loaded.Cases {
 			found = append(found, invalidTest(c.Problems)...)
 		}
@@ -85,12 +89,19 @@ func (r *TestRun) diagnostics() []Diagnostic {
 
 func (r *TestResult) failedOnCase() Diagnostic {
 	var lines []string
-	var related []Related
 	for _, failure := range r.Failures {
-		lines, related = append(lines, failure.Message), append(related, failure.Related...)
+		lines = append(lines, failure.Message)
+	}
+	related := slices.Clone(r.Why)
+	if len(related) > 0 {
+		// Not every editor shows related places, so the values that decided go in the message.
+		heading, values, _ := strings.Cut(related[0].Message, "\n")
+		if related[0].Message = heading; values != "" {
+			lines = append(lines, values)
+		}
 	}
 	d := diag.New(diag.TestFailed, r.Label, "%s", strings.Join(lines, "\n"))
-	d.Related = append(related, r.Why...)
+	d.Related = related
 	return d.WithFix(r.acceptFix())
 }
 
@@ -105,11 +116,6 @@ func (r *TestResult) acceptFix() Fix {
 // decidingRule is where to show a failure among the policies: the mutation that wrote a wrong field, else the rule
 // that decided, else the name of what is under test.
 func (r *TestResult) decidingRule() Location {
-	for _, failure := range r.Failures {
-		if len(failure.Related) > 0 {
-			return failure.Related[0].Location
-		}
-	}
 	if len(r.Why) > 0 {
 		return r.Why[0].Location
 	}

@@ -10,36 +10,51 @@ import (
 	"github.com/preadmit/preadmit/analysis"
 )
 
-// codeActions offers the fixes of the diagnostics in a range, and the commands of the lenses there.
+// A vicinity is the places of a file that a request for code actions is about.
+type vicinity []analysis.Span
+
+func (v vicinity) touches(span analysis.Span) bool {
+	return slices.ContainsFunc(v, func(near analysis.Span) bool { return near.Start <= span.End && span.Start <= near.End })
+}
+
+// vicinityOf is a span's whole lines, and the name of each test case there, so that the cursor need not be on the very word.
+func vicinityOf(file *analysis.File, span analysis.Span, listing *analysis.TestRun) vicinity {
+	near := vicinity{{Start: file.LineAround(span.Start).Start, End: file.LineAround(span.End).End}}
+	for _, c := range value(listing).Cases {
+		if near[:1].touches(c.Location.Span) {
+			near = append(near, c.Label.Span)
+		}
+	}
+	return near
+}
+
+// codeActions offers the fixes of the diagnostics nearby, and the commands of the lenses there.
 func (s *server) codeActions(ctx context.Context, st *state, params *protocol.CodeActionParams) (actions []protocol.CodeAction, err error) {
 	file := st.file(params.TextDocument.URI)
 	if file == nil {
 		return nil, nil
 	}
+	listings, err := s.testListings(ctx, st)
+	if err != nil {
+		return nil, err
+	}
 	c := s.converter(st)
-	span := c.span(file, params.Range)
-	// Whole lines, so that the cursor need not be on the very word.
-	span = analysis.Span{Start: file.LineAround(span.Start).Start, End: file.LineAround(span.End).End}
-	for _, source := range []struct {
-		kind protocol.CodeActionKind
-		find func(context.Context, *converter, *analysis.File, analysis.Span) ([]protocol.CodeAction, error)
-	}{
-		{protocol.CodeActionKindQuickFix, quickFixes},
-		{protocol.CodeActionKindSource, s.lensActions},
-	} {
-		if !wanted(source.kind, params.Context.Only) {
-			continue
-		}
-		found, err := source.find(ctx, c, file, span)
-		if err != nil {
+	near := vicinityOf(file, c.span(file, params.Range), listings[file.Path])
+	if wanted(protocol.CodeActionKindQuickFix, params.Context.Only) {
+		if actions, err = c.quickFixes(ctx, file.Path, near); err != nil {
 			return nil, err
 		}
-		for _, action := range found {
-			action.Kind = &source.kind
-			actions = append(actions, action)
+	}
+	if !wanted(protocol.CodeActionKindSource, params.Context.Only) {
+		return actions, nil
+	}
+	lenses, err := st.lenses(ctx, file.Path, listings)
+	for _, l := range lenses {
+		if near.touches(l.at.Span) {
+			actions = append(actions, protocol.CodeAction{Title: l.action, Kind: new(protocol.CodeActionKindSource), Command: l.toCommand(l.action)})
 		}
 	}
-	return actions, nil
+	return actions, err
 }
 
 func wanted(kind protocol.CodeActionKind, only []protocol.CodeActionKind) bool {
@@ -48,33 +63,21 @@ func wanted(kind protocol.CodeActionKind, only []protocol.CodeActionKind) bool {
 	})
 }
 
-func touches(a, b analysis.Span) bool { return a.Start <= b.End && b.Start <= a.End }
-
-func quickFixes(ctx context.Context, c *converter, file *analysis.File, span analysis.Span) (actions []protocol.CodeAction, err error) {
-	found, err := c.snapshot.Check(ctx, file.Path)
+func (c *converter) quickFixes(ctx context.Context, path string, near vicinity) (actions []protocol.CodeAction, err error) {
+	found, err := c.snapshot.Check(ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	failures, err := c.testDiagnostics(ctx, func(run *analysis.TestRun) bool { return run.Path == file.Path })
-	for _, d := range slices.Concat(found, failures[file.Path]) {
-		if !touches(d.Location.Span, span) {
+	failures, err := c.testDiagnostics(ctx, func(run *analysis.TestRun) bool { return run.Path == path })
+	for _, d := range slices.Concat(found, failures[path]) {
+		if !near.touches(d.Location.Span) {
 			continue
 		}
 		for _, fix := range d.Fixes {
 			actions = append(actions, protocol.CodeAction{
-				Title: fix.Title, Diagnostics: []protocol.Diagnostic{c.diagnostic(d)},
-				IsPreferred: new(fix.Safe), Edit: c.edit(d.Location.File, fix.Edits),
+				Title: fix.Title, Kind: new(protocol.CodeActionKindQuickFix), IsPreferred: new(fix.Safe),
+				Diagnostics: []protocol.Diagnostic{c.diagnostic(d)}, Edit: c.edit(d.Location.File, fix.Edits),
 			})
-		}
-	}
-	return actions, err
-}
-
-func (s *server) lensActions(ctx context.Context, c *converter, file *analysis.File, span analysis.Span) (actions []protocol.CodeAction, err error) {
-	lenses, err := s.lenses(ctx, c.state, file.Path)
-	for _, l := range lenses {
-		if touches(l.at.Span, span) {
-			actions = append(actions, protocol.CodeAction{Title: l.action, Command: l.toCommand(l.action)})
 		}
 	}
 	return actions, err

@@ -16,18 +16,28 @@ type announcements struct {
 	tests  uint64
 }
 
-// refreshViews has the client ask again for lenses and hints, which another file's edit or a test run may have changed.
-func (s *server) refreshViews(st *state) {
-	if s.announced.serial == st.serial {
-		return
-	}
-	s.announced.serial = st.serial
-	if s.client.refreshLenses {
-		s.tell(protocol.MethodWorkspaceCodeLensRefresh, nil)
-	}
-	if s.client.refreshHints {
+// refreshViews has the client ask again for hints and lenses, which another file's edit or a test run may have changed.
+func (s *server) refreshViews(ctx context.Context, st *state) error {
+	if s.client.refreshHints && s.announced.serial != st.serial {
+		s.announced.serial = st.serial
 		s.tell(protocol.MethodWorkspaceInlayHintRefresh, nil)
 	}
+	if !s.client.refreshLenses {
+		return nil
+	}
+	listings, err := s.testListings(ctx, st)
+	if err != nil {
+		return err
+	}
+	// Lenses take up a line, so a needless refresh makes the text jump.
+	for path := range st.buffers {
+		lenses, _ := st.lenses(ctx, path, listings) // a file that fails has none, and diagnose has said why
+		if shown, _ := s.shownLenses.LoadOrStore(path, ""); shown != titles(lenses) && ctx.Err() == nil {
+			s.tell(protocol.MethodWorkspaceCodeLensRefresh, nil)
+			break
+		}
+	}
+	return nil
 }
 
 func (s *server) announceAnalysis(ctx context.Context, st *state) error {

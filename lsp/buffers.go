@@ -56,15 +56,33 @@ func (s *server) edited(path string) {
 
 func (s *server) didSave(params *protocol.DidSaveTextDocumentParams) error {
 	path := pathOf(params.TextDocument.URI)
+	s.saved(path, s.current().buffers[path].text)
+	s.diskJob.restart(0)
+	return nil
+}
+
+func (s *server) saved(path, text string) {
 	s.update(func(st *state) {
 		if open, ok := st.buffers[path]; ok {
-			open.saved = open.text
+			open.saved = text
 			st.buffers[path] = open
 		}
 	})
 	s.testJob.restart(0)
-	s.diskJob.restart(0)
-	return nil
+}
+
+// noticeReloads counts a buffer as saved once the disk has its text. After a
+// `git checkout` a client reloads its buffers, and sends that as an edit.
+func (s *server) noticeReloads() {
+	st := s.current()
+	for path, open := range st.buffers {
+		if open.text == open.saved {
+			continue
+		}
+		if onDisk, err := st.snapshot.WithoutOverlay(path).File(path); err == nil && onDisk.Text == open.text {
+			s.saved(path, open.text)
+		}
+	}
 }
 
 func (s *server) didClose(params *protocol.DidCloseTextDocumentParams) error {
@@ -73,6 +91,7 @@ func (s *server) didClose(params *protocol.DidCloseTextDocumentParams) error {
 		delete(st.buffers, path)
 		st.snapshot = st.snapshot.WithoutOverlay(path)
 	})
+	s.shownLenses.Delete(path)
 	s.diskJob.restart(0)
 	s.workspaceJob.restart(settleDelay)
 	s.testJob.restart(settleDelay)

@@ -98,6 +98,7 @@ func (st *state) testDiagnostics(ctx context.Context, keep func(*analysis.TestRu
 
 // diagnoseWorkspace is the job that brings every file up to date, starting with those that the user is likely to see.
 func (s *server) diagnoseWorkspace(ctx context.Context) error {
+	s.noticeReloads()
 	st := s.current()
 	failures, err := st.testDiagnostics(ctx, everyRun)
 	if err != nil {
@@ -115,7 +116,9 @@ func (s *server) diagnoseWorkspace(ctx context.Context) error {
 			}
 		}
 		diagnoseEach(slices.Concat(st.openPaths(), slices.Sorted(maps.Keys(failures))), 0)
-		s.refreshViews(st)
+		if err := s.refreshViews(ctx, st); err != nil {
+			return err
+		}
 		files, err := st.snapshot.Files(ctx)
 		diagnoseEach(files, len(files))
 		return errors.Join(err, ctx.Err())

@@ -82,6 +82,14 @@ func TestSeveralChangesInOneMessageApplyInOrder(t *testing.T) {
 	e.wantProblems(policyFile, typo)
 }
 
+func TestAByteOrderMarkInTheBufferShiftsNothing(t *testing.T) {
+	e := startQuiet(t, nil)
+	e.write("p.yaml", byteOrderMark+`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, `+
+		`metadata: {name: b}, spec: {policyName: nobody, validationActions: [Deny]}}`)
+	e.open("p.yaml")
+	e.wantProblems("p.yaml", "unknown-policy: nobody")
+}
+
 func TestClosingABufferGoesBackToTheDisk(t *testing.T) {
 	e := startQuiet(t, nil)
 	e.open(policyFile)

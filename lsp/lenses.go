@@ -28,9 +28,18 @@ func (l lens) toCommand(title string) protocol.Command {
 func (s *server) codeLenses(ctx context.Context, st *state, params *protocol.CodeLensParams) ([]protocol.CodeLens, error) {
 	file := st.file(params.TextDocument.URI)
 	if file == nil {
+		s.shownLenses.Delete(pathOf(params.TextDocument.URI))
 		return nil, nil
 	}
-	lenses, err := s.lenses(ctx, st, file.Path)
+	listings, err := s.testListings(ctx, st)
+	if err != nil {
+		return nil, err
+	}
+	lenses, err := st.lenses(ctx, file.Path, listings)
+	if err != nil {
+		return nil, err
+	}
+	s.shownLenses.Store(file.Path, titles(lenses))
 	c := s.converter(st)
 	converted := make([]protocol.CodeLens, len(lenses))
 	for i, l := range lenses {
@@ -40,15 +49,19 @@ func (s *server) codeLenses(ctx context.Context, st *state, params *protocol.Cod
 		line.Start += len(text) - len(strings.TrimLeft(text, " "))
 		converted[i] = protocol.CodeLens{Range: c.rangeIn(l.at.File, line), Command: l.toCommand(l.title)}
 	}
-	return converted, err
+	return converted, nil
 }
 
-func (s *server) lenses(ctx context.Context, st *state, path string) ([]lens, error) {
-	policies, err := st.snapshot.Policies(ctx, path)
-	if err != nil {
-		return nil, err
+func titles(lenses []lens) string {
+	var all strings.Builder
+	for _, l := range lenses {
+		all.WriteString(l.title + "\n")
 	}
-	listings, err := s.testListings(ctx, st)
+	return all.String()
+}
+
+func (st *state) lenses(ctx context.Context, path string, listings testRuns) ([]lens, error) {
+	policies, err := st.snapshot.Policies(ctx, path)
 	if err != nil {
 		return nil, err
 	}

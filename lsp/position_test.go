@@ -2,10 +2,12 @@ package lsp
 
 import (
 	"math/rand/v2"
+	"runtime"
 	"strings"
 	"testing"
 
 	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
 )
 
 const (
@@ -32,6 +34,27 @@ func TestOffsetOfPosition(t *testing.T) {
 	} {
 		if got := newMapper(text, c.encoding).offset(protocol.Position{Line: c.line, Character: c.character}); got != c.want {
 			t.Errorf("%s: offset %d, want %d", c.name, got, c.want)
+		}
+	}
+}
+
+func TestPathOfAURI(t *testing.T) {
+	paths := map[uri.URI]string{
+		"file:///a%20b/caf%C3%A9.yaml": "/a b/café.yaml",
+		"file:///a b/../c.yaml":        "/c.yaml",
+	}
+	if runtime.GOOS == "windows" {
+		// VS Code and Neovim spell a drive differently, and must name one file.
+		paths = map[uri.URI]string{
+			"file:///c%3A/a%20b/p.yaml": `c:\a b\p.yaml`,
+			"file:///C:/a%20b/p.yaml":   `c:\a b\p.yaml`,
+			"file://host/share/p.yaml":  `\\host\share\p.yaml`,
+		}
+	}
+	paths["git:/p.yaml?ref=HEAD"] = ""
+	for document, want := range paths {
+		if got := pathOf(document); got != want {
+			t.Errorf("%s is %q, want %q", document, got, want)
 		}
 	}
 }

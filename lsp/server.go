@@ -48,6 +48,8 @@ type server struct {
 
 	published publisher
 	announced announcements
+	// shownLenses holds the titles that the client last got for each open file.
+	shownLenses sync.Map
 	// listings holds the last answer of testListings, by path.
 	listings atomic.Pointer[testRuns]
 
@@ -151,7 +153,7 @@ func (s stoppingStream) Read(ctx context.Context) (jsonrpc2.Message, int64, erro
 // runJob serves a job in the background. A failure is logged, and costs that run alone.
 func (s *server) runJob(j *job, name string, work func(context.Context) error) {
 	go j.serve(s.jobsCtx, func(ctx context.Context) {
-		if err := s.guard(name, func() error { return work(ctx) }); err != nil && ctx.Err() == nil {
+		if err := s.guard(name, func() error { return work(ctx) }); err != nil && !errors.Is(err, context.Canceled) {
 			s.log("%s: %v", name, err)
 		}
 	})

@@ -52,7 +52,7 @@ func TestAFailureLinksToItsRuleAndFollowsEdits(t *testing.T) {
 	e.save(policyFile)
 	e.wantProblems(testsFile, "test-failed: three replicas are fine")
 	rule := e.diagnostics(testsFile)[0].RelatedInformation[0].Location
-	if rule.URI != e.uri(policyFile) || !strings.Contains(e.textIn(policyFile, rule.Range), "<= 2") {
+	if rule.URI != e.uri(policyFile) || e.textIn(policyFile, rule.Range) != "expression" || rule.Range.Start.Line != 15 {
 		t.Errorf("the failure links to %v", rule)
 	}
 
@@ -82,6 +82,19 @@ func TestSavingAFixtureRunsOnlyTheTestsThatReadIt(t *testing.T) {
 			t.Errorf("the save ran %s", run)
 		}
 	}
+}
+
+func TestABufferThatIsReloadedCountsAsSaved(t *testing.T) {
+	e := connect(t, workspace(t))
+	e.initialize(object{"capabilities": object{"workspace": object{"codeLens": object{"refreshSupport": true}}}})
+	e.open(policyFile)
+	e.wantLens(policyFile, "✓ 3 passed")
+	before := len(e.got(protocol.MethodWorkspaceCodeLensRefresh))
+
+	e.write(policyFile, strings.Replace(e.text(policyFile), "<= 5", "<= 50", 1))
+	e.replace(policyFile, "<= 5", "<= 50")
+	e.wantProblems(testsFile, "test-failed:")
+	e.await("a refresh", func() []string { return e.got(protocol.MethodWorkspaceCodeLensRefresh) }, func(got []string) bool { return len(got) > before })
 }
 
 func TestADeletedTestFileTakesItsFailuresAlong(t *testing.T) {

@@ -176,7 +176,7 @@ func (c comparison) objectChanges() []objectdiff.Change {
 	return slices.DeleteFunc(changes, func(change objectdiff.Change) bool {
 		return isTime(change.Old) && isTime(change.New) && change.Path[0] != "spec" ||
 			change.Kind == objectdiff.Modified && spell(change.Old) == c.inOurTerms(spell(change.New)) ||
-			change.Kind != objectdiff.Removed && c.isAllocated(change.Path)
+			change.Kind == objectdiff.Modified && c.isAllocated(change.Path)
 	})
 }
 
@@ -188,6 +188,7 @@ func isTime(value any) bool {
 
 // isAllocated reports whether a field is one that the server fills from its pools of addresses and ports.
 func (c comparison) isAllocated(path objectdiff.Path) bool {
-	return c.resource.kind.Group == "" && c.resource.name == "services" &&
-		slices.Contains([]any{"clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "nodePort", "healthCheckNodePort"}, path[len(path)-1])
+	return c.resource.kind.Group == "" && c.resource.name == "services" && slices.ContainsFunc(path, func(step any) bool {
+		return slices.Contains([]any{"clusterIP", "clusterIPs", "nodePort", "healthCheckNodePort"}, step)
+	})
 }

@@ -63,6 +63,10 @@ func (s *stage) prepare(ctx context.Context, object map[string]any, namespace st
 	if isCRD(resource.kind) {
 		establish(stored)
 	}
+	if resource.custom {
+		// The version in etcd decides which schema prunes and defaults the object when it is read.
+		stored["apiVersion"] = resource.kind.Group + "/" + s.storedAs[resource.kind]
+	}
 	value, err := json.Marshal(stored)
 	if err != nil {
 		return record{}, err

@@ -3,14 +3,16 @@ package apiserver
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"maps"
 	"slices"
 
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
-	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 )
 
 // stage takes one server from scene to scene.
@@ -20,10 +22,10 @@ type stage struct {
 	sentinels *sentinels // nil until the server has had a policy
 
 	// These hold for one set of CRDs.
-	crds       records
-	customKind map[schema.GroupVersionKind]bool
-	resources  map[schema.GroupVersion][]resource
-	prepared   map[string]record
+	crds      records
+	storedAs  map[schema.GroupVersionKind]string // each custom kind's storage version
+	resources map[schema.GroupVersion][]resource
+	prepared  map[string]record
 }
 
 func newStage(server *server) *stage {
@@ -76,26 +78,33 @@ func (s *stage) clear(ctx context.Context) error {
 		return err
 	}
 	s.crds, s.prepared = records{}, map[string]record{}
-	s.customKind, s.resources = map[schema.GroupVersionKind]bool{}, map[schema.GroupVersion][]resource{}
+	s.storedAs, s.resources = nil, map[schema.GroupVersion][]resource{}
 	return nil
 }
 
 func (s *stage) installCRDs(ctx context.Context, crds []map[string]any) error {
-	kinds := map[schema.GroupVersionKind]bool{}
+	storedAs := map[schema.GroupVersionKind]string{}
 	for _, crd := range crds {
 		prepared, err := s.prepare(ctx, crd, "")
 		if err != nil {
 			return err
 		}
 		s.crds[prepared.key] = prepared.value
-		versions, _ := objectdiff.Pointer{"spec", "versions"}.Lookup(crd)
-		for _, version := range versions.([]any) { // the server has accepted the CRD
-			if version := version.(map[string]any); version["served"] == true {
-				kinds[schema.GroupVersionKind{Group: text(crd, "spec", "group"), Version: text(version, "name"), Kind: text(crd, "spec", "names", "kind")}] = true
+		var typed apiextensionsv1.CustomResourceDefinition
+		if err := json.Unmarshal(prepared.value, &typed); err != nil {
+			return err
+		}
+		storage, err := apihelpers.GetCRDStorageVersion(&typed)
+		if err != nil {
+			return err
+		}
+		for _, version := range typed.Spec.Versions {
+			if version.Served {
+				storedAs[schema.GroupVersionKind{Group: typed.Spec.Group, Version: version.Name, Kind: typed.Spec.Names.Kind}] = storage
 			}
 		}
 	}
-	s.customKind = kinds
+	s.storedAs = storedAs
 	if err := s.store.lay(ctx, s.crds); err != nil {
 		return err
 	}
@@ -103,7 +112,7 @@ func (s *stage) installCRDs(ctx context.Context, crds []map[string]any) error {
 }
 
 func (s *stage) awaitCustomKinds(ctx context.Context, served bool) error {
-	for kind := range s.customKind {
+	for kind := range s.storedAs {
 		err := s.server.await(ctx, "discovery of "+kind.Kind, func(ctx context.Context) (bool, error) {
 			resources, err := s.server.api.discover(ctx, kind.GroupVersion())
 			return served == slices.ContainsFunc(resources, func(r resource) bool { return r.kind == kind }), err
@@ -126,7 +135,7 @@ func (s *stage) resourceOf(ctx context.Context, kind schema.GroupVersionKind) (r
 	}
 	for _, r := range s.resources[gv] {
 		if r.kind == kind {
-			r.custom = s.customKind[kind]
+			_, r.custom = s.storedAs[kind]
 			return r, nil
 		}
 	}

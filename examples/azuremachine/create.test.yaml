@@ -342,3 +342,16 @@ cases:
     oldObject: {from: fixtures/stored.yaml, patch: {spec: {image: {}}}}
     object: {from: fixtures/stored.yaml, patch: {spec: {image: {}, providerID: azure:///subscriptions/s}}}
     expect: allow
+---
+# The checks alone, as while the policies are being installed: they must not fail on what has no defaults yet.
+apiVersion: preadmit/v1
+kind: AdmissionTest
+policies: [policies/create.yaml]
+cluster: [crd.yaml]
+cases:
+  - name: with no defaults, a data disk must give its LUN
+    object: {from: fixtures/machine.yaml, patch: {spec: {dataDisks: [{nameSuffix: a, diskSizeGB: 8}]}}}
+    expect: {outcome: deny, message: "lun must be from 0 to 63"}
+  - name: with no defaults, the top-level network fields are fine
+    object: {from: fixtures/machine.yaml, patch: {spec: {subnetName: a, acceleratedNetworking: true}}}
+    expect: allow

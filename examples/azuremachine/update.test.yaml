@@ -248,3 +248,15 @@ cases:
     oldObject: fixtures/stored.yaml
     object: {from: fixtures/stored.yaml, patch: {spec: {providerID: azure:///subscriptions/s, subnetName: a}}}
     expect: allow
+  - name: "U7: top-level acceleration was a conflict too"
+    oldObject: {from: fixtures/stored.yaml, patch: {spec: {acceleratedNetworking: true, networkInterfaces: [{subnetName: b}]}}}
+    object: {from: fixtures/stored.yaml, patch: {spec: {networkInterfaces: [{subnetName: b}]}}}
+    expect: {outcome: deny, message: "spec.networkInterfaces: field is immutable"}
+  - name: the spec cannot be removed
+    oldObject: fixtures/stored.yaml
+    object: {from: fixtures/stored.yaml, patch: {spec: null}}
+    expect: {outcome: deny, message: "spec: is required"}
+  - name: a machine that was stored with no spec can be given one
+    oldObject: {from: fixtures/stored.yaml, patch: {spec: null}}
+    object: fixtures/stored.yaml
+    expect: allow

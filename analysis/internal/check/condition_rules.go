@@ -51,8 +51,7 @@ func (p *pass) manifestWithoutSchema(entry manifestwork.Entry, targets []manifes
 	}
 	kind := targets[i].Kind
 	p.report(diag.New(diag.NoSchema, entry.Identifier().Get("resource").Head(),
-		"there is no schema for %s of %s, so the fields that these rules read are not checked; "+
-			"put its CRD in the workspace, or list it under `schemas` in .preadmit.yaml", kind.Kind, kind.GroupVersion()))
+		"there is no schema for %s of %s, so the fields that these rules read are not checked; %s", kind.Kind, kind.GroupVersion(), schemaAdvice))
 }
 
 // conditionResult finds the results that compile, as dyn, and that the manifest's schema shows to be of another type.

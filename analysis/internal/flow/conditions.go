@@ -111,8 +111,18 @@ func (w *walker) reportOnManifest(hazards []hazard, when cond, status *term) {
 		if h.problem == Absent && w.expr.Node.Doc.Partial && !isUnder(t, status) {
 			continue // A template may add any field.
 		}
+		if h.problem == Absent && w.controllerWrites(t) {
+			continue
+		}
 		w.report(hazard{h.flaw, w.and(h.when, when)})
 	}
+}
+
+// controllerWrites knows the optional fields that a built-in controller, the only author of a status, never leaves out.
+func (w *walker) controllerWrites(t *term) bool {
+	r := w.subject.Resource
+	return r != nil && r.Group == "apps" && (r.Name == "deployments" || r.Name == "replicasets") &&
+		(t.below() == "status.conditions[].reason" || t.below() == "status.conditions[].message")
 }
 
 func isUnder(t, top *term) bool { return t != nil && (t == top || isUnder(t.parent, top)) }

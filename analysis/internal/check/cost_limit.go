@@ -89,7 +89,7 @@ func describeLoops(e policy.Expression, loops []*policy.Node) string {
 	if len(ranges) == 1 {
 		return "the loop over `" + ranges[0] + "`"
 	}
-	return "the loops over " + listing(ranges, "and")
+	return fmt.Sprintf("%d loops over %s", len(ranges), listing(slices.Compact(ranges), "and"))
 }
 
 func withRemedy(d diag.Diagnostic, worst cost.Estimate, loops []*policy.Node, remedy cost.Remedy) diag.Diagnostic {

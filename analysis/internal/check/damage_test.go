@@ -48,7 +48,8 @@ func TestDamagedDocuments(t *testing.T) {
 		}
 		for _, entry := range archive.Files {
 			f := readFixture(t, entry)
-			damages := 2
+			checkDamaged(t, f, f.file)
+			damages := 1
 			if filepath.Base(path) == "valid.txtar" {
 				damages = 40
 			}
@@ -82,8 +83,8 @@ func checkDamaged(t *testing.T, f *fixture, file *source.File) {
 
 // compareWithServer runs the server's whole validation, which compiles every expression.
 func compareWithServer(t *testing.T, doc *source.Document) {
-	if doc.Root.Get("status") != nil || doc.Root.At("spec", "versions", 0, "selectableFields") != nil {
-		return // We pass over the one, and the server may panic on the other.
+	if doc.Root.Get("status") != nil {
+		return // We pass over what the server fills in.
 	}
 	object, problems := kube.Decode(doc.Value())
 	var refusals field.ErrorList

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,6 +38,7 @@ func checkRules(p *pass) crdRules {
 			for _, entry := range e.Owner.Get(rulesKey).Items() {
 				checkMessage(p, entry)
 			}
+			checkTyped(p, e)
 		}
 		if e.Checked == nil || len(e.Issues) > 0 || e.Node.Templated() {
 			continue
@@ -100,6 +102,18 @@ func (r crdRules) substitute(node *source.Node) (any, bool) {
 	}
 	// One blank rule stops the server compiling its neighbours, but for the defaults.
 	return append(entries, map[string]any{}), true
+}
+
+// checkTyped reports rules on a value that may be anything. A type that is just missing is the schema's mistake.
+func checkTyped(p *pass, e policy.Expression) {
+	leaf := e.Owner
+	for leaf.Get("items") != nil || leaf.Get("additionalProperties") != nil {
+		leaf = cmp.Or(leaf.Get("items"), leaf.Get("additionalProperties"))
+	}
+	if e.Self == nil && !p.doc.Partial && leaf.Get("type") == nil && leaf.Get("x-kubernetes-preserve-unknown-fields").Value() == true {
+		p.report(diag.New(diag.InvalidDocument, e.Owner.Get(rulesKey).Key.Location(), "the server cannot compile rules for a value with no `type`; give it one").
+			WithRelated(leaf.Head(), "this has no type"))
+	}
 }
 
 func checkMessage(p *pass, entry *source.Node) {

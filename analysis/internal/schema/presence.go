@@ -10,6 +10,7 @@ import (
 // The presence table has a row "model.field" for what holds of a field wherever
 // its model is used, and a row "apiVersion kind path" for each exception.
 // "nullable" is a field that is never omitted, but is null when it is not set.
+// A key that ends in " if" has the field's Implications.
 var presenceWords = map[string]Presence{"validated": Validated, "always": Always, "nullable": Always}
 
 func (tr *tree) probed(at, key string) string {
@@ -51,6 +52,27 @@ func (tr *tree) presence(f *Field) Presence {
 		return Always // Rules run only once the required fields are there.
 	}
 	return presence
+}
+
+// An Implication makes an Optional field certain while a string beside it has a value.
+type Implication struct {
+	Neighbour, Value string
+	Presence         Presence
+}
+
+// Implications tells when a built-in field is there after all, as rollingUpdate is under `type: RollingUpdate`.
+func (f *Field) Implications() []Implication {
+	if f == nil || f.definition.key == "" || f.Presence != Optional {
+		return nil
+	}
+	var implications []Implication
+	for _, word := range strings.Fields(f.owner.tree.probed(f.path()+" if", f.definition.key+" if")) {
+		if neighbour, rest, ok := strings.Cut(word, "="); ok {
+			value, verdict, _ := strings.Cut(rest, ":")
+			implications = append(implications, Implication{neighbour, value, presenceWords[verdict]})
+		}
+	}
+	return implications
 }
 
 // metadataPresence is what the handlers and the store fill in for every kind.

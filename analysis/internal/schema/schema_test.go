@@ -184,6 +184,10 @@ func TestDetails(t *testing.T) {
 	if enum := fieldAt(pod, "spec.restartPolicy").Type().Enum; !slices.Contains(enum, any("Never")) {
 		t.Errorf("restartPolicy has the values %v", enum)
 	}
+	deployment := (*Catalog)(nil).Type(GVK{Group: "apps", Version: "v1", Kind: "Deployment"})
+	if got := fieldAt(deployment, "spec.strategy.rollingUpdate").Implications(); !slices.Equal(got, []Implication{{"type", "RollingUpdate", Always}}) {
+		t.Errorf("rollingUpdate is there if %v", got)
+	}
 	node := source.NewFile("crd.yaml", widgets).Documents()[0].Root.At("spec", "versions", 1, "schema", "openAPIV3Schema", "properties", "spec", "properties", "keys", "items")
 	if self := RuleType(node); self.Path != "spec.keys[]" || self.Node != node {
 		t.Errorf("RuleType found %s", self.Path)

@@ -1,11 +1,12 @@
 package main
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"github.com/preadmit/preadmit/analysis/internal/schema"
@@ -28,6 +29,9 @@ const (
 
 // handled are filled in by the request handlers, for which the schema package has rules.
 var handled = []string{"apiVersion", "kind", "metadata.name", "metadata.namespace", "metadata.uid", "metadata.managedFields[].operation"}
+
+// magicValues change what validation asks for, and are in no enum: a headless Service needs no ports.
+var magicValues = map[string]any{"clusterIP": "None", "clusterIPs": []any{"None"}}
 
 // A variation sets one more field of the smallest request.
 type variation struct {
@@ -72,7 +76,7 @@ func commonest(verdicts map[string]string) string {
 	for _, verdict := range verdicts {
 		counts[verdict]++
 	}
-	return slices.MaxFunc([]string{optional, validated, always, nullable}, func(a, b string) int { return counts[a] - counts[b] })
+	return slices.MaxFunc(slices.Sorted(maps.Keys(counts)), func(a, b string) int { return counts[a] - counts[b] })
 }
 
 // visit judges the fields of the model at a place, then those of the objects below it.
@@ -88,16 +92,20 @@ func (p prober) visit(name string, at place, ancestors []string, variations []va
 		for _, value := range p.samples(&property) {
 			variations = append(variations, variation{at.child(f), value})
 		}
+		if value, ok := magicValues[f]; ok {
+			variations = append(variations, variation{at.child(f), value})
+		}
 	}
 	e := p.newExperiment(at, variations)
 	for _, f := range fields {
 		key := name + "." + f
 		path := strings.NewReplacer(item, "[]", entry, "[]").Replace(at.child(f).String())
 		if !slices.Contains(handled, path) && !e.forbidden() {
-			if p.found[key] == nil {
-				p.found[key] = map[string]string{}
+			verdict := e.judge(f, slices.Contains(model.Required, f))
+			p.record(key, path, verdict)
+			if verdict == optional {
+				p.record(key+" if", path+" if", p.implications(e, model, f))
 			}
-			p.found[key][kindKey(p.resource.Kind)+" "+path] = e.judge(f, slices.Contains(model.Required, f))
 		}
 
 		property := model.Properties[f]
@@ -115,6 +123,31 @@ func (p prober) visit(name string, at place, ancestors []string, variations []va
 			p.visit(next, below, append(slices.Clip(ancestors), name), variations)
 		}
 	}
+}
+
+func (p prober) record(key, path, verdict string) {
+	if p.found[key] == nil {
+		p.found[key] = map[string]string{}
+	}
+	p.found[key][kindKey(p.resource.Kind)+" "+path] = verdict
+}
+
+// implications lists the enumerated values of a field's neighbours under which it is certain, as "type=RollingUpdate:always".
+func (p prober) implications(e *experiment, model *spec.Schema, name string) string {
+	var found []string
+	for _, neighbour := range slices.Sorted(maps.Keys(model.Properties)) {
+		for _, value := range model.Properties[neighbour].Enum {
+			if neighbour == name {
+				continue
+			}
+			if given := e.given(neighbour, value); !given.forbidden() {
+				if verdict := given.judge(name, false); verdict == always || verdict == validated {
+					found = append(found, fmt.Sprintf("%s=%v:%s", neighbour, value, verdict))
+				}
+			}
+		}
+	}
+	return cmp.Or(strings.Join(found, " "), optional)
 }
 
 // samples are the values worth trying for a field.
@@ -148,82 +181,4 @@ func (a *api) samples(s *spec.Schema) []any {
 		return []any{"a"}
 	}
 	return []any{int64(1)}
-}
-
-// An experiment is the smallest request with an object at one place, and its variations.
-type experiment struct {
-	resource   *schema.Resource
-	at         place
-	request    any
-	base       *outcome
-	variations []variation
-	varied     map[int]*outcome
-}
-
-func (p prober) newExperiment(at place, variations []variation) *experiment {
-	request := place{"metadata", "name"}.with(at.with(nil, map[string]any{}), "a")
-	if p.resource.Namespaced {
-		request = place{"metadata", "namespace"}.with(request, "a")
-	}
-	return &experiment{
-		resource: p.resource, at: at, request: request, base: probe(p.resource, request),
-		variations: variations, varied: map[int]*outcome{},
-	}
-}
-
-// forbidden reports whether validation looks no further than that the object may not be there, as with
-// a probe of an init container. Such a place goes by what holds of its model elsewhere.
-func (e *experiment) forbidden() bool {
-	return e.base == nil || slices.ContainsFunc(e.base.errors, func(err *field.Error) bool {
-		return err.Type == field.ErrorTypeForbidden && strings.Contains(strings.ToLower(err.Detail), " container") && within(e.at.String(), err.Field)
-	})
-}
-
-func (e *experiment) judge(name string, required bool) string {
-	f := e.at.child(name)
-	defaulted := func(o *outcome) bool { return f.in(o.defaulted) != nil || e.at.in(o.defaulted) == nil && o != e.base }
-	if e.holds(f, defaulted, false) {
-		return always
-	}
-	insisted := required || e.holds(f, func(o *outcome) bool {
-		return f.in(o.prepared) != nil || o.blames(f) || e.at.in(o.prepared) == nil && o != e.base
-	}, true)
-	object, _ := e.at.in(e.base.defaulted).(map[string]any)
-	value, kept := object[name]
-	kept = kept && value == nil
-	switch {
-	case kept && insisted:
-		return always
-	case kept:
-		return nullable
-	case insisted:
-		return validated
-	}
-	return optional
-}
-
-// holds reports whether a claim about the field f is true of the smallest request and of its variations.
-func (e *experiment) holds(f place, claim func(*outcome) bool, validOnly bool) bool {
-	if !claim(e.base) {
-		return false
-	}
-	for i, v := range e.variations {
-		if within(f.String(), v.at.String()) {
-			continue
-		}
-		o, ok := e.varied[i]
-		if !ok {
-			o = probe(e.resource, v.at.with(e.request, v.value))
-			e.varied[i] = o
-		}
-		if o == nil || claim(o) {
-			continue
-		}
-		// Validation stops early on a second member of a union or on a bad value, which proves nothing.
-		derailed := func(err *field.Error) bool { return err.Field == v.at.String() || within(e.at.String(), err.Field) }
-		if !validOnly || !slices.ContainsFunc(o.newErrors(e.base), derailed) {
-			return false
-		}
-	}
-	return true
 }

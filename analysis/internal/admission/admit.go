@@ -68,7 +68,7 @@ func (c *Cluster) exchange(ctx context.Context, request Request, why purpose) (x
 		return nil, nil, invalid
 	}
 	result = x.result(refusal)
-	if refusal == nil && object != nil {
+	if refusal == nil && object != nil && !request.OmitObject {
 		if result.Object, err = x.endpoint.encode(object); err != nil {
 			return nil, nil, inField("object", err)
 		}
@@ -146,6 +146,14 @@ func (x *exchange) create(ctx context.Context, object runtime.Object) (runtime.O
 	if !x.request.DryRun {
 		metadata.SetResourceVersion(firstResourceVersion)
 	}
+	return x.persist(object)
+}
+
+func (x *exchange) persist(object runtime.Object) (runtime.Object, error) {
+	// Storing a custom resource can still fail, on metadata that a mutation has broken.
+	if x.request.OmitObject && x.endpoint.definition == nil {
+		return object, nil
+	}
 	return x.endpoint.codec.persist(object, x.endpoint.kind.GroupVersion())
 }
 
@@ -185,7 +193,7 @@ func (x *exchange) update(ctx context.Context, object runtime.Object) (runtime.O
 	if err := x.validate(ctx, x.attributes(object, x.stored, x.updateOptions())); err != nil {
 		return nil, err
 	}
-	return x.endpoint.codec.persist(object, x.endpoint.kind.GroupVersion())
+	return x.persist(object)
 }
 
 func (x *exchange) checkUID(object runtime.Object) error {

@@ -51,7 +51,7 @@ func (c *Cluster) Normalize(ctx context.Context, request Request, object map[str
 		return nil, inField("expect", err)
 	}
 	sent := request.Object
-	request.Object, request.Namespace = object, r.Namespace
+	request.Object, request.Namespace, request.OmitObject = object, r.Namespace, false
 	_, result, err := c.exchange(ctx, request, normalizing)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()

@@ -46,6 +46,8 @@ type Request struct {
 	Namespace   string         // for objects that name none
 	User        User
 	DryRun      bool
+	// OmitObject leaves the answer's Object nil, which saves a third of the work.
+	OmitObject bool
 }
 
 // Outcome sums up what happened to a request.

@@ -53,11 +53,15 @@ func (c *Cluster) Admit(ctx context.Context, request Request) (*Result, error) {
 
 func (c *Cluster) exchange(ctx context.Context, request Request, why purpose) (x *exchange, result *Result, err error) {
 	defer catchPanic(&err)
-	x = &exchange{cluster: c, purpose: why, annotations: map[string]string{}}
-	if x.hooks, _, err = c.hooksFor(request); err != nil {
+	x = &exchange{purpose: why, annotations: map[string]string{}}
+	if x.hooks, err = c.hooks(); err != nil {
 		return nil, nil, err
 	}
 	if x.route, err = c.route(request); err != nil {
+		return nil, nil, err
+	}
+	x.cluster = c.withSubject(x.route, x.hooks)
+	if x.hooks, _, err = x.cluster.hooksFor(request); err != nil {
 		return nil, nil, err
 	}
 	object, refusal := x.serve(x.endpoint.context(x.attach(ctx), x.admissionNamespace(), x.User.info()))

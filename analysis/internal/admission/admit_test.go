@@ -9,6 +9,7 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/explain"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
@@ -94,7 +95,7 @@ func checkTrace(t *testing.T, result suite.Result) {
 	// Our walk of a CRD's rules must break the same ones as the server's.
 	var ours, theirs []string
 	for _, e := range trace.Rules {
-		if e.Err != nil || e.Value == types.False && !e.Ratcheted {
+		if e.Broken() && (e.Err != nil) == (trace.Result.Outcome == admission.Error) {
 			ours = append(ours, e.Node.Path())
 		}
 	}

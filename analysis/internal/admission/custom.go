@@ -86,7 +86,6 @@ func (c customCodec) persist(hub runtime.Object, version schema.GroupVersion) (r
 	}
 	object.SetGroupVersionKind(c.kind.WithVersion(version.Version))
 	_, err := c.prune(object)
-	c.Default(object)
 	return object, err
 }
 

@@ -24,8 +24,7 @@ import (
 
 // exempt reports whether the resource is hidden from every policy.
 func (x *exchange) exempt() bool {
-	policyKinds := []schema.GroupKind{validatingPolicyKind, validatingBindingKind, mutatingPolicyKind, mutatingBindingKind}
-	return slices.Contains(policyKinds, x.main.kind.GroupKind()) || slices.Contains(exclusion.Excluded(), x.main.resource.GroupResource())
+	return isConfiguration(x.main.kind.GroupKind()) || slices.Contains(exclusion.Excluded(), x.main.resource.GroupResource())
 }
 
 func (x *exchange) validate(ctx context.Context, attributes admission.Attributes) error {

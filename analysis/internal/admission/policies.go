@@ -36,6 +36,10 @@ var (
 	mutatingBindingKind   = schema.GroupKind{Group: v1.GroupName, Kind: "MutatingAdmissionPolicyBinding"}
 )
 
+func isConfiguration(kind schema.GroupKind) bool {
+	return slices.Contains([]schema.GroupKind{validatingPolicyKind, validatingBindingKind, mutatingPolicyKind, mutatingBindingKind}, kind)
+}
+
 // A compiledPolicy is a policy of either kind, with the evaluator that its dispatcher takes.
 type compiledPolicy struct {
 	generic.PolicyAccessor

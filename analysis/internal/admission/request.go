@@ -168,45 +168,6 @@ func (r *route) admissionNamespace() string {
 	return r.Namespace
 }
 
-// storeSubject gives the stored object in the request's version. It takes the UID and resourceVersion that it
-// does not give from the object sent, so that a manifest saved from a cluster can update a plain one.
-func (c *Cluster) storeSubject(r *route) (runtime.Object, error) {
-	stored := r.main
-	if kind := kube.KindOf(r.subject); kind != r.main.kind {
-		var err error
-		if stored, err = c.endpointOf(r.subject); err != nil {
-			return nil, err
-		}
-		if r.main.equivalents.KindFor(stored.resource, "") != kind && (r.main.guessed() || kind.GroupKind() != r.main.kind.GroupKind()) {
-			return nil, invalidPath([]any{"kind"}, "a %s %s cannot be updated to a %s %s", kind.GroupVersion(), kind.Kind, r.main.kind.GroupVersion(), r.main.kind.Kind)
-		}
-		if r.main.definition.convertsByWebhook() {
-			return nil, needsWebhook(r.main.definition, kind, r.main.kind)
-		}
-	}
-	object, err := stored.store(withIdentity(r.subject, r.request.Object, r.Name), r.Namespace)
-	if err != nil || stored == r.main {
-		return object, err
-	}
-	return r.main.codec.persist(object, r.main.kind.GroupVersion())
-}
-
-func withIdentity(stored, sent map[string]any, name string) map[string]any {
-	given, _ := stored["metadata"].(map[string]any)
-	claimed, _ := sent["metadata"].(map[string]any)
-	metadata := map[string]any{"name": name, "uid": claimed["uid"], "resourceVersion": claimed["resourceVersion"]}
-	for key, value := range given {
-		metadata[key] = value
-	}
-	merged := map[string]any{"metadata": metadata}
-	for key, value := range stored {
-		if key != "metadata" || given == nil && value != nil {
-			merged[key] = value
-		}
-	}
-	return merged
-}
-
 // decodeSent gives the object of the request as the handler has it. An error may be the server's refusal.
 func (r *route) decodeSent() (runtime.Object, []string, error) {
 	value := r.request.Object

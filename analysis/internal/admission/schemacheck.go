@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -44,15 +45,29 @@ func (x *exchange) checkSchema(ctx context.Context, e *endpoint, object, old run
 	version := e.definition.versions[e.kind.Version]
 	root := schemaPlace{version.structural, x.schema.crd.Origin.At("spec", "versions", version.index, "schema", "openAPIV3Schema")}
 	value, ofMetadata := object.(*unstructured.Unstructured).Object, metadataErrors(e, object, old)
+	runs := sync.OnceValue(func() []Evaluation { return x.runRules(ctx, root, object, old) })
+	// Where the text fits several rules, they are run again to see which is broken.
+	blamed := map[int]bool{}
+	choose := func(suspects []suspect) suspect {
+		for i := 0; len(suspects) > 1 && i < len(runs()); i++ {
+			run := runs()[i]
+			at := slices.IndexFunc(suspects, func(s suspect) bool { return s.node == run.Node && slices.Equal(s.owner, run.Path) })
+			if at >= 0 && run.Broken() && !blamed[i] {
+				blamed[i] = true
+				return suspects[at]
+			}
+		}
+		return suspects[0]
+	}
 	placed := make([]schemaError, len(errs))
 	for i, err := range errs {
-		placed[i] = schemaError{Error: err, stage: checkingMetadata, failed: true}
+		placed[i] = schemaError{Error: err, stage: checkingMetadata, node: x.schema.crd.Origin.Nearest("metadata", "name"), failed: true}
 		if !slices.ContainsFunc(ofMetadata, func(other *field.Error) bool { return other.Field == err.Field && other.Detail == err.Detail }) {
-			placed[i] = root.place(err, value)
+			placed[i] = root.place(err, value, choose)
 		}
 	}
 	if x.purpose == tracing && !slices.ContainsFunc(placed, schemaError.blocksRules) {
-		x.traceRules(ctx, root, object, old)
+		x.schema.evaluations = runs()
 	}
 	if len(errs) == 0 {
 		return nil
@@ -120,7 +135,13 @@ func (p schemaPlace) child(step any) schemaPlace {
 	return schemaPlace{}
 }
 
-func (p schemaPlace) place(err *field.Error, value map[string]any) schemaError {
+// A suspect is a rule that may have raised an error, and the path of its self.
+type suspect struct {
+	node  *source.Node
+	owner []any
+}
+
+func (p schemaPlace) place(err *field.Error, value map[string]any, choose func([]suspect) suspect) schemaError {
 	path := kube.ParsePath(value, err.Field)
 	places := []schemaPlace{p}
 	for _, step := range path {
@@ -133,16 +154,18 @@ func (p schemaPlace) place(err *field.Error, value map[string]any) schemaError {
 	if placed.blocksRules() {
 		return placed
 	}
-	// A rule is known by its message. Failing that, the error may be that of one which computes its message.
-	for _, matches := range []func(apiextensionsv1.ValidationRule, *field.Error) bool{hasRuleText, mayHaveComputedText} {
-		for depth, owner := range slices.Backward(places) {
-			for i, rule := range owner.schema.XValidations {
-				if matches(rule, err) && (owner.reportsAt(rule, path[depth:]) || placed.failed && depth == len(path)) {
-					placed.owner, placed.node = path[:depth], owner.node.At("x-kubernetes-validations", i, "rule")
-					return placed
-				}
+	var suspects []suspect
+	for depth, owner := range slices.Backward(places) {
+		for i, rule := range owner.schema.XValidations {
+			if (hasRuleText(rule, err) || mayHaveComputedText(rule, err)) && (owner.reportsAt(rule, path[depth:]) || placed.failed && depth == len(path)) {
+				suspects = append(suspects, suspect{owner.node.At("x-kubernetes-validations", i, "rule"), path[:depth]})
 			}
 		}
+	}
+	if len(suspects) > 0 {
+		chosen := choose(suspects)
+		placed.node, placed.owner = chosen.node, chosen.owner
+		return placed
 	}
 	placed.stage, placed.owner, placed.node = checkingSchema, path, places[len(places)-1].constraint(err)
 	switch {
@@ -203,46 +226,4 @@ func isRuleFailure(err *field.Error) bool {
 	return err.Type == field.ErrorTypeInternal || slices.ContainsFunc([]string{
 		" evaluating rule: ", "call arguments did not match a supported operator", "no further validation rules will be run", "rule compile",
 	}, func(words string) bool { return strings.Contains(err.Detail, words) })
-}
-
-// orderErrors puts in a fixed order what the server found by walking maps, and keeps the rest of its order:
-// the stages, and where a value's own errors stand among those of its fields. All owners agree up to depth.
-func orderErrors(errs []schemaError, depth int) {
-	for len(errs) > 0 {
-		stage := errs[0].stage
-		end := slices.IndexFunc(errs, func(e schemaError) bool {
-			return e.stage != stage || stage != checkingMetadata && len(e.owner) <= depth
-		})
-		if end < 0 {
-			end = len(errs)
-		}
-		run := errs[:end]
-		errs = errs[max(end, 1):]
-		if stage == checkingMetadata {
-			orderEach(run, func(a, b schemaError) bool { return a.Field == b.Field }, func(same []schemaError) {
-				slices.SortStableFunc(same, func(a, b schemaError) int { return compareSteps(a.BadValue, b.BadValue) })
-			})
-			continue
-		}
-		slices.SortStableFunc(run, func(a, b schemaError) int { return compareSteps(a.owner[depth], b.owner[depth]) })
-		orderEach(run, func(a, b schemaError) bool { return a.owner[depth] == b.owner[depth] }, func(same []schemaError) { orderErrors(same, depth+1) })
-	}
-}
-
-// orderEach calls order on each stretch of errors that belong together.
-func orderEach(errs []schemaError, together func(a, b schemaError) bool, order func([]schemaError)) {
-	for start, end := 0, 1; end <= len(errs); end++ {
-		if end == len(errs) || !together(errs[start], errs[end]) {
-			order(errs[start:end])
-			start = end
-		}
-	}
-}
-
-func compareSteps(a, b any) int {
-	keyA, _ := a.(string)
-	keyB, _ := b.(string)
-	indexA, _ := a.(int)
-	indexB, _ := b.(int)
-	return cmp.Or(cmp.Compare(keyA, keyB), cmp.Compare(indexA, indexB))
 }

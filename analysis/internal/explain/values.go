@@ -28,13 +28,12 @@ func Values(trace *admission.Trace) []Value {
 	for _, visit := range trace.Visits {
 		evaluations = append(evaluations, visit.Evaluations...)
 	}
-	wentWrong := func(e admission.Evaluation) bool { return e.Err != nil || e.Value == types.False }
 	var chosen []admission.Evaluation
 	for _, e := range evaluations {
 		switch i := slices.IndexFunc(chosen, func(other admission.Evaluation) bool { return other.Node == e.Node }); {
 		case i < 0:
 			chosen = append(chosen, e)
-		case wentWrong(e) && !wentWrong(chosen[i]):
+		case e.Broken() && !chosen[i].Broken():
 			chosen[i] = e
 		}
 	}

@@ -62,7 +62,7 @@ func (w *writer) addAt(node *source.Node, heading string) {
 
 func (w *writer) causes() {
 	for _, e := range w.Rules {
-		if e.Err != nil || e.Value == types.False && !e.Ratcheted {
+		if e.Broken() {
 			w.evaluation(nil, e)
 		}
 	}
@@ -79,7 +79,7 @@ func (w *writer) causes() {
 func (w *writer) cause(cause admission.Cause) (found bool) {
 	for _, visit := range w.Visits {
 		for _, e := range visit.Evaluations {
-			if visit.By == cause.By && e.Node == cause.Rule && (e.Err != nil || e.Value == types.False) {
+			if visit.By == cause.By && e.Node == cause.Rule && e.Broken() {
 				w.evaluation(&visit, e)
 				found = true
 			}
@@ -122,7 +122,7 @@ func isFalseCondition(e admission.Evaluation) bool {
 
 func (w *writer) ran(visit admission.Visit) {
 	for _, e := range visit.Evaluations {
-		if e.Role == policy.Validation || IsMutation(e.Site) && (e.Changed || !visit.Again) {
+		if e.Role == policy.Validation || e.Role == policy.AuditAnnotation || IsMutation(e.Site) && (e.Changed || !visit.Again) {
 			w.evaluation(&visit, e)
 		}
 	}

@@ -109,3 +109,21 @@ cases:
       object:
         from: *pod
         patch: {spec: {containers: [{name: app, image: "app:1", imagePullPolicy: Never}, {name: proxy, image: "proxy:1", imagePullPolicy: Never}]}}
+
+  - name: the stored object of an update can be a param
+    oldObject: &limit {apiVersion: example.com/v1, kind: Limit, metadata: {name: own, namespace: shop}, keys: 1}
+    object: {from: *limit, patch: {keys: 2}}
+    cluster:
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicy
+        metadata: {name: no-raise}
+        spec:
+          paramKind: {apiVersion: example.com/v1, kind: Limit}
+          matchConstraints:
+            resourceRules: [{apiGroups: [example.com], apiVersions: [v1], operations: [UPDATE], resources: [limits]}]
+          validations: [{expression: object.keys <= params.keys}]
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicyBinding
+        metadata: {name: own}
+        spec: {policyName: no-raise, validationActions: [Deny], paramRef: {name: own, parameterNotFoundAction: Allow}}
+    expect: deny

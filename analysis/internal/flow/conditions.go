@@ -74,6 +74,7 @@ func (w *walker) declareManifest() (status *term) {
 	w.object = w.newRoot("object", w.subject.Type, schema.Stored)
 	if r := w.subject.Resource; r != nil {
 		w.pinned["object.kind"] = value{constant(always, types.String(r.Kind.Kind))}
+		w.pinned["object.apiVersion"] = value{constant(always, types.String(r.Kind.GroupVersion().String()))}
 	}
 	status = w.field(w.object, "status")
 	if w.object.samples = w.subject.Manifests; w.subject.Type == nil && len(w.object.samples) > 0 {

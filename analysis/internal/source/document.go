@@ -1,6 +1,7 @@
 package source
 
 import (
+	"iter"
 	"regexp"
 	"strings"
 	"sync"
@@ -124,7 +125,7 @@ func (d *Document) flatten() []*Document {
 }
 
 var headerLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)(?:^|[{,]\s*)["']?(apiVersion|kind)["']?\s*:\s*["']?([\w./-]+)`)
+	return regexp.MustCompile(`(?m)(?:^|[{,]\s*)["']?(apiVersion|kind)["']?\s*:[\s\xa0]*["']?([\w./-]+)`)
 })
 
 // identifyBroken finds out whose a document is without parsing it.
@@ -148,7 +149,7 @@ func split(text string) []Span {
 	start, previous := 0, ""
 	isJSON := strings.HasPrefix(text, "{")
 	offset := 0
-	for line := range strings.Lines(text) {
+	for line := range lines(text) {
 		nextObject := isJSON && line[0] == '{' && strings.HasSuffix(previous, "}")
 		if offset > start && (isSeparator(line) || nextObject) {
 			spans = append(spans, Span{start, offset})
@@ -162,13 +163,27 @@ func split(text string) []Span {
 	return append(spans, Span{start, len(text)})
 }
 
+// lines is strings.Lines, with a lone carriage return as a line break too.
+func lines(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for text != "" {
+			end := lineEnd(text, 0)
+			end += breakSize(text, end)
+			if !yield(text[:end]) {
+				return
+			}
+			text = text[end:]
+		}
+	}
+}
+
 func isSeparator(line string) bool {
 	return strings.HasPrefix(line, "---") && (len(line) == 3 || isSpace(line[3]))
 }
 
 // isBlank reports whether text has nothing but comments, directives and markers.
 func isBlank(text string) bool {
-	for line := range strings.Lines(text) {
+	for line := range lines(text) {
 		if isSeparator(line) {
 			line = line[3:]
 		}

@@ -113,10 +113,28 @@ func (b *builder) syntaxError(err error) *Error {
 		end := max(len(strings.TrimRight(text[:offset], " \t\r\n")), b.doc.Span.Start)
 		span = Span{lineStart(text, end), end}
 	}
-	if indent := text[lineStart(text, span.Start):skipSpace(text[:span.End], span.Start)]; strings.TrimSpace(indent) == "" && strings.Contains(indent, "\t") {
-		message = "this line is indented with a tab, and YAML allows only spaces"
+	return plainCause(Error{Location{b.doc.File, span}, message}, b.doc.Span)
+}
+
+// plainCause names the slips of copy and paste, for which the parser's own words are no help.
+func plainCause(err Error, doc Span) *Error {
+	file := err.Location.File
+	line := file.LineAround(err.Location.Span.Start)
+	text := file.Text[line.Start:line.End]
+	// The parser reads a key and a no-break space as text, and stumbles only on the next line.
+	if at := strings.LastIndex(file.Text[min(doc.Start, line.End):line.End], ":\u00a0"); at >= 0 {
+		at += doc.Start + len(":")
+		return &Error{Location{file, Span{at, at + len("\u00a0")}}, "this is a no-break space, and YAML needs an ordinary one after a colon"}
 	}
-	return &Error{Location{b.doc.File, span}, message}
+	switch indent := text[:len(text)-len(strings.TrimLeft(text, " \t\u00a0"))]; {
+	case strings.Contains(indent, "\t"):
+		err.Message = "this line is indented with a tab, and YAML allows only spaces"
+	case strings.Contains(indent, "\u00a0"):
+		err.Message = "this line is indented with no-break spaces, and YAML allows only ordinary ones"
+	case strings.HasPrefix(text, "```"):
+		err.Message = "this is the fence of a Markdown code block, and no YAML: remove the line"
+	}
+	return &err
 }
 
 var tooDeep = fmt.Sprintf("lists and maps are nested more than %d deep", maxDepth) + LimitSuffix

@@ -74,6 +74,8 @@ func TestDocuments(t *testing.T) {
 		"kind: List\nitems:\n- kind: A\n- {kind: List, items: [{kind: B}]}\n":               "A B",
 		"apiVersion: v1\nkind: PodList\nitems:\n- metadata: {name: a}\n":                    "Pod",
 		"{\n\t\"kind\": \"A\"\n}\n{\n\t\"kind\": \"B\",\n\t\"x\": \"\\ud83d\\ude00\\/\"\n}": "A B",
+		"kind: A\r---\r# two\rkind: B\r":                                                    "A B",
+		"kind:\u00a0A\nx: 1\n":                                                              "A(1:6)",
 		"kind: A\nx: &a [*a]\n":                                                             "A(2:8)",
 		"kind: A\nx: *nowhere\n":                                                            "A(2:4)",
 		"kind: A\nx:\n\ty: 1\n":                                                             "A(3:1)",

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/sync/errgroup"
 
@@ -39,7 +40,7 @@ func sniffKinds(text string) []string {
 		if !isKey {
 			continue
 		}
-		for value = strings.TrimLeft(value, " \t\r\n"); value != "" && strings.IndexByte("&!#", value[0]) >= 0; {
+		for value = strings.TrimLeftFunc(value, unicode.IsSpace); value != "" && strings.IndexByte("&!#", value[0]) >= 0; {
 			ends := " \t\r\n"
 			if value[0] == '#' {
 				ends = "\r\n"

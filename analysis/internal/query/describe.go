@@ -1,0 +1,198 @@
+package query
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/common/types"
+
+	"github.com/preadmit/preadmit/analysis/internal/cost"
+	"github.com/preadmit/preadmit/analysis/internal/flow"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// unknownType is the name of a type of which nothing is known.
+const unknownType = "dyn"
+
+// typeName names the types of a node. A default such as `[]` or null adds nothing to a better known type.
+func typeName(info *flow.Info) string {
+	var names []string
+	for _, typ := range info.Types {
+		name := typ.String()
+		isVague := strings.HasSuffix(name, unknownType+")") && slices.ContainsFunc(info.Types, func(other flow.Type) bool {
+			return other.CEL.Kind() == typ.CEL.Kind() && !strings.HasSuffix(other.String(), unknownType+")")
+		})
+		if !isVague && (typ.CEL.Kind() != types.NullTypeKind || len(info.Types) == 1) {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 {
+		return unknownType
+	}
+	return some(names, " | ", 4)
+}
+
+func schemasOf(info *flow.Info) []*schema.Type {
+	var schemas []*schema.Type
+	for _, typ := range info.Types {
+		if typ.Schema != nil {
+			schemas = append(schemas, typ.Schema)
+		}
+	}
+	return distinct(schemas)
+}
+
+// kindOf names the kind of object that a type is part of.
+func kindOf(typ *schema.Type) string {
+	for typ.Parent != nil {
+		typ = typ.Parent
+	}
+	return typ.String()
+}
+
+// describeField gives a field's documentation, and what its schema says of its values.
+func describeField(field *schema.Field) string {
+	typ := field.Type()
+	var facts []string
+	if len(typ.Enum) > 0 {
+		values := make([]string, len(typ.Enum))
+		for i, value := range typ.Enum {
+			values[i] = code(asJSON(value))
+		}
+		facts = append(facts, "One of "+some(values, ", ", 20)+".")
+	}
+	if spelt := asJSON(field.Default); !slices.Contains([]string{"null", `""`, "{}", "0"}, spelt) {
+		facts = append(facts, "Default: "+code(shorten(spelt, 80))+".")
+	}
+	if typ.Format == "quantity" {
+		facts = append(facts, "A quantity: compare it through `quantity()`.")
+	}
+	return paragraphs(prose(field.Doc()), strings.Join(facts, " "))
+}
+
+func asJSON(value any) string {
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if encoder.Encode(value) != nil {
+		return fmt.Sprint(value) // YAML has .nan and .inf.
+	}
+	return strings.TrimSpace(out.String())
+}
+
+func isDeprecated(field *schema.Field) bool {
+	doc := strings.ToLower(field.Doc())
+	return strings.HasPrefix(doc, "deprecated") || strings.Contains(doc, "deprecated:")
+}
+
+// describeSamples tells what the bound param objects hold at a place.
+func describeSamples(samples []*source.Node) string {
+	var lines []string
+	for _, sample := range samples[:min(len(samples), 5)] {
+		if sample.Kind == source.Scalar {
+			lines = append(lines, code(shorten(asJSON(sample.Value()), 80))+" in "+code(sample.Doc.Kind+" "+sample.Doc.Name))
+		}
+	}
+	return strings.Join(lines, "  \n")
+}
+
+// describeRoot explains a variable that the server provides.
+func describeRoot(site *policy.Site, name string) string {
+	switch name {
+	case "object":
+		if !site.Declares("request") {
+			return "The manifest as it stands in the managed cluster."
+		}
+		return "The object that the client sends. It is `null` on DELETE."
+	case "oldObject":
+		return "The object that is stored. It is `null` on CREATE and CONNECT."
+	case "request":
+		return "The request: who sends it, its operation, and the resource that it is about."
+	case "params":
+		return "The param object that the binding refers to. It is `null` under a binding with no `paramRef`."
+	case "namespaceObject":
+		return "The Namespace that the object is in. It is `null` for an object that is in none, and in a match condition."
+	case "authorizer":
+		return "Asks what the sender of the request may do. Each check costs 350,000."
+	case "variables":
+		return "The policy's variables. Each is computed when it is first read, and can read those above it."
+	case "self":
+		return "The value that this schema describes."
+	case "oldSelf":
+		if site.OptionalOldSelf {
+			return "The stored value, as an optional that is empty if there is none."
+		}
+		return "The stored value. A rule that reads it runs only on an update in which both values exist."
+	case "result":
+		return "Whether the condition holds."
+	}
+	return ""
+}
+
+const requestResourceDoc = "A check that is already set to the resource, namespace and name of the request."
+
+// patchFields are the fields of a JSONPatch.
+var patchFields = []struct{ name, typ, doc string }{
+	{"op", "string", "What to do: `add`, `remove`, `replace`, `move`, `copy` or `test`."},
+	{"path", "string", "A JSON pointer to the place to do it. Pass a key with `/` or `~` through `jsonpatch.escapeKey`."},
+	{"value", unknownType, "The value for `add`, `replace` and `test`."},
+	{"from", "string", "A JSON pointer to the source of `move` and `copy`."},
+}
+
+const (
+	patchDoc  = "One operation of a JSON patch."
+	objectDoc = "The matched object, or the part of it that the name leads to."
+)
+
+// describeVariable shows how a policy's variable is computed.
+func describeVariable(variable *expression) string {
+	if variable.Node.Templated() || len(variable.mended.edits) > 0 {
+		return "" // Its Text is not what the user wrote.
+	}
+	return codeBlock(shorten(strings.TrimSpace(variable.Text), 600))
+}
+
+// costOf finds the estimate for a site. It reports false if there is none.
+func (d *draft) costOf(site *policy.Site) (Cost, bool) {
+	span, path := d.back(site.Node.Span), site.Node.Path()
+	for _, c := range d.Costs() {
+		if c.Path == path && span.Contains(c.Span.Start) && c.Estimate > 0 {
+			return c, true
+		}
+	}
+	return Cost{}, false
+}
+
+// describeCost tells what a whole expression costs, or gives "".
+func (d *draft) describeCost(site *policy.Site) string {
+	c, ok := d.costOf(site)
+	if !ok {
+		return ""
+	}
+	amount := cost.Format(c.Estimate)
+	if c.Estimate > c.Limit && c.Limit > 0 {
+		amount = cost.Excess(c.Estimate, c.Limit)
+	} else if c.Limit > 0 {
+		amount += " of the " + cost.Format(c.Limit) + " allowed"
+	}
+	method := "with the sizes of the `assume` setting where no schema gives one"
+	if site.Family == policy.CRD {
+		method = "as the API server estimates it"
+	}
+	return fmt.Sprintf("Cost of this %s: %s, %s.", site.Role.Name, amount, method)
+}
+
+// kindsWithout names the kinds in which an object lacks a field.
+func kindsWithout(objects []*schema.Type, name string) []string {
+	var kinds []string
+	for _, typ := range objects {
+		if typ.Kind == schema.Object && !typ.Open && typ.Field(name) == nil {
+			kinds = append(kinds, kindOf(typ))
+		}
+	}
+	return kinds
+}

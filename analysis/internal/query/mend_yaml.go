@@ -1,0 +1,159 @@
+package query
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// mask hides from YAML a byte of CEL that it would take for its own.
+const mask = "$"
+
+var (
+	// entryStart matches a line's indentation with its dashes, and then its key.
+	entryStart = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^( *(?:-(?: +|$))*)((?:[\w./-]+|"[^"]*"|'[^']*'):(?:[ \t]+|$))?`)
+	})
+	// noValue matches the rest of a line on which no value starts.
+	noValue = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:---|[&!]!?\w+|\{\{.*\}\})?\s*(?:#.*)?$`)
+	})
+	blockHeader = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:&\w+ +)?[|>][-+\d]*\s*(?:#.*)?$`) })
+)
+
+// A yamlEntry is a value as indentation alone delimits it.
+type yamlEntry struct {
+	span source.Span
+	// lacksColon marks a word that stands where a key must.
+	lacksColon bool
+}
+
+// mendYAML makes broken documents parse, in most cases. The value around
+// expression, which may be -1, is made a plain scalar even if YAML can read it otherwise.
+func mendYAML(file *source.File, expression int) patched {
+	var edits []source.Edit
+	for _, doc := range file.Documents() {
+		if doc.Err == nil && !doc.Span.Contains(expression) {
+			continue
+		}
+		for _, entry := range yamlEntries(file, doc.Span) {
+			value := file.Text[entry.span.Start:entry.span.End]
+			switch {
+			case entry.span.Contains(expression):
+				edits = append(edits, asPlain(value, entry.span.Start)...)
+			case doc.Err == nil:
+			case entry.lacksColon:
+				edits = append(edits, insertion(entry.span.End, ":"))
+			case !isYAML(file.Path, value):
+				edits = append(edits, mendValue(file.Path, value, entry.span.Start)...)
+			}
+		}
+	}
+	return patch(file.Text, edits...)
+}
+
+// yamlEntries lists the values in a span, but for block scalars, which cannot break.
+func yamlEntries(file *source.File, span source.Span) []yamlEntry {
+	var entries []yamlEntry
+	lineText := func(number int) string {
+		return strings.TrimRight(source.Location{File: file, Span: file.Line(number)}.Text(), " \t")
+	}
+	last := file.Position(span.End - 1).Line
+	for number := file.Position(span.Start).Line; number <= last; number++ {
+		line, start := lineText(number), file.Line(number).Start
+		match := entryStart().FindStringSubmatch(line)
+		lead, key, value := match[1], match[2], line[len(match[0]):]
+		if noValue().MatchString(value) {
+			continue
+		}
+		entry := yamlEntry{span: source.Span{Start: start + len(match[0]), End: start + len(line)}}
+		dash := strings.LastIndex(lead, "-")
+		if key == "" && isName(value) {
+			next := entryStart().FindStringSubmatch(lineText(number + 1))
+			entry.lacksColon = dash < 0 || next[2] != "" && next[1] == strings.Repeat(" ", len(lead))
+			entries = append(entries, entry)
+			continue
+		}
+		least := len(lead) // the indentation of a line that continues the value
+		if key != "" {
+			least++
+		} else if dash >= 0 {
+			least = dash + 1
+		}
+		for next := number + 1; next <= last; next++ {
+			line := lineText(next)
+			content := strings.TrimLeft(line, " ")
+			if content == "" || content[0] == '#' || strings.HasPrefix(content, "{{") {
+				continue
+			}
+			if len(line)-len(content) < least && content[0] != ']' && content[0] != '}' {
+				break
+			}
+			number, entry.span.End = next, file.Line(next).Start+len(line)
+		}
+		if !blockHeader().MatchString(value) {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+// isYAML reports whether a value can be read on its own, with nothing lost to a tag.
+func isYAML(path, value string) bool {
+	if !strings.ContainsAny(value, ":"+indicators) {
+		return true
+	}
+	docs := source.NewFile(path, "k: "+strings.ReplaceAll(value, "\n", "\n ")).Documents()
+	return len(docs) == 1 && docs[0].Err == nil && (value[0] != '!' || strings.HasPrefix(value, "!!"))
+}
+
+// indicators are what cannot start a plain scalar.
+const indicators = "'\"[]{}!&*|>%@`,?"
+
+// mendValue closes a quote or brackets if that is all that a value lacks, and else takes it for CEL.
+func mendValue(path, value string, start int) []source.Edit {
+	quoteAt, brackets := len(value), ""
+	if value[0] == '[' || value[0] == '{' {
+		quoteAt, brackets = len(strings.TrimRight(value, "]} \r\n")), missingBrackets(value)
+	}
+	for _, quote := range []string{"", `"`, "'"} {
+		if isYAML(path, value[:quoteAt]+quote+value[quoteAt:]+brackets) {
+			return []source.Edit{insertion(start+quoteAt, quote), insertion(start+len(value), brackets)}
+		}
+	}
+	return asPlain(value, start)
+}
+
+func missingBrackets(value string) string {
+	var closers []byte
+	for _, char := range []byte(value) {
+		if i := strings.IndexByte("[{", char); i >= 0 {
+			closers = append(closers, "]}"[i])
+		} else if len(closers) > 0 && char == closers[len(closers)-1] {
+			closers = closers[:len(closers)-1]
+		}
+	}
+	slices.Reverse(closers)
+	return string(closers)
+}
+
+// asPlain masks all that keeps CEL from being a plain scalar.
+func asPlain(value string, start int) []source.Edit {
+	var edits []source.Edit
+	tokens := sync.OnceValue(func() []policy.Token { return policy.Tokens(value) })
+	for i, char := range []byte(value) {
+		startsOtherwise := i == 0 && strings.IndexByte(indicators, char) >= 0 && !strings.HasPrefix(value, "{{")
+		endsKey := char == ':' && (i+1 == len(value) || value[i+1] <= ' ')
+		cutsString := char == '#' && slices.ContainsFunc(tokens(), func(token policy.Token) bool {
+			return token.Kind == policy.String && token.Span.Start < i && i < token.Span.End
+		})
+		if startsOtherwise || endsKey || cutsString {
+			edits = append(edits, overwrite(start+i, mask))
+		}
+	}
+	return edits
+}

@@ -123,7 +123,7 @@ func (d *draft) relative(path string) string {
 // find lists the documents of a kind that a test can use, nearest first.
 func (d *draft) find(group, kind string) []*source.Document {
 	return slices.DeleteFunc(slices.Concat(d.own, d.Find(group, kind)), func(doc *source.Document) bool {
-		return doc.Group() != group || doc.Kind != kind || doc.Partial || doc.Err != nil
+		return doc.Group() != group || doc.Kind != kind || doc.Partial || doc.Err != nil || d.Environment.World.IsPatch(doc.File.Path)
 	})
 }
 

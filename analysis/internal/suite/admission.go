@@ -35,9 +35,9 @@ type admissionSuite struct {
 	defaultsNode *source.Node
 	contents     contents
 
-	build      sync.Once
-	cluster    *admission.Cluster
-	clusterErr error
+	mu       sync.Mutex
+	resolved func() ([]admission.Object, error)
+	clusters map[string]func() (*admission.Cluster, error) // by the namespace of the objects that name none
 }
 
 type admissionCase struct {
@@ -126,14 +126,32 @@ func (c *admissionCase) run(ctx context.Context, _ Options) Result {
 	return result
 }
 
+// cluster returns the file's cluster, which the first case to ask builds.
+func (s *admissionSuite) cluster(ctx context.Context, namespace string) (*admission.Cluster, error) {
+	s.mu.Lock()
+	if s.resolved == nil {
+		// The result serves every case, so the time limit of this one must not spoil it.
+		ctx := context.WithoutCancel(ctx)
+		s.resolved = sync.OnceValues(func() ([]admission.Object, error) { return s.objects(ctx, s.contents) })
+		s.clusters = map[string]func() (*admission.Cluster, error){}
+	}
+	build := s.clusters[namespace]
+	if build == nil {
+		build = sync.OnceValues(func() (*admission.Cluster, error) {
+			objects, err := s.resolved()
+			if err != nil {
+				return nil, err
+			}
+			return admission.NewCluster(objects, namespace)
+		})
+		s.clusters[namespace] = build
+	}
+	s.mu.Unlock()
+	return build()
+}
+
 func (c *admissionCase) try(ctx context.Context, request admission.Request) (*Trial, error) {
-	c.build.Do(func() {
-		var objects []admission.Object
-		if objects, c.clusterErr = c.objects(ctx, c.contents); c.clusterErr == nil {
-			c.cluster, c.clusterErr = admission.NewCluster(objects, c.Namespace)
-		}
-	})
-	cluster, err := c.cluster, c.clusterErr
+	cluster, err := c.cluster(ctx, request.Namespace)
 	if err == nil && len(c.extra) > 0 {
 		var extra []admission.Object
 		if extra, err = c.objects(ctx, c.extra); err == nil {

@@ -42,12 +42,12 @@ func (l *Loader) Files(name *source.Node) []*source.Document {
 	var docs []*source.Document
 	before := len(l.problems)
 	for _, file := range files {
-		if slices.ContainsFunc(file.Documents(), l.isTest) {
+		if slices.ContainsFunc(file.Documents(), l.isTest) || l.World.IsPatch(file.Path) {
 			continue
 		}
 		for _, doc := range file.Documents() {
 			// A broken policy is never passed over: the cases would then run without it.
-			if (isObject(doc) || doc.Err != nil && doc.APIVersion+doc.Kind != "") && !isKustomizeInput(doc) && l.usable(doc, name) {
+			if (isObject(doc) || doc.Err != nil && doc.APIVersion+doc.Kind != "") && doc.Group() != "kustomize.config.k8s.io" && l.usable(doc, name) {
 				docs = append(docs, doc)
 			}
 		}
@@ -127,10 +127,6 @@ func (l *Loader) usable(doc *source.Document, name *source.Node) bool {
 func (l *Loader) isTest(doc *source.Document) bool { return FormatOf(l.Formats, doc) != nil }
 
 func isObject(doc *source.Document) bool { return doc.APIVersion != "" && doc.Kind != "" }
-
-func isKustomizeInput(doc *source.Document) bool {
-	return doc.Group() == "kustomize.config.k8s.io" || doc.Partial && !doc.Templated()
-}
 
 // unreadable records why a path gives nothing, and suggests a file of a like name.
 func (l *Loader) unreadable(name *source.Node, err error) {

@@ -19,6 +19,8 @@ type World interface {
 	Expand(dir, entry string) ([]*source.File, error)
 	// List names what is in a folder.
 	List(dir string) []string
+	// IsPatch reports whether a kustomization applies the file as a patch.
+	IsPatch(path string) bool
 	// Helm renders a chart. The values are YAML, and may be empty.
 	Helm(ctx context.Context, dir, values, namespace string) (*source.File, error)
 	Kustomize(ctx context.Context, dir string) (*source.File, error)
@@ -54,6 +56,9 @@ func (e Environment) Load(file *source.File) []*Suite {
 			l := &Loader{Environment: e, Doc: doc, names: names}
 			for _, twins := range doc.Duplicates {
 				l.Problemf(twins.Second, "the key `%s` is given twice, so the first value, on line %d, would be lost", twins.Second.Text, line(twins.First))
+			}
+			if doc.Templated() {
+				l.Problemf(doc.Root, "a test file cannot be a template: move it out of the chart's templates/, or put quotes around text that has {{")
 			}
 			suites = append(suites, format.Load(l))
 		}

@@ -35,6 +35,8 @@ func (m memory) Expand(dir, entry string) ([]*source.File, error) {
 
 func (memory) List(string) []string { return nil }
 
+func (memory) IsPatch(string) bool { return false }
+
 func (memory) Helm(context.Context, string, string, string) (*source.File, error) {
 	return nil, errors.New("no helm")
 }

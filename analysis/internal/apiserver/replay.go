@@ -55,7 +55,7 @@ func Replay(ctx context.Context, assets string, cases []Case, progress func()) (
 	report = &Report{Version: "v" + server.version.String(), Wording: server.isBuiltInVersion(), Verdicts: make([]Verdict, len(cases))}
 	scenes := make([]*scene, len(cases))
 	for i, c := range cases {
-		if scenes[i], err = newScene(c, &report.Verdicts[i]); err != nil {
+		if scenes[i], err = newScene(ctx, c, &report.Verdicts[i]); err != nil {
 			return nil, err
 		}
 	}

@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 
@@ -27,7 +28,13 @@ type scene struct {
 	records records // the objects as etcd will hold them
 }
 
-func newScene(c Case, verdict *Verdict) (*scene, error) {
+func newScene(ctx context.Context, c Case, verdict *Verdict) (_ *scene, err error) {
+	if c.Request.OmitObject { // the test had no use for the resulting object, but the comparison has
+		c.Request.OmitObject = false
+		if c.Result, err = c.Cluster.Admit(ctx, c.Request); err != nil {
+			return nil, err
+		}
+	}
 	target, err := c.Cluster.Target(c.Request)
 	if err != nil {
 		return nil, err

@@ -11,7 +11,7 @@ spec:
       applyConfiguration:
         expression: >-
           Object{spec: Object.spec{template: Object.spec.template{spec: Object.spec.template.spec{
-            containers: object.spec.template.spec.containers.map(c, Object.spec.template.spec.containers{
+            containers: object.spec.template.spec.containers.map(c, has(c.image), Object.spec.template.spec.containers{
               name: c.name, image: c.image.replace('docker.io/', 'mirror.example.com/')
             })
           }}}}

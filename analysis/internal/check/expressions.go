@@ -56,7 +56,12 @@ type expression struct {
 }
 
 func (p *pass) flowInput() flow.Input {
-	in := flow.Input{Expressions: p.expressions, Catalog: p.catalog, Bindings: p.bindings()}
+	in := flow.Input{Expressions: p.expressions, Catalog: p.catalog}
+	// Among policies of one name, as in overlays, a binding is for the nearest.
+	in.Bindings = slices.DeleteFunc(p.bindings(), func(binding *source.Document) bool {
+		bound := p.policyOf(binding)
+		return bound != nil && bound.File.Path != p.doc.File.Path
+	})
 	in.Params = p.boundParams(in.Bindings)
 	return in
 }

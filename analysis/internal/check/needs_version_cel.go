@@ -12,15 +12,18 @@ func tooNew(x *expression) {
 	for _, issue := range take(&x.issues, func(issue policy.Issue) bool { return issue.Since > 0 }) {
 		node := issue.Node
 		what := "`" + x.code(issue.Span) + "`"
+		isKeyword := node.Kind == policy.Select && x.Text[issue.Span.Start] != '`'
 		switch {
 		case len(node.LoopVariables()) == 2:
 			what += " with two variables"
-		case node.Kind == policy.Select:
+		case x.Text[issue.Span.Start] == '`':
+			what = "a name between backticks"
+		case isKeyword:
 			what = "the reserved word " + what + " as a field"
 		}
 		target := fmt.Sprintf("1.%d", x.pass.options.KubernetesVersion)
 		d := x.diagnose(diag.NeedsVersion, issue.Span, "%s needs Kubernetes 1.%d; a %s cluster refuses it in a new expression", what, issue.Since, target)
-		if node.Kind == policy.Select {
+		if isKeyword {
 			d = x.rename(d, "__"+node.Name+"__", true, issue.Span)
 		}
 		x.add(d)

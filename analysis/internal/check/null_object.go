@@ -67,7 +67,7 @@ func (x *expression) nullObject(f *flow.Finding, operand *policy.Node) diag.Diag
 		return x.diagnose(diag.UnguardedField, operand.NameSpan, "`%s` is null when it is not set, though has() finds it: %s %s", path, x.lacking(f), fate)
 	case variable == "params":
 		d := x.diagnose(diag.NullObject, span, "`params` is null under a binding with no `paramRef`, so %s %s", x.victim(f), fate)
-		for _, binding := range x.pass.bindings() {
+		for _, binding := range x.pass.flowInput().Bindings {
 			if binding.Root.At("spec", "paramRef") == nil {
 				d = d.WithRelated(nameNode(binding).Location(), "this binding has none")
 			}

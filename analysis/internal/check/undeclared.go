@@ -132,7 +132,14 @@ func (x *expression) undeclaredVariable(n *policy.Node, spans []source.Span) dia
 	if owner := x.ownerOfName(n.Name); owner != "" {
 		return x.rename(d, owner+"."+n.Name, owner == "variables", spans...)
 	}
-	if best, certain := diag.Nearest(n.Name, names); best != "" {
+	candidates := slices.Clone(names)
+	for function := range x.Env.Functions() {
+		if prefix, name, _ := strings.Cut(function, "."); n.Parent != nil && n.Parent.Kind == policy.Call && n.Parent.Name == name {
+			candidates = append(candidates, prefix)
+		}
+	}
+	slices.Sort(candidates)
+	if best, certain := diag.Nearest(n.Name, candidates); best != "" {
 		return x.rename(d, best, certain, spans...)
 	}
 	d.Message += someOf("; there are ", names[3:])

@@ -13,12 +13,20 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
+var patchFields = []string{"op", "path", "from", "value"}
+
 func unknownFields(x *expression) {
 	findings := x.takeFindings(flow.UnknownField)
 	for _, issue := range x.takeIssues(undefinedIssue) {
 		// A patch shows only part of a schema.
 		if x.Family != policy.CRD || !isPatch(x.Node.Doc) {
 			findings = append(findings, x.refusedField(issue.Node))
+		}
+	}
+	for n := range x.Root.All() {
+		if n.Kind == policy.Entry && n.Parent.Name == "JSONPatch" && x.Role == policy.JSONPatch && !slices.Contains(patchFields, n.Name) {
+			take(&x.issues, func(issue policy.Issue) bool { return issue.Node == n })
+			findings = append(findings, &flow.Finding{Node: n, Name: n.Name, Certain: true, Got: []flow.Type{{}}, Choices: patchFields})
 		}
 	}
 	for len(findings) > 0 {
@@ -37,9 +45,6 @@ func unknownFields(x *expression) {
 // refusedField describes a field that the server's own checker does not know.
 func (x *expression) refusedField(n *policy.Node) *flow.Finding {
 	f := &flow.Finding{Node: n, Name: n.Name, Certain: true, Got: []flow.Type{{}}}
-	if n.Kind == policy.Entry {
-		f.Choices = []string{"op", "path", "from", "value"}
-	}
 	for _, typ := range x.Info(n.Target).Types {
 		f.Got[0] = flow.Type{CEL: typ.CEL, Schema: typ.Schema}
 		for _, field := range typ.Schema.Fields() {
@@ -82,7 +87,7 @@ func (x *expression) unknownField(f *flow.Finding, mentions []*flow.Finding) dia
 	unescaped, _ := apiservercel.Unescape(f.Name)
 	best, certain := diag.Nearest(f.Name, f.Choices)
 	switch {
-	case x.Family == policy.CRD && n.Target.Name == "metadata" && typ.Field("generateName") != nil && best == "":
+	case x.Family == policy.CRD && n.Target != nil && n.Target.Name == "metadata" && typ.Field("generateName") != nil && best == "":
 		d.Message += ": of the metadata, a CRD's rule sees only `name` and `generateName`"
 	case x.Family == policy.CRD && typ != nil && typ.Node.At("properties", f.Name) != nil:
 		d.Message += ": a rule cannot see a property whose schema gives no type"

@@ -57,12 +57,16 @@ func (w *walker) call(n *policy.Node) value {
 // apply calls a function on one variant of each operand.
 func (w *walker) apply(n *policy.Node, function *decls.FunctionDecl, when cond, args []variant) value {
 	typ := resultType(function, n.Target != nil, args)
+	isUnknown := slices.ContainsFunc(args, func(arg variant) bool { return arg.unknown })
+	if typ == nil && isUnknown {
+		return w.under(when, unknown())
+	}
 	if typ == nil {
 		w.fail(w.works(n), when, flaw{problem: NoOverload}, args...)
 		return nil
 	}
 	w.pass(w.works(n), when)
-	if slices.ContainsFunc(args, func(arg variant) bool { return arg.unknown }) {
+	if isUnknown {
 		return value{{when: when, Type: Type{CEL: typ}, unknown: true}}
 	}
 	if len(args) > 0 {

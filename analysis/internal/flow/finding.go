@@ -112,13 +112,14 @@ type findingKey struct {
 type ledger struct {
 	verdicts map[question]*verdict
 	possible map[findingKey]*Finding
+	gaveUp   map[*Expression]bool
 }
 
 func newLedger(expressions []*Expression) *ledger {
 	for _, e := range expressions {
 		e.infos, e.Reads = map[*policy.Node]*Info{}, nil
 	}
-	return &ledger{verdicts: map[question]*verdict{}, possible: map[findingKey]*Finding{}}
+	return &ledger{verdicts: map[question]*verdict{}, possible: map[findingKey]*Finding{}, gaveUp: map[*Expression]bool{}}
 }
 
 func (f *flaw) finding() *Finding {
@@ -168,6 +169,9 @@ func (l *ledger) enter(t trial, subject *Subject) {
 
 // mistake gives the finding for a node that failed every test that counts, or nil.
 func (u *unit) mistake(q question, v *verdict) *Finding {
+	if u.gaveUp[q.expr] {
+		return nil
+	}
 	for tier := live; tier > dead; tier-- {
 		if v.passed[tier] {
 			return nil
@@ -188,8 +192,10 @@ func (u *unit) mistake(q question, v *verdict) *Finding {
 func (u *unit) markBroken() bool {
 	before := len(u.broken)
 	for q, v := range u.verdicts {
-		if u.mistake(q, v) != nil {
-			u.broken[q.spot] = true
+		if f := u.mistake(q, v); f != nil {
+			u.broken[q.spot], u.mistakes[q] = true, f
+		} else if !q.asOperand { // An operand that is broken is unknown, and so suits anything from then on.
+			delete(u.mistakes, q)
 		}
 	}
 	return len(u.broken) > before
@@ -204,10 +210,8 @@ func (u *unit) publish() {
 			at.expr.Findings = append(at.expr.Findings, f)
 		}
 	}
-	for q, v := range u.verdicts {
-		if f := u.mistake(q, v); f != nil {
-			add(q.spot, f)
-		}
+	for q, f := range u.mistakes {
+		add(q.spot, f)
 	}
 	for key, f := range u.possible {
 		if !u.broken[key.spot] {

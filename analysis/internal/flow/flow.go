@@ -120,7 +120,7 @@ func Analyze(ctx context.Context, in Input) *Result {
 		if end < 0 {
 			end = len(rest)
 		}
-		unit := &unit{Input: in, expressions: rest[:end], broken: map[spot]bool{}}
+		unit := &unit{Input: in, expressions: rest[:end], broken: map[spot]bool{}, mistakes: map[question]*Finding{}}
 		unit.analyze(ctx)
 		result.Subjects = append(result.Subjects, unit.subjects...)
 		rest = rest[end:]
@@ -134,7 +134,8 @@ type unit struct {
 	expressions []*Expression
 	subjects    []*Subject
 	// broken are the nodes with a certain mistake. Their values are unknown, so that it has no consequences.
-	broken map[spot]bool
+	broken   map[spot]bool
+	mistakes map[question]*Finding
 	*ledger
 }
 

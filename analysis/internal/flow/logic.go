@@ -34,10 +34,9 @@ type decision struct {
 }
 
 // maxSteps bounds the work on diagrams in one walk, since some conditions have no small diagram.
-const maxSteps = 400_000
+const maxSteps = 100_000
 
-// logic builds conditions. Once it is exhausted its answers are too generous: they may hold where the true ones
-// do not, so nothing may be reported on their word.
+// logic builds conditions. Once it is exhausted its answers mean nothing, and nothing may be reported on their word.
 type logic struct {
 	decisions []decision
 	numbers   map[decision]cond

@@ -21,6 +21,9 @@ func (u *unit) walkSubjects(ctx context.Context) {
 			return
 		}
 		w := u.newWalker(subject, live)
+		if subject.Entry == nil && u.expressions[0].Family != policy.ConditionRules {
+			w.tier = unmatched // The rules match nothing, so no request can trip.
+		}
 		w.walkRequest()
 		named = appendNew(named, w.named...)
 	}
@@ -99,6 +102,7 @@ func (w *walker) declareRequest() (namespace *term, selected cond) {
 	old := w.newRoot("oldObject", typ, schema.Stored)
 	w.object.present = w.not(operation("DELETE"))
 	old.present = w.or(operation("UPDATE"), operation("DELETE"))
+	w.stored = old.present
 	for _, root := range []*term{w.object, old, w.paramsRoot(site)} {
 		w.roots[root.path] = w.tidy(append(w.valueAt(root.present, root), nullAt(w.not(root.present), root)))
 		if subject.Resource == nil && root.path != "params" {
@@ -126,6 +130,23 @@ func (w *walker) declareRequest() (namespace *term, selected cond) {
 		}
 	}
 	return namespace, w.and(bound, selects(site.Owner.Get("matchConstraints")))
+}
+
+// implied tells when the rest of a request makes an optional place exist.
+func (w *walker) implied(t *term) cond {
+	switch t.path {
+	case "object.metadata.name", "request.name":
+		return w.stored
+	case "object.metadata.resourceVersion", "object.metadata.generation", "object.status":
+		if t.field != nil && t.field.Presence >= schema.Stored && t.root.certain < schema.Always {
+			return w.stored
+		}
+	case "object.metadata.generateName":
+		if t.field != nil {
+			return w.not(w.child(t.parent, nil, t.parent.schema.Field("name")).present)
+		}
+	}
+	return never
 }
 
 // declareOperation gives the condition for each operation.

@@ -62,7 +62,7 @@ func (u *unit) walkRules(ctx context.Context) {
 		w.tier = live
 	}
 	for _, h := range hazards {
-		w.report(hazard{h.flaw, w.unrefused(h.when, h.applies)})
+		w.report(hazard{h.flaw, w.unrefused(w.and(h.when, w.wellFormed(h.term)), h.applies)})
 	}
 }
 
@@ -123,6 +123,40 @@ func (w *ruleWalker) noteRefusal(result value, applies cond) cond {
 	w.support(no, r.about)
 	w.refusals = append(w.refusals, r)
 	return no
+}
+
+// wellFormed holds when the object that has a place meets the keywords that ask for some of several fields.
+func (w *ruleWalker) wellFormed(place *term) cond {
+	if place == nil || place.field == nil {
+		return always
+	}
+	object := place.parent
+	present := func(name string) cond {
+		if i := slices.IndexFunc(object.schema.Fields(), func(f *schema.Field) bool { return f.JSONName == name }); i >= 0 {
+			return w.child(object, nil, object.schema.Fields()[i]).present
+		}
+		return always
+	}
+	when := always
+	if object.schema.MinSize > 0 && !object.schema.Open {
+		when = never
+		for _, property := range object.schema.Node.Get("properties").Fields() {
+			when = w.or(when, present(property.Name))
+		}
+	}
+	for _, keyword := range []string{"oneOf", "anyOf"} {
+		branches := object.schema.Node.Get(keyword).Items()
+		some := certainly(len(branches) == 0)
+		for _, branch := range branches {
+			all := always
+			for _, name := range branch.Get("required").Strings() {
+				all = w.and(all, present(name))
+			}
+			some = w.or(some, all)
+		}
+		when = w.and(when, some)
+	}
+	return when
 }
 
 // unrefused narrows a condition by the rules that are about the same facts, and then by those about theirs.

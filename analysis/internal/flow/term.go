@@ -123,7 +123,7 @@ func (w *walker) child(parent *term, step any, field *schema.Field) *term {
 	if pinned, ok := w.pinned[t.path]; ok {
 		t.present = certainly(pinned != nil)
 	} else if !t.isCertain() {
-		t.present = w.newAtom(t.group, atom{claim: isPresent, term: t})
+		t.present = w.or(w.newAtom(t.group, atom{claim: isPresent, term: t}), w.implied(t))
 	}
 	if parent.children == nil {
 		parent.children = map[any]*term{}

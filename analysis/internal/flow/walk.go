@@ -13,7 +13,7 @@ import (
 )
 
 // maxVisits bounds the nodes visited in one walk, since loops over lists that are written out are unrolled.
-const maxVisits = 200_000
+const maxVisits = 50_000
 
 // A walker evaluates a unit's expressions for one subject, or for a version of a CRD.
 type walker struct {
@@ -35,13 +35,17 @@ type walker struct {
 	// object is the root that mutations change, and written says when an earlier one has set a place.
 	object  *term
 	written map[*term]cond
+	// stored holds when the request is about an object that exists.
+	stored cond
 	// named are the strings that the subject's kind or resource was compared with.
 	named []string
 
-	expr    *Expression
-	reach   cond // holds when the node being walked is evaluated
-	hazards []hazard
-	trials  []trial
+	expr  *Expression
+	reach cond // holds when the node being walked is evaluated
+	// thorough is set while code is walked although it is not reached and has been described.
+	thorough bool
+	hazards  []hazard
+	trials   []trial
 }
 
 // An outcome is the value of a whole expression, and the ways in which it fails.
@@ -74,11 +78,13 @@ func (w *walker) run(e *Expression, reach cond) outcome {
 		w.mutate(result)
 	}
 	// The server checks the types in a CRD's rules against the same schema.
-	if e.Family != policy.CRD && !w.exhausted {
-		for _, t := range w.trials {
+	for _, t := range w.trials {
+		if e.Family != policy.CRD && !w.exhausted {
 			w.enter(t, w.subject)
 		}
 	}
+	// With one kind's trials missing, the others' prove nothing.
+	w.gaveUp[e] = w.gaveUp[e] || w.exhausted
 	w.trials = w.trials[:0]
 	return outcome{result, w.mergeHazards(w.hazards)}
 }
@@ -101,7 +107,7 @@ func (w *walker) mergeHazards(hazards []hazard) []hazard {
 func (w *walker) walk(n *policy.Node) value {
 	w.visits++
 	w.exhausted = w.exhausted || w.visits > maxVisits
-	if info := w.expr.infos[n]; info != nil && (w.exhausted || w.reach == never && info.tier > dead) {
+	if info := w.expr.infos[n]; info != nil && (w.exhausted || w.reach == never && info.tier > dead && !w.thorough) {
 		return nil
 	}
 	var v value
@@ -344,8 +350,10 @@ func (w *walker) logical(n *policy.Node) value {
 	leftDecides, leftYields := operand(n.Args[0], isOr)
 	midHazard, midTrial := len(w.hazards), len(w.trials)
 	w.reach = w.unless(outer, w.unless(leftDecides, leftYields))
+	guardsLate, thorough := outer != never && testsKind(n.Args[1]), w.thorough
+	w.thorough = thorough || guardsLate
 	rightDecides, rightYields := operand(n.Args[1], isOr)
-	w.reach = outer
+	w.reach, w.thorough = outer, thorough
 
 	if firstHazard < midHazard {
 		w.narrow(firstHazard, midHazard, w.not(rightDecides))
@@ -353,7 +361,7 @@ func (w *walker) logical(n *policy.Node) value {
 	if midHazard < len(w.hazards) {
 		w.narrow(midHazard, len(w.hazards), w.not(leftDecides))
 	}
-	if w.unless(outer, w.unless(rightDecides, rightYields)) == never {
+	if guardsLate && w.unless(outer, w.unless(rightDecides, rightYields)) == never {
 		for i := firstTrial; i < midTrial; i++ {
 			w.trials[i].tier = dead // The guard comes second, and shuts this kind out.
 		}
@@ -364,6 +372,20 @@ func (w *walker) logical(n *policy.Node) value {
 	}
 	return boolean(yielded, decided)
 }
+
+// testsKind reports whether a condition is about nothing but what tells subjects apart.
+func testsKind(n *policy.Node) bool {
+	found := false
+	for node := range n.All() {
+		if node.Kind == policy.Select && !slices.Contains(kindFields, node.Name) {
+			return false
+		}
+		found = found || node.Kind == policy.Select
+	}
+	return found
+}
+
+var kindFields = []string{"kind", "apiVersion", "resource", "group", "version", "requestKind", "requestResource"}
 
 // compose walks a list, a map or an object that is written out.
 func (w *walker) compose(n *policy.Node) value {

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -96,8 +97,8 @@ func Compile(sites []*Site, version int) []Expression {
 	return expressions
 }
 
-func compile(site *Site, scope *scope) *Compiled {
-	c := &Compiled{Env: scope.env, Self: scope.self, functions: scope.functions}
+func compile(site *Site, scope *scope) (c *Compiled) {
+	c = &Compiled{Env: scope.env, Self: scope.self, functions: scope.functions}
 	if strings.TrimSpace(site.Text) == "" {
 		return c
 	}
@@ -111,6 +112,12 @@ func compile(site *Site, scope *scope) *Compiled {
 		return c
 	}
 	c.Root, c.byID = buildTree(site.Text, parsed.NativeRep(), c.Env)
+	defer func() {
+		// cel-go's check of literals crashes on [?x] where x is dyn, and takes the server's request with it.
+		if cause := recover(); cause != nil {
+			c.Checked, c.Issues = nil, []Issue{crashIssue(c.Root, cause)}
+		}
+	}()
 	checked, issues := c.Env.Check(parsed)
 	if issues.Err() != nil {
 		for _, err := range issues.Errors() {
@@ -118,7 +125,12 @@ func compile(site *Site, scope *scope) *Compiled {
 			if node == nil {
 				node = c.Root
 			}
-			if text, _ := node.StringValue(); !source.IsPlaceholder(node.Name) && !source.IsPlaceholder(text) {
+			if node.Kind == Macro && node.Name == "has" && strings.Contains(err.Message, " field") {
+				node = node.Args[0]
+			}
+			// What has the error type has an issue of its own, or is a placeholder.
+			follows := strings.Contains(err.Message, "!error!")
+			if text, _ := node.StringValue(); !follows && !source.IsPlaceholder(node.Name) && !source.IsPlaceholder(text) {
 				c.Issues = append(c.Issues, Issue{Stage: Checking, Message: err.Message, Node: node, Span: node.NameSpan})
 			}
 		}
@@ -131,6 +143,15 @@ func compile(site *Site, scope *scope) *Compiled {
 	}
 	c.plan()
 	return c
+}
+
+func crashIssue(root *Node, cause any) Issue {
+	for n := range root.All() {
+		if n.Kind == Entry && n.Optional && n.Parent.Kind != Struct && !n.Args[0].Optional {
+			return Issue{Stage: Checking, Message: "what follows `?` must be an optional, and not dyn", Node: n, Span: n.Args[0].Span}
+		}
+	}
+	return Issue{Stage: Checking, Message: fmt.Sprint("the compiler crashes: ", cause), Node: root, Span: root.Span}
 }
 
 // plan finds what fails when the server builds the program: it computes conversions of constants and compiles

@@ -2,9 +2,23 @@ package policy
 
 import "slices"
 
-// compileFor compiles for a target version. What the target refuses is compiled again with every library that is
-// built in, which tells mistakes from what is merely too new.
+// backticksSince is the first version whose parser reads a.`b-c`.
+const backticksSince = 37
+
+// compileFor compiles for a target version.
 func compileFor(site *Site, declared []declaration, key scopeKey) *Compiled {
+	c := compileLibraries(site, declared, key)
+	for n := range c.Root.All() {
+		if key.version < backticksSince && site.Family != ConditionRules && n.Name != "" && site.Text[n.NameSpan.Start] == '`' {
+			c.Issues = append(c.Issues, Issue{Stage: Checking, Message: "unsupported syntax: '`'", Node: n, Span: n.NameSpan, Since: backticksSince})
+		}
+	}
+	return c
+}
+
+// compileLibraries with the target's libraries. What they refuse is compiled again with every library that
+// is built in, which tells mistakes from what is merely too new.
+func compileLibraries(site *Site, declared []declaration, key scopeKey) *Compiled {
 	in := func(version int) *Compiled {
 		key := key
 		key.version = version

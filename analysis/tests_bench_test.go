@@ -42,7 +42,7 @@ func BenchmarkThousandCases(b *testing.B) {
 	path := filepath.Join(testenv.Folder(b, map[string]string{"limit.yaml": limitPolicy, "limit.test.yaml": tests.String()}), "limit.test.yaml")
 	b.ReportAllocs()
 	for b.Loop() {
-		runs, err := analysis.Open(analysis.Options{}).RunTests(b.Context(), []string{path}, analysis.TestOptions{})
+		runs, err := analysis.Open(analysis.Options{}).RunTests(b.Context(), []string{path}, analysis.TestOptions{OmitObjects: true})
 		if err != nil || runs[0].Results[999].Status != analysis.TestPassed {
 			b.Fatal(err, runs)
 		}

@@ -39,7 +39,7 @@ resources: [objects.yaml]
 vapTestSuites:
   - policy: limit
     tests:
-      - {object: {kind: Deployment, name: web}, userInfo: {name: a, groups: [b]}, param: {name: c}, expect: deny, deniedMessage: d}
+      - {object: {kind: Deployment, name: web}, userInfo: {name: a, groups: [b]}, param: {name: c}, expect: deny, deniedMessage: other}
       - {oldObject: {group: apps, kind: Deployment, name: web}, expect: mutate, expectObject: {kind: Deployment, name: web}}
 `,
 	`apiVersion: preadmit/v1

@@ -33,7 +33,7 @@ func (r *TestRun) run(ctx context.Context, options TestOptions, meter *progressM
 			return options.Match != nil && !options.Match(r.Path, c.Name)
 		})
 		results, err := loaded.Run(ctx, picked, suite.Options{
-			Timeout: options.Timeout, Explain: options.Explain, Coverage: options.Coverage, Done: meter.caseDone,
+			Timeout: options.Timeout, Explain: options.Explain, Coverage: options.Coverage, OmitObjects: options.OmitObjects, Done: meter.caseDone,
 		})
 		if err != nil {
 			return err

@@ -38,6 +38,9 @@ type TestOptions struct {
 	Explain bool
 	// Coverage records what the cases exercise, for Snapshot.Coverage.
 	Coverage bool
+	// OmitObjects is faster. It leaves the resulting object out of Actual, unless the case has an expectation about it.
+	// Runs that are to be compared with an API server need their objects.
+	OmitObjects bool
 	// Namespace replaces "default".
 	Namespace string
 	// Timeout limits each case. Zero means 30 seconds.

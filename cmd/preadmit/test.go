@@ -99,6 +99,7 @@ func (f *testFlags) prepare(args []string) error {
 	}
 	f.options.Match = func(_, name string) bool { return pattern.MatchString(name) }
 	f.options.Explain, f.options.Coverage = f.verbose, f.cover.wanted()
+	f.options.OmitObjects = f.format != "json" && !f.apiserver
 	return nil
 }
 

@@ -105,10 +105,11 @@ func (s *admissionSuite) loadCase(loaded *Case) {
 	loaded.Run = c.run
 }
 
-func (c *admissionCase) run(ctx context.Context, _ Options) Result {
+func (c *admissionCase) run(ctx context.Context, options Options) Result {
 	object, oldObject, parent, params := c.sent.object(), c.sent.oldObject(), c.sent.parent(), c.sent.params()
 	request := c.request
 	request.Object, request.OldObject, request.Parent, request.Params = object.Value, oldObject.Value, parent.Value, params.Value
+	request.OmitObject = options.OmitObjects && !c.expected.readsObject()
 	trial, err := c.try(ctx, request)
 	if err != nil {
 		return Unrunnable(c.invalid(err, map[string]Object{"object": object, "oldObject": oldObject, "parent": parent, "params": params}))

@@ -53,6 +53,10 @@ func (e expectation) checksSomething() bool {
 		e.Object.Node != nil || e.Changed != nil || e.Unchanged != nil || e.Idempotent != nil
 }
 
+func (e expectation) readsObject() bool {
+	return e.Contains != nil || e.Absent != nil || e.Object.Node != nil
+}
+
 func (l *Loader) pointers(list *source.Node) []objectdiff.Pointer {
 	var pointers []objectdiff.Pointer
 	for _, item := range list.Items() {

@@ -22,10 +22,11 @@ const DefaultTimeout = 30 * time.Second
 
 // Options say how to run cases.
 type Options struct {
-	Timeout  time.Duration // for each case; zero means DefaultTimeout
-	Explain  bool          // also say why passing cases came out as they did
-	Coverage bool
-	Done     func(*Result) // called as each case ends, from any goroutine
+	Timeout     time.Duration // for each case; zero means DefaultTimeout
+	Explain     bool          // also say why passing cases came out as they did
+	Coverage    bool
+	OmitObjects bool          // leave out of Actual a resulting object that no expectation is about
+	Done        func(*Result) // called as each case ends, from any goroutine
 }
 
 // Run runs some of the suite's cases on every core, and returns their results in order.

@@ -163,7 +163,7 @@ func enumsOf(schemas []*schema.Type) []Completion {
 		// A built-in field explains each value on a line of its own.
 		if _, rest, ok := strings.Cut(schemas[0].Doc(), "- `"+strconv.Quote(item.Label)+"`"); ok {
 			meaning, _, _ := strings.Cut(rest, "\n")
-			items[i].Doc = prose(meaning)
+			items[i].Doc = schemaProse(meaning, schemas[0].Node)
 		}
 	}
 	return items

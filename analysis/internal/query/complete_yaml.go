@@ -27,10 +27,14 @@ func (p *probe) completeYAML() []Completion {
 		return p.writeKeys(word, p.testKeys(node.Parent))
 	}
 	items := p.writeValues(word, slices.Concat(p.policyValues(node), p.testValues(node)))
-	if p.mayBecomeKey(node) {
-		items = append(items, p.writeKeys(word, p.testKeys(node))...)
+	switch {
+	case !p.mayBecomeKey(node):
+		return items
+	case node.Key == nil:
+		return append(items, p.writeKeys(word, p.testKeys(node))...)
 	}
-	return items
+	// A value is seldom written on the line below its key.
+	return append(p.writeKeys(word, p.testKeys(node)), items...)
 }
 
 // mayBecomeKey reports whether a word that YAML takes for a scalar could start a block map.

@@ -58,7 +58,7 @@ func kindOf(typ *schema.Type) string {
 func describeField(field *schema.Field) string {
 	typ := field.Type()
 	var facts []string
-	if len(typ.Enum) > 0 {
+	if len(typ.Enum) > 0 && !strings.Contains(field.Doc(), "Possible enum values:") {
 		values := make([]string, len(typ.Enum))
 		for i, value := range typ.Enum {
 			values[i] = code(asJSON(value))
@@ -71,7 +71,15 @@ func describeField(field *schema.Field) string {
 	if typ.Format == "quantity" {
 		facts = append(facts, "A quantity: compare it through `quantity()`.")
 	}
-	return paragraphs(prose(field.Doc()), strings.Join(facts, " "))
+	return paragraphs(schemaProse(field.Doc(), field.Node()), strings.Join(facts, " "))
+}
+
+// schemaProse shows the description of a schema, whose node is nil if it is built in.
+func schemaProse(doc string, node *source.Node) string {
+	if node == nil {
+		return builtinProse(doc)
+	}
+	return prose(doc)
 }
 
 func asJSON(value any) string {

@@ -43,7 +43,7 @@ func (e *expression) describe(n *policy.Node) string {
 		return paragraphs(codeBlock(n.Name), patchDoc)
 	case n.Kind == policy.Struct:
 		if schemas := schemasOf(info); len(schemas) > 0 {
-			return paragraphs(codeBlock(n.Name+": "+schemas[0].String()), prose(schemas[0].Doc()))
+			return paragraphs(codeBlock(n.Name+": "+schemas[0].String()), describeTypes(info))
 		}
 		return paragraphs(codeBlock(n.Name), objectDoc)
 	case n.Kind == policy.Entry && n.Parent.Name == "JSONPatch":
@@ -85,12 +85,12 @@ func readOf(n *policy.Node) *policy.Node {
 func describeTypes(info *flow.Info) string {
 	var docs []string
 	for _, typ := range schemasOf(info) {
-		docs = append(docs, typ.Doc())
+		docs = append(docs, schemaProse(typ.Doc(), typ.Node))
 	}
 	if docs = distinct(docs); len(docs) != 1 {
 		return ""
 	}
-	return prose(docs[0])
+	return docs[0]
 }
 
 // describeRead explains a field, a key or an item.
@@ -100,12 +100,18 @@ func (e *expression) describeRead(name string, n *policy.Node) string {
 	if len(owners) == 0 {
 		return paragraphs(heading, describeSamples(info.Samples))
 	}
+	if n.Kind == policy.Select && len(kindsWithout(owners, n.Name)) == len(owners) {
+		return "" // There is no such field, as a diagnostic says.
+	}
 	var presence, doc string
 	switch {
 	case len(info.Fields) == 0 && typeName(info) == unknownType:
 	case info.Optional:
 		presence = "May be absent."
-	case len(info.Samples) == 0:
+	case len(info.Samples) > 0:
+	case e.mayBeAbsent(n.Target):
+		presence = "Present whenever its parent is."
+	default:
 		presence = "Always present."
 	}
 	if len(info.Fields) > 0 {
@@ -115,6 +121,11 @@ func (e *expression) describeRead(name string, n *policy.Node) string {
 		}
 	}
 	return paragraphs(heading, presence, doc, describeSamples(info.Samples))
+}
+
+// mayBeAbsent reports whether any step of a chain of reads may be absent.
+func (e *expression) mayBeAbsent(n *policy.Node) bool {
+	return (n.Kind == policy.Select || n.Kind == policy.Index) && (e.Info(n).Optional || e.mayBeAbsent(n.Target))
 }
 
 func (e *expression) describeCall(call *policy.Node) string {

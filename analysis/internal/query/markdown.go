@@ -15,17 +15,35 @@ func paragraphs(pieces ...string) string {
 
 var (
 	// An underscore inside a word marks nothing up, and is common in names.
-	inlineMarkup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("[\\\\`*\\[<&~|]|\\b_|_\\b|__+") })
+	inlineMarkup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("[\\\\`*\\[<&~|]|__+|\\b_|_\\b") })
 	blockMarkup  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[-+#>=]|\d+[.)])`) })
 )
 
 // prose makes text Markdown that shows as it is written.
-func prose(text string) string {
+func prose(text string) string { return escapeLines(text, escapeInline) }
+
+// builtinProse is prose for Kubernetes' own documentation, which marks code with backticks.
+func builtinProse(text string) string {
+	return escapeLines(text, func(line string) string {
+		pieces := strings.Split(line, "`")
+		if len(pieces)%2 == 0 || strings.Contains(line, "``") {
+			return escapeInline(line)
+		}
+		for i := 0; i < len(pieces); i += 2 {
+			pieces[i] = escapeInline(pieces[i])
+		}
+		return strings.Join(pieces, "`")
+	})
+}
+
+func escapeInline(text string) string {
+	return inlineMarkup().ReplaceAllStringFunc(text, func(marks string) string { return strings.Repeat(`\`+marks[:1], len(marks)) })
+}
+
+func escapeLines(text string, escape func(line string) string) string {
 	var lines []string
 	for line := range strings.Lines(strings.TrimSpace(printable(text))) {
-		line = inlineMarkup().ReplaceAllStringFunc(strings.TrimSpace(line), func(marks string) string {
-			return strings.Repeat(`\`+marks[:1], len(marks))
-		})
+		line = escape(strings.TrimSpace(line))
 		if mark := blockMarkup().FindString(line); mark != "" {
 			line = line[:len(mark)-1] + `\` + line[len(mark)-1:]
 			if last := len(lines) - 1; last >= 0 && lines[last] != "" {

@@ -2,6 +2,7 @@ package query
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,6 +23,7 @@ func (q *Query) Symbols() []Symbol {
 		symbol.Detail = doc.Kind
 		if format != nil {
 			symbol.Detail, symbol.Children = format.Name, d.cases(doc)
+			symbol.Name = cmp.Or(symbol.Name, filepath.Base(d.File.Path))
 		} else {
 			symbol.Children = d.rules(doc)
 		}
@@ -108,11 +110,12 @@ const maxFound = 200
 // Search picks from outlines the symbols whose names have the letters of a search in order, best first.
 func Search(outlines []Symbol, search string) []Symbol {
 	search = strings.ToLower(search)
-	var ranks [4][]Symbol
+	var ranks [scattered + 1][]Symbol
 	for _, document := range outlines {
 		for _, symbol := range append([]Symbol{document}, document.Children...) {
 			symbol.Children = nil
-			if rank := rankOf(strings.ToLower(symbol.Name), search); rank >= 0 {
+			// A rule's name is often a sentence, in which scattered letters mean nothing.
+			if rank := rankOf(strings.ToLower(symbol.Name), search); rank >= 0 && (rank != scattered || symbol.Kind != Rule) {
 				ranks[rank] = append(ranks[rank], symbol)
 			}
 		}
@@ -123,6 +126,9 @@ func Search(outlines []Symbol, search string) []Symbol {
 	found := slices.Concat(ranks[:]...)
 	return found[:min(len(found), maxFound)]
 }
+
+// scattered is the rank of a name that has the letters, with others between them.
+const scattered = 3
 
 // rankOf is lower for a better match, and -1 for none.
 func rankOf(name, search string) int {
@@ -140,5 +146,5 @@ func rankOf(name, search string) int {
 			return -1
 		}
 	}
-	return 3
+	return scattered
 }

@@ -188,6 +188,10 @@ func TestDetails(t *testing.T) {
 	if got := fieldAt(deployment, "spec.strategy.rollingUpdate").Implications(); !slices.Equal(got, []Implication{{"type", "RollingUpdate", Always}}) {
 		t.Errorf("rollingUpdate is there if %v", got)
 	}
+	service := (*Catalog)(nil).Type(GVK{Version: "v1", Kind: "Service"})
+	if got := fieldAt(service, "spec.ports").Implications(); !slices.Equal(got, []Implication{{"type", "LoadBalancer", Validated}, {"type", "NodePort", Validated}}) {
+		t.Errorf("a headless Service needs no ports, and they are there if %v", got)
+	}
 	node := source.NewFile("crd.yaml", widgets).Documents()[0].Root.At("spec", "versions", 1, "schema", "openAPIV3Schema", "properties", "spec", "properties", "keys", "items")
 	if self := RuleType(node); self.Path != "spec.keys[]" || self.Node != node {
 		t.Errorf("RuleType found %s", self.Path)

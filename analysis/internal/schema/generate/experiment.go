@@ -95,7 +95,11 @@ func (e *experiment) holds(f place, claim func(*outcome) bool, validOnly bool) b
 		}
 		// Validation stops early on a second member of a union or on a bad value, which proves nothing.
 		derailed := func(err *field.Error) bool { return err.Field == v.at.String() || within(e.at.String(), err.Field) }
-		if _, magic := magicValues[v.at[len(v.at)-1]]; magic || !validOnly || !slices.ContainsFunc(o.newErrors(e.base), derailed) {
+		if _, magic := magicValues[v.at[len(v.at)-1]]; magic {
+			// Only a complaint about the value itself counts, not that its older twin, clusterIP, is unset.
+			derailed = func(err *field.Error) bool { return err.Field == v.at.child(item).String() }
+		}
+		if !validOnly || !slices.ContainsFunc(o.newErrors(e.base), derailed) {
 			return false
 		}
 	}

@@ -31,7 +31,7 @@ const (
 var handled = []string{"apiVersion", "kind", "metadata.name", "metadata.namespace", "metadata.uid", "metadata.managedFields[].operation"}
 
 // magicValues change what validation asks for, and are in no enum: a headless Service needs no ports.
-var magicValues = map[string]any{"clusterIP": "None", "clusterIPs": []any{"None"}}
+var magicValues = map[string]any{"clusterIPs": []any{"None"}}
 
 // A variation sets one more field of the smallest request.
 type variation struct {

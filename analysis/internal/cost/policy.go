@@ -2,10 +2,13 @@ package cost
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
+	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/checker"
+	"github.com/google/cel-go/common"
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
@@ -54,13 +57,54 @@ func (m *model) cost(e policy.Expression, once *policy.Node) uint64 {
 	if e.Checked == nil {
 		return 0
 	}
-	calls := estimate(e, once, func(node checker.AstNode) *checker.SizeEstimate {
+	calls := estimate(m.withRanges(e), once, func(node checker.AstNode) *checker.SizeEstimate {
 		if written := writtenAs(e, node.Expr()); written != nil {
 			return atMost(m.size(e, written))
 		}
 		return atMost(m.sizeOfType(node.Type(), uint64(m.sizes.Characters)))
 	})
+	if calls > math.MaxInt64 {
+		calls = 0 // cel-go takes a size that it cannot tell for infinite, which is no ground for a warning.
+	}
 	return add(calls, m.selections(e, e.Root, once))
+}
+
+// withRanges sizes lists.range(n), which cel-go does only for a literal n. An environment's
+// own estimators come before any that are passed in, so it takes a new environment.
+func (m *model) withRanges(e policy.Expression) policy.Expression {
+	if !strings.Contains(e.Text, "range") {
+		return e
+	}
+	env, err := e.Env.Extend(cel.CostEstimatorOptions(checker.OverloadCostEstimate("lists_range",
+		func(_ checker.CostEstimator, _ *checker.AstNode, args []checker.AstNode) *checker.CallEstimate {
+			size := atMost(m.count(e, writtenAs(e, args[0].Expr())))
+			return &checker.CallEstimate{CostEstimate: size.AsCost().Add(checker.FixedCostEstimate(common.ListCreateBaseCost + 1)), ResultSize: size}
+		})))
+	if err != nil {
+		return e
+	}
+	compiled := *e.Compiled
+	compiled.Env = env
+	return policy.Expression{Site: e.Site, Compiled: &compiled}
+}
+
+// count is the most that an integer which counts items may be.
+func (m *model) count(e policy.Expression, n *policy.Node) uint64 {
+	switch {
+	case n == nil:
+	case n.Kind == policy.Literal:
+		value, _ := n.Value.Value().(int64)
+		return uint64(max(value, 0))
+	case n.Kind == policy.Call && n.Name == "size" && n.Target != nil:
+		return m.size(e, n.Target)
+	case n.Kind == policy.Call && n.Name == "size":
+		return m.size(e, n.Args[0])
+	case n.Name == operators.Add:
+		return add(m.count(e, n.Args[0]), m.count(e, n.Args[1]))
+	case n.Name == operators.Subtract:
+		return m.count(e, n.Args[0])
+	}
+	return uint64(m.sizes.Items)
 }
 
 // selections counts the fields read from dyn values. Each costs 1 at run time, and nothing in cel-go's estimate.
@@ -103,6 +147,8 @@ func (m *model) size(e policy.Expression, n *policy.Node) uint64 {
 		return add(size(n.Args[0]), size(n.Args[1]))
 	case n.Name == operators.Conditional:
 		return max(size(n.Args[1]), size(n.Args[2]))
+	case n.Kind == policy.Call && n.Name == "lists.range":
+		return m.count(e, n.Args[0])
 	case n.Kind == policy.Call && n.Name == "dyn":
 		return size(n.Args[0])
 	case (n.Kind == policy.Call || n.Kind == policy.Macro) && n.Target != nil:

@@ -35,6 +35,8 @@ func TestPolicyEstimatesAreNearTheMeasuredCost(t *testing.T) {
 		"(object.spec.containers + object.spec.initContainers).map(c, c.name).all(n, !n.startsWith('x'))",
 		"object.spec.containers.filter(c, has(c.env)).all(c, c.env.all(e, e.name + c.name != c.image))",
 		"object.spec.containers.all(c, c.?env.orValue([]).all(e, !e.name.contains('SECRET')))",
+		"lists.range(size(object.spec.containers)).all(i, object.spec.containers[i].name != '')",
+		"lists.range(object.spec.containers.size() - 1).filter(i, i >= 0).all(i, lists.range(5).all(j, i + j < 99))",
 		"object.metadata.labels.all(k, object.metadata.labels[k].lowerAscii() == k)",
 	} {
 		doc := source.NewFile("policy.yaml", fmt.Sprintf(

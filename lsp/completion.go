@@ -3,6 +3,7 @@ package lsp
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"go.lsp.dev/protocol"
 
@@ -72,6 +73,11 @@ func (s *server) complete(ctx context.Context, st *state, params *protocol.Compl
 		return list, nil
 	}
 	found, err := st.snapshot.Complete(ctx, c.file.Path, c.at)
+	// After `?`, `[` or `{` any operand may follow, which is no reason to open a list unasked.
+	if trigger := value(params.Context.TriggerCharacter); trigger != "" && trigger != "." &&
+		slices.ContainsFunc(found, func(c analysis.Completion) bool { return c.Kind == analysis.KindFunction }) {
+		found = slices.DeleteFunc(found, func(c analysis.Completion) bool { return c.Kind != analysis.KindValue && c.Kind != analysis.KindField })
+	}
 	for i, completion := range found {
 		edit := &protocol.TextEdit{Range: c.rangeIn(c.file, completion.Edit.Span), NewText: completion.Edit.Text}
 		item := protocol.CompletionItem{

@@ -88,10 +88,18 @@ func (c *converter) location(at analysis.Location) protocol.Location {
 func (c *converter) related(links []analysis.Related) (converted []protocol.DiagnosticRelatedInformation) {
 	for _, link := range links {
 		if c.canOpen(link.Location) {
-			converted = append(converted, protocol.DiagnosticRelatedInformation{Location: c.location(link.Location), Message: link.Message})
+			converted = append(converted, protocol.DiagnosticRelatedInformation{Location: c.location(link.Location), Message: withColon(link.Message)})
 		}
 	}
 	return converted
+}
+
+// withColon keeps a heading apart from the lines under it in clients that draw them all as one.
+func withColon(message string) string {
+	if heading, rest, found := strings.Cut(message, "\n"); found {
+		return strings.TrimSuffix(heading, ":") + ":\n" + rest
+	}
+	return message
 }
 
 func (c *converter) canOpen(at analysis.Location) bool {

@@ -31,7 +31,7 @@ func TestAnswersSuitTheClient(t *testing.T) {
 	plain, rich := startAfterEmoji(t, object{}), startAfterEmoji(t, richClient)
 	for _, c := range []struct{ method, at, both, onlyRich string }{
 		{protocol.MethodTextDocumentHover, "replicas\n", "Number of desired pods", `"kind":"markdown"`},
-		{protocol.MethodTextDocumentCompletion, "all(c", `"label":"exists"`, `"insertTextFormat":2`},
+		{protocol.MethodTextDocumentCompletion, "object.spec.replicas", `"label":"has"`, `"insertTextFormat":2`},
 		{protocol.MethodTextDocumentSignatureHelp, "'registry", "startsWith(", `"label":[`},
 		{protocol.MethodTextDocumentDefinition, "containers) <=", `{"start":{"line":12,"character":12},"end":{"line":12,"character":22}}`, "targetUri"},
 		{protocol.MethodTextDocumentDocumentSymbol, "kind", `"name":"containers"`, `"children"`},
@@ -55,6 +55,20 @@ func TestCompletionReplacesTheHalfTypedWord(t *testing.T) {
 	}
 	if edit := list.Items[at].TextEdit.(*protocol.TextEdit); e.textIn(policyFile, edit.Range) != "minR" || edit.NewText != "minReadySeconds" {
 		t.Errorf("the edit is %v", edit)
+	}
+}
+
+func TestAnOperatorOpensNoListUnasked(t *testing.T) {
+	e := startQuiet(t, nil)
+	e.open(policyFile)
+	e.replace(policyFile, "<= 5", "in [")
+	params := e.at(policyFile, "\n      message: at most")
+	if got := e.result(protocol.MethodTextDocumentCompletion, params); !strings.Contains(got, `"label":"object"`) {
+		t.Errorf("asked for, the list is %.600s", got)
+	}
+	params["context"] = object{"triggerKind": 2, "triggerCharacter": "["}
+	if got := e.result(protocol.MethodTextDocumentCompletion, params); strings.Contains(got, "label") {
+		t.Errorf("unasked, the list is %.600s", got)
 	}
 }
 

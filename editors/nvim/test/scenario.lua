@@ -17,7 +17,6 @@ vim.lsp.handlers['window/showMessage'] = function(_, params)
   table.insert(messages, params.message)
 end
 vim.o.swapfile = false
-vim.o.shortmess = 'WF'
 vim.opt.runtimepath:prepend(plugin)
 vim.lsp.enable('preadmit')
 
@@ -46,7 +45,7 @@ local function until_equal(get, want)
 end
 
 local function open(name)
-  vim.cmd.edit(vim.fn.fnameescape(folder .. '/' .. name))
+  vim.cmd('silent edit ' .. vim.fn.fnameescape(folder .. '/' .. name))
   assert(vim.wait(30000, function()
     return #vim.lsp.get_clients({ bufnr = 0 }) == 1
   end, 10))
@@ -172,7 +171,7 @@ end)
 
 step('saving a weakened policy turns its test red', function()
   replace('<= 5', '<= 50')
-  vim.cmd.write()
+  vim.cmd('silent write')
   see(underlined(tests), 'test-failed')
   see(underlined(policy), 'test-failed')
   see(lenses, '✗ 1 of 3 failed')
@@ -200,7 +199,7 @@ step('a lens runs the tests on unsaved text, and they turn green', function()
   click('name: safe-deployments', '✗ 1 of 3 failed')
   see(lenses, '✓ 3 passed')
   until_equal(underlined(tests), {})
-  vim.cmd.write()
+  vim.cmd('silent write')
 end)
 
 step(':Preadmit test-case runs one case and empties the quickfix list', function()
@@ -226,7 +225,7 @@ step('a code action accepts the result', function()
   until_equal(function()
     return vim.list_contains(lines(), '    expect: allow')
   end, false)
-  vim.cmd.write()
+  vim.cmd('silent write')
   see(lenses, '✓ 3 passed')
 end)
 

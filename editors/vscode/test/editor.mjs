@@ -18,6 +18,8 @@ const quiet = {
   "files.autoSave": "off",
   "git.enabled": false,
   "json.schemaDownload.enable": false,
+  "security.workspace.trust.banner": "never",
+  "security.workspace.trust.startupPrompt": "never",
   "telemetry.telemetryLevel": "off",
   "update.mode": "none",
   "workbench.colorTheme": "Default Dark Modern",
@@ -26,9 +28,9 @@ const quiet = {
   "workbench.startupEditor": "none",
 };
 
-async function startServer(home, settings) {
+async function startServer(home) {
   fs.mkdirSync(path.join(home, "data/User"), { recursive: true });
-  fs.writeFileSync(path.join(home, "data/User/settings.json"), JSON.stringify({ ...quiet, ...settings }));
+  fs.writeFileSync(path.join(home, "data/User/settings.json"), JSON.stringify(quiet));
   const env = { ...process.env, EXTENSIONS_GALLERY: "{}", XDG_CONFIG_HOME: home, XDG_DATA_HOME: home };
   const flags = ["--user-data-dir", `${home}/data`, "--extensions-dir", `${home}/extensions`, "--disable-telemetry", "--disable-update-check"];
   execFileSync("code-server", [...flags, "--install-extension", process.env.VSIX], { env });
@@ -51,11 +53,11 @@ async function startServer(home, settings) {
 
 export class Editor {
   /** Opens a copy of the template folder, not yet trusted. */
-  async start(template, file, settings) {
+  async start(template, file) {
     this.home = fs.mkdtempSync(path.join(os.tmpdir(), "preadmit-vscode-"));
     this.folder = path.join(this.home, "policies");
     fs.cpSync(template, this.folder, { recursive: true });
-    const { server, url } = await startServer(this.home, settings);
+    const { server, url } = await startServer(this.home);
     this.server = server;
     this.browser = await chromium.launch({
       executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
@@ -65,11 +67,12 @@ export class Editor {
         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
       ],
     });
-    this.page = await this.browser.newPage({ viewport: { width: 1440, height: 760 } });
+    this.page = await this.browser.newPage({ viewport: { width: 1680, height: 960 } });
     this.page.setDefaultTimeout(60_000);
     url.searchParams.set("folder", this.folder);
     url.searchParams.set("payload", JSON.stringify([["openFile", `vscode-remote://${url.host}${this.folder}/${file}`]]));
     await this.page.goto(url.href, { timeout: 180_000 });
+    await this.find(".editor-instance .view-line").waitFor({ timeout: 180_000 });
   }
 
   async stop() {

@@ -79,14 +79,18 @@ const steps = {
     await code.open("replicas.test.yaml");
     await code.page.locator(lens).filter({ hasText: words("Show values") }).nth(1).click();
     await code.see(line, /replicas\W*\(6\)/);
+    await code.command("View: Move Editor into Right Group");
+    await code.see(lens, words("Hide the values"));
+    await code.see(line, /replicas\W*\(6\)/);
     await code.screenshot("values");
+    await code.command("View: Join All Editor Groups");
     await code.command("preadmit: Hide Case Values");
     await code.seeNo(line, /replicas\W*\(6\)/);
   },
 
   async "a failure opens as a diff"() {
-    await code.command("Test: Go to Next Test Failure");
-    await code.see(".test-output-peek .monaco-diff-editor .view-line", "allow");
+    await code.find(testRow, "six replicas are too many").click();
+    await code.see(".monaco-diff-editor .view-line", "allow");
     await code.screenshot("diff");
     await code.press("Escape");
   },
@@ -136,7 +140,7 @@ const steps = {
 
 test("a session in VS Code", async (t) => {
   t.after(() => code.stop());
-  await code.start(workspace, "replicas.yaml", { "security.workspace.trust.startupPrompt": "never" });
+  await code.start(workspace, "replicas.yaml");
   for (const [name, step] of Object.entries(steps)) {
     let passed = false;
     await t.test(name, async () => {

@@ -49,7 +49,7 @@ func (w Work) Refusals() []shape.Mistake {
 	for _, node := range configs.Items() {
 		for _, mistake := range shape.Check(node, "an entry of `manifestConfigs`", entrySchema()) {
 			// An entry's other keys are about other features, which come and go.
-			if !(mistake.Stray && mistake.Node.Parent == node) && !isDropped(mistake.Node) {
+			if otherFeature := mistake.Stray && mistake.Node.Parent == node; !otherFeature && !isDropped(mistake.Node) {
 				mistakes = append(mistakes, explainWrapped(mistake))
 			}
 		}

@@ -14,6 +14,8 @@ type ServerComparison struct {
 	Same      int
 	Different int
 	Unsent    int
+	// LeftOut counts the cases that have no request to send: invalid ones, and those of other test formats.
+	LeftOut int
 }
 
 // CompareWithAPIServer sends the AdmissionTest cases of some runs to a throwaway kube-apiserver, which it starts on loopback
@@ -22,7 +24,9 @@ type ServerComparison struct {
 func CompareWithAPIServer(ctx context.Context, assets string, runs []*TestRun, progress func(done, total int)) (ServerComparison, error) {
 	var results []*TestResult
 	var cases []apiserver.Case
+	total := 0
 	for _, run := range runs {
+		total += len(run.Results)
 		for i, result := range run.Results {
 			if result.result != nil && result.result.Trial != nil {
 				trial := result.result.Trial
@@ -40,7 +44,7 @@ func CompareWithAPIServer(ctx context.Context, assets string, runs []*TestRun, p
 	if err != nil {
 		return ServerComparison{}, err
 	}
-	comparison := ServerComparison{Version: report.Version, Wording: report.Wording}
+	comparison := ServerComparison{Version: report.Version, Wording: report.Wording, LeftOut: total - len(cases)}
 	for i, verdict := range report.Verdicts {
 		result := results[i]
 		fail := func(message string) {

@@ -17,3 +17,14 @@ func TestAPIServerSaysHowToGetThePrograms(t *testing.T) {
 		}
 	}
 }
+
+func confirmedCases() string {
+	return testenv.Root("analysis", "internal", "apiserver", "testdata", "confirmed")
+}
+
+func TestCasesThatAServerConfirmed(t *testing.T) {
+	var output strings.Builder
+	if status := run(t.Context(), []string{"test", confirmedCases()}, nil, &output, &output); status != exitClean {
+		t.Errorf("ended with %d:\n%s", status, output.String())
+	}
+}

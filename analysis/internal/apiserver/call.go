@@ -14,6 +14,7 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
 
 // schemaDelay covers the five seconds after which mutating policies learn a new CRD's schema. Until then they answer 503.
@@ -37,6 +38,9 @@ func (s *stage) newCall(ctx context.Context, scene *scene) (*call, error) {
 	}
 	if err := refuseCallouts(c.body); err != nil {
 		return nil, err
+	}
+	if c.Operation == admission.Update && isCRD(kube.KindOf(c.body)) && text(c.body, "spec", "conversion", "strategy") == "Webhook" {
+		return nil, unsendable("an update of this CRD could make the server call its conversion webhook")
 	}
 	var err error
 	if c.resource, err = s.resourceOf(ctx, scene.resourceKind()); err != nil {

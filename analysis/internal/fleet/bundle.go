@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/eval"
@@ -55,10 +56,7 @@ func Read(folder string, files []*source.File, options Options) (*Bundle, error)
 	if err != nil {
 		return nil, err
 	}
-	b := &Bundle{
-		user:          eval.ServiceAccount(cmp.Or(options.AgentNamespace, "cattle-fleet-system"), cmp.Or(c.get("serviceAccount").Str(), "fleet-agent")),
-		correctsDrift: c.get("correctDrift", "enabled").Value() == true,
-	}
+	b := &Bundle{user: c.user(options), correctsDrift: c.get("correctDrift", "enabled").Value() == true}
 	if b.rules, err = c.rules(); err != nil {
 		return nil, err
 	}
@@ -85,6 +83,16 @@ func Read(folder string, files []*source.File, options Options) (*Bundle, error)
 		return nil, fmt.Errorf("%s: the bundle has no Kubernetes object", folder)
 	}
 	return b, nil
+}
+
+// user returns the account that Fleet writes as: the bundle's, else fleet-default if that exists, else the agent's own.
+func (c config) user(options Options) admission.User {
+	namespace, account := cmp.Or(options.AgentNamespace, "cattle-fleet-system"), "fleet-agent"
+	fallback := key{kubeschema.GroupKind{Kind: "ServiceAccount"}, namespace, "fleet-default"}
+	if slices.ContainsFunc(options.Cluster, func(object admission.Object) bool { return newManifest(object).key() == fallback }) {
+		account = fallback.name
+	}
+	return eval.ServiceAccount(namespace, cmp.Or(c.get("serviceAccount").Str(), account))
 }
 
 func (c config) needsNoRendering(files map[string]*source.File) error {

@@ -124,9 +124,10 @@ func TestSimulate(t *testing.T) {
 			for _, object := range c.Get("cluster").Items() {
 				policies = append(policies, object.Value())
 			}
-			cluster := must(admission.NewCluster(must(eval.Objects(fileOf(t, "policies.yaml", policies...))), ""))
+			existing := must(eval.Objects(fileOf(t, "policies.yaml", policies...)))
+			cluster := must(admission.NewCluster(existing, ""))
 			files := []*source.File{fileOf(t, "b/fleet.yaml", c.Get("config").Value()), fileOf(t, "b/objects.yaml", c.Get("bundle").Value().([]any)...)}
-			bundle, err := Read("b", files, Options{Target: c.Get("target").Str()})
+			bundle, err := Read("b", files, Options{Target: c.Get("target").Str(), Cluster: existing})
 			var findings []Finding
 			if err == nil {
 				findings, err = bundle.Simulate(t.Context(), cluster)

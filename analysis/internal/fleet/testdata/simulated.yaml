@@ -56,6 +56,11 @@ cases:
           validations: [{expression: "request.userInfo.username != 'system:serviceaccount:cattle-fleet-system:deployer'"}]
     state: denied
     policies: [no-deployer]
+  - name: fleet-default asks if it exists
+    bundle: [*web]
+    cluster: [{apiVersion: v1, kind: ServiceAccount, metadata: {name: fleet-default, namespace: cattle-fleet-system}}]
+    mutations: [{name: scale, patch: "op: 'replace', path: '/spec/replicas', value: request.userInfo.username.endsWith(':fleet-default') ? 3 : 1"}]
+    <<: *scaledBack
   - {name: defaultNamespace fills in, bundle: [*web], config: {defaultNamespace: shop}, namespace: shop}
   - {name: but not for a cluster-scoped kind, bundle: [*role], config: {defaultNamespace: shop}, namespace: ""}
   - {name: namespace forces, bundle: [{<<: *web, metadata: {name: web, namespace: x}}], config: {namespace: shop}, namespace: shop}

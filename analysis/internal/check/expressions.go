@@ -43,6 +43,7 @@ var expressionChecks = []func(*expression){
 	nullObjects,
 	unknownParamKeys,
 	unguardedFields,
+	misspeltValues,
 	typeMismatches,
 }
 

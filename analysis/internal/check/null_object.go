@@ -58,6 +58,8 @@ func (x *expression) nullObject(f *flow.Finding, operand *policy.Node) diag.Diag
 	span, fate := operand.Span, x.fate("no such key")
 	if f.Node.Kind == policy.Select {
 		span = f.Node.Span
+	} else if f.Node.Kind == policy.Macro {
+		fate = x.fate("expected iterable type")
 	} else if f.Node.Kind != policy.Index {
 		fate = x.fate("no such overload")
 	}

@@ -25,7 +25,7 @@ func typeMismatches(x *expression) {
 	}
 	for _, f := range x.findings {
 		d := graded(x.mismatch(f), f)
-		if !f.Certain && f.Problem != flow.WrongDefault {
+		if !f.Certain && f.Problem != flow.WrongDefault && f.Problem != flow.NotInEnum {
 			d.Message = "for " + x.victim(f) + ", " + d.Message
 		}
 		x.add(d)
@@ -60,6 +60,8 @@ func (x *expression) mismatch(f *flow.Finding) diag.Diagnostic {
 		return x.converted(d, n, f.Got[1].String())
 	case flow.WrongTypeName:
 		return x.rename(x.mistyped(n.NameSpan, "a type is named after the path to it, or the server refuses the mutation when it runs"), f.Name, true, n.NameSpan)
+	case flow.NotInEnum:
+		return x.suggestValue(x.mistyped(n.Span, "`%s` cannot be `%s`, so the mutated object is refused", path, f.Name), n, f.Choices)
 	case flow.NoListKey:
 		return x.mistyped(n.NameSpan, "an item of `%s` is merged by its `%s`, which this does not set", path, f.Name)
 	}

@@ -45,6 +45,8 @@ func (x *expression) refusedType(issue policy.Issue) diag.Diagnostic {
 		return x.mistyped(n.Span, "a condition must be a bool, and this is %s", indefinite(quoted[1]))
 	case starts("expected type") && len(quoted) == 2 && n.Parent != nil && n.Parent.Kind == policy.Entry && !n.Parent.Optional:
 		return x.mixedLiteral(n, quoted[0], quoted[1])
+	case starts("invalid ") && n.Kind == policy.Literal && x.Family == policy.ConditionRules:
+		return x.mistyped(n.Span, "this fails whenever it runs: %s", literalFault(n, message))
 	case starts("invalid ") && n.Kind == policy.Literal:
 		return x.mistyped(n.Span, "%s refuses this: %s", x.runner(), literalFault(n, message))
 	}
@@ -112,7 +114,9 @@ func (x *expression) wrongResult() diag.Diagnostic {
 	got = selfTypeName().ReplaceAllString(got, "object")
 	var wanted []string
 	for _, typ := range x.Role.Results {
-		wanted = append(wanted, flow.Type{CEL: typ}.String())
+		if name := (flow.Type{CEL: typ}).String(); name != "dyn" {
+			wanted = append(wanted, name)
+		}
 	}
 	d := x.mistyped(root.Span, "%s must give %s, and this gives %s", indefinite(x.Role.Name), strings.Join(wanted, " or "), got)
 	types := x.Info(root).Types

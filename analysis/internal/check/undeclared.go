@@ -129,6 +129,9 @@ func (x *expression) undeclaredVariable(n *policy.Node, spans []source.Span) dia
 			return say("`%s` exists only inside the brackets of its `%s`", n.Name, node.Name).WithRelated(x.Location(node.NameSpan), "the loop")
 		}
 	}
+	if call := n.Parent; n.Name == "sets" && x.Family == policy.ConditionRules && call != nil && call.Target == n {
+		return say("OCM has no function `sets.%s`", call.Name)
+	}
 	if owner := x.ownerOfName(n.Name); owner != "" {
 		return x.rename(d, owner+"."+n.Name, owner == "variables", spans...)
 	}
@@ -182,6 +185,8 @@ func (x *expression) undeclaredFunction(n *policy.Node, prefixed bool, spans []s
 	switch {
 	case name == "has":
 		return x.diagnose(diag.Undeclared, spans[0], "has() is no method and takes one field, as in `has(a.b)`; to test for a key or an item, use `in`")
+	case x.Family == policy.ConditionRules && len(n.Args) == 3 && slices.Contains(names, name):
+		return x.diagnose(diag.Undeclared, spans[0], "OCM has no loops with two variables")
 	case slices.Contains(names, name):
 		return x.diagnose(diag.Undeclared, spans[0], "`%s` follows a list or map and takes a loop variable first, as in `items.%s(x, ...)`", name, name)
 	case name == "jsonpatch.escapeKey":

@@ -23,6 +23,7 @@ const (
 	WrongDefault                 // Node, of type Got[1], is the default for an optional Got[0]
 	WrongValue                   // Node, of type Got[0], is written to Path, of type Got[1]
 	WrongTypeName                // Node is a Struct that must be called Name
+	NotInEnum                    // Node is Name, which is written to Path and is not one of its Choices
 	NoListKey                    // Node is an item of the list at Path that lacks the key Name
 	Atomic                       // Node sets Path, of the atomic type Got[0]
 

@@ -97,6 +97,27 @@ func (l *logic) choose(test, yes, no cond) cond {
 	return result
 }
 
+// overlap reports whether two conditions can hold at once, without building that condition.
+func (l *logic) overlap(a, b cond) bool {
+	if a <= always || b <= always || a == b {
+		return a != never && b != never
+	}
+	key := [3]cond{a, b, never}
+	if both, ok := l.choices[key]; ok {
+		return both != never
+	}
+	top := l.decisions[a].atom
+	if other := l.decisions[b].atom; other.rank > top.rank {
+		top = other
+	}
+	x, y := l.split(a, top), l.split(b, top)
+	if l.exhausted = l.exhausted || len(l.choices) > maxSteps; l.exhausted || l.overlap(x.yes, y.yes) || l.overlap(x.no, y.no) {
+		return true
+	}
+	l.choices[key] = never
+	return false
+}
+
 func (l *logic) split(c cond, on *atom) decision {
 	if l.decisions[c].atom == on {
 		return l.decisions[c]

@@ -71,6 +71,9 @@ func (w *walker) write(v variant, at spot, to destination) {
 		return
 	}
 	w.pass(q, v.when)
+	if text, ok := v.text(); ok && len(typ.Enum) > 0 && text != "" && !slices.Contains(typ.Enum, any(text)) {
+		w.risk(v.when, flaw{spot: at, problem: NotInEnum, term: to.place, name: text, choices: EnumOf(typ)})
+	}
 	if v.contents == nil {
 		return
 	}
@@ -121,6 +124,19 @@ func (w *walker) writeMember(m member, at spot, to destination) {
 	for _, v := range w.under(m.when, m.value) {
 		w.write(v, at, inner)
 	}
+}
+
+// EnumOf lists the strings to which a schema confines a value, if it does.
+func EnumOf(typ *schema.Type) []string {
+	var choices []string
+	if typ != nil {
+		for _, choice := range typ.Enum {
+			if text, ok := choice.(string); ok {
+				choices = append(choices, text)
+			}
+		}
+	}
+	return choices
 }
 
 // setsAtomic reports whether a value for a field is, or lists, something that the server will not merge.

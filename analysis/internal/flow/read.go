@@ -125,10 +125,25 @@ func (w *walker) lookUp(n *policy.Node, from, key variant, needed bool) lookup {
 		return lookup{}
 	}
 	if from.contents != nil {
-		w.pass(w.works(n), from.when)
-		return w.lookUpMember(from, key)
+		l := w.lookUpMember(from, key)
+		if keys, spelt := spelledKeys(from.contents); needed && spelt && n.Kind == policy.Select && !slices.Contains(keys, name) {
+			w.fail(w.works(n), from.when, flaw{problem: UnknownField, name: name, choices: keys}, from)
+		} else {
+			w.pass(w.works(n), from.when)
+		}
+		return l
 	}
 	return w.lookUpPlace(n, from, key, needed)
+}
+
+// spelledKeys lists the keys of a map that is written out, and reports whether they are all known.
+func spelledKeys(c *contents) (keys []string, known bool) {
+	known = c.literal != nil && c.literal.Kind == policy.Map && len(c.members) > 0
+	for _, m := range c.members {
+		key, ok := m.key.text()
+		keys, known = append(keys, key), known && ok
+	}
+	return keys, known
 }
 
 func (w *walker) lookUpMember(from, key variant) lookup {

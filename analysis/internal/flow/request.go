@@ -134,6 +134,13 @@ func (w *walker) declareRequest() (namespace *term, selected cond) {
 
 // implied tells when the rest of a request makes an optional place exist.
 func (w *walker) implied(t *term) cond {
+	when := never
+	for _, implication := range t.field.Implications() {
+		if implication.Presence >= t.root.certain {
+			neighbour := w.child(t.parent, implication.Neighbour, t.parent.schema.Field(implication.Neighbour))
+			when = w.or(when, w.and(neighbour.present, w.is(neighbour, types.String(implication.Value))))
+		}
+	}
 	switch t.path {
 	case "object.metadata.name", "request.name":
 		return w.stored
@@ -146,7 +153,7 @@ func (w *walker) implied(t *term) cond {
 			return w.not(w.child(t.parent, nil, t.parent.schema.Field("name")).present)
 		}
 	}
-	return never
+	return when
 }
 
 // declareOperation gives the condition for each operation.

@@ -60,7 +60,9 @@ func subjectsOf(site *policy.Site, catalog *schema.Catalog) []*Subject {
 			excluded := func(rule *source.Node) bool {
 				return rule.Get("resourceNames") == nil && found.Resource != nil && matches(rule, found.Resource, operation)
 			}
-			if !lists(rule.Get("operations"), operation) || operation == "DELETE" && site.Family == policy.Mutating ||
+			// Where a template names the operations, UPDATE stands for them: it has both objects.
+			listed := lists(rule.Get("operations"), operation) || rule.Get("operations").Templated() && operation == "UPDATE"
+			if !listed || operation == "DELETE" && site.Family == policy.Mutating ||
 				slices.ContainsFunc(constraints.Get("excludeResourceRules").Items(), excluded) {
 				continue
 			}
@@ -76,7 +78,11 @@ func subjectsOf(site *policy.Site, catalog *schema.Catalog) []*Subject {
 	for _, rule := range rules.Items() {
 		for _, entry := range rule.Get("resources").Items() {
 			for _, group := range rule.Get("apiGroups").Strings() {
-				known := catalog.Match([]string{group}, rule.Get("apiVersions").Strings(), []string{entry.Str()})
+				versions := rule.Get("apiVersions").Strings()
+				if rule.Get("apiVersions").Templated() {
+					versions = []string{"*"}
+				}
+				known := catalog.Match([]string{group}, versions, []string{entry.Str()})
 				for _, r := range known {
 					if inScope(rule, r) && !isExempt(r) {
 						add(rule, Subject{Resource: r, Type: catalog.Type(r.Kind), Entry: entry}, r.Operations)
@@ -98,7 +104,7 @@ func subjectsOf(site *policy.Site, catalog *schema.Catalog) []*Subject {
 // One that names no resource in a built-in group is a mistake, and matches nothing.
 func mayMatchUnknown(catalog *schema.Catalog, rule *source.Node, group, entry string, matchesKnown bool) bool {
 	switch {
-	case source.IsPlaceholder(group+" "+entry) || source.IsPlaceholder(strings.Join(rule.Get("apiVersions").Strings(), " ")):
+	case source.IsPlaceholder(group + " " + entry):
 		return true
 	case group == "*":
 		return !matchesKnown || strings.HasPrefix(entry, "*")

@@ -39,7 +39,8 @@ type term struct {
 	children map[any]*term
 	atoms    map[any]cond
 	values   map[any]cond // when it equals each constant that it has been compared with
-	unlisted cond         // when it equals none of them
+	confined bool
+	unlisted cond // when it equals none of them
 }
 
 // An item stands for any one item of a list or map. Loops that follow each other share it, so that what one proves
@@ -208,7 +209,11 @@ func (w *walker) keyOfItem(t *term) *term {
 	return t.children[step]
 }
 
-// is holds when a term equals a constant. It never equals two at once.
+// maxExclusive is how many constants exclude each other, for a term that is not confined to some. Those that
+// follow are a list of names to test and no guard, and keeping them apart would make the diagrams large.
+const maxExclusive = 4
+
+// is holds when a term equals a constant.
 func (w *walker) is(t *term, constant ref.Val) cond {
 	if t.values == nil {
 		t.values = map[any]cond{}
@@ -221,7 +226,9 @@ func (w *walker) is(t *term, constant ref.Val) cond {
 		t.values[key] = never
 		if t.unlisted != never {
 			equal := w.newAtom(t.group, atom{claim: hasValue, term: t, value: constant})
-			t.values[key], t.unlisted = w.and(equal, t.unlisted), w.unless(t.unlisted, equal)
+			if t.values[key] = w.and(equal, t.unlisted); len(t.values) <= maxExclusive || t.confined {
+				t.unlisted = w.unless(t.unlisted, equal)
+			}
 		}
 	}
 	return t.values[key]
@@ -229,7 +236,7 @@ func (w *walker) is(t *term, constant ref.Val) cond {
 
 // confine says that a term, not yet compared with anything, equals one of some constants.
 func (w *walker) confine(t *term, choices []ref.Val) {
-	t.values = map[any]cond{}
+	t.values, t.confined = map[any]cond{}, true
 	last := len(choices) - 1
 	for _, choice := range choices[:last] {
 		w.is(t, choice)
@@ -248,10 +255,8 @@ func choicesOf(typ *schema.Type) []ref.Val {
 	}
 	var choices []ref.Val
 	if typ.Kind == schema.String && typ.Node != nil {
-		for _, choice := range typ.Enum {
-			if text, ok := choice.(string); ok {
-				choices = append(choices, types.String(text))
-			}
+		for _, text := range EnumOf(typ) {
+			choices = append(choices, types.String(text))
 		}
 	}
 	return choices
@@ -279,7 +284,7 @@ type Fact struct {
 	// Steps lead from a variable, named first, to a place: a string for a field or key, an int for an item,
 	// or nil for a key that is computed.
 	Steps []any
-	// Absent says that the place does not exist; Empty, that it has no items; Filled, that it has some.
+	// Absent says that the place does not exist or is null; Empty, that it has no items; Filled, that it has some.
 	Absent, Empty, Filled bool
 	// Value is what the place equals, or with Differs what it does not. It is nil if the fact is not about that.
 	Value   any
@@ -295,7 +300,9 @@ func (a *atom) fact(holds bool) (Fact, bool) {
 	case hasItems:
 		fact.Empty, fact.Filled = !holds, holds
 	case hasValue:
-		fact.Value, fact.Differs = a.value.Value(), !holds
+		if fact.Absent = a.value == types.NullValue && holds; a.value != types.NullValue {
+			fact.Value, fact.Differs = a.value.Value(), !holds
+		}
 	}
 	return fact, true
 }

@@ -163,7 +163,7 @@ func (w *walker) risk(when cond, f flaw) {
 }
 
 func (w *walker) tierWhen(when cond) tier {
-	if w.and(w.reach, when) == never {
+	if !w.overlap(w.reach, when) {
 		return dead
 	}
 	return w.tier

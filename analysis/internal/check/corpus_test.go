@@ -1,0 +1,102 @@
+package check
+
+import (
+	"flag"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/flow"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+	"github.com/preadmit/preadmit/internal/testenv"
+)
+
+// corpusFiles reads the YAML below a folder of the corpus.
+func corpusFiles(t testing.TB, folder string) files {
+	var found files
+	err := filepath.WalkDir(testenv.Shared(t, "corpus", folder), func(path string, _ fs.DirEntry, err error) error {
+		if filepath.Ext(path) == ".yaml" {
+			found = append(found, source.NewFile(path, testenv.Read(t, path)))
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return found
+}
+
+func isTestFile(file *source.File) bool { return strings.HasSuffix(file.Path, ".test.yaml") }
+
+// isMapKey reports whether a node reads a key of a map, where any name may be right.
+func isMapKey(e *flow.Expression, n *policy.Node) bool {
+	return slices.ContainsFunc(e.Info(n.Target).Types, func(t flow.Type) bool { return t.Schema != nil && t.Schema.Kind == schema.Map })
+}
+
+var everyMention = flag.Bool("every-mention", false, "misspell every mention of a field in the corpus, not just the first in each policy")
+
+// Each field that is named in each policy is misspelt in turn, by doubling its last letter.
+func TestEveryMisspeltFieldInKubescapeIsFound(t *testing.T) {
+	world := slices.DeleteFunc(corpusFiles(t, "kubescape"), isTestFile)
+	count := 0
+	for _, file := range world {
+		for index, doc := range file.Documents() {
+			if !isPolicy(doc) {
+				continue
+			}
+			tried := map[string]bool{}
+			for _, e := range Document(t.Context(), doc, world, Options{}).Flow.Expressions {
+				for n := range e.Root.All() {
+					if n.Kind != policy.Select || isMapKey(e, n) || tried[n.Name] && !*everyMention {
+						continue
+					}
+					tried[n.Name] = true
+					count++
+					at := e.Location(n.NameSpan)
+					misspelt := n.Name + n.Name[len(n.Name)-1:]
+					edited := source.NewFile(file.Path, source.Apply(file.Text, []source.Edit{{Span: at.Span, Text: misspelt}}))
+					p := &pass{ctx: t.Context(), doc: edited.Documents()[index], world: world, catalog: Catalog(edited, world)}
+					p.expressions = policy.Compile(policy.Sites(p.doc), 0)
+					expressions(p)
+					errors := slices.DeleteFunc(p.Diagnostics, func(d diag.Diagnostic) bool { return d.Severity != diag.Error })
+					if len(errors) != 1 || errors[0].Location.Text() != misspelt || errors[0].Location.Span.Start != at.Span.Start {
+						t.Errorf("%s: %s gives %s", at, misspelt, describeAll(errors))
+					}
+				}
+			}
+		}
+	}
+	t.Logf("%d fields misspelt", count)
+	if count == 0 {
+		t.Error("no field was misspelt")
+	}
+}
+
+func describeAll(found []diag.Diagnostic) string {
+	var lines []string
+	for _, d := range found {
+		lines = append(lines, describe(d))
+	}
+	return fmt.Sprintf("%q", lines)
+}
+
+// BenchmarkKeystroke times compiling and walking a document in which one expression has changed.
+func BenchmarkKeystroke(b *testing.B) {
+	for _, path := range []string{"kubescape/C-0020.yaml", "gateway-api/crds/gateway.networking.k8s.io_httproutes.yaml"} {
+		b.Run(filepath.Base(path), func(b *testing.B) {
+			file := source.NewFile(path, testenv.Read(b, testenv.Shared(b, "corpus", path)))
+			doc := file.Documents()[0]
+			for i := 0; b.Loop(); i++ {
+				sites := policy.Sites(doc)
+				sites[0].Text += fmt.Sprintf(" // %d", i)
+				expressions(&pass{ctx: b.Context(), doc: doc, world: files{file}, expressions: policy.Compile(sites, 0)})
+			}
+		})
+	}
+}

@@ -64,7 +64,11 @@ func (c *completer) complete() {
 	if c.isNewName() {
 		return
 	}
-	c.expr.walk(c.ctx)
+	if n.Kind == policy.Ident || isRoot(n.Target, "variables") {
+		c.expr.walk(c.ctx, slices.DeleteFunc(c.expr.variables(), (*expression).isScalar)...) // They are listed with their types.
+	} else {
+		c.expr.walk(c.ctx)
+	}
 	switch {
 	case n.Kind == policy.Literal:
 		c.insideString()
@@ -164,7 +168,11 @@ func (c *completer) roots(shadowed []string) {
 func (c *completer) variables(prefix string) {
 	for _, variable := range c.expr.variables() {
 		if name := prefix + variable.Name; isName(variable.Name) && !source.IsPlaceholder(name) {
-			c.add(Completion{Label: name, Kind: Variable, Detail: typeName(variable.Info(variable.Root)), Doc: describeVariable(variable)}, name, "")
+			item := Completion{Label: name, Kind: Variable, Detail: typeName(variable.Info(variable.Root)), Doc: describeVariable(variable)}
+			if variable.isScalar() {
+				item.Detail = declaredName(variable.Checked.OutputType())
+			}
+			c.add(item, name, "")
 		}
 	}
 }

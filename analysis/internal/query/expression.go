@@ -67,9 +67,23 @@ func withText(site *policy.Site, text string) *policy.Site {
 	return &other
 }
 
-// walk finds the types in the expression, and in the earlier ones.
-func (e *expression) walk(ctx context.Context) {
-	all := append(slices.Clone(e.earlier), e)
+// walk finds the types in the expression, and in some earlier ones. Most of a query's time
+// goes here, so a variable that none of those reads is left out.
+func (e *expression) walk(ctx context.Context, others ...*expression) {
+	var all []*expression
+	read := map[string]bool{}
+	for _, one := range slices.Backward(append(slices.Clone(e.earlier), e)) {
+		if one != e && one.Role == policy.Variable && !read[one.Name] && !slices.Contains(others, one) {
+			continue
+		}
+		all = append(all, one)
+		for n := range one.Root.All() {
+			if readsVariable(n, n.Name) {
+				read[n.Name] = true
+			}
+		}
+	}
+	slices.Reverse(all)
 	compiled := make([]policy.Expression, len(all))
 	for i, one := range all {
 		compiled[i] = one.Expression.Expression
@@ -77,6 +91,11 @@ func (e *expression) walk(ctx context.Context) {
 	for i, walked := range check.Flow(ctx, e.Node.Doc, e.draft.World, compiled).Expressions {
 		all[i].Expression = walked
 	}
+}
+
+// isScalar reports whether the compiler knows all about the type of the result, with no walk.
+func (e *expression) isScalar() bool {
+	return e.Checked != nil && slices.ContainsFunc([]*cel.Type{cel.BoolType, cel.IntType, cel.StringType}, e.Checked.OutputType().IsExactType)
 }
 
 // ask walks other text in the expression's place, where no variable of the policy is known.

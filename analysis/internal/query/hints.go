@@ -28,7 +28,7 @@ func (q *Query) TypeHints(ctx context.Context, within source.Span) []InlayHint {
 		if len(expressions) == 0 {
 			continue
 		}
-		expressions[len(expressions)-1].walk(ctx)
+		expressions[len(expressions)-1].walk(ctx, expressions...)
 		for _, e := range expressions {
 			if e.Role == policy.Variable && e.Name != "" {
 				add(d.back(nameOf(e.Site).Span).End, typeName(e.Info(e.Root)))

@@ -9,7 +9,7 @@ builds:
     mod_timestamp: "{{ .CommitTimestamp }}"
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64, windows_arm64]
 archives:
-  - files: [LICENSE, README.md]
+  - files: [LICENSE, README.md, schemas/*]
     format_overrides:
       - {goos: windows, formats: [zip]}
 checksum:

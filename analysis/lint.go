@@ -43,7 +43,7 @@ func (s *Snapshot) lintTests(ctx context.Context, files []string) ([]Diagnostic,
 	if err != nil {
 		return nil, err
 	}
-	runs, err := s.RunTests(ctx, tests, TestOptions{Coverage: true})
+	runs, err := s.RunTests(ctx, tests, TestOptions{Coverage: true, OmitObjects: true})
 	if err != nil {
 		return nil, err
 	}

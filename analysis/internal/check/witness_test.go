@@ -153,7 +153,8 @@ func changesAt(seed map[string]any, typ *schema.Type, place []any) [][2]map[stri
 	changes := [][2]map[string]any{{with(place, choose(1)), least}, {seed, least}}
 	for _, field := range self.Fields() {
 		inner := append(slices.Clip(place), field.JSONName)
-		changes = append(changes, [2]map[string]any{with(inner, choose(1)), with(inner, choose(0))}, [2]map[string]any{with(inner, choose(1)), least})
+		changes = append(changes, [2]map[string]any{with(inner, choose(1)), with(inner, choose(0))},
+			[2]map[string]any{with(inner, choose(1)), least}, [2]map[string]any{with(inner, choose(1)), seed})
 	}
 	return changes
 }

@@ -17,6 +17,8 @@ type atom struct {
 	claim claim
 	term  *term
 	value ref.Val
+	// numbers has the conditions that decide on this atom first, by their two branches.
+	numbers map[[2]cond]cond
 }
 
 type claim uint8
@@ -34,25 +36,46 @@ type decision struct {
 }
 
 // maxSteps bounds the work on diagrams in one walk, since some conditions have no small diagram.
-const maxSteps = 100_000
+const maxSteps = 250_000
 
 // logic builds conditions. Once it is exhausted its answers mean nothing, and nothing may be reported on their word.
 type logic struct {
 	decisions []decision
-	numbers   map[decision]cond
-	choices   map[[3]cond]cond
+	// recent remembers results, a later one in place of an earlier. That is much cheaper than a map of them all.
+	recent    []result
+	steps     int
 	atoms     int64
 	exhausted bool
 }
 
 func newLogic() *logic {
-	return &logic{decisions: make([]decision, 2, 64), numbers: map[decision]cond{}, choices: map[[3]cond]cond{}}
+	return &logic{decisions: make([]decision, 2, 64), recent: make([]result, 128)}
+}
+
+type result struct {
+	question [3]cond
+	answer   cond
+}
+
+func (l *logic) slot(question [3]cond) *result {
+	hash := uint32(question[0])*0x9e3779b1 + uint32(question[1])*0x85ebca6b + uint32(question[2])*0xc2b2ae35
+	return &l.recent[int(hash>>12)%len(l.recent)]
+}
+
+// step counts work, and reports whether there may be more.
+func (l *logic) step() bool {
+	if l.steps++; l.steps > 2*len(l.recent) {
+		l.recent = make([]result, 4*len(l.recent))
+	}
+	l.exhausted = l.exhausted || l.steps > maxSteps
+	return !l.exhausted
 }
 
 // newAtom ranks the atoms of one group together: diagrams stay small when related facts are neighbours.
 func (l *logic) newAtom(group int, a atom) cond {
 	l.atoms++
 	a.rank = int64(group)<<32 | l.atoms
+	a.numbers = map[[2]cond]cond{}
 	return l.decide(decision{&a, never, always})
 }
 
@@ -79,10 +102,10 @@ func (l *logic) choose(test, yes, no cond) cond {
 		return test
 	}
 	key := [3]cond{test, yes, no}
-	if known, ok := l.choices[key]; ok {
-		return known
+	if known := l.slot(key); known.question == key {
+		return known.answer
 	}
-	if l.exhausted = l.exhausted || len(l.choices) > maxSteps; l.exhausted {
+	if !l.step() {
 		return test
 	}
 	top := l.decisions[test].atom
@@ -92,9 +115,9 @@ func (l *logic) choose(test, yes, no cond) cond {
 		}
 	}
 	t, y, n := l.split(test, top), l.split(yes, top), l.split(no, top)
-	result := l.decide(decision{top, l.choose(t.no, y.no, n.no), l.choose(t.yes, y.yes, n.yes)})
-	l.choices[key] = result
-	return result
+	answer := l.decide(decision{top, l.choose(t.no, y.no, n.no), l.choose(t.yes, y.yes, n.yes)})
+	*l.slot(key) = result{key, answer}
+	return answer
 }
 
 // overlap reports whether two conditions can hold at once, without building that condition.
@@ -103,18 +126,18 @@ func (l *logic) overlap(a, b cond) bool {
 		return a != never && b != never
 	}
 	key := [3]cond{a, b, never}
-	if both, ok := l.choices[key]; ok {
-		return both != never
+	if known := l.slot(key); known.question == key {
+		return known.answer != never
 	}
 	top := l.decisions[a].atom
 	if other := l.decisions[b].atom; other.rank > top.rank {
 		top = other
 	}
 	x, y := l.split(a, top), l.split(b, top)
-	if l.exhausted = l.exhausted || len(l.choices) > maxSteps; l.exhausted || l.overlap(x.yes, y.yes) || l.overlap(x.no, y.no) {
+	if !l.step() || l.overlap(x.yes, y.yes) || l.overlap(x.no, y.no) {
 		return true
 	}
-	l.choices[key] = never
+	*l.slot(key) = result{key, never}
 	return false
 }
 
@@ -129,11 +152,11 @@ func (l *logic) decide(d decision) cond {
 	if d.no == d.yes {
 		return d.no
 	}
-	number, ok := l.numbers[d]
+	number, ok := d.atom.numbers[[2]cond{d.no, d.yes}]
 	if !ok {
 		number = cond(len(l.decisions))
 		l.decisions = append(l.decisions, d)
-		l.numbers[d] = number
+		d.atom.numbers[[2]cond{d.no, d.yes}] = number
 	}
 	return number
 }

@@ -40,7 +40,7 @@ kind: Pod
 metadata: {name: web, namespace: default}
 spec:
   containers: [{name: web, image: web}]
-  volumes: [{name: data, hostPath: {path: /data}}]
+  volumes: [{name: data, hostPath: {path: /etc/}}]
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -149,19 +149,15 @@ func printMissing(p *report.Printer, rule analysis.RuleCoverage) {
 		p.Printf("  %s: %s never ran\n", report.Place(rule.Label), rule.Name)
 		return
 	}
+	var unreached analysis.Span // what is inside it need not be listed too
 	for i, goal := range rule.Goals {
-		if goal.Count > 0 {
+		if goal.Count > 0 || unreached.Covers(goal.Location.Span) {
 			continue
-		}
-		missed := func(other int) bool {
-			return other >= 0 && other < len(rule.Goals) && rule.Goals[other].Count == 0 && rule.Goals[other].Location == goal.Location
 		}
 		what := "was never " + goal.Way
 		switch {
-		case missed(i - 1):
-			continue
-		case missed(i + 1):
-			what = "was never true or false"
+		case i+1 < len(rule.Goals) && rule.Goals[i+1].Count == 0 && rule.Goals[i+1].Location == goal.Location:
+			what, unreached = "was never true or false", goal.Location.Span
 		case goal.Way != "true" && goal.Way != "false":
 			what = "never changed the object"
 		}

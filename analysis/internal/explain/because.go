@@ -145,7 +145,10 @@ func (r reader) details(n *policy.Node) []string {
 		return nil
 	}
 	if variable, ok := r.variable(n); ok {
-		return variable.details(variable.Root)
+		if lines := variable.details(variable.Root); len(lines) > 0 {
+			return heading("in "+Name(variable.Site), lines)
+		}
+		return nil
 	}
 	if n.Name == operators.Conditional && r.frame.Computed(n.Args[0]) != nil {
 		return append(r.because(n.Args[0]), r.details(r.branch(n))...)

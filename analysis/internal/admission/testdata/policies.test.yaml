@@ -127,3 +127,17 @@ cases:
         metadata: {name: own}
         spec: {policyName: no-raise, validationActions: [Deny], paramRef: {name: own, parameterNotFoundAction: Allow}}
     expect: deny
+
+  - name: with no CRD, an apply configuration replaces a list whole
+    object: {apiVersion: example.com/v1, kind: Team, metadata: {name: t}, members: [{name: a}], size: 1}
+    cluster:
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: MutatingAdmissionPolicy
+        metadata: {name: members}
+        spec:
+          reinvocationPolicy: Never
+          matchConstraints:
+            resourceRules: [{apiGroups: [example.com], apiVersions: [v1], operations: [CREATE], resources: [teams]}]
+          mutations:
+            - {patchType: ApplyConfiguration, applyConfiguration: {expression: "Object{members: [Object.members{name: 'b'}]}"}}
+    expect: {outcome: skip, contains: {members: [{name: b}], size: 1}}

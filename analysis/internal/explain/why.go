@@ -25,12 +25,16 @@ const (
 )
 
 // Why explains an outcome, what matters most first. Each entry has a heading, and the reasons on lines below it.
-func Why(trace *admission.Trace) []diag.Related {
+// expected are texts that the case wanted in a refusal or a warning: the rules that have them are explained too.
+func Why(trace *admission.Trace, expected ...string) []diag.Related {
 	w := &writer{Trace: trace}
-	if outcome := trace.Result.Outcome; outcome == admission.Allow || outcome == admission.Skip {
-		w.admitted()
-	} else {
+	admitted := trace.Result.Outcome == admission.Allow || trace.Result.Outcome == admission.Skip
+	if !admitted {
 		w.causes()
+	}
+	w.expectedRules(expected)
+	if admitted {
+		w.admitted()
 	}
 	if extra := len(w.entries) - maxEntries; extra > 1 {
 		w.entries[maxEntries].Message = fmt.Sprintf("and %d more, from here on", extra)
@@ -77,54 +81,80 @@ func (w *writer) causes() {
 
 // cause explains the runs of a policy's expression that went wrong, and reports whether there were any.
 func (w *writer) cause(cause admission.Cause) (found bool) {
-	for _, visit := range w.Visits {
-		for _, e := range visit.Evaluations {
-			if visit.By == cause.By && e.Node == cause.Rule && e.Broken() {
-				w.evaluation(&visit, e)
-				found = true
-			}
-		}
-	}
+	w.each(func(visit *admission.Visit, e admission.Evaluation) bool {
+		broken := visit.By == cause.By && e.Node == cause.Rule && e.Broken()
+		found = found || broken
+		return broken
+	})
 	return found
 }
 
+// expectedRules explains the rules whose message a case expects, or why their policy was skipped.
+func (w *writer) expectedRules(expected []string) {
+	isExpected := func(rule *source.Node) bool {
+		message, computed := rule.Get("message").Str(), rule.Get("messageExpression").Str()
+		return slices.ContainsFunc(expected, func(text string) bool {
+			return strings.Contains(message, text) || strings.Contains(computed, text) || message != "" && strings.Contains(text, message)
+		})
+	}
+	w.each(func(_ *admission.Visit, e admission.Evaluation) bool {
+		return e.Role == policy.Validation && isExpected(e.Node.Parent)
+	})
+	for _, e := range w.Rules {
+		if isExpected(e.Node.Parent) {
+			w.evaluation(nil, e)
+		}
+	}
+	for _, visit := range w.Visits {
+		if slices.ContainsFunc(visit.Origin.At("spec", "validations").Items(), isExpected) {
+			w.skipped(visit)
+		}
+	}
+}
+
+// admitted starts with the validations, since a case that fails here most often expected one to be false.
 func (w *writer) admitted() {
 	if w.Unseen != "" && len(w.UnderTest) > 0 {
 		w.addAt(w.UnderTest[0].Nearest("metadata", "name"), w.Unseen)
 	}
-	var skipped []admission.Visit
+	w.each(func(visit *admission.Visit, e admission.Evaluation) bool {
+		return visit.UnderTest && e.Role == policy.Validation
+	})
+	w.each(func(visit *admission.Visit, e admission.Evaluation) bool { return visit.UnderTest && e.Changed })
 	for _, visit := range w.Visits {
-		unmet := slices.IndexFunc(visit.Evaluations, isFalseCondition)
-		switch {
-		case !visit.UnderTest:
-		case visit.Skip != nil || unmet >= 0:
-			skipped = append(skipped, visit)
-		default:
-			w.ran(visit)
-		}
-	}
-	for _, visit := range skipped {
-		if visit.Again {
-			continue
-		}
-		if visit.Skip != nil {
-			w.addAt(visit.Skip.Node, fmt.Sprintf("%s was skipped: %s", subject(&visit), visit.Skip.Reason))
-		} else {
-			w.evaluation(&visit, visit.Evaluations[slices.IndexFunc(visit.Evaluations, isFalseCondition)])
+		if visit.UnderTest && !visit.Again {
+			w.skipped(visit)
 		}
 	}
 	w.definition()
+	w.each(func(visit *admission.Visit, e admission.Evaluation) bool {
+		return visit.UnderTest && !visit.Again && IsMutation(e.Site)
+	})
+	if len(w.entries) == 0 {
+		w.each(func(visit *admission.Visit, e admission.Evaluation) bool {
+			return visit.UnderTest && e.Role == policy.AuditAnnotation
+		})
+	}
 }
 
-func isFalseCondition(e admission.Evaluation) bool {
-	return e.Role == policy.MatchCondition && e.Value == types.False
-}
-
-func (w *writer) ran(visit admission.Visit) {
-	for _, e := range visit.Evaluations {
-		if e.Role == policy.Validation || e.Role == policy.AuditAnnotation || IsMutation(e.Site) && (e.Changed || !visit.Again) {
-			w.evaluation(&visit, e)
+// each explains the chosen runs of policies' expressions.
+func (w *writer) each(chosen func(*admission.Visit, admission.Evaluation) bool) {
+	for _, visit := range w.Visits {
+		for _, e := range visit.Evaluations {
+			if chosen(&visit, e) {
+				w.evaluation(&visit, e)
+			}
 		}
+	}
+}
+
+// skipped says why a visit came to nothing, if it did.
+func (w *writer) skipped(visit admission.Visit) {
+	unmet := slices.IndexFunc(visit.Evaluations, func(e admission.Evaluation) bool { return e.Role == policy.MatchCondition && e.Value == types.False })
+	if visit.Skip != nil {
+		w.addAt(visit.Skip.Node, fmt.Sprintf("%s was skipped: %s", subject(&visit), visit.Skip.Reason))
+	} else if unmet >= 0 {
+		w.evaluation(&visit, visit.Evaluations[unmet])
 	}
 }
 
@@ -144,7 +174,7 @@ func (w *writer) definition() {
 		if len(w.Rules) == 0 {
 			w.addAt(w.Definition.Nearest("metadata", "name"), "the object fits the schema, and no rule ran: a rule needs its field to be there, and one that reads oldSelf needs an update")
 		}
-	case len(w.entries) == 0 && slices.ContainsFunc(w.UnderTest, isDefinition):
+	case w.Result.Outcome == admission.Skip && len(w.entries) == 0 && slices.ContainsFunc(w.UnderTest, isDefinition):
 		reason := fmt.Sprintf("no CRD under test defines %s", strings.TrimSuffix(w.Target.Resource+"."+w.Target.Group, "."))
 		if w.Target.Operation == admission.Delete {
 			reason = "a CRD's schema is not asked about a DELETE"

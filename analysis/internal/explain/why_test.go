@@ -57,7 +57,7 @@ func TestGolden(t *testing.T) {
 					fmt.Fprintln(&got, failure.Message)
 					got.WriteString(entries(failure.Related))
 				}
-				got.WriteString(entries(explain.Why(trace)))
+				got.WriteString(entries(explain.Why(trace, result.Case.Node.At("expect", "message").Strings()...)))
 			}
 			if *update {
 				golden.Data = []byte(got.String())

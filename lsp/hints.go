@@ -58,7 +58,7 @@ func (st *state) costHints(ctx context.Context, path string, span analysis.Span)
 	covered, err := st.coverage(ctx, path)
 	for i, hint := range hints {
 		if cost, ran := measuredCost(covered, hint.Offset); ran {
-			hints[i].Label += fmt.Sprintf(", %d in tests", cost)
+			hints[i].Label += fmt.Sprintf(", measured %d", cost)
 		}
 	}
 	return hints, err

@@ -133,12 +133,23 @@ func liveMegabytes() float64 {
 	return float64(stats.HeapAlloc) / (1 << 20)
 }
 
-func TestARandomSession(t *testing.T) {
-	rounds, stepsPerRound := 20, 500
-	if testing.Short() {
-		rounds, stepsPerRound = 4, 250
+// rewind goes back to the first step, with the same server.
+func (s *session) rewind() {
+	for _, name := range s.names {
+		s.write(name, s.originals[name])
+		s.close(name)
 	}
-	s := &session{editor: start(t), random: rand.New(rand.NewPCG(8, 5))}
+	s.random, s.steps = rand.New(rand.NewPCG(8, 5)), 0
+}
+
+// The session is played twice. The first time fills the caches, which are keyed by content and would need
+// several times as many edits to reach their bounds. What the heap gains the second time is therefore a leak.
+func TestARandomSession(t *testing.T) {
+	rounds, stepsPerRound := 10, 500
+	if testing.Short() {
+		rounds, stepsPerRound = 2, 250
+	}
+	s := &session{editor: start(t)}
 	s.originals = map[string]string{
 		policyFile: s.text(policyFile), testsFile: s.text(testsFile), fixtureFile: s.text(fixtureFile),
 		"crds/widget.yaml": widgetCRD, "widgets.yaml": widgetPolicy, ".preadmit.yaml": "rules: {unbound-policy: warning}\n",
@@ -146,15 +157,20 @@ func TestARandomSession(t *testing.T) {
 	s.names = slices.Sorted(maps.Keys(s.originals))
 
 	var heap []float64
-	for range rounds {
-		for range stepsPerRound {
-			s.step()
+	for range 2 {
+		s.rewind()
+		for range rounds {
+			for range stepsPerRound {
+				s.step()
+			}
+			s.agreeWithLint()
+			heap = append(heap, liveMegabytes())
 		}
-		s.agreeWithLint()
-		heap = append(heap, liveMegabytes())
 	}
 	t.Logf("live heap after each round, in MB: %.1f", heap)
-	if before, after := slices.Max(heap[:rounds*3/4]), slices.Min(heap[rounds*9/10:]); after > before+2 {
-		t.Errorf("the heap is still growing, in MB: %.1f", heap)
+	// The slack is for the texts that an edit cancelled the first time, and not the second.
+	const slack = 1.5
+	if first, second := heap[rounds-1], slices.Min(heap[len(heap)-2:]); second > first+slack {
+		t.Errorf("the heap grew from %.1f to %.1f MB on texts that it had seen", first, second)
 	}
 }

@@ -164,7 +164,7 @@ func TestCustomRequests(t *testing.T) {
 func TestCoverage(t *testing.T) {
 	e := start(t)
 	e.wantLens(policyFile, "coverage 100%")
-	e.wantText("in tests", func() []string { return e.hints(policyFile) })
+	e.wantText(", measured ", func() []string { return e.hints(policyFile) })
 
 	e.open(testsFile)
 	e.replace(testsFile, "{replicas: 6}}\n    expect: deny", "{replicas: 4}}\n    expect: allow")

@@ -12,6 +12,7 @@ const quiet = {
   "editor.autoClosingBrackets": "never",
   "editor.autoClosingQuotes": "never",
   "editor.minimap.enabled": false,
+  "editor.scrollBeyondLastLine": false,
   "editor.stickyScroll.enabled": false,
   "extensions.autoCheckUpdates": false,
   "extensions.autoUpdate": false,
@@ -21,6 +22,7 @@ const quiet = {
   "security.workspace.trust.banner": "never",
   "security.workspace.trust.startupPrompt": "never",
   "telemetry.telemetryLevel": "off",
+  "testing.saveBeforeTest": false,
   "update.mode": "none",
   "workbench.colorTheme": "Default Dark Modern",
   "workbench.enableExperiments": false,
@@ -67,7 +69,7 @@ export class Editor {
         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
       ],
     });
-    this.page = await this.browser.newPage({ viewport: { width: 1680, height: 960 } });
+    this.page = await this.browser.newPage({ viewport: { width: 1920, height: 960 } });
     this.page.setDefaultTimeout(60_000);
     url.searchParams.set("folder", this.folder);
     url.searchParams.set("payload", JSON.stringify([["openFile", `vscode-remote://${url.host}${this.folder}/${file}`]]));

@@ -66,7 +66,7 @@ const steps = {
   },
 
   async "saving the weakened policy turns its test red"() {
-    await code.press("Control+s");
+    await code.press("Control+s", "Control+Home");
     await code.see(lens, words("✗ 1 of 3 failed"));
     await code.see(problem, "test-failed");
     await code.page.click('.activitybar a[aria-label^="Testing"]');
@@ -80,6 +80,7 @@ const steps = {
     await code.page.locator(lens).filter({ hasText: words("Show values") }).nth(1).click();
     await code.see(line, /replicas\W*\(6\)/);
     await code.command("View: Move Editor into Right Group");
+    await code.goTo(1, 1);
     await code.see(lens, words("Hide the values"));
     await code.see(line, /replicas\W*\(6\)/);
     await code.screenshot("values");
@@ -98,16 +99,18 @@ const steps = {
   async "a lens runs the tests on unsaved text, and they turn green"() {
     await code.open("replicas.yaml");
     await rule("object.spec.replicas <= 5");
+    await code.press("Control+Home");
     await code.find(lens, words("edited since")).click();
     await code.see(lens, words("✓ 3 passed"));
     await result("six replicas are too many", "Passed");
     await code.seeNo(problem, "test-failed");
   },
 
-  async "the Test Explorer runs one case, and then all"() {
+  async "once the folder is trusted, the Test Explorer runs one case, and then all"() {
     await rule("object.spec.replicas <= 2");
     await code.find(testRow, "three replicas are fine").hover();
     await code.find(testRow, "three replicas are fine").locator(".codicon-testing-run-icon").click();
+    await code.find(".monaco-dialog-box .monaco-button", "Trust Folder").click();
     await result("three replicas are fine", "Failed");
     await rule("object.spec.replicas <= 5");
     await code.command("Test: Run All Tests");

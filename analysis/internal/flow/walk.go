@@ -238,6 +238,11 @@ func (w *walker) describe(n *policy.Node, v value) {
 			info.Samples = appendNew(info.Samples, one.term.samples...)
 			info.Keys = appendNew(info.Keys, sampleKeys(one.term.samples...)...)
 		}
+		if one.contents != nil {
+			if keys, known := spelledKeys(one.contents); known {
+				info.Keys = appendNew(info.Keys, keys...)
+			}
+		}
 		if one.Schema != nil {
 			info.Keys = appendNew(info.Keys, one.Schema.Keys...)
 		}

@@ -64,11 +64,7 @@ func (c *completer) complete() {
 	if c.isNewName() {
 		return
 	}
-	if n.Kind == policy.Ident || isRoot(n.Target, "variables") {
-		c.expr.walk(c.ctx, slices.DeleteFunc(c.expr.variables(), (*expression).isScalar)...) // They are listed with their types.
-	} else {
-		c.expr.walk(c.ctx)
-	}
+	c.expr.walk(c.ctx, c.variablesToType()...)
 	switch {
 	case n.Kind == policy.Literal:
 		c.insideString()
@@ -83,6 +79,21 @@ func (c *completer) complete() {
 	default:
 		c.operands()
 	}
+}
+
+// maxTyped bounds the variables that are walked just to show their types among all the other operands.
+const maxTyped = 4
+
+// variablesToType lists those that will be offered, and whose types take a walk to find.
+func (c *completer) variablesToType() []*expression {
+	variables := slices.DeleteFunc(c.expr.variables(), (*expression).isScalar)
+	switch {
+	case isRoot(c.node.Target, "variables"):
+		return variables
+	case c.node.Kind == policy.Ident:
+		return variables[:min(len(variables), maxTyped)]
+	}
+	return nil
 }
 
 // isNewName reports whether the cursor is where a loop variable gets its name.
@@ -168,8 +179,10 @@ func (c *completer) roots(shadowed []string) {
 func (c *completer) variables(prefix string) {
 	for _, variable := range c.expr.variables() {
 		if name := prefix + variable.Name; isName(variable.Name) && !source.IsPlaceholder(name) {
-			item := Completion{Label: name, Kind: Variable, Detail: typeName(variable.Info(variable.Root)), Doc: describeVariable(variable)}
-			if variable.isScalar() {
+			item := Completion{Label: name, Kind: Variable, Doc: describeVariable(variable)}
+			if info := variable.Info(variable.Root); len(info.Types) > 0 {
+				item.Detail = typeName(info)
+			} else if variable.isScalar() {
 				item.Detail = declaredName(variable.Checked.OutputType())
 			}
 			c.add(item, name, "")

@@ -45,9 +45,14 @@ func (d *draft) probe(cursor int) *probe {
 	if !strings.HasPrefix(site.Text[at:], placeholder) {
 		return p // It is inside a template's action.
 	}
+	typed, rest := site.Text[:at+len(placeholder)], site.Text[at+len(placeholder):]
+	endsLine := strings.TrimSpace(d.File.Text[cursor:d.File.LineAround(cursor).End]) == ""
+	if endsLine && strings.HasPrefix(strings.TrimSpace(rest), "(") {
+		site.Text = typed + " &&" + rest // A bracket on the next line does not make the word a function.
+	}
 	if p.expr = d.compileOne(site, all); p.expr.Root == nil {
 		// What follows the cursor matters least.
-		site.Text = site.Text[:at+len(placeholder)]
+		site.Text = typed
 		p.expr = d.compileOne(site, all)
 	}
 	p.at = p.expr.mended.forward(at)

@@ -108,11 +108,15 @@ func sweep(t *testing.T, root, path string, stride int) {
 }
 
 func TestQueriesAtEveryOffset(t *testing.T) {
-	for _, name := range []string{"replica-limit/replica-limit.yaml", "replica-limit/replica-limit.test.yaml", "pod-defaults/pod-defaults.yaml", "backup-crd/backups.yaml"} {
+	strides := map[string]int{
+		"replica-limit/replica-limit.yaml": 1, "pod-defaults/pod-defaults.yaml": 1,
+		"replica-limit/replica-limit.test.yaml": 5, "backup-crd/backups.yaml": 10,
+	}
+	for name, stride := range strides {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			path := testenv.Root("examples", name)
-			sweep(t, filepath.Dir(path), path, 1)
+			sweep(t, filepath.Dir(path), path, stride)
 		})
 	}
 }

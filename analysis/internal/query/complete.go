@@ -99,11 +99,7 @@ func (c *completer) variablesToType() []*expression {
 // isNewName reports whether the cursor is where a loop variable gets its name.
 func (c *completer) isNewName() bool {
 	call := c.node.Parent
-	if call == nil || call.Target == nil || call.Target == c.node || len(call.Args) == 0 {
-		return false
-	}
-	isLoop := slices.ContainsFunc(macroTable, func(row macroRow) bool { return row.name == call.Name })
-	return slices.Contains(call.LoopVariables(), c.node) || call.Kind == policy.Call && isLoop && call.Args[0] == c.node
+	return call != nil && (slices.Contains(call.LoopVariables(), c.node) || isUnfinishedLoop(call) && slices.Index(call.Args, c.node) == 0)
 }
 
 // add offers an item that writes CEL text. A snippet holds nothing that quotes would escape.

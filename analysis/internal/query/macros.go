@@ -1,10 +1,13 @@
 package query
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
+
+	"github.com/preadmit/preadmit/analysis/internal/policy"
 )
 
 // A macroRow describes a macro, of which the environment knows only the name and the number of arguments.
@@ -39,6 +42,11 @@ var macroTable = []macroRow{
 	{"transformMapEntry", "list map", "i x condition entry", "map", "The entries for which the condition holds, joined into one map." + overPairs},
 	{"optMap", "optional", "x result", "optional", "An optional of the result for the value, or an empty one."},
 	{"optFlatMap", "optional", "x result", "optional", "The result for the value, itself an optional, or an empty one."},
+}
+
+// isUnfinishedLoop reports whether a node is a call only because no macro of its name has that many arguments.
+func isUnfinishedLoop(n *policy.Node) bool {
+	return n.Kind == policy.Call && n.Target != nil && slices.ContainsFunc(macroTable, func(row macroRow) bool { return row.name == n.Name })
 }
 
 // macroForms gives a form for each type of receiver.

@@ -50,13 +50,24 @@ func (d *draft) probe(cursor int) *probe {
 	if endsLine && strings.HasPrefix(strings.TrimSpace(rest), "(") {
 		site.Text = typed + " &&" + rest // A bracket on the next line does not make the word a function.
 	}
-	if p.expr = d.compileOne(site, all); p.expr.Root == nil {
-		// What follows the cursor matters least.
-		site.Text = typed
+	// What follows the cursor matters least.
+	for _, site.Text = range []string{site.Text, typed} {
 		p.expr = d.compileOne(site, all)
+		if p.at = p.expr.mended.forward(at); p.expr.Root != nil && !p.isInBrokenLoop() {
+			break
+		}
 	}
-	p.at = p.expr.mended.forward(at)
 	return p
+}
+
+// isInBrokenLoop reports whether a loop around the cursor has taken in too many arguments, and so declares nothing.
+func (p *probe) isInBrokenLoop() bool {
+	for n := p.word(); n != nil && n.Parent != nil; n = n.Parent {
+		if n != n.Parent.Target && isUnfinishedLoop(n.Parent) {
+			return true
+		}
+	}
+	return false
 }
 
 // word finds the node whose name or literal holds the placeholder, or gives nil.

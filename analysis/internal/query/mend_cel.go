@@ -186,6 +186,13 @@ func (m *celMender) leaveBracket() {
 
 // operator reports whether the operator can stand where it does.
 func (m *celMender) operator(text string) bool {
+	// A colon ends the brackets that were left open since its `?` or its key.
+	for depth, open := range slices.Backward(m.open) {
+		if text == ":" && (open.conditionals > 0 || open.inKey) {
+			m.closeDownTo(depth + 1)
+			break
+		}
+	}
 	top := m.top()
 	switch {
 	case text == ".":

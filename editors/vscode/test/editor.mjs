@@ -1,6 +1,6 @@
 // Starts VS Code (code-server, in headless Chromium) with the packaged extension, and drives it as a user does.
 
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
@@ -11,6 +11,7 @@ const quiet = {
   "chat.disableAIFeatures": true,
   "editor.autoClosingBrackets": "never",
   "editor.autoClosingQuotes": "never",
+  "editor.autoSurround": "never",
   "editor.minimap.enabled": false,
   "editor.scrollBeyondLastLine": false,
   "editor.stickyScroll.enabled": false,
@@ -19,6 +20,7 @@ const quiet = {
   "files.autoSave": "off",
   "git.enabled": false,
   "json.schemaDownload.enable": false,
+  "remote.autoForwardPorts": false,
   "security.workspace.trust.banner": "never",
   "security.workspace.trust.startupPrompt": "never",
   "telemetry.telemetryLevel": "off",
@@ -84,6 +86,11 @@ export class Editor {
       await once(this.server, "exit");
     }
     fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  /** The id of the extension's server process, or "" while there is none. */
+  serverId() {
+    return spawnSync("pgrep", ["-f", `${this.home}/extensions/.*/preadmit lsp`], { encoding: "utf8" }).stdout.trim();
   }
 
   /** The first visible element of a selector that holds the text. */

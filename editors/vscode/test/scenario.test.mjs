@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { Editor } from "./editor.mjs";
 
@@ -134,8 +135,15 @@ const steps = {
   },
 
   async "the server restarts with the same settings and unsaved text"() {
+    const before = code.serverId();
+    assert.notEqual(before, "");
     await code.command("preadmit: Restart Server");
-    await code.seeNo(problem, "needs-version");
+    for (let tries = 0; ["", before].includes(code.serverId()); tries++) {
+      assert.ok(tries < 600, "no new server started");
+      await setTimeout(100);
+    }
+    await code.retype(14, 19, "object.spec.templat.spec.containers");
+    await code.see(problem, "unknown-field");
     await code.see(problem, "needs-version");
     await code.see(".statusbar-item", "Kubernetes 1.30");
   },

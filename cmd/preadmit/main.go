@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	_ "github.com/preadmit/preadmit/internal/heapfloor" // shortens start-up
 	"github.com/preadmit/preadmit/internal/report"
 )
 

@@ -1,0 +1,23 @@
+// Package heapfloor, once imported, puts off the first garbage collection.
+//
+// Kubernetes' initialisers and a short run allocate some 20 MB, most of it for good. Collecting
+// that at 4, 8 and 16 MB costs a sixth of a short run and frees next to nothing. It is a package
+// of its own because main's code would run only after those initialisers.
+package heapfloor
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+)
+
+// firstPercent puts the first collection at 8 times the runtime's floor of 4 MB.
+const firstPercent = 800
+
+func init() {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	usual := debug.SetGCPercent(firstPercent)
+	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+}

@@ -40,6 +40,9 @@ func (s *server) codeLenses(ctx context.Context, st *state, params *protocol.Cod
 		return nil, err
 	}
 	s.shownLenses.Store(file.Path, titles(lenses))
+	if s.current() != st {
+		s.workspaceJob.again(settleDelay) // it may have compared the titles before these were stored
+	}
 	c := s.converter(st)
 	converted := make([]protocol.CodeLens, len(lenses))
 	for i, l := range lenses {

@@ -15,6 +15,15 @@ function selection(item: vscode.TestItem): Selection {
   return item.parent ? { uri: item.parent.id, cases: [item.id] } : { uri: item.id };
 }
 
+function explained({ message, related = [] }: Failure): string {
+  return [message, ...related.map((link) => `${place(link.location)}: ${link.message}`)].join("\n");
+}
+
+/** A run's output is a terminal, on which the user's text must not act. */
+function printable(text: string): string {
+  return text.replace(/(?!\n)\p{Cc}/gu, " ").replaceAll("\n", "\r\n  ") + "\r\n";
+}
+
 function place({ uri, range }: Location): string {
   return `${vscode.workspace.asRelativePath(vscode.Uri.parse(uri))}:${String(range.start.line + 1)}`;
 }
@@ -113,6 +122,9 @@ export class TestExplorer implements vscode.Disposable {
         if (!child || !result) {
           continue;
         }
+        // A diff hides all but its message's first line, so the explanation is here too.
+        const lines = [`${result.status}: ${name}`, ...(result.failures ?? []).map(explained)];
+        run.appendOutput(printable(lines.join("\n")), undefined, child);
         if (result.status === "pass") {
           run.passed(child, result.milliseconds);
         } else {
@@ -127,8 +139,9 @@ export class TestExplorer implements vscode.Disposable {
 
   /** Messages are plain strings, never Markdown, since they quote the user's files. */
   private messages(failures: Failure[] = []): vscode.TestMessage[] {
-    return failures.map(({ message: headline, related = [], location, expected, actual }) => {
-      const message = [headline, ...related.map((link) => `${place(link.location)}: ${link.message}`)].join("\n\n");
+    return failures.map((failure) => {
+      const { location, expected, actual } = failure;
+      const message = explained(failure);
       const shown =
         expected === undefined && actual === undefined
           ? new vscode.TestMessage(message)

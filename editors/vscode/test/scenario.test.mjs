@@ -121,6 +121,9 @@ const steps = {
   async "the coverage view shows the policy"() {
     await code.command("Test: Run All Tests with Coverage");
     await code.see(".test-coverage-list-item", /replicas\.yaml.*100/);
+    await code.open("replicas.yaml");
+    await code.press("Control+Home");
+    await code.see(lens, /3\spassed$/);
     await code.screenshot("coverage");
   },
 

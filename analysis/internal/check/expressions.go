@@ -12,7 +12,9 @@ import (
 
 // expressions runs the flow analysis, and words what it and the compiler have found.
 func expressions(p *pass) {
-	p.Flow = flow.Analyze(p.ctx, p.flowInput())
+	in := p.flowInput()
+	in.Reuse = true
+	p.Flow = flow.Analyze(p.ctx, in)
 	if p.ctx.Err() != nil {
 		return
 	}

@@ -26,6 +26,9 @@ type Input struct {
 	Bindings []*source.Document
 	// Params are the objects that the bindings refer to.
 	Params []*source.Document
+	// Reuse lets the Info of a validation with no finding come from an earlier version of the document.
+	// Its Samples and Subjects are then that version's.
+	Reuse bool
 }
 
 // Result has an entry for each expression of the Input, in the same order.
@@ -120,8 +123,12 @@ func Analyze(ctx context.Context, in Input) *Result {
 		if end < 0 {
 			end = len(rest)
 		}
-		unit := &unit{Input: in, expressions: rest[:end], broken: map[spot]bool{}, mistakes: map[question]*Finding{}}
-		unit.analyze(ctx)
+		unit := newUnit(in, rest[:end])
+		if in.Reuse {
+			unit.analyzeChanges(ctx)
+		} else {
+			unit.analyze(ctx)
+		}
 		result.Subjects = append(result.Subjects, unit.subjects...)
 		rest = rest[end:]
 	}
@@ -136,7 +143,13 @@ type unit struct {
 	// broken are the nodes with a certain mistake. Their values are unknown, so that it has no consequences.
 	broken   map[spot]bool
 	mistakes map[question]*Finding
+	// namesUnmatched is set once an expression has tested for a kind that is not matched.
+	namesUnmatched bool
 	*ledger
+}
+
+func newUnit(in Input, expressions []*Expression) *unit {
+	return &unit{Input: in, expressions: expressions, broken: map[spot]bool{}, mistakes: map[question]*Finding{}}
 }
 
 // A spot is a node in one expression. Expressions with the same text share their nodes.

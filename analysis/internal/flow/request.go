@@ -28,6 +28,7 @@ func (u *unit) walkSubjects(ctx context.Context) {
 		named = appendNew(named, w.named...)
 	}
 	for _, subject := range unmatchedSubjects(named, u.subjects) {
+		u.namesUnmatched = true
 		u.newWalker(subject, unmatched).walkRequest()
 	}
 }
@@ -226,14 +227,17 @@ func (w *walker) excludeKnownKinds(t *term) {
 	}
 }
 
+func (u *unit) paramsType(site *policy.Site) *schema.Type {
+	kind := site.Owner.Get("paramKind")
+	if kind == nil {
+		return nil
+	}
+	return u.Catalog.Type(kubeschema.FromAPIVersionAndKind(kind.Get("apiVersion").Str(), kind.Get("kind").Str()))
+}
+
 // paramsRoot is null under a binding that has no paramRef.
 func (w *walker) paramsRoot(site *policy.Site) *term {
-	kind := site.Owner.Get("paramKind")
-	var typ *schema.Type
-	if kind != nil {
-		typ = w.Catalog.Type(kubeschema.FromAPIVersionAndKind(kind.Get("apiVersion").Str(), kind.Get("kind").Str()))
-	}
-	root := w.newRoot("params", typ, schema.Stored)
+	root := w.newRoot("params", w.paramsType(site), schema.Stored)
 	for _, doc := range w.Params {
 		if doc.Partial {
 			root.schema, root.samples = nil, nil // A template may add any key.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
 // PolicyCoverage is what tests exercise of a policy or a CRD.
@@ -34,6 +35,34 @@ func (s *Snapshot) Coverage(ctx context.Context, runs []*TestRun) ([]PolicyCover
 		}
 	}
 	return policies, ctx.Err()
+}
+
+// Untested gives the coverage, which is none, of the admission policies at or under each path that none of the runs reads.
+func (s *Snapshot) Untested(ctx context.Context, runs []*TestRun, paths []string) ([]PolicyCoverage, error) {
+	files, err := s.Files(ctx, paths...)
+	if err != nil {
+		return nil, err
+	}
+	var subjects []*source.Node
+	for _, path := range files {
+		if !slices.ContainsFunc(s.workspace.Kinds(path), isAdmissionPolicy) || slices.ContainsFunc(runs, func(run *TestRun) bool { return run.Uses(path) }) {
+			continue
+		}
+		file, err := s.workspace.Read(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, doc := range file.Documents() {
+			if isAdmissionPolicy(doc.Kind) && doc.Err == nil && !doc.Partial {
+				subjects = append(subjects, doc.Root)
+			}
+		}
+	}
+	return coverage.Report([]coverage.Hits{coverage.Untested(subjects)}), nil
+}
+
+func isAdmissionPolicy(kind string) bool {
+	return kind == "ValidatingAdmissionPolicy" || kind == "MutatingAdmissionPolicy"
 }
 
 func (r *TestRun) covered() bool {

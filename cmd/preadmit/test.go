@@ -70,6 +70,7 @@ func (f *testFlags) run(cmd *cobra.Command, args []string) error {
 	if f.watch {
 		return f.watchTests(cmd, snapshot, paths)
 	}
+	f.cover.paths = paths
 	runs, err := f.runTests(cmd, snapshot, files)
 	if err == nil && f.update {
 		if snapshot, err = acceptResults(cmd, snapshot, runs); err == nil {

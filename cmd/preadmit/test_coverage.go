@@ -21,6 +21,8 @@ type coverageFlags struct {
 	show    bool
 	minimum percentage
 	profile string
+	// paths are searched for policies that no test names. A watch has none, since it runs only some of the tests.
+	paths []string
 
 	// Of the latest runs.
 	policies  []analysis.PolicyCoverage
@@ -74,6 +76,16 @@ func (s score) String() string { return fmt.Sprintf("%v%% (%d of %d)", s.percent
 func (f *coverageFlags) measure(ctx context.Context, snapshot *analysis.Snapshot, runs []*analysis.TestRun) (err error) {
 	if f.wanted() {
 		f.policies, err = snapshot.Coverage(ctx, runs)
+	}
+	if f.wanted() && err == nil && f.paths != nil {
+		var untested []analysis.PolicyCoverage
+		untested, err = snapshot.Untested(ctx, runs, f.paths)
+		// A policy that a test sees only as Kustomize renders it is not counted twice.
+		f.policies = append(f.policies, slices.DeleteFunc(untested, func(policy analysis.PolicyCoverage) bool {
+			return slices.ContainsFunc(f.policies, func(tested analysis.PolicyCoverage) bool {
+				return tested.Kind == policy.Kind && tested.Name == policy.Name
+			})
+		})...)
 	}
 	if f.shown() {
 		f.estimates = estimatesOf(ctx, snapshot, f.policies)

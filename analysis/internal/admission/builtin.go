@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/deprecation"
 	"k8s.io/apiserver/pkg/registry/rest"
 
+	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
@@ -95,10 +97,30 @@ func (builtinCodec) decode(value map[string]any) (runtime.Object, []string, erro
 	pin := pinClock(kind)
 	object, problems := kube.Decode(value)
 	if len(problems) > 0 {
-		return nil, nil, invalidPath(problems[0].Path, "%s: %s", kind, problems[0].Message)
+		return nil, nil, invalidPath(problems[0].Path, "%s: %s%s", kind, problems[0].Message, suggestField(value, problems[0]))
 	}
 	pin(object)
 	return object, nil, nil
+}
+
+// suggestField ends the message about an unknown field with the one that it misspells, if any.
+func suggestField(value map[string]any, problem kube.Problem) string {
+	if !problem.Unknown || len(problem.Path) == 0 {
+		return ""
+	}
+	owner, last := builtins.Type(kube.KindOf(value)), len(problem.Path)-1
+	for _, step := range problem.Path[:last] {
+		if elem := owner.Elem(); elem != nil {
+			owner = elem
+		} else {
+			owner = owner.Field(fmt.Sprint(step)).Type()
+		}
+	}
+	var names []string
+	for _, field := range owner.Fields() {
+		names = append(names, field.JSONName)
+	}
+	return diag.DidYouMean(fmt.Sprint(problem.Path[last]), names)
 }
 
 func (c builtinCodec) Default(object runtime.Object) {

@@ -119,11 +119,11 @@ func (c *Cluster) knownEndpoint(kind kubeschema.GroupVersionKind) (*endpoint, er
 	default:
 		return nil, invalidPath([]any{"kind"}, "the kind %s is only sent to a subresource: give `subresource: %s` and its `parent`", kind.Kind, instead.Subresource)
 	}
-	if strings.Contains(kind.Group, ".") {
-		return nil, nil
-	}
 	if suggestion := diag.Suggest(kind.Kind, kinds); suggestion != "" {
 		return nil, invalidPath([]any{"kind"}, "%s has no kind %s: did you mean %s?", kind.GroupVersion(), kind.Kind, suggestion)
+	}
+	if strings.Contains(kind.Group, ".") {
+		return nil, nil
 	}
 	return nil, invalidPath([]any{"kind"}, "%s has no kind %s", kind.GroupVersion(), kind.Kind)
 }

@@ -128,7 +128,7 @@ func (c *Cluster) hooksFor(request Request) (*hooks, *entry, error) {
 	existing = append(existing, params)
 	slices.SortFunc(existing, compareEntries)
 
-	var wanted []string
+	var wanted, passedOver []string
 	taken := false
 	extend := func(hooks []*hook) []*hook {
 		hooks = slices.Clone(hooks)
@@ -144,17 +144,25 @@ func (c *Cluster) hooksFor(request Request) (*hooks, *entry, error) {
 			extended.params = c.newParamSource(kind, existing)
 			if h.implicit {
 				extended.bindings = implicitBinding(h.entry, params)
+			} else if !slices.ContainsFunc(h.bindings, params.mayBeParamOf) {
+				passedOver = append(passedOver, fmt.Sprintf("the policy %s has a binding, which does not name the object in `params`", h.name))
 			}
 			hooks[i], taken = &extended, true
 		}
 		return hooks
 	}
 	extended := &hooks{extend(linked.mutating), extend(linked.validating), linked.notes, linked.onlyDefinitions}
+	extended.notes = slices.Concat(linked.notes, passedOver)
 	if !taken && len(wanted) > 0 {
 		return nil, nil, invalidField("params", "`params` is a %s, but %s", params.kind.Kind, strings.Join(wanted, " and "))
 	}
 	if !taken {
-		extended.notes = append(slices.Clip(linked.notes), fmt.Sprintf("no policy takes a %s, so `params` is not used", params.kind.Kind))
+		extended.notes = append(extended.notes, fmt.Sprintf("no policy takes a %s, so `params` is not used", params.kind.Kind))
 	}
 	return extended, params, nil
+}
+
+func (e *entry) mayBeParamOf(b *entry) bool {
+	reference := b.binding.GetParamRef()
+	return reference != nil && (reference.Selector != nil || reference.Name == e.name)
 }

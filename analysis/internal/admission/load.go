@@ -63,7 +63,11 @@ func decodeAccepted(value map[string]any, validate validator) (runtime.Object, e
 	if len(errs) == 0 {
 		return internal, nil
 	}
-	first := slices.MinFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
+	// An error about a whole, such as a schema's total cost, says less than one about a part of it.
+	specific := slices.DeleteFunc(slices.Clone(errs), func(whole *field.Error) bool {
+		return slices.ContainsFunc(errs, func(part *field.Error) bool { return strings.HasPrefix(part.Field, whole.Field+".") })
+	})
+	first := slices.MinFunc(specific, func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
 	message := first.Error()
 	if _, isText := first.BadValue.(string); !isText || len(first.Error()) > len(first.Detail)+200 {
 		brief := *first

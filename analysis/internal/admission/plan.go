@@ -2,6 +2,7 @@ package admission
 
 import (
 	"fmt"
+	"strings"
 
 	v1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -20,7 +21,8 @@ type visit struct {
 	again   bool // in the round of reinvocation
 
 	skip        *Exclusion // only when tracing
-	ran         bool       // got past its match conditions
+	advice      string
+	ran         bool // got past its match conditions
 	evaluations []Evaluation
 	findings    []finding
 }
@@ -52,7 +54,9 @@ func (x *exchange) plan(hooks []*hook, matcher generic.PolicyMatcher, attributes
 			x.visit(h, nil, attributes).misconfigured(h.Origin.Nearest("spec", "matchConstraints"), "policy", err)
 			continue
 		case source.unknown != nil:
-			x.visit(h, nil, attributes).misconfigured(h.Origin.Nearest("spec", "paramKind"), "policy", source.unknown)
+			v := x.visit(h, nil, attributes)
+			v.misconfigured(h.Origin.Nearest("spec", "paramKind"), "policy", source.unknown)
+			v.advice = "add the CRD of that kind, or an object of it, to the cluster"
 			continue
 		}
 		for _, b := range h.bindings {
@@ -77,7 +81,11 @@ func (x *exchange) plan(hooks []*hook, matcher generic.PolicyMatcher, attributes
 func (x *exchange) planParams(h *hook, b *entry, source paramSource, attributes admission.Attributes) {
 	params, err := generic.CollectParams(h.policy.GetParamKind(), source.informer, source.scope, b.binding.GetParamRef(), attributes.GetNamespace(), nil, nil)
 	if err != nil {
-		x.visit(h, b, attributes).misconfigured(b.Origin.Nearest("spec", "paramRef"), "binding", err)
+		v := x.visit(h, b, attributes)
+		v.misconfigured(b.Origin.Nearest("spec", "paramRef"), "binding", err)
+		if x.purpose == tracing && strings.Contains(err.Error(), "no params found") {
+			v.advice = x.missingParams(h, b, attributes)
+		}
 	} else if len(params) == 0 {
 		x.skipWithoutParams(h, b, attributes)
 	}

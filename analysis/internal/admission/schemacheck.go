@@ -26,6 +26,7 @@ type schemaVerdict struct {
 	crd         *entry // nil if none was asked
 	findings    []finding
 	evaluations []Evaluation // only when tracing
+	forgiven    []Cause      // likewise
 }
 
 func (x *exchange) checkSchema(ctx context.Context, e *endpoint, object, old runtime.Object) error {
@@ -70,6 +71,9 @@ func (x *exchange) checkSchema(ctx context.Context, e *endpoint, object, old run
 		x.schema.evaluations = runs()
 	}
 	if len(errs) == 0 {
+		if old != nil && e.subresource == "" {
+			x.schema.forgiven = x.ratcheted(ctx, e, root, object)
+		}
 		return nil
 	}
 	orderErrors(placed, 0)
@@ -81,6 +85,19 @@ func (x *exchange) checkSchema(ctx context.Context, e *endpoint, object, old run
 		}
 	}
 	return apierrors.NewInvalid(e.kind.GroupKind(), metadataOf(object).GetName(), errs)
+}
+
+// ratcheted lists the constraints for which the object of an accepted update would be refused if it were new.
+func (x *exchange) ratcheted(ctx context.Context, e *endpoint, root schemaPlace, object runtime.Object) []Cause {
+	var causes []Cause
+	for _, err := range e.strategy().(rest.RESTCreateStrategy).Validate(ctx, object) {
+		placed := root.place(err, object.(*unstructured.Unstructured).Object, func(suspects []suspect) suspect { return suspects[0] })
+		if placed.stage != checkingRules && !strings.HasPrefix(err.Field, "metadata.") {
+			causes = append(causes, Cause{By{Policy: x.schema.crd.name}, placed.node, err.Error()})
+		}
+	}
+	slices.SortFunc(causes, func(a, b Cause) int { return strings.Compare(a.Message, b.Message) })
+	return causes
 }
 
 // metadataErrors are those that any kind would get, whatever its schema.

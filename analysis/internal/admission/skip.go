@@ -31,9 +31,14 @@ func (x *exchange) skipUnmatched(h *hook, b *entry, attributes admission.Attribu
 }
 
 func (x *exchange) skipWithoutParams(h *hook, b *entry, attributes admission.Attributes) {
-	if x.purpose != tracing {
-		return
+	if x.purpose == tracing {
+		x.visit(h, b, attributes).skip = &Exclusion{Node: b.Origin.Nearest("spec", "paramRef"),
+			Reason: x.missingParams(h, b, attributes) + ", and parameterNotFoundAction is Allow"}
 	}
+}
+
+// missingParams says what a binding looked for in vain, and what there is of that kind.
+func (x *exchange) missingParams(h *hook, b *entry, attributes admission.Attributes) string {
 	reference := b.binding.GetParamRef()
 	wanted := "named " + reference.Name
 	if reference.Selector != nil {
@@ -42,8 +47,15 @@ func (x *exchange) skipWithoutParams(h *hook, b *entry, attributes admission.Att
 	if namespace := cmp.Or(reference.Namespace, attributes.GetNamespace()); h.params.scope.Name() == "namespace" {
 		wanted += " in the namespace " + namespace
 	}
-	x.visit(h, b, attributes).skip = &Exclusion{b.Origin.Nearest("spec", "paramRef"),
-		fmt.Sprintf("there is no %s %s, and parameterNotFoundAction is Allow", h.paramKind().Kind, wanted)}
+	const most = 4
+	var others []string
+	for _, other := range x.cluster.all(h.paramKind().GroupKind()) {
+		others = append(others, qualifiedName(other.namespace, other.name))
+	}
+	if len(others) > 0 && len(others) <= most {
+		wanted += " (the cluster has " + strings.Join(others, ", ") + ")"
+	}
+	return fmt.Sprintf("there is no %s %s", h.paramKind().Kind, wanted)
 }
 
 // A mismatch finds the part that excludes a request by asking upstream's matcher about one part at a time.
@@ -70,7 +82,7 @@ func (m mismatch) explain() *Exclusion {
 	}
 	for i := range m.written.ExcludeResourceRules {
 		if !m.accepts(v1.MatchResources{ExcludeResourceRules: m.written.ExcludeResourceRules[i : i+1]}) {
-			return &Exclusion{m.node.Nearest("excludeResourceRules", i), fmt.Sprintf("%s excludeResourceRules[%d] matches the request, %s", m.whose, i, m.request())}
+			return &Exclusion{Node: m.node.Nearest("excludeResourceRules", i), Reason: fmt.Sprintf("%s excludeResourceRules[%d] matches the request, %s", m.whose, i, m.request())}
 		}
 	}
 	if selector := m.written.NamespaceSelector; !m.accepts(v1.MatchResources{NamespaceSelector: selector}) {
@@ -83,7 +95,7 @@ func (m mismatch) explain() *Exclusion {
 		if m.x.main.kind != namespaceKind && m.x.cluster.entries[identity{kind: namespaceKind.GroupKind(), name: name}] == nil {
 			reason += " (to give it more, list it in `cluster`)"
 		}
-		return &Exclusion{m.node.Nearest("namespaceSelector"), reason}
+		return &Exclusion{Node: m.node.Nearest("namespaceSelector"), Reason: reason}
 	}
 	var have []string
 	if object := m.attributes.GetObject(); object != nil {
@@ -92,8 +104,8 @@ func (m mismatch) explain() *Exclusion {
 	if old := m.attributes.GetOldObject(); old != nil && (len(have) == 0 || labelsOf(old) != labelsOf(m.attributes.GetObject())) {
 		have = append(have, "the old object has "+labelsOf(old))
 	}
-	return &Exclusion{m.node.Nearest("objectSelector"),
-		fmt.Sprintf("%s objectSelector wants %s, but %s", m.whose, metav1.FormatLabelSelector(m.written.ObjectSelector), strings.Join(have, " and "))}
+	return &Exclusion{Node: m.node.Nearest("objectSelector"),
+		Reason: fmt.Sprintf("%s objectSelector wants %s, but %s", m.whose, metav1.FormatLabelSelector(m.written.ObjectSelector), strings.Join(have, " and "))}
 }
 
 func labelsOf(object runtime.Object) string {
@@ -132,7 +144,6 @@ func (m mismatch) facets() []facet {
 // nearestRule reports the resource rule that differs from the request least, the resource itself counting most.
 func (m mismatch) nearestRule() *Exclusion {
 	var best *Exclusion
-	bestDistance := 0
 	for i, rule := range m.written.ResourceRules {
 		var differences []string
 		var at *source.Node
@@ -152,12 +163,12 @@ func (m mismatch) nearestRule() *Exclusion {
 				distance += 10
 			}
 		}
-		if len(differences) > 0 && (best == nil || distance < bestDistance) {
-			best, bestDistance = &Exclusion{at, fmt.Sprintf("%s resourceRules[%d] has %s", m.whose, i, strings.Join(differences, "; "))}, distance
+		if len(differences) > 0 && (best == nil || distance < best.Distance) {
+			best = &Exclusion{at, fmt.Sprintf("%s resourceRules[%d] has %s", m.whose, i, strings.Join(differences, "; ")), distance}
 		}
 	}
 	if best == nil {
-		return &Exclusion{m.node.Nearest("resourceRules"), fmt.Sprintf("none of %s resourceRules matches %s", m.whose, m.request())}
+		return &Exclusion{Node: m.node.Nearest("resourceRules"), Reason: fmt.Sprintf("none of %s resourceRules matches %s", m.whose, m.request())}
 	}
 	if len(m.written.ResourceRules) > 1 {
 		best.Reason += fmt.Sprintf(", and is the nearest of %d rules to %s", len(m.written.ResourceRules), m.request())

@@ -22,6 +22,8 @@ type Trace struct {
 	// Definition is the CRD that checked the object, if one did, and Rules the runs of its rules.
 	Definition *source.Node
 	Rules      []Evaluation
+	// Forgiven are the constraints of its schema that an update broke no more than the stored object did.
+	Forgiven []Cause
 	// UnderTest are the policies and CRDs under test, whether or not they ran.
 	UnderTest []*source.Node
 }
@@ -34,6 +36,7 @@ type Visit struct {
 	Param       string     // its name, after its namespace if it has one
 	Again       bool       // in the round of reinvocation
 	Skip        *Exclusion // set if matching kept the request from the policy
+	Advice      string     // what would mend a policy or a binding that cannot be configured
 	Evaluations []Evaluation
 }
 
@@ -41,6 +44,8 @@ type Visit struct {
 type Exclusion struct {
 	Node   *source.Node
 	Reason string
+	// Distance is zero where the resource rules match, and grows with how much they differ from the request.
+	Distance int
 }
 
 // An Evaluation is one run of an expression. A variable's comes before that of the expression that first read it.
@@ -93,7 +98,7 @@ func TraceAsWritten(ctx context.Context, policy Object, resources []Object, requ
 }
 
 func (x *exchange) trace(result *Result) *Trace {
-	trace := &Trace{Result: result, Target: x.Target, Rules: x.schema.evaluations}
+	trace := &Trace{Result: result, Target: x.Target, Rules: x.schema.evaluations, Forgiven: x.schema.forgiven}
 	if x.schema.crd != nil {
 		trace.Definition = x.schema.crd.Origin
 	}
@@ -103,7 +108,7 @@ func (x *exchange) trace(result *Result) *Trace {
 		}
 	}
 	for _, v := range x.visits {
-		visit := Visit{By: v.by(), Origin: v.hook.Origin, UnderTest: v.hook.underTest, Again: v.again, Skip: v.skip, Evaluations: v.evaluations}
+		visit := Visit{By: v.by(), Origin: v.hook.Origin, UnderTest: v.hook.underTest, Again: v.again, Skip: v.skip, Advice: v.advice, Evaluations: v.evaluations}
 		if v.param != nil {
 			visit.Param = qualifiedName(metadataOf(v.param).GetNamespace(), metadataOf(v.param).GetName())
 		}

@@ -50,6 +50,9 @@ func tallyOf(value ref.Val) Tally {
 	return Tally{True: 1}
 }
 
+// Untested stands for policies that no test names.
+func Untested(subjects []*source.Node) Hits { return Hits{subjects: subjects} }
+
 // Of counts what a trace shows.
 func Of(trace *admission.Trace) Hits {
 	hits := Hits{trace.UnderTest, map[*source.Node]*siteHits{}}

@@ -58,9 +58,9 @@ func (w *writer) add(at source.Location, heading string, lines []string) {
 	}
 }
 
-func (w *writer) addAt(node *source.Node, heading string) {
+func (w *writer) addAt(node *source.Node, heading string, lines ...string) {
 	if node != nil {
-		w.add(node.Head(), heading, nil)
+		w.add(node.Head(), heading, lines)
 	}
 }
 
@@ -74,9 +74,18 @@ func (w *writer) causes() {
 	for _, cause := range w.Result.Causes {
 		isRule := cause.Rule != nil && cause.Rule.Name == "rule" && w.Definition != nil
 		if !w.cause(cause) && (!isRule || !explained) {
-			w.addAt(cause.Rule, cause.Policy+": "+cause.Message)
+			w.addAt(cause.Rule, cause.Policy+": "+cause.Message, w.advice(cause.By)...)
 		}
 	}
+}
+
+func (w *writer) advice(by admission.By) []string {
+	for _, visit := range w.Visits {
+		if visit.By == by && visit.Advice != "" {
+			return []string{visit.Advice}
+		}
+	}
+	return nil
 }
 
 // cause explains the runs of a policy's expression that went wrong, and reports whether there were any.
@@ -121,7 +130,8 @@ func (w *writer) admitted() {
 		return visit.UnderTest && e.Role == policy.Validation
 	})
 	w.each(func(visit *admission.Visit, e admission.Evaluation) bool { return visit.UnderTest && e.Changed })
-	for _, visit := range w.Visits {
+	// The policy that nearly ran is the likeliest to be the one that was meant.
+	for _, visit := range slices.SortedStableFunc(slices.Values(w.Visits), func(a, b admission.Visit) int { return distance(a) - distance(b) }) {
 		if visit.UnderTest && !visit.Again {
 			w.skipped(visit)
 		}
@@ -135,6 +145,13 @@ func (w *writer) admitted() {
 			return visit.UnderTest && e.Role == policy.AuditAnnotation
 		})
 	}
+}
+
+func distance(visit admission.Visit) int {
+	if visit.Skip == nil {
+		return -1
+	}
+	return visit.Skip.Distance
 }
 
 // each explains the chosen runs of policies' expressions.
@@ -164,6 +181,9 @@ func (w *writer) definition() {
 	switch {
 	case slices.Contains(w.UnderTest, w.Definition):
 		// What is forgiven is the likeliest surprise.
+		for _, cause := range w.Forgiven {
+			w.addAt(cause.Rule, "the schema would refuse this in a new object, but the stored one has the fault already, so the server lets it pass", cause.Message)
+		}
 		for _, forgiven := range []bool{true, false} {
 			for _, e := range w.Rules {
 				if e.Ratcheted == forgiven {

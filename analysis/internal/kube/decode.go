@@ -1,11 +1,12 @@
 package kube
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -43,7 +44,11 @@ func Decode(value map[string]any) (runtime.Object, []Problem) {
 	}
 	unknown, err := strictjson.UnmarshalStrict(data, object, strictjson.DisallowUnknownFields)
 	if err != nil {
-		return nil, []Problem{malformed(data, err)}
+		return nil, []Problem{malformed(value, func(part any) error {
+			data, _ := json.Marshal(part) // neither call failed for the whole
+			blank, _ := scheme.New(kind)
+			return strictjson.UnmarshalCaseSensitivePreserveInts(data, blank)
+		})}
 	}
 	var problems []Problem
 	for _, err := range unknown {
@@ -67,17 +72,38 @@ func Convert(internal runtime.Object, version schema.GroupVersion) (runtime.Obje
 }
 
 // malformed words a decoding error for someone who wrote YAML, not Go.
-func malformed(data []byte, err error) Problem {
-	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
-	if !ok {
-		return Problem{Message: err.Error()}
+func malformed(value map[string]any, decode func(any) error) Problem {
+	path, part, err := narrow(value, decode)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return Problem{Path: path, Message: fmt.Sprintf("%s must be %s, not %s", FormatPath(path), describeType(mismatch.Type), describeJSON(mismatch.Value))}
 	}
-	path := pathAt(data, mismatch.Offset)
-	// A type with a decoder of its own counts the offset from its own start.
-	if !endsInField(path, mismatch.Field) {
-		return Problem{Message: fmt.Sprintf("%s must be %s, not %s", mismatch.Field, describeType(mismatch.Type), describeJSON(mismatch.Value))}
+	written, _ := json.Marshal(part)
+	return Problem{Path: path, Message: fmt.Sprintf("%s cannot be %s: %v", FormatPath(path), written, err)}
+}
+
+// narrow finds the smallest part of a value that fails to decode on its own. The decoder's errors cannot tell:
+// those of a quantity, a time or base64 text name no field.
+func narrow(value any, decode func(any) error) (path []any, part any, err error) {
+	switch value := value.(type) {
+	case map[string]any:
+		if decode(map[string]any{}) != nil {
+			break
+		}
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			alone := func(child any) error { return decode(map[string]any{key: child}) }
+			if alone(value[key]) != nil {
+				path, part, err = narrow(value[key], alone)
+				return slices.Insert(path, 0, any(key)), part, err
+			}
+		}
+	case []any:
+		alone := func(item any) error { return decode([]any{item}) }
+		if i := slices.IndexFunc(value, func(item any) bool { return alone(item) != nil }); i >= 0 && decode([]any{}) == nil {
+			path, part, err = narrow(value[i], alone)
+			return slices.Insert(path, 0, any(i)), part, err
+		}
 	}
-	return Problem{Path: path, Message: fmt.Sprintf("%s must be %s, not %s", FormatPath(path), describeType(mismatch.Type), describeJSON(mismatch.Value))}
+	return nil, value, decode(value)
 }
 
 func describeType(t reflect.Type) string {
@@ -113,34 +139,4 @@ func describeJSON(value string) string {
 		return "a " + value
 	}
 	return "the " + value // "number 1.5"
-}
-
-// pathAt finds the value whose first token ends at or after an offset.
-func pathAt(data []byte, offset int64) []any {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	var path []any
-	var find func() bool
-	find = func() bool {
-		token, err := decoder.Token()
-		if err != nil || decoder.InputOffset() >= offset {
-			return true
-		}
-		if token != json.Delim('{') && token != json.Delim('[') {
-			return false
-		}
-		for index := 0; decoder.More(); index++ {
-			var step any = index
-			if token == json.Delim('{') {
-				step, _ = decoder.Token() // the data is our own encoding
-			}
-			if path = append(path, step); find() {
-				return true
-			}
-			path = path[:len(path)-1]
-		}
-		_, err = decoder.Token()
-		return err != nil
-	}
-	find()
-	return path
 }

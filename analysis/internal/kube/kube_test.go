@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -34,7 +35,10 @@ func TestDecodeProblems(t *testing.T) {
 		`{containers: {name: a}}`:    {[]any{"spec", "containers"}, false, "spec.containers must be a list, not a mapping"},
 		`{nodeSelector: {a/b: yes}}`: {[]any{"spec", "nodeSelector", "a/b"}, false, "spec.nodeSelector[a/b] must be a string, not a boolean"},
 		`{priority: 1.5}`:            {[]any{"spec", "priority"}, false, "spec.priority must be a 32-bit integer, not the number 1.5"},
-		`{containers: [{livenessProbe: {httpGet: {port: []}}}]}`: {nil, false, "spec.containers.livenessProbe.ProbeHandler.httpGet.port must be a 32-bit integer, not a list"},
+		`{containers: [{livenessProbe: {httpGet: {port: []}}}]}`: {[]any{"spec", "containers", 0, "livenessProbe", "httpGet", "port"}, false,
+			"spec.containers[0].livenessProbe.httpGet.port must be a 32-bit integer, not a list"},
+		`{containers: [{}, {resources: {limits: {cpu: 1, memory: 1GB}}}]}`: {[]any{"spec", "containers", 1, "resources", "limits", "memory"}, false,
+			`spec.containers[1].resources.limits.memory cannot be "1GB": ` + resource.ErrFormatWrong.Error()},
 	} {
 		_, problems := Decode(value(`{apiVersion: v1, kind: Pod, spec: ` + spec + `}`))
 		if diff := cmp.Diff([]Problem{want}, problems); diff != "" {

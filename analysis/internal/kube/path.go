@@ -2,7 +2,6 @@ package kube
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -68,9 +67,4 @@ func FormatPath(path []any) string {
 		}
 	}
 	return strings.TrimPrefix(text.String(), ".")
-}
-
-// endsInField reports whether a path passes through the last field of a decoder's dotted path.
-func endsInField(path []any, dotted string) bool {
-	return slices.Contains(path, any(dotted[strings.LastIndex(dotted, ".")+1:]))
 }

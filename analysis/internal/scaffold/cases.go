@@ -33,24 +33,42 @@ const wildcardSamples = 2
 
 // requests lists one request for each resource that a policy's rules match, and an update too if the policy compares
 // with the old object.
-func requests(catalog *schema.Catalog, doc *source.Document) []request {
+func requests(catalog *schema.Catalog, doc *source.Document, bindingRules []*source.Node) []request {
 	readsOld := strings.Contains(doc.File.Text[doc.Span.Start:doc.Span.End], "oldObject")
 	var found []request
 	for _, rule := range doc.Root.At("spec", "matchConstraints", "resourceRules").Items() {
-		listed := rule.Get("operations").Strings()
-		resources, guessed := matchedResources(catalog, rule)
-		for _, resource := range resources {
-			first := true
-			for _, operation := range []string{"CREATE", "UPDATE", "DELETE", "CONNECT"} {
-				matches := slices.Contains(resource.Operations, operation) && (slices.Contains(listed, operation) || slices.Contains(listed, "*"))
-				if matches && (first || readsOld && operation == "UPDATE") {
-					found = append(found, request{resource, operation, rule.At("resourceNames", 0).Str(), guessed})
-					first = false
-				}
+		// A policy for any resource leaves the choice to its binding.
+		if len(bindingRules) == 0 || !slices.Contains(rule.Get("resources").Strings(), "*") {
+			found = append(found, requestsOf(catalog, rule, rule, readsOld)...)
+			continue
+		}
+		for _, narrower := range bindingRules {
+			found = append(found, requestsOf(catalog, narrower, rule, readsOld)...)
+		}
+	}
+	return found
+}
+
+// requestsOf lists the requests for a rule's resources, with the operations that the wider rule has too.
+func requestsOf(catalog *schema.Catalog, rule, wider *source.Node, withUpdate bool) []request {
+	var found []request
+	resources, guessed := matchedResources(catalog, rule)
+	for _, resource := range resources {
+		first := true
+		for _, operation := range []string{"CREATE", "UPDATE", "DELETE", "CONNECT"} {
+			matches := slices.Contains(resource.Operations, operation) && hasOperation(rule, operation) && hasOperation(wider, operation)
+			if matches && (first || withUpdate && operation == "UPDATE") {
+				found = append(found, request{resource, operation, rule.At("resourceNames", 0).Str(), guessed})
+				first = false
 			}
 		}
 	}
 	return found
+}
+
+func hasOperation(rule *source.Node, operation string) bool {
+	listed := rule.Get("operations").Strings()
+	return slices.Contains(listed, operation) || slices.Contains(listed, "*")
 }
 
 func matchedResources(catalog *schema.Catalog, rule *source.Node) (matched []*schema.Resource, guessed bool) {

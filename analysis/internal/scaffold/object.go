@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"maps"
+	"math"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -90,24 +91,52 @@ func example(typ *schema.Type, depth int) any {
 	case schema.List:
 		items := make([]any, max(size, 1))
 		for i := range items {
-			items[i] = example(typ.Elem(), depth+1)
+			items[i] = vary(example(typ.Elem(), depth+1), typ.Elem(), i)
 		}
 		return items
 	case schema.Int, schema.Double, schema.IntOrString:
-		return exampleNumber(typ.Node)
+		return exampleNumber(typ)
 	case schema.Bool:
 		return false
 	case schema.Any:
-		return map[string]any{}
+		return exampleFields(typ, depth)
 	}
 	return exampleString(typ)
 }
 
+// vary makes the nth item of a list differ from the others, as a set or a keyed list demands.
+func vary(item any, typ *schema.Type, n int) any {
+	if n == 0 || typ == nil {
+		return item
+	}
+	if len(typ.Enum) > 0 {
+		return runtime.DeepCopyJSONValue(typ.Enum[n%len(typ.Enum)])
+	}
+	switch item := item.(type) {
+	case int64:
+		return item + int64(n)
+	case string:
+		if item == exampleName && typ.MaxSize != int64(len(item)) {
+			return item + string(rune('a'+n%26))
+		}
+	case map[string]any:
+		for _, key := range typ.Parent.ListKeys {
+			if value := item[key]; value != nil {
+				item[key] = vary(value, typ.Field(key).Type(), n)
+			}
+		}
+	}
+	return item
+}
+
 func exampleFields(typ *schema.Type, depth int) map[string]any {
 	fields := map[string]any{}
-	required := typ.Node.Get("required").Strings()
+	if typ.Node.Get("x-kubernetes-embedded-resource").Value() == true {
+		fields["apiVersion"], fields["kind"] = "v1", "ConfigMap"
+	}
+	required := slices.Concat(typ.Node.Get("required").Strings(), typ.Node.At("oneOf", 0, "required").Strings(), typ.Node.At("anyOf", 0, "required").Strings())
 	for _, field := range typ.Fields() {
-		if field.Default == nil && (slices.Contains(required, field.JSONName) || typ.Node == nil && field.Presence == schema.Validated) {
+		if field.Default == nil && fields[field.JSONName] == nil && (slices.Contains(required, field.JSONName) || typ.Node == nil && field.Presence == schema.Validated) {
 			fields[field.JSONName] = example(field.Type(), depth+1)
 		}
 	}
@@ -119,17 +148,29 @@ func exampleFields(typ *schema.Type, depth int) map[string]any {
 	return fields
 }
 
-func exampleNumber(node *source.Node) any {
-	number := int64(1)
-	if least, ok := node.Get("minimum").Value().(int64); ok && least >= number {
-		if number = least; node.Get("exclusiveMinimum").Value() == true {
-			number++
+// exampleNumber is the whole number nearest to 1 that is within the bounds, or else the middle of them.
+func exampleNumber(typ *schema.Type) any {
+	keyword := func(key string, otherwise float64) float64 {
+		switch value := typ.Node.Get(key).Value().(type) {
+		case int64:
+			return float64(value)
+		case float64:
+			return value
 		}
+		return otherwise
 	}
-	if most, ok := node.Get("maximum").Value().(int64); ok {
-		number = min(number, most)
+	least, most, step := keyword("minimum", math.Inf(-1)), keyword("maximum", math.Inf(1)), max(keyword("multipleOf", 1), 1)
+	first, last := math.Ceil(least/step)*step, math.Floor(most/step)*step
+	if first == least && typ.Node.Get("exclusiveMinimum").Value() == true {
+		first += step
 	}
-	return number
+	if last == most && typ.Node.Get("exclusiveMaximum").Value() == true {
+		last -= step
+	}
+	if first > last && typ.Kind == schema.Double {
+		return (least + most) / 2
+	}
+	return int64(min(max(step, first), last))
 }
 
 func exampleString(typ *schema.Type) string {

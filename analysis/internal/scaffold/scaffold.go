@@ -158,8 +158,8 @@ func (d *draft) addPolicy(doc *source.Document) {
 	}
 	constraints, resources := doc.Root.At("spec", "matchConstraints"), binding.Get("matchResources")
 	namespace := d.namespace(constraints.Get("namespaceSelector"), resources.Get("namespaceSelector"))
-	params := d.params(doc, binding, namespace)
-	for _, r := range requests(d.catalog, doc) {
+	params, namespace := d.params(doc, binding, namespace)
+	for _, r := range requests(d.catalog, doc, resources.Get("resourceRules").Items()) {
 		d.include(&d.cluster, r.Source)
 		selectors := []*source.Node{constraints.Get("objectSelector"), resources.Get("objectSelector")}
 		if r.Group == "" && r.Name == "namespaces" {
@@ -213,10 +213,11 @@ func (d *draft) namespace(selectors ...*source.Node) string {
 }
 
 // params puts the param object that a binding names in the cluster. With no binding it returns one, for the cases.
-func (d *draft) params(doc *source.Document, binding *source.Node, namespace string) map[string]any {
+// It also returns the namespace for the requests: the given one, or if any will do, the one that has the param.
+func (d *draft) params(doc *source.Document, binding *source.Node, namespace string) (map[string]any, string) {
 	paramKind, ref := doc.Root.At("spec", "paramKind"), binding.Get("paramRef")
 	if paramKind.IsNull() || binding != nil && ref.IsNull() {
-		return nil
+		return nil, namespace
 	}
 	kind := kubeschema.FromAPIVersionAndKind(paramKind.Get("apiVersion").Str(), paramKind.Get("kind").Str())
 	resource := d.catalog.ResourceOf(kind)
@@ -225,14 +226,23 @@ func (d *draft) params(doc *source.Document, binding *source.Node, namespace str
 	}
 	object := paramObject(d.catalog, kind, doc)
 	if binding == nil {
-		return object
+		return object, namespace
 	}
 	name, in := ref.Get("name").Str(), ref.Get("namespace").Str()
 	for _, existing := range d.find(kind.Group, kind.Kind) {
-		if name != "" && existing.Name == name && (in == "" || existing.Namespace == in) {
-			d.include(&d.cluster, existing)
-			return nil
+		// A namespaced param that the binding does not place is looked for beside the request.
+		beside := in == "" && (existing.Namespace != "" || resource != nil && resource.Namespaced)
+		wanted := in
+		if beside {
+			wanted = namespace
 		}
+		if name == "" || existing.Name != name || wanted != "" && existing.Namespace != wanted {
+			continue
+		}
+		if d.include(&d.cluster, existing); beside {
+			return nil, existing.Namespace
+		}
+		return nil, namespace
 	}
 	metadata(object)["name"] = cmp.Or(name, exampleName)
 	if resource != nil && resource.Namespaced {
@@ -243,5 +253,5 @@ func (d *draft) params(doc *source.Document, binding *source.Node, namespace str
 	}
 	label(object, ref.Get("selector"))
 	add(&d.cluster, object)
-	return nil
+	return nil, namespace
 }

@@ -30,7 +30,8 @@ func (d *draft) expect(ctx context.Context) error {
 	var kept []draftCase
 	for i, result := range results {
 		if result.Trial == nil {
-			problems = append(problems, result.Failures...)
+			// The first failure of a draft is that it expects nothing yet.
+			problems = append(problems, result.Failures[len(result.Failures)-1])
 			continue
 		}
 		c, got := d.cases[i], result.Trial.Result

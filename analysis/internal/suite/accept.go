@@ -85,9 +85,13 @@ func (j *judge) actual(field string) (any, error) {
 }
 
 func (j *judge) actualOfAdmitted(field string) (any, error) {
-	switch field {
-	case "idempotent":
+	if field == "idempotent" {
 		return !*j.Idempotent, nil
+	}
+	if j.Result.Object == nil {
+		return nil, nil
+	}
+	switch field {
 	case "contains":
 		if parts := objectdiff.Project(j.Result.Object, j.Contains).(map[string]any); len(parts) > 0 {
 			return parts, nil

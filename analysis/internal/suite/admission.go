@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
@@ -120,6 +121,7 @@ func (c *admissionCase) run(ctx context.Context, options Options) Result {
 	}
 	result := Judged(trial.Result.Answer, Summary(trial.Result), judge.failures)
 	result.Trial, result.Notes = trial, trial.Result.Notes
+	result.expectedTexts = slices.Concat(c.expected.Message, c.expected.Warnings)
 	result.Trace = func(ctx context.Context) (*admission.Trace, error) { return trial.Cluster.Trace(ctx, request) }
 	if result.Status == Fail || c.Unfinished {
 		result.Accept = func() ([]source.Edit, error) { return judge.accept(c.Node) }

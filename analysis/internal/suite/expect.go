@@ -94,6 +94,11 @@ func (j *judge) judge(ctx context.Context) error {
 		j.unavailable("the request was refused, so there is no resulting object: "+j.Result.Message, "contains", "absent", "object", "idempotent")
 		return nil
 	}
+	if j.Result.Object == nil {
+		// Not every such field fails by itself: all is absent from nothing.
+		j.unavailable("a DELETE leaves no resulting object", "contains", "absent", "object")
+		return j.idempotence(ctx)
+	}
 	j.parts()
 	if err := j.wholeObject(ctx); err != nil {
 		return err

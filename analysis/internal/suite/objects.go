@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
@@ -67,16 +68,20 @@ func (l *Loader) object(node *source.Node, pick derivedObject) Object {
 		if !l.Check(from, "`from`", ObjectSchema()) {
 			return Object{}
 		}
-		if derived.Kind != "" || derived.Name != "" {
-			l.Problemf(node, "`kind` and `name` pick a document from a file, but `from` is not a path; to change the object, use `patch`")
-			return Object{}
-		}
 	}
 	object := l.object(from, derived)
+	if found := (unstructured.Unstructured{Object: object.Value}); object.Value != nil && !derived.picks(found.GetKind(), found.GetName()) {
+		l.Problemf(node, "`from` is the %s, and no %s; to change it, use `patch`", Describe(found.GetKind(), found.GetName()), Describe(derived.Kind, derived.Name))
+		return Object{}
+	}
 	if object.Value == nil || derived.Patch.Node == nil {
 		return object
 	}
 	return l.patch(object, derived.Patch.Node)
+}
+
+func (d derivedObject) picks(kind, name string) bool {
+	return cmp.Or(d.Kind, kind) == kind && cmp.Or(d.Name, name) == name
 }
 
 func (l *Loader) pickDocument(path *source.Node, pick derivedObject) Object {
@@ -84,9 +89,7 @@ func (l *Loader) pickDocument(path *source.Node, pick derivedObject) Object {
 	if all == nil {
 		return Object{}
 	}
-	picked := slices.DeleteFunc(slices.Clone(all), func(doc *source.Document) bool {
-		return pick.Kind != "" && doc.Kind != pick.Kind || pick.Name != "" && doc.Name != pick.Name
-	})
+	picked := slices.DeleteFunc(slices.Clone(all), func(doc *source.Document) bool { return !pick.picks(doc.Kind, doc.Name) })
 	switch len(picked) {
 	case 1:
 		return Object{Value: picked[0].Value(), Layers: []*source.Node{picked[0].Root}}

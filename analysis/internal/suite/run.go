@@ -107,7 +107,7 @@ func (r *Result) trace(ctx context.Context, options Options) {
 		return
 	}
 	if wantWhy {
-		r.Why = r.writersFirst(explain.Why(trace))
+		r.Why = r.writersFirst(explain.Why(trace, r.expectedTexts...))
 	}
 	if options.Coverage {
 		r.Coverage = coverage.Of(trace)

@@ -74,6 +74,8 @@ type Result struct {
 	Coverage coverage.Hits
 	// Accept returns the edits that make the case expect what happened. It is nil where there is nothing to accept.
 	Accept func() ([]source.Edit, error)
+
+	expectedTexts []string // of a refusal or of warnings: the rules that have them are explained first
 }
 
 // Failure is an expectation that does not hold, or a reason why a case cannot run.

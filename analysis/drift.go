@@ -83,7 +83,7 @@ func (s *Snapshot) Drift(ctx context.Context, path string, options DriftOptions)
 	if err != nil {
 		return nil, err
 	}
-	bundle, err := s.fleetBundle(path, options.Rendered, fleet.Options{
+	bundle, err := s.fleetBundle(path, options.Rendered, options.Live, fleet.Options{
 		Target: options.Target, Namespace: options.Namespace, AgentNamespace: options.AgentNamespace, Cluster: existing,
 	})
 	if err != nil {
@@ -99,6 +99,9 @@ func (s *Snapshot) Drift(ctx context.Context, path string, options DriftOptions)
 		return nil, eval.At(nil, err)
 	}
 	drift := &Drift{Notes: bundle.Notes}
+	if len(options.Cluster) == 0 && options.Live == nil {
+		drift.Notes = append(drift.Notes, noPolicies)
+	}
 	for _, f := range findings {
 		object := DriftObject{
 			APIVersion: f.APIVersion, Kind: f.Kind, Namespace: f.Namespace, Name: f.Name, State: string(f.State), Patch: f.Patch,
@@ -125,16 +128,17 @@ func (s *Snapshot) compareWithExport(ctx context.Context, bundle *fleet.Bundle, 
 	return bundle.Compare(ctx, cluster, live)
 }
 
-func (s *Snapshot) fleetBundle(dir string, rendered []string, options fleet.Options) (*fleet.Bundle, error) {
+func (s *Snapshot) fleetBundle(dir string, rendered, live []string, options fleet.Options) (*fleet.Bundle, error) {
 	files, err := s.filesAt(dir)
 	if err != nil {
 		return nil, err
 	}
 	if len(files) == 1 && files[0].Path == dir {
 		if dir = filepath.Dir(dir); fleet.IsConfig(files[0].Path) {
-			return s.fleetBundle(dir, rendered, options)
+			return s.fleetBundle(dir, rendered, live, options)
 		}
 	}
+	files = withoutNamed(files, dir, live)
 	ignored, err := s.optionalFile(filepath.Join(dir, fleet.IgnoreFile))
 	if err != nil {
 		return nil, err

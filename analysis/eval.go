@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -108,7 +107,7 @@ type InstallFailure struct {
 	Location    Location `json:"-"`
 }
 
-// Eval admits the manifests in some files and folders, in order. A folder that is an operator bundle is installed as OLM would.
+// Eval admits the manifests in some files and folders, in order. Each operator bundle among them is installed as OLM would.
 func (s *Snapshot) Eval(ctx context.Context, paths []string, options EvalOptions) (*Evaluation, error) {
 	cluster, existing, err := s.clusterAt(ctx, options.Cluster, options.Namespace)
 	if err != nil {
@@ -118,15 +117,17 @@ func (s *Snapshot) Eval(ctx context.Context, paths []string, options EvalOptions
 	if err != nil {
 		return nil, err
 	}
-	bundles, manifests, groundwork := make([]*olm.Bundle, len(paths)), make([][]admission.Object, len(paths)), slices.Clone(old)
-	for i, path := range paths {
-		if bundles[i], err = s.operatorBundle(path); err == nil && bundles[i] == nil {
-			manifests[i], err = s.objectsAt(path)
-		}
+	var inputs []evalInput
+	for _, path := range paths {
+		found, err := s.inputsAt(path, slices.Concat(options.Cluster, options.Old))
 		if err != nil {
 			return nil, err
 		}
-		groundwork = append(groundwork, manifests[i]...)
+		inputs = append(inputs, found...)
+	}
+	groundwork := slices.Clone(old)
+	for _, input := range inputs {
+		groundwork = append(groundwork, input.manifests...)
 	}
 	run := &eval.Run{Cluster: cluster}
 	if err := run.Assume(groundwork); err != nil {
@@ -135,13 +136,13 @@ func (s *Snapshot) Eval(ctx context.Context, paths []string, options EvalOptions
 
 	result := &Evaluation{}
 	apply := eval.Options{Namespace: options.Namespace, User: admission.User{Username: options.User, Groups: options.Groups}, Old: old, Pods: options.Pods}
-	for i, bundle := range bundles {
-		if bundle != nil {
-			if manifests[i], err = result.install(ctx, run, bundle, existing, options); err != nil {
+	for _, input := range inputs {
+		if input.bundle != nil {
+			if input.manifests, err = result.install(ctx, run, input.bundle, existing, options); err != nil {
 				return nil, err
 			}
 		}
-		if err := run.Apply(ctx, manifests[i], apply); err != nil {
+		if err := run.Apply(ctx, input.manifests, apply); err != nil {
 			return nil, err
 		}
 	}
@@ -151,6 +152,9 @@ func (s *Snapshot) Eval(ctx context.Context, paths []string, options EvalOptions
 			return nil, err
 		}
 		result.Requests = append(result.Requests, request)
+		if request.Kind == olm.CSVKind && request.Phase == "" {
+			result.Notes = append(result.Notes, fmt.Sprintf("what OLM makes of the CSV %s is not admitted: for that, give the folder of its bundle", request.Name))
+		}
 		for _, note := range step.Result.Notes {
 			// OLM's own kinds need no CRD from the user.
 			isNoise := kube.KindOf(step.Object).Group == "operators.coreos.com" && strings.HasPrefix(note, "no CRD")
@@ -158,6 +162,9 @@ func (s *Snapshot) Eval(ctx context.Context, paths []string, options EvalOptions
 				result.Notes = append(result.Notes, note)
 			}
 		}
+	}
+	if len(options.Cluster) == 0 {
+		result.Notes = append(result.Notes, noPolicies)
 	}
 	return result, nil
 }
@@ -217,28 +224,4 @@ func newEvalRequest(step *eval.Step) EvalRequest {
 		request.Mutations = append(request.Mutations, changed)
 	}
 	return request
-}
-
-// operatorBundle reads the bundle in a folder, and returns nil for any other path.
-func (s *Snapshot) operatorBundle(dir string) (*olm.Bundle, error) {
-	annotations, err := s.optionalFile(filepath.Join(dir, "metadata", "annotations.yaml"))
-	if err != nil {
-		return nil, err
-	}
-	layout, err := olm.ReadLayout(annotations)
-	if err != nil {
-		return nil, err
-	}
-	folder := filepath.Join(dir, filepath.FromSlash(layout.Manifests()))
-	var files []*File
-	if s.workspace.Exists(folder) {
-		if files, err = s.filesAt(folder); err != nil {
-			return nil, err
-		}
-	}
-	files = slices.DeleteFunc(files, func(file *File) bool { return filepath.Dir(file.Path) != folder })
-	if !layout.Holds(files) {
-		return nil, nil
-	}
-	return layout.Read(folder, files)
 }

@@ -12,6 +12,9 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
 
+// noPolicies is the note for a run in which nothing but a CRD could refuse or change an object.
+const noPolicies = "the cluster has no policies: name them with -p"
+
 // clusterAt returns a cluster of the objects at some paths, and the objects.
 func (s *Snapshot) clusterAt(ctx context.Context, paths []string, namespace string) (*admission.Cluster, []admission.Object, error) {
 	objects, err := s.objectsAt(paths...)
@@ -55,20 +58,27 @@ func (s *Snapshot) objectsAt(paths ...string) (all []admission.Object, err error
 		if err != nil {
 			return nil, err
 		}
-		objects, err := eval.Objects(files...)
+		objects, err := objectsIn(files)
 		if err != nil {
 			return nil, err
 		}
-		if err := eval.CheckTyped(files); err != nil {
-			return nil, err
-		}
 		if len(objects) == 0 {
-			return nil, fmt.Errorf("%s: no Kubernetes object is there", path)
+			return nil, noObjectAt(path)
 		}
 		all = append(all, objects...)
 	}
 	return all, nil
 }
+
+func objectsIn(files []*File) ([]admission.Object, error) {
+	objects, err := eval.Objects(files...)
+	if err != nil {
+		return nil, err
+	}
+	return objects, eval.CheckTyped(files)
+}
+
+func noObjectAt(path string) error { return fmt.Errorf("%s: no Kubernetes object is there", path) }
 
 // filesAt reads the YAML and JSON files at or under some paths.
 func (s *Snapshot) filesAt(paths ...string) (all []*File, err error) {

@@ -23,6 +23,8 @@ type Bundle struct {
 	csvManifest admission.Object
 	manifests   []admission.Object // the others, in the plan's order
 
+	// Folder is that of the manifests.
+	Folder string
 	// Notes tell what OLM passes over without a word.
 	Notes []string
 }
@@ -56,17 +58,20 @@ func (l Layout) Manifests() string {
 // Holds reports whether the folder is a bundle: its annotations say so, or there is a CSV among its manifests.
 func (l Layout) Holds(manifests []*source.File) bool {
 	return slices.ContainsFunc(l.annotations.Fields(), func(field *source.Node) bool { return strings.HasPrefix(field.Name, annotationPrefix) }) ||
-		slices.ContainsFunc(manifests, func(file *source.File) bool { return slices.ContainsFunc(file.Documents(), isCSV) })
+		slices.ContainsFunc(manifests, HasCSV)
 }
+
+// HasCSV reports whether a file holds a ClusterServiceVersion.
+func HasCSV(file *source.File) bool { return slices.ContainsFunc(file.Documents(), isCSV) }
 
 // isCSV also knows one that lacks its kind, so that OLM's error for that can be given.
 func isCSV(doc *source.Document) bool {
-	return doc.Kind == csvKind || doc.Kind == "" && doc.Root.At("spec", "install") != nil
+	return doc.Kind == CSVKind || doc.Kind == "" && doc.Root.At("spec", "install") != nil
 }
 
 // Read makes a bundle of the files in the folder of manifests.
 func (l Layout) Read(folder string, files []*source.File) (*Bundle, error) {
-	b := &Bundle{annotations: l.annotations}
+	b := &Bundle{annotations: l.annotations, Folder: folder}
 	files = slices.SortedFunc(slices.Values(files), func(a, b *source.File) int { return strings.Compare(filepath.Base(a.Path), filepath.Base(b.Path)) })
 	var broken error
 	for _, file := range files {
@@ -76,7 +81,7 @@ func (l Layout) Read(folder string, files []*source.File) (*Bundle, error) {
 		}
 		doc := docs[0]
 		switch {
-		case doc.Err != nil && (doc.Kind == csvKind || strings.Contains(name, "clusterserviceversion")):
+		case doc.Err != nil && (doc.Kind == CSVKind || strings.Contains(name, "clusterserviceversion")):
 			return nil, doc.Err
 		case doc.Err != nil:
 			broken = cmp.Or(broken, error(doc.Err))

@@ -9,9 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
+// CSVKind is the kind of the manifest that describes an operator.
+const CSVKind = "ClusterServiceVersion"
+
 const (
 	operatorsGroup = "operators.coreos.com"
-	csvKind        = "ClusterServiceVersion"
 	csvAPIVersion  = operatorsGroup + "/v1alpha1"
 )
 
@@ -82,12 +84,12 @@ const (
 func (c *csv) claim(object metav1.Object, how ownership) {
 	added := labels.Set{"olm.managed": "true"}
 	if how&byLabels != 0 {
-		added["olm.owner"], added["olm.owner.namespace"], added["olm.owner.kind"] = c.Name, c.Namespace, csvKind
+		added["olm.owner"], added["olm.owner.namespace"], added["olm.owner.kind"] = c.Name, c.Namespace, CSVKind
 	}
 	object.SetLabels(labels.Merge(object.GetLabels(), added))
 	if how&byRef != 0 {
 		object.SetOwnerReferences(append(object.GetOwnerReferences(), metav1.OwnerReference{
-			APIVersion: csvAPIVersion, Kind: csvKind, Name: c.Name, UID: c.UID, Controller: new(false), BlockOwnerDeletion: new(false),
+			APIVersion: csvAPIVersion, Kind: CSVKind, Name: c.Name, UID: c.UID, Controller: new(false), BlockOwnerDeletion: new(false),
 		}))
 	}
 }

@@ -120,7 +120,7 @@ func (in *installer) createCSV(ctx context.Context) error {
 	if err := decode(step.Result.Object, in.csv); err != nil {
 		return eval.At(step.Origin, fmt.Errorf("after mutation, OLM cannot read the CSV: %w", err))
 	}
-	in.csv.UID = cmp.Or(in.csv.UID, kube.UID(csvKind, in.csv.Namespace, in.csv.Name))
+	in.csv.UID = cmp.Or(in.csv.UID, kube.UID(CSVKind, in.csv.Namespace, in.csv.Name))
 	return nil
 }
 

@@ -10,6 +10,7 @@ import (
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/analysis/internal/check"
+	"github.com/preadmit/preadmit/analysis/internal/manifestwork"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/shape"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -136,7 +137,35 @@ func (d *draft) testKeys(mapping *source.Node) []Completion {
 			}
 		}
 	}
+	if mapping.Name == "expect" && d.shapeOf(mapping) != nil {
+		items = append(items, d.conditionTypes(mapping.Doc)...)
+	}
 	return slices.DeleteFunc(items, func(item Completion) bool { return mapping.Get(item.Label) != nil })
+}
+
+// conditionTypes offers the conditions that the rules of a test's work set.
+func (d *draft) conditionTypes(test *source.Document) []Completion {
+	var names []string
+	for _, subject := range d.suiteOf(test).Subjects {
+		for _, entry := range manifestwork.Of(source.Embedded(subject)).Entries() {
+			for _, rule := range entry.Rules() {
+				names = append(names, rule.Get("condition").Str())
+			}
+		}
+	}
+	return values(slices.DeleteFunc(names, func(name string) bool { return name == "" })...)
+}
+
+// testKinds offers the kind of each format that has one. A half-typed kind does not tell which is meant.
+func (d *draft) testKinds() []Completion {
+	var kinds []string
+	for _, format := range d.Tests.Formats {
+		if format.Schema().Properties["kind"] != nil {
+			kinds = append(kinds, format.Name)
+		}
+	}
+	slices.Sort(kinds)
+	return values(kinds...)
 }
 
 // formsFitting keeps the forms that know the most of a map's keys.
@@ -164,6 +193,9 @@ func formsFitting(mapping *source.Node, of *shape.Schema) []*shape.Schema {
 func (d *draft) testValues(node *source.Node) []Completion {
 	if d.formatOf(node.Doc) == nil {
 		return nil
+	}
+	if node.Name == "kind" && node.Parent == node.Doc.Root {
+		return d.testKinds()
 	}
 	if _, steps := d.objectAround(node); slices.Equal(steps, []any{"apiVersion"}) || slices.Equal(steps, []any{"kind"}) {
 		return d.kindValues(node)

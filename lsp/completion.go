@@ -27,22 +27,6 @@ func (s *server) cursor(st *state, params protocol.TextDocumentPositionParams) (
 	return c, true
 }
 
-// markup labels Markdown as plain text for a client that cannot draw it. It reads well enough so.
-func markup(markdown string, drawn bool) *protocol.MarkupContent {
-	if drawn {
-		return &protocol.MarkupContent{Kind: protocol.MarkupKindMarkdown, Value: markdown}
-	}
-	return &protocol.MarkupContent{Kind: protocol.MarkupKindPlainText, Value: markdown}
-}
-
-// documentation is markup for a field that is left out when it is empty.
-func documentation(markdown string, drawn bool) protocol.InlayHintTooltip {
-	if markdown == "" {
-		return nil
-	}
-	return markup(markdown, drawn)
-}
-
 func optional(text string) (o protocol.Optional[string]) {
 	if text != "" {
 		o.Set(text)

@@ -31,6 +31,7 @@ func TestAnswersSuitTheClient(t *testing.T) {
 	plain, rich := startAfterEmoji(t, object{}), startAfterEmoji(t, richClient)
 	for _, c := range []struct{ method, at, both, onlyRich string }{
 		{protocol.MethodTextDocumentHover, "replicas\n", "Number of desired pods", `"kind":"markdown"`},
+		{protocol.MethodTextDocumentHover, "replicas\n", "replicas: int", "```"},
 		{protocol.MethodTextDocumentCompletion, "object.spec.replicas", `"label":"has"`, `"insertTextFormat":2`},
 		{protocol.MethodTextDocumentSignatureHelp, "'registry", "startsWith(", `"label":[`},
 		{protocol.MethodTextDocumentDefinition, "containers) <=", `{"start":{"line":12,"character":12},"end":{"line":12,"character":22}}`, "targetUri"},

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
@@ -158,7 +159,11 @@ func (l lazyTypeConverter) ObjectToTyped(object runtime.Object, options ...typed
 	if err != nil {
 		return nil, err
 	}
-	return converter.ObjectToTyped(object, options...)
+	converted, err := converter.ObjectToTyped(object, options...)
+	if loose, ok := object.(*unstructured.Unstructured); ok && err != nil {
+		return nil, firstMisfit(converter, loose, options)
+	}
+	return converted, err
 }
 
 func (l lazyTypeConverter) TypedToObject(value *typed.TypedValue) (runtime.Object, error) {

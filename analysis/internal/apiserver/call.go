@@ -50,6 +50,12 @@ func (s *stage) newCall(ctx context.Context, scene *scene) (*call, error) {
 	if c.Subresource != "" {
 		c.path += "/" + url.PathEscape(c.Subresource)
 	}
+	// What is sent to a subresource may leave its name to the parent.
+	if c.body != nil && c.Operation != admission.Connect && c.Subresource != "" && c.Subresource != "token" {
+		named := unstructured.Unstructured{Object: runtime.DeepCopyJSON(c.body)}
+		named.SetName(c.Name)
+		c.body = named.Object
+	}
 	if scene.Request.DryRun {
 		c.query.Set("dryRun", "All")
 	}

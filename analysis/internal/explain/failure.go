@@ -22,7 +22,22 @@ func (r reader) failure() (source.Location, []string) {
 	if r.Steps == nil && r.Role.CostLimit > 0 && r.Cost > r.Role.CostLimit {
 		return r.Node.Head(), []string{fmt.Sprintf("it went over the cost limit of %d for one expression", r.Role.CostLimit)}
 	}
-	return r.Node.Head(), []string{r.Err.Error()}
+	return r.Node.Head(), append([]string{r.Err.Error()}, patchAdvice(r.Err.Error())...)
+}
+
+// patchAdvice says how to mend a mutation whose value the server could not apply.
+func patchAdvice(message string) []string {
+	for _, known := range [][2]string{
+		{"add operation does not apply: doc is missing path", "`add` makes no parents: where the parent is absent, add it first. A / inside a key is written ~1"},
+		{"replace operation does not apply", "`replace` needs the field to be there: test it with has(), or use `add`, which also overwrites"},
+		{"remove nonexistent key", "`remove` needs the field to be there: test it with has() first"},
+		{"may not mutate atomic", "an apply configuration cannot set that field: use a JSONPatch"},
+	} {
+		if strings.Contains(message, known[0]) {
+			return []string{known[1]}
+		}
+	}
+	return nil
 }
 
 // origin follows an error down to the node that raised it. It gives no lines if none at or below n did.
@@ -68,7 +83,7 @@ func (r reader) raised(n *policy.Node, err ref.Val) []string {
 	case types.Null:
 		return []string{fmt.Sprintf("%s is read, but %s is null", r.text(n), target), r.nullAdvice(n.Target)}
 	case traits.Lister:
-		return []string{fmt.Sprintf("%s is read, but %s has %s items: %s", r.text(n), target, brief(holder.Size()), message)}
+		return []string{fmt.Sprintf("%s is read, but the size of %s is %s: %s", r.text(n), target, brief(holder.Size()), message)}
 	case traits.Mapper:
 		if strings.HasPrefix(message, "no such key") && key != nil {
 			return r.missingKey(n, holder, key)

@@ -77,6 +77,10 @@ func (w *writer) causes() {
 			w.addAt(cause.Rule, cause.Policy+": "+cause.Message, w.advice(cause.By)...)
 		}
 	}
+	if len(w.Result.Causes) == 0 || w.Result.By.Policy == w.Definition.At("metadata", "name").Str() {
+		// What the server or a schema refuses may be the work of a mutation.
+		w.each(func(_ *admission.Visit, e admission.Evaluation) bool { return e.Changed })
+	}
 }
 
 func (w *writer) advice(by admission.By) []string {

@@ -72,6 +72,8 @@ type Result struct {
 	// Trace runs the request again and keeps every step. Where a format sets it, Why and Coverage are made from it.
 	Trace    func(context.Context) (*admission.Trace, error)
 	Coverage coverage.Hits
+	// Steps does the same for a format that sends no request. Only values are made from it.
+	Steps func(context.Context) []admission.Evaluation
 	// Accept returns the edits that make the case expect what happened. It is nil where there is nothing to accept.
 	Accept func() ([]source.Edit, error)
 

@@ -154,7 +154,7 @@ cases:
       spec: {replicas: 2}
       status: {replicas: 2, selector: a=b}
     subresource: scale
-    object: {apiVersion: autoscaling/v1, kind: Scale, metadata: {name: w}, spec: {replicas: 3}}
+    object: {apiVersion: autoscaling/v1, kind: Scale, spec: {replicas: 3}}
     expect:
       allowed: true
       warnings: []

@@ -198,7 +198,7 @@ cases:
       spec: {containers: [{name: app, image: 'app:1'}]}
     subresource: eviction
     operation: CREATE
-    object: {apiVersion: policy/v1, kind: Eviction, metadata: {name: x}}
+    object: {apiVersion: policy/v1, kind: Eviction}
     expect:
       allowed: true
       warnings:

@@ -202,6 +202,28 @@ func TestACasesValuesShowBesideTheExpressions(t *testing.T) {
 	}
 }
 
+func TestAConditionTestHasValuesToo(t *testing.T) {
+	e := startQuiet(t, nil)
+	e.write("work.yaml", `apiVersion: work.open-cluster-management.io/v1
+kind: ManifestWork
+spec:
+  manifestConfigs:
+    - resourceIdentifier: {resource: pods, name: a}
+      conditionRules: [{condition: Ready, type: CEL, celExpressions: [object.status.phase == 'Running']}]
+`)
+	e.write("work.test.yaml", `apiVersion: preadmit/v1
+kind: ConditionTest
+cases:
+  - {name: new, object: {apiVersion: v1, kind: Pod, metadata: {name: a}, status: {phase: Pending}}, expect: {Ready: false}}
+`)
+	e.open("work.yaml")
+	e.open("work.test.yaml")
+	e.click("work.test.yaml", "Show values")
+	if got := strings.Join(e.hints("work.yaml"), " "); got != `("Pending") → false` {
+		t.Errorf("the hints are %s", got)
+	}
+}
+
 func TestAnActionAcceptsTheActualResult(t *testing.T) {
 	e := start(t)
 	e.open(testsFile)

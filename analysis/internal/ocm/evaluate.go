@@ -51,6 +51,8 @@ type condition struct {
 	manifest string
 	// messageFailed says that Message is an error of the messageExpression.
 	messageFailed bool
+	// runs are those of the rule's expressions, in order.
+	runs []run
 	// parts are the conditions that the work's is rolled up from.
 	parts []condition
 }
@@ -110,7 +112,7 @@ type rule struct {
 func (p *pass) decide(ctx context.Context, r rule, c condition) condition {
 	c.Status, c.Reason = statusTrue, evaluated
 	for i, expression := range r.expressions {
-		holds, err := p.holds(ctx, expression)
+		holds, err := p.holds(ctx, expression, r.written[i], &c)
 		if holds {
 			continue
 		}
@@ -138,13 +140,15 @@ func (p *pass) decide(ctx context.Context, r rule, c condition) condition {
 	return c
 }
 
-// holds runs one expression, and charges it unless it fails or overruns the budget.
-func (p *pass) holds(ctx context.Context, expression string) (bool, error) {
+// holds runs one expression of a condition, and charges it unless it fails or overruns the budget.
+func (p *pass) holds(ctx context.Context, expression string, written *source.Node, c *condition) (bool, error) {
 	program, err := compile(expression, false)
 	if err != nil {
 		return false, err
 	}
-	out, details, err := program.ContextEval(ctx, map[string]any{"object": p.object})
+	input := map[string]any{"object": p.object}
+	out, details, err := program.ContextEval(ctx, input)
+	c.runs = append(c.runs, run{written, input, err})
 	var cost uint64
 	if actual := details.ActualCost(); actual != nil {
 		cost = *actual

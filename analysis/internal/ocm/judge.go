@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/manifestwork"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -46,9 +47,10 @@ func (c *testCase) run(ctx context.Context, options suite.Options) suite.Result 
 	}
 	result := suite.Judged(got, got.String(), failures)
 	result.Notes = c.notes(got)
+	result.Steps = func(ctx context.Context) []admission.Evaluation { return c.steps(ctx, got.Conditions...) }
 	for _, found := range got.Conditions {
 		if options.Explain || slices.Contains(failed, found.Type) {
-			result.Why = append(result.Why, why(found)...)
+			result.Why = append(result.Why, c.why(ctx, found)...)
 		}
 	}
 	if len(failed) > 0 || c.Unfinished && len(got.Conditions) > 0 {
@@ -158,17 +160,6 @@ func (c *testCase) whyMissing(typ string) string {
 }
 
 func lineOf(entry manifestwork.Entry) int { return entry.Doc.File.Position(entry.Span.Start).Line }
-
-func why(c condition) []diag.Related {
-	var places []diag.Related
-	for _, origin := range c.origins() {
-		if origin.Status == c.Status || origin.errored() {
-			message := fmt.Sprintf("for %s, %s is %s", origin.manifest, origin.Type, origin.account())
-			places = append(places, diag.Related{Location: origin.decider.Head(), Message: message})
-		}
-	}
-	return places
-}
 
 // notes tell of what has gone wrong where the case does not look.
 func (c *testCase) notes(got answer) []string {

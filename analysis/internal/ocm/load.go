@@ -3,8 +3,10 @@ package ocm
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/manifestwork"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/shape"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -16,6 +18,8 @@ type testSuite struct {
 	*suite.Loader
 	work    manifestwork.Work
 	cluster manifestwork.Cluster
+	// expressions gives the work's, by their place. Only an explanation needs them.
+	expressions func() map[*source.Node]policy.Expression
 }
 
 func load(l *suite.Loader) *suite.Suite {
@@ -24,6 +28,7 @@ func load(l *suite.Loader) *suite.Suite {
 	if l.CheckHeader(testSchema()) {
 		if doc := s.readWork(); doc != nil {
 			s.work, subjects = manifestwork.Of(doc), []*source.Node{doc.Root}
+			s.expressions = sync.OnceValue(func() map[*source.Node]policy.Expression { return expressionsOf(doc) })
 		}
 		var crds []*source.Document
 		for _, path := range l.Doc.Root.Get("cluster").Items() {

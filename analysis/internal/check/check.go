@@ -48,6 +48,7 @@ type Result struct {
 // checks run in this order. One that needs another's result comes after it.
 var checks = []func(*pass){
 	yamlTraps,
+	lostSections,
 	expressions,
 	needsVersion,
 	invalidDocument,
@@ -72,12 +73,12 @@ type pass struct {
 	options     Options
 	catalog     *schema.Catalog
 	expressions []policy.Expression
-	// traps are where YAML has changed an expression.
+	// traps are where YAML has changed an expression, or a slip has lost a section.
 	traps []trap
 }
 
 // Document checks a document, and finds nothing in one that is not ours. Of one
-// that is not YAML it reports only yaml-trap, where that is the cause. If ctx
+// that is not YAML it reports only expressions that need quotes, where they are the cause. If ctx
 // ends first, the result is incomplete.
 func Document(ctx context.Context, doc *source.Document, world World, options Options) *Result {
 	p := &pass{ctx: ctx, doc: doc, world: world, options: options, catalog: Catalog(doc.File, world)}

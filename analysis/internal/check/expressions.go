@@ -18,8 +18,16 @@ func expressions(p *pass) {
 	if p.ctx.Err() != nil {
 		return
 	}
+	untyped := map[string]bool{} // The server takes a variable that does not compile for dyn.
 	for _, e := range p.Flow.Expressions {
 		x := &expression{Expression: e, pass: p, issues: slices.Clone(e.Issues), findings: slices.Clone(e.Findings)}
+		readsUntyped := x.readsAny(untyped)
+		if readsUntyped {
+			take(&x.issues, x.isAboutDyn)
+		}
+		if e.Role == policy.Variable {
+			untyped[e.Name] = readsUntyped || len(e.Issues) > 0
+		}
 		for _, check := range expressionChecks {
 			check(x)
 		}
@@ -67,6 +75,22 @@ func (p *pass) flowInput() flow.Input {
 	})
 	in.Params = p.boundParams(in.Bindings)
 	return in
+}
+
+func (x *expression) readsAny(variables map[string]bool) bool {
+	for n := range x.Root.All() {
+		if variableRead(n) && variables[n.Name] {
+			return true
+		}
+	}
+	return false
+}
+
+func (x *expression) isAboutDyn(issue policy.Issue) bool {
+	if issue.Stage == policy.Returning {
+		return x.Checked.OutputType().String() == "dyn"
+	}
+	return strings.HasPrefix(issue.Message, "expected type") && strings.Contains(issue.Message, "'dyn'")
 }
 
 // take removes the items that a test picks from a list, and gives them.

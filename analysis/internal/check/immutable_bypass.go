@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/types"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
@@ -54,13 +55,20 @@ func removable(self *schema.Type, rules map[*source.Node][]policy.Expression) (*
 
 // watched reports whether a rule further up may notice the field's removal: a transition
 // rule that names it or compares something that holds it, or a rule that demands it.
+// One that is true whenever the field is removed does not count.
 func watched(field *schema.Field, owner *schema.Type, rules map[*source.Node][]policy.Expression) bool {
 	for above := owner; above != nil; above = above.Parent {
 		for _, e := range rules[above.Node] {
+			if passes, decided := afterRemoval(e.Root, field, above); passes && decided {
+				continue
+			}
 			transition := oldSelfIn(e) != nil
 			for node := range e.Root.All() {
 				switch {
 				case node.Kind == policy.Select && (node.Name == field.Name || node.Name == field.JSONName):
+					if holder := reach(node.Target, above); holder != nil && holder != owner {
+						continue // It is another field of that name.
+					}
 					if transition || above == owner && demanded(node) {
 						return true
 					}
@@ -71,6 +79,38 @@ func watched(field *schema.Field, owner *schema.Type, rules map[*source.Node][]p
 		}
 	}
 	return false
+}
+
+// afterRemoval gives the value of a condition where oldSelf has a field and self has not, if that decides it.
+func afterRemoval(n *policy.Node, field *schema.Field, self *schema.Type) (value, decided bool) {
+	switch {
+	case n == nil:
+	case n.Kind == policy.Macro && n.Name == "has" && reach(n.Args[0], self) == field.Type():
+		for n = n.Args[0]; n.Target != nil; {
+			n = n.Target
+		}
+		return n.Name == "oldSelf", true
+	case n.Name == operators.LogicalNot:
+		value, decided = afterRemoval(n.Args[0], field, self)
+		return !value, decided
+	case n.Name == operators.LogicalAnd || n.Name == operators.LogicalOr:
+		decisive := n.Name == operators.LogicalOr
+		left, leftDecided := afterRemoval(n.Args[0], field, self)
+		right, rightDecided := afterRemoval(n.Args[1], field, self)
+		if leftDecided && left == decisive || rightDecided && right == decisive {
+			return decisive, true
+		}
+		return !decisive, leftDecided && rightDecided
+	case n.Name == operators.Conditional:
+		if value, decided = afterRemoval(n.Args[0], field, self); decided && value {
+			return afterRemoval(n.Args[1], field, self)
+		} else if decided {
+			return afterRemoval(n.Args[2], field, self)
+		}
+	case n.Kind == policy.Literal:
+		return n.Value == types.True, true
+	}
+	return false, false
 }
 
 // demanded reports whether a selection is the has() of a rule that is false without it.

@@ -20,6 +20,15 @@ func nullObjects(x *expression) {
 		}) {
 			reads = append(reads, same.Node)
 		}
+		if f.Path == "params" {
+			// What params may lack is beside the point while there are none.
+			take(&x.findings, func(other *flow.Finding) bool {
+				return other.Problem == flow.Absent && strings.HasPrefix(other.Path, "params.")
+			})
+			if slices.ContainsFunc(x.pass.flowInput().Bindings, func(b *source.Document) bool { return hasLost(b.Root.Get("spec"), "paramRef") }) {
+				continue
+			}
+		}
 		d, name := x.nullObject(f, operand), x.code(operand.Outer)
 		if f.Path != "namespaceObject" || x.Role != policy.MatchCondition {
 			d = x.withGuards(d, "`"+name+"` is null", []guard{{name + " != null", name + " == null"}}, reads...)

@@ -47,7 +47,9 @@ func (x *expression) patchPath(f *flow.Finding) diag.Diagnostic {
 			return say(f.Node.Span, "a key of `%s` can hold a `/`, and then %s; pass it through `jsonpatch.escapeKey`", path, refused)
 		}
 		d := say(span, "a `/` in a key of `%s` must be written `~1`, or %s", path, refused)
-		if spelt {
+		if !isInPatch(f.Node) && f.Node.Kind == policy.Literal && f.Node.Span.End-f.Node.Span.Start == len(f.Name)+2 {
+			d.Message += "; pass it through `jsonpatch.escapeKey` in the path" // Elsewhere the key is needed as it is.
+		} else if spelt {
 			escaped := strings.ReplaceAll(f.Name, "/", "~1")
 			return d.WithFix(x.fix("Change to `"+escaped+"`", true, source.Edit{Span: span, Text: escaped}))
 		}
@@ -60,6 +62,13 @@ func (x *expression) patchPath(f *flow.Finding) diag.Diagnostic {
 			path, x.victim(f), x.fate("doc is missing path"))
 	}
 	return say(f.Node.Span, "`add` replaces all of `%s`, so %s loses the items that it has; add at `/-` where the list exists, and this where it does not", path, x.victim(f))
+}
+
+func isInPatch(n *policy.Node) bool {
+	for n != nil && (n.Kind != policy.Struct || n.Name != "JSONPatch") {
+		n = n.Parent
+	}
+	return n != nil
 }
 
 func (x *expression) unknownStep(f *flow.Finding, span source.Span, spelt bool) diag.Diagnostic {

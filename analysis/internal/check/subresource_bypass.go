@@ -56,7 +56,12 @@ func (p *pass) openDoor(read flow.Read, door sideDoor) *schema.Resource {
 		return nil
 	}
 	sub := p.catalog.Subresource(parent, door.subresource)
-	if slices.ContainsFunc(p.Flow.Subjects, func(s *flow.Subject) bool { return s.Resource == sub }) {
+	// A rule that was meant to match it has been reported.
+	meant := func(d diag.Diagnostic) bool {
+		_, named, _ := strings.Cut(strings.Trim(d.Location.Text(), `"'`), "/")
+		return d.Code == diag.UnknownResource && (named == door.subresource || diag.Suggest(named, []string{door.subresource}) != "")
+	}
+	if slices.ContainsFunc(p.Flow.Subjects, func(s *flow.Subject) bool { return s.Resource == sub }) || slices.ContainsFunc(p.Diagnostics, meant) {
 		return nil
 	}
 	return sub

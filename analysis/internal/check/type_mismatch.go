@@ -23,13 +23,29 @@ func typeMismatches(x *expression) {
 		}
 		last = issue.Node
 	}
+	for _, f := range x.takeFindings(flow.WrongDefault) {
+		x.add(x.wrongDefault(f))
+	}
 	for _, f := range x.findings {
 		d := graded(x.mismatch(f), f)
-		if !f.Certain && f.Problem != flow.WrongDefault && f.Problem != flow.NotInEnum {
+		if !f.Certain && f.Problem != flow.NotInEnum {
 			d.Message = "for " + x.victim(f) + ", " + d.Message
 		}
 		x.add(d)
 	}
+}
+
+// wrongDefault is an error, and the only one, where what takes the default fails on it. Elsewhere it may be a marker.
+func (x *expression) wrongDefault(f *flow.Finding) diag.Diagnostic {
+	call, held := f.Node.Parent, f.Got[0].String()
+	d := x.mistyped(f.Node.Span, "the default is %s, but the value that it stands in for is %s", indefinite(f.Got[1].String()), indefinite(held))
+	failures := take(&x.findings, func(other *flow.Finding) bool {
+		return !other.Certain && (other.Node == call || other.Node == call.Parent)
+	})
+	if len(failures) == 0 || len(f.Subjects) < len(x.Info(call).Subjects) {
+		d = d.As(diag.Warning)
+	}
+	return x.converted(d, f.Node, held)
 }
 
 func sameLiteral(a, b *policy.Node) bool {
@@ -53,8 +69,6 @@ func (x *expression) mismatch(f *flow.Finding) diag.Diagnostic {
 		return x.mistyped(n.Span, "a condition must be a bool, and this is %s", indefinite(f.Got[0].String()))
 	case flow.NotIterable:
 		return x.mistyped(n.Span, "only a list or a map can be looped over, and this is %s", indefinite(f.Got[0].String()))
-	case flow.WrongDefault:
-		return x.mistyped(n.Span, "the default is %s, but the value that it stands in for is %s", indefinite(f.Got[1].String()), indefinite(f.Got[0].String()))
 	case flow.WrongValue:
 		d := x.mistyped(n.Span, "`%s` takes %s, and this is %s", path, indefinite(f.Got[1].String()), indefinite(f.Got[0].String()))
 		return x.converted(d, n, f.Got[1].String())

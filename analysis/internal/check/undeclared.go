@@ -145,6 +145,10 @@ func (x *expression) undeclaredVariable(n *policy.Node, spans []source.Span) dia
 	if best, certain := diag.Nearest(n.Name, candidates); best != "" {
 		return x.rename(d, best, certain, spans...)
 	}
+	if n == x.Root && x.Node.Style == source.SingleQuoted {
+		d.Message += "; YAML has taken the quotes, so a CEL string needs a second pair"
+		return d.WithFix(x.fix("Make it a string", false, source.Edit{Span: n.Span, Text: celString(n.Name)}))
+	}
 	d.Message += someOf("; there are ", names[3:])
 	return d
 }

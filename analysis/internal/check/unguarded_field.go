@@ -103,6 +103,9 @@ func (x *expression) lacking(f *flow.Finding) string {
 	}
 	switch variable {
 	case "oldObject", "oldSelf":
+		if slices.Equal(f.Operations, []string{"DELETE"}) {
+			return fmt.Sprintf("the DELETE of %s with %s", x.victim(f), lacks)
+		}
 		return fmt.Sprintf("a change to %s that had %s", x.victim(f), lacks)
 	case "namespaceObject":
 		return fmt.Sprintf("%s in a namespace with %s", x.victim(f), lacks)

@@ -91,6 +91,8 @@ func (x *expression) unknownField(f *flow.Finding, mentions []*flow.Finding) dia
 		d.Message += ": of the metadata, a CRD's rule sees only `name` and `generateName`"
 	case x.Family == policy.CRD && typ != nil && typ.Node.At("properties", f.Name) != nil:
 		d.Message += ": a rule cannot see a property whose schema gives no type"
+	case typ.Field(f.Name) == nil && n.Kind == policy.Select && n.Target.Name == "request" && x.Declares(f.Name):
+		return x.rename(d, f.Name, true, n.Span)
 	case typ.Field(f.Name) != nil:
 		d.Message = "the server does not declare `" + f.Name + "` in `" + x.code(n.Target.Span) + "`, and refuses the expression"
 	case typ.Field(unescaped) != nil && n.Kind == policy.Select && x.Family != policy.CRD:

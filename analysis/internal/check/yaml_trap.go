@@ -171,9 +171,14 @@ func trapsInBrokenDocument(p *pass) {
 				return repaired.Position(leadOf(node).Start).Line == keyLines[i]
 			})
 		}
-		if genuine {
-			p.report(d)
+		if !genuine {
+			continue
 		}
+		// A tag or a comment changes the expression; anything else here is just not YAML.
+		if meant := d.Location.Text(); meant[0] != '!' && !strings.Contains(meant, " #") {
+			d.Code = diag.YAMLSyntax
+		}
+		p.report(d)
 	}
 }
 

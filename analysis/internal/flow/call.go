@@ -30,6 +30,9 @@ func (w *walker) call(n *policy.Node) value {
 	if function == nil {
 		return unknown()
 	}
+	if indexes, ok := w.indexesOf(n); ok {
+		return indexes
+	}
 	combinations := 1
 	for i, operand := range operands {
 		if combinations*len(operand) > maxCombinations {

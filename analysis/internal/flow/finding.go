@@ -26,6 +26,7 @@ const (
 	NotInEnum                    // Node is Name, which is written to Path and is not one of its Choices
 	NoListKey                    // Node is an item of the list at Path that lacks the key Name
 	Atomic                       // Node sets Path, of the atomic type Got[0]
+	CopiesAtomic                 // Node is taken from the object, and may hold the atomic Path
 
 	Absent        // Node reads Path, which may not exist
 	Null          // Node reads from Path, a variable or a field, which may be null

@@ -205,3 +205,29 @@ func (w *walker) keyTest(n *policy.Node, over variant) (yes, no cond, ok bool) {
 	}
 	return yes, no, true
 }
+
+// indexesOf recognises lists.range(size(list)), so that list[i] is the item of any other loop over that list.
+func (w *walker) indexesOf(n *policy.Node) (indexes value, ok bool) {
+	if n.Name != "lists.range" || len(n.Args) != 1 || n.Args[0].Kind != policy.Call || n.Args[0].Name != "size" {
+		return nil, false
+	}
+	sized := n.Args[0].Target
+	if sized == nil && len(n.Args[0].Args) == 1 {
+		sized = n.Args[0].Args[0]
+	}
+	// Only a path is walked again, since that takes no time.
+	for step := sized; step == nil || step.Kind != policy.Ident; step = step.Target {
+		if step == nil || step.Kind != policy.Select {
+			return nil, false
+		}
+	}
+	for _, list := range w.walk(sized) {
+		if list.CEL.Kind() != types.ListKind || list.unknown || list.contents != nil {
+			return nil, false
+		}
+		c := w.contentsOf(list)
+		c.members[0].value, c.sources = value{c.members[0].key}, nil
+		indexes = append(indexes, w.collection(list.when, c, false))
+	}
+	return indexes, true
+}

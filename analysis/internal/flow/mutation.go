@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -12,7 +13,8 @@ import (
 
 // mutate checks the result of a mutation against the subject's schema, and notes what it sets for those after it.
 func (w *walker) mutate(result value) {
-	if w.object.schema == nil {
+	wrongResult := slices.ContainsFunc(w.expr.Issues, func(issue policy.Issue) bool { return issue.Stage == policy.Returning })
+	if w.object.schema == nil || wrongResult {
 		return
 	}
 	for _, v := range result {
@@ -66,7 +68,8 @@ func (w *walker) write(v variant, at spot, to destination) {
 		w.pass(q, v.when)
 		return
 	}
-	if !fits(v.CEL, typ) {
+	number, isDouble := v.constant.(types.Double)
+	if !fits(v.CEL, typ) || isDouble && typ.Kind == schema.Int && float64(number) != math.Trunc(float64(number)) {
 		w.fail(q, v.when, flaw{problem: WrongValue, term: to.place}, v, variant{Type: Type{CEL: celType(typ, 0), Schema: typ}})
 		return
 	}
@@ -75,6 +78,11 @@ func (w *walker) write(v variant, at spot, to destination) {
 		w.risk(v.when, flaw{spot: at, problem: NotInEnum, term: to.place, name: text, choices: EnumOf(typ)})
 	}
 	if v.contents == nil {
+		if to.merged && v.term != nil && v.term.root == w.object {
+			if atomic := w.atomicBelow(v.term, maxDepth/2); atomic != nil {
+				w.risk(w.and(v.when, w.exists(atomic)), flaw{spot: at, problem: CopiesAtomic, term: atomic})
+			}
+		}
 		return
 	}
 	if literal := v.contents.literal; literal != nil && literal.Kind == policy.Struct {
@@ -145,6 +153,26 @@ func setsAtomic(v variant, typ *schema.Type) bool {
 		return !v.isNull()
 	}
 	return typ.Kind == schema.List && typ.Elem().Atomic && !v.isNull() && (v.contents == nil || len(v.contents.members) > 0)
+}
+
+// atomicBelow finds an atomic field in a place, one of its own if it has any.
+func (w *walker) atomicBelow(t *term, depth int) *term {
+	if t.schema == nil || depth == 0 {
+		return nil
+	}
+	if t.schema.Kind == schema.List {
+		return w.atomicBelow(w.child(t, w.keyOfItem(t), nil), depth)
+	}
+	fields := t.schema.Fields()
+	if i := slices.IndexFunc(fields, func(f *schema.Field) bool { return f.Type().Atomic }); i >= 0 {
+		return w.child(t, nil, fields[i])
+	}
+	for _, field := range fields {
+		if atomic := w.atomicBelow(w.child(t, nil, field), depth-1); atomic != nil {
+			return atomic
+		}
+	}
+	return nil
 }
 
 // checkListKeys finds an item that cannot be merged into a list, for want of the field that identifies it.

@@ -92,7 +92,7 @@ func (w *walker) unwrap(v value) (held value, empty cond) {
 
 // checkDefault finds a default that is a scalar of another type than the field that it stands in for.
 func (w *walker) checkDefault(n *policy.Node, held, fallback value) {
-	if len(held) == 0 || len(fallback) != 1 || w.subject == nil {
+	if len(held) == 0 || len(fallback) != 1 || w.subject == nil || isPrinted(n.Parent) {
 		return
 	}
 	given := fallback[0]
@@ -102,6 +102,15 @@ func (w *walker) checkDefault(n *policy.Node, held, fallback value) {
 	if !given.isNull() && !slices.ContainsFunc(held, fits) {
 		w.risk(always, flaw{spot: w.at(n), problem: WrongDefault, got: []Type{held[0].Type, given.Type}})
 	}
+}
+
+// isPrinted reports whether a value is only made into text, for which any type will do.
+func isPrinted(n *policy.Node) bool {
+	call := n.Parent
+	if call != nil && call.Kind == policy.Entry {
+		call = call.Parent.Parent
+	}
+	return call != nil && call.Kind == policy.Call && (call.Name == "string" || call.Name == "format")
 }
 
 // mapOptional walks optMap and optFlatMap.

@@ -24,8 +24,30 @@ func piecesOf(function string, args []variant, result variant) []piece {
 		return args[0].asPieces()
 	case function == "jsonpatch.escapeKey" && result.constant == nil && args[0].term != nil:
 		return []piece{{term: args[0].term, escaped: true}}
+	case function == "format" && len(args) == 2 && len(args[0].pieces) == 1 && args[0].constant != nil && args[1].contents != nil:
+		return formatted(args[0].pieces[0], args[1].contents.members)
 	}
 	return nil
+}
+
+// formatted puts operands in the place of each %s and %d. It gives nil for any other pattern.
+func formatted(pattern piece, operands []member) []piece {
+	texts := strings.Split(strings.ReplaceAll(pattern.text, "%d", "%s"), "%s")
+	if len(texts) != len(operands)+1 || strings.Count(pattern.text, "%") != len(operands) {
+		return nil
+	}
+	pieces := []piece{{text: texts[0], at: pattern.at}}
+	for i, operand := range operands {
+		if len(operand.value) != 1 || operand.value[0].unknown || len(pieces) > maxPieces {
+			return nil
+		}
+		given := operand.value[0]
+		if index, ok := given.constant.(types.Int); ok {
+			given.constant = types.String(strconv.Itoa(int(index)))
+		}
+		pieces = append(append(pieces, given.asPieces()...), piece{text: texts[i+1], at: pattern.at})
+	}
+	return pieces
 }
 
 func (v variant) asPieces() []piece {

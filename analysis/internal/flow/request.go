@@ -136,11 +136,22 @@ func (w *walker) declareRequest() (namespace *term, selected cond) {
 // implied tells when the rest of a request makes an optional place exist.
 func (w *walker) implied(t *term) cond {
 	when := never
-	for _, implication := range t.field.Implications() {
-		if implication.Presence >= t.root.certain {
-			neighbour := w.child(t.parent, implication.Neighbour, t.parent.schema.Field(implication.Neighbour))
-			when = w.or(when, w.and(neighbour.present, w.is(neighbour, types.String(implication.Value))))
+	implications := slices.DeleteFunc(t.field.Implications(), func(i schema.Implication) bool { return i.Presence < t.root.certain })
+	for _, implication := range implications {
+		holder := t.parent
+		for holder.parent != nil && holder.schema.Field(implication.Neighbour) == nil {
+			holder = holder.parent
 		}
+		neighbour := w.child(holder, implication.Neighbour, holder.schema.Field(implication.Neighbour))
+		// A guard may name the value that implies the field, or rule out all those that do not.
+		choices := EnumOf(neighbour.schema)
+		noOther := certainly(len(choices) > 0)
+		for _, choice := range choices {
+			if !slices.ContainsFunc(implications, func(i schema.Implication) bool { return i.Neighbour == implication.Neighbour && i.Value == choice }) {
+				noOther = w.unless(noOther, w.is(neighbour, types.String(choice)))
+			}
+		}
+		when = w.or(when, w.and(neighbour.present, w.or(noOther, w.is(neighbour, types.String(implication.Value)))))
 	}
 	switch t.path {
 	case "object.metadata.name", "request.name":

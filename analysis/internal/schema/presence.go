@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -54,7 +55,7 @@ func (tr *tree) presence(f *Field) Presence {
 	return presence
 }
 
-// An Implication makes an Optional field certain while a string beside it has a value.
+// An Implication makes an Optional field certain while a string beside it, or beside what holds it, has a value.
 type Implication struct {
 	Neighbour, Value string
 	Presence         Presence
@@ -65,14 +66,28 @@ func (f *Field) Implications() []Implication {
 	if f == nil || f.definition.key == "" || f.Presence != Optional {
 		return nil
 	}
+	tr := f.owner.tree
 	var implications []Implication
-	for _, word := range strings.Fields(f.owner.tree.probed(f.path()+" if", f.definition.key+" if")) {
+	for _, word := range strings.Fields(cmp.Or(unprobed(tr.name+" "+f.path()), tr.probed(f.path()+" if", f.definition.key+" if"))) {
 		if neighbour, rest, ok := strings.Cut(word, "="); ok {
 			value, verdict, _ := strings.Cut(rest, ":")
 			implications = append(implications, Implication{neighbour, value, presenceWords[verdict]})
 		}
 	}
 	return implications
+}
+
+// unprobed gives the implications that the table's probes miss, in its spelling.
+func unprobed(place string) string {
+	switch place {
+	case "v1 Service spec.clusterIP", "v1 Service spec.clusterIPs": // The store allocates these, before validation.
+		return "type=ClusterIP:validated type=LoadBalancer:validated type=NodePort:validated"
+	case "v1 Service spec.ports[].nodePort":
+		return "type=NodePort:validated"
+	case "rbac.authorization.k8s.io/v1 ClusterRoleBinding subjects[].namespace":
+		return "kind=ServiceAccount:validated"
+	}
+	return ""
 }
 
 // metadataPresence is what the handlers and the store fill in for every kind.
@@ -87,6 +102,8 @@ func (tr *tree) metadataPresence(name string) Presence {
 			return Always
 		}
 	case name == "namespace" && tr.resource.Namespaced:
+		return Always
+	case name == "name" && tr.resource.namesAPod():
 		return Always
 	case !slices.Contains(tr.resource.Operations, "DELETE"): // A review is never stored.
 	case name == "name" || name == "uid" || name == "creationTimestamp" || name == "generation" && tr.custom:

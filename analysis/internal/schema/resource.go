@@ -51,3 +51,6 @@ func (r *Resource) Matches(entry string) bool {
 func listed(value string, list []string) bool {
 	return slices.Contains(list, value) || slices.Contains(list, "*")
 }
+
+// namesAPod reports whether the resource is a Binding, which is never stored and has the name of its Pod.
+func (r *Resource) namesAPod() bool { return r.Kind == GVK{Version: "v1", Kind: "Binding"} }

@@ -18,7 +18,7 @@ func Request(r *Resource) *Type {
 			// A Namespace is its own namespace.
 			namespace:   r.Namespaced || r.Group == "" && r.Name == "namespaces",
 			subresource: r.Subresource != "",
-			named:       slices.Contains(r.Operations, "DELETE") || r.Subresource != "",
+			named:       slices.Contains(r.Operations, "DELETE") || r.Subresource != "" || r.namesAPod(),
 		}
 	} else {
 		shape.named = true

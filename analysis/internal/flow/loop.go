@@ -99,6 +99,7 @@ func (w *walker) loop(n *policy.Node, over variant) value {
 			passed, failed = w.unless(passed, w.unless(t.when, t.yes)), w.or(failed, w.and(t.when, t.no))
 		}
 		w.narrow(firstHazard, len(w.hazards), w.not(failed))
+		w.notePassed(over, passed)
 		if n.Name == "exists" {
 			passed, failed = failed, passed
 		}

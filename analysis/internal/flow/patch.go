@@ -149,7 +149,7 @@ func (w *walker) applyPatch(patch variant) (stops cond) {
 }
 
 // isSet holds when a place exists at this point of the mutations, given that its parent does.
-func (w *walker) isSet(t *term) cond { return w.or(t.present, w.written[t]) }
+func (w *walker) isSet(t *term) cond { return w.or(w.known(t), w.written[t]) }
 
 // checkReplacement finds an add that throws away the items of a list, unless it is built from them or meant to clear it.
 func (w *walker) checkReplacement(op patchOperation, place *term, given value) {

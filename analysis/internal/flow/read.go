@@ -184,9 +184,10 @@ func (w *walker) lookUpPlace(n *policy.Node, from, key variant, needed bool) loo
 	if key.unknown {
 		return lookup{w.elementAt(from.when, from, t), from.when}
 	}
-	l := lookup{w.elementAt(w.and(from.when, t.present), from, t), w.unless(from.when, t.present)}
+	present := w.known(t)
+	l := lookup{w.elementAt(w.and(from.when, present), from, t), w.unless(from.when, present)}
 	if written := w.written[t]; written != never {
-		l.found, l.missing = w.elementAt(w.and(from.when, w.or(t.present, written)), from, t), w.unless(l.missing, written)
+		l.found, l.missing = w.elementAt(w.and(from.when, w.or(present, written)), from, t), w.unless(l.missing, written)
 	}
 	switch {
 	case !needed:

@@ -37,6 +37,8 @@ type walker struct {
 	written map[*term]cond
 	// stored holds when the request is about an object that exists.
 	stored cond
+	// proofs are those of the match conditions, the variables and the expression being walked.
+	proofs []proof
 	// named are the strings that the subject's kind or resource was compared with.
 	named []string
 
@@ -73,6 +75,9 @@ func (w *walker) run(e *Expression, reach cond) outcome {
 		return outcome{value: unknown()}
 	}
 	w.expr, w.reach, w.hazards = e, reach, nil
+	if e.Role != policy.MatchCondition && e.Role != policy.Variable {
+		defer func(shared int) { w.proofs = w.proofs[:shared] }(len(w.proofs))
+	}
 	result := w.walk(e.Root)
 	if e.Role == policy.ApplyConfiguration || e.Role == policy.JSONPatch {
 		w.mutate(result)

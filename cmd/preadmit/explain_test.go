@@ -12,7 +12,7 @@ func TestExplain(t *testing.T) {
 		want   string
 	}{
 		{"explain", 0, "yaml-trap"},
-		{"explain yaml-syntax", 0, "the code is\nyaml-trap."},
+		{"explain yaml-syntax", 0, "is a yaml-trap."},
 		{"explain cost-limit --format json", 0, `"severity": "error"`},
 		{"explain README", 2, "is no diagnostic code"},
 	} {

@@ -41,11 +41,8 @@ lint: ## gofmt, go vet and golangci-lint
 	go vet -tags programs ./...
 	PATH="$(TOOLS)/bin:$$PATH" golangci-lint run
 
-vet-platforms: ## vet the code for the platforms other than this one
-	for platform in $(filter-out $(HOST),$(PLATFORMS)); do \
-		echo "go vet for $$platform"; \
-		GOOS=$${platform%_*} GOARCH=$${platform#*_} go vet -trimpath ./... || exit; \
-	done
+vet-platforms: ## vet the code for the other platforms
+	scripts/vet-platforms $(HOST) $(PLATFORMS)
 
 generate: ## make the tables that come from Kubernetes again
 	go generate ./...

@@ -5,7 +5,8 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-// File is one version of a file's text.
+// File is one version of a file's text. Its Path, Text, Position, Line and LineCount are
+// part of this API; the methods that lead to its parsed documents are not.
 type File = source.File
 
 // Span is a range of bytes in a File's text.

@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -58,7 +60,19 @@ Exit status: 0, all is well; 1, an error, a failed case, a refusal or drift; 2, 
 	case errors.Is(err, errFindings):
 		return exitFindings
 	default:
-		report.NewPrinter(errOut).Printf("preadmit: %s\n", err)
+		report.NewPrinter(errOut).Printf("preadmit: %s\n", describe(err))
 		return exitCannotRun
 	}
+}
+
+// describe spells the paths in an error as reports do, since the analysis knows only absolute ones.
+func describe(err error) string {
+	if errors.Is(err, context.Canceled) {
+		return "interrupted"
+	}
+	dir, _ := os.Getwd()
+	if filepath.Dir(dir) == dir || dir == "" {
+		return err.Error()
+	}
+	return strings.ReplaceAll(" "+err.Error(), " "+dir+string(filepath.Separator), " ")[1:]
 }

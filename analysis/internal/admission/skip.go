@@ -87,7 +87,7 @@ func (m mismatch) explain() *Exclusion {
 	}
 	if selector := m.written.NamespaceSelector; !m.accepts(v1.MatchResources{NamespaceSelector: selector}) {
 		name := m.attributes.GetNamespace()
-		var namespace runtime.Object = m.attributes.GetObject()
+		namespace := m.attributes.GetObject()
 		if m.x.main.kind != namespaceKind || namespace == nil {
 			namespace, _ = namespaceLister{exchange: m.x}.Get(name) // the matcher has just got it
 		}

@@ -209,24 +209,25 @@ func conditionFailure(e *flow.Expression, object map[string]any) (string, error)
 
 // matchesNothing confirms that the policy passes over the object that its rule was evidently meant for.
 func (a audit) matchesNothing(d diag.Diagnostic) error {
-	for _, r := range (*schema.Catalog)(nil).Match([]string{"*"}, []string{"v1"}, []string{strings.Trim(d.Location.Text(), `"'`)}) {
-		value := runtime.DeepCopyJSON(a.doc.Value())
-		value["metadata"] = map[string]any{"name": "audited"}
-		spec := value["spec"].(map[string]any)
-		value["spec"] = map[string]any{"matchConstraints": spec["matchConstraints"], "validations": []any{map[string]any{"expression": "false"}}}
-		cluster, err := admission.NewCluster([]admission.Object{{Value: value, UnderTest: true}}, "default")
-		if err != nil {
-			return err
-		}
-		object := a.seedsOf(r.Kind, nil)[0]
-		for _, request := range []admission.Request{{Object: object}, {Object: object, OldObject: object}, {OldObject: object}} {
-			if result, err := cluster.Admit(a.t.Context(), request); err != nil || result.Outcome != admission.Skip {
-				return fmt.Errorf("it matches: %v, %v", result, err)
-			}
-		}
-		return nil
+	meant := (*schema.Catalog)(nil).Match([]string{"*"}, []string{"v1"}, []string{strings.Trim(d.Location.Text(), `"'`)})
+	if len(meant) == 0 {
+		return fmt.Errorf("no resource is called %s", d.Location.Text())
 	}
-	return fmt.Errorf("no resource is called %s", d.Location.Text())
+	value := runtime.DeepCopyJSON(a.doc.Value())
+	value["metadata"] = map[string]any{"name": "audited"}
+	spec := value["spec"].(map[string]any)
+	value["spec"] = map[string]any{"matchConstraints": spec["matchConstraints"], "validations": []any{map[string]any{"expression": "false"}}}
+	cluster, err := admission.NewCluster([]admission.Object{{Value: value, UnderTest: true}}, "default")
+	if err != nil {
+		return err
+	}
+	object := a.seedsOf(meant[0].Kind, nil)[0]
+	for _, request := range []admission.Request{{Object: object}, {Object: object, OldObject: object}, {OldObject: object}} {
+		if result, err := cluster.Admit(a.t.Context(), request); err != nil || result.Outcome != admission.Skip {
+			return fmt.Errorf("it matches: %v, %v", result, err)
+		}
+	}
+	return nil
 }
 
 // dodged looks for a change that the rule refuses, and that two updates by way of removing a field bring about.

@@ -43,12 +43,12 @@ func sample(typ *schema.Type, choice int) any {
 
 func sampleText(typ *schema.Type, choice int) string {
 	digit := string(rune('1' + choice))
-	switch {
-	case typ.Format == "date-time":
+	switch typ.Format {
+	case "date-time":
 		return "2026-01-0" + digit + "T00:00:00Z"
-	case typ.Format == "quantity":
+	case "quantity":
 		return digit
-	case typ.Format == "uuid":
+	case "uuid":
 		return "00000000-0000-4000-8000-00000000000" + digit
 	}
 	text := "a" + digit + strings.Repeat("a", max(int(typ.MinSize)-2, 0))

@@ -119,7 +119,7 @@ func foldStringData(secret map[string]any) {
 }
 
 func sortSubsets(object map[string]any) {
-	var typed corev1.Endpoints
+	var typed corev1.Endpoints //nolint:staticcheck // deprecated, and bundles still hold them
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(object, &typed) != nil || len(typed.Subsets) == 0 {
 		return
 	}

@@ -402,9 +402,10 @@ func (w *walker) compose(n *policy.Node) value {
 	c, defined := &contents{literal: n}, always
 	for i, entry := range n.Args {
 		keys := value{constant(always, types.Int(i))}
-		if n.Kind == policy.Struct {
+		switch n.Kind {
+		case policy.Struct:
 			keys = value{constant(always, types.String(entry.Name))}
-		} else if n.Kind == policy.Map {
+		case policy.Map:
 			keys = w.walk(entry.Target)
 		}
 		v := w.walk(entry.Args[0])

@@ -131,6 +131,8 @@ func plainCause(err Error, doc Span) *Error {
 		err.Message = "this line is indented with a tab, and YAML allows only spaces"
 	case strings.Contains(indent, "\u00a0"):
 		err.Message = "this line is indented with no-break spaces, and YAML allows only ordinary ones"
+	case strings.Contains(err.Message, "unknown escape"):
+		err.Message = "between double quotes YAML reads a backslash as an escape, and knows none like this: write it twice, or put the value in a `>-` block"
 	case strings.HasPrefix(text, "```"):
 		err.Message = "this is the fence of a Markdown code block, and no YAML: remove the line"
 	}

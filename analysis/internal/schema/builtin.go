@@ -23,8 +23,6 @@ var (
 	kindTable table
 	//go:embed tables/models.tsv
 	modelTable table
-	//go:embed tables/docs.tsv
-	docTable table
 	//go:embed tables/presence.tsv
 	presenceTable table
 	//go:embed tables/resources.json
@@ -70,14 +68,6 @@ func builtinModel(name string) definition {
 	d := definition{raw: decodeRow[map[string]any](row), key: name}
 	builtinModels.Store(name, d)
 	return d
-}
-
-func builtinDoc(key string) string {
-	row, ok := docTable.lookup(key)
-	if !ok {
-		return ""
-	}
-	return decodeRow[string](row)
 }
 
 func kindKey(kind GVK) string { return kind.GroupVersion().String() + " " + kind.Kind }

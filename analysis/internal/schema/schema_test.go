@@ -233,7 +233,7 @@ func TestBuiltInKindsLoadNoDocuments(t *testing.T) {
 }
 
 func TestEveryRowIsFound(t *testing.T) {
-	for _, rows := range []table{kindTable, modelTable, docTable, presenceTable} {
+	for _, rows := range []table{kindTable, modelTable, presenceTable} {
 		for row := range strings.Lines(string(rows)) {
 			key, want, _ := strings.Cut(strings.TrimSuffix(row, "\n"), "\t")
 			if got, _ := rows.lookup(key); got != want {

@@ -27,7 +27,6 @@ func main() {
 	api := readModels(resources)
 	writeTable("kinds.tsv", api.kindRows())
 	writeTable("models.tsv", api.modelRows())
-	writeTable("docs.tsv", api.docs)
 	writeTable("presence.tsv", api.presenceRows(resources))
 	log.Printf("probes that could not be validated: %v", unvalidated)
 }

@@ -21,7 +21,6 @@ type api struct {
 	all    map[string]common.OpenAPIDefinition
 	kinds  map[schema.GVK]string
 	models map[string]*spec.Schema
-	docs   map[string]string
 }
 
 func reference(model string) spec.Ref { return spec.MustCreateRef("#/components/schemas/" + model) }
@@ -37,7 +36,7 @@ func referent(s *spec.Schema) string {
 func readModels(resources []*schema.Resource) *api {
 	a := &api{
 		all:   openapi.GetOpenAPIDefinitions(reference),
-		kinds: map[schema.GVK]string{}, models: map[string]*spec.Schema{}, docs: map[string]string{},
+		kinds: map[schema.GVK]string{}, models: map[string]*spec.Schema{},
 	}
 	for _, r := range resources {
 		a.kinds[r.Kind] = a.modelOf(r.Kind)
@@ -64,7 +63,7 @@ func (a *api) modelOf(kind schema.GVK) string {
 	return ""
 }
 
-// add takes a model and all that it refers to, and moves their descriptions to the docs.
+// add takes a model and all that it refers to, less their descriptions.
 func (a *api) add(name string) {
 	if a.models[name] != nil {
 		return
@@ -72,9 +71,9 @@ func (a *api) add(name string) {
 	model := a.all[name].Schema
 	a.models[name] = &model
 	delete(model.Extensions, common.ExtensionV2Schema)
-	a.takeDoc(name, &model)
+	model.Description = ""
 	for field, property := range model.Properties {
-		a.takeDoc(name+"."+field, &property)
+		property.Description = ""
 		model.Properties[field] = property
 	}
 	for _, dependency := range a.all[name].Dependencies {
@@ -82,25 +81,16 @@ func (a *api) add(name string) {
 	}
 }
 
-func (a *api) takeDoc(key string, s *spec.Schema) {
-	if s.Description != "" {
-		a.docs[key] = encode(s.Description)
-	}
-	s.Description = ""
-}
-
 // addRequest describes `request`, which has no OpenAPI, with the fields that the server declares to CEL.
 func (a *api) addRequest() {
 	request := admissionv1.AdmissionRequest{}
 	model := a.declared(cel.BuildRequestType())
 	for field, property := range model.Properties {
-		property.Description = request.SwaggerDoc()[field]
 		if field == "operation" {
 			property.Enum = []any{admissionv1.Create, admissionv1.Update, admissionv1.Delete, admissionv1.Connect}
 		}
 		model.Properties[field] = property
 	}
-	model.Description = request.SwaggerDoc()[""]
 	a.all[request.OpenAPIModelName()] = common.OpenAPIDefinition{Schema: *model}
 	a.add(request.OpenAPIModelName())
 }

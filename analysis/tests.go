@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/check"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -34,6 +35,9 @@ func (s *Snapshot) TestFiles(ctx context.Context, paths ...string) ([]string, er
 	candidates, err := s.Files(ctx, paths...)
 	if err != nil {
 		return nil, err
+	}
+	if slices.ContainsFunc(candidates, func(path string) bool { return slices.Contains(s.workspace.Kinds(path), "AdmissionTest") }) {
+		admission.Prepare()
 	}
 	return filterFiles(ctx, candidates, s.isTestFile)
 }

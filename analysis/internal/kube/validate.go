@@ -2,10 +2,14 @@ package kube
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"k8s.io/apimachinery/pkg/api/operation"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -31,8 +35,30 @@ func ValidateStructure(ctx context.Context, kind schema.GroupKind, internal runt
 			*expression, blanked[path.String()] = "", true
 		}
 	}
-	return slices.DeleteFunc(validate(ctx, kind, internal), func(err *field.Error) bool { return blanked[err.Field] })
+	if len(blanked) == 0 {
+		return validate(ctx, kind, internal)
+	}
+	data, err := json.Marshal(internal)
+	key := structure{kind, sha256.Sum256(data)}
+	errs, known := structures().Get(key)
+	if !known {
+		if errs = validate(ctx, kind, internal); err == nil && ctx.Err() == nil {
+			structures().Add(key, errs)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(errs), func(err *field.Error) bool { return blanked[err.Field] })
 }
+
+// A structure is a policy less its expressions, so typing in one leaves it the same.
+type structure struct {
+	kind   schema.GroupKind
+	digest [sha256.Size]byte
+}
+
+var structures = sync.OnceValue(func() *lru.Cache[structure, field.ErrorList] {
+	cache, _ := lru.New[structure, field.ErrorList](64) // fails only for a size below 1
+	return cache
+})
 
 func validate(ctx context.Context, kind schema.GroupKind, internal runtime.Object) (errs field.ErrorList) {
 	// Some broken CRDs make the server's own validation panic. It then answers with an internal error too.

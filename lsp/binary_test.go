@@ -15,7 +15,9 @@ func TestTheBuiltBinary(t *testing.T) {
 		t.Skip("builds the binary")
 	}
 	program := filepath.Join(t.TempDir(), "preadmit.exe")
-	if output, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", program, "../cmd/preadmit").CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", program, "../cmd/preadmit")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0") // as it ships, also under the race detector
+	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	e := connectTo(t, workspace(t), func(in io.Reader, out io.Writer) error {

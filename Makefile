@@ -31,7 +31,8 @@ test: ## run the tests that need only Go
 	go test ./...
 
 test-programs: $(ASSETS)/kube-apiserver ## run the tests that need helm, kustomize, etcd and kube-apiserver
-	PATH="$$PATH:$(TOOLS)/bin" KUBEBUILDER_ASSETS="$(ASSETS)" go test -tags programs -run WithPrograms -timeout 30m ./...
+	PATH="$$PATH:$(TOOLS)/bin" KUBEBUILDER_ASSETS="$(ASSETS)" go test -tags programs -run WithPrograms -timeout 30m \
+		$(sort $(dir $(shell grep -rlx --include='*_test.go' '//go:build programs' .)))
 
 test-race: ## run the server's tests under the race detector
 	CGO_ENABLED=1 go test -race -timeout 40m ./lsp/...

@@ -92,7 +92,7 @@ func (s *Snapshot) check(ctx context.Context, view *workspace.View, path string)
 	if !slices.ContainsFunc(docs, isOurs) && !fleet.IsConfig(path) {
 		return checked, nil
 	}
-	found := slices.Concat(checkIgnores(file), s.testProblems(view, file))
+	found := s.testProblems(view, file)
 	if fleet.IsConfig(path) {
 		found = append(found, fleet.Check(file, check.Catalog(file, view))...)
 	}
@@ -107,6 +107,6 @@ func (s *Snapshot) check(ctx context.Context, view *workspace.View, path string)
 			checked.policies = append(checked.policies, *policy)
 		}
 	}
-	checked.diagnostics = s.settle(found)
+	checked.diagnostics = s.settleFile(file, found)
 	return checked, ctx.Err()
 }

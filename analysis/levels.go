@@ -43,6 +43,11 @@ func (s *Snapshot) settle(found []Diagnostic) []Diagnostic {
 	return kept
 }
 
+// settleFile is settle for all that checking a file has found.
+func (s *Snapshot) settleFile(file *File, found []Diagnostic) []Diagnostic {
+	return s.settle(append(checkIgnores(file), found...))
+}
+
 // checkIgnores reports the ignore comments that name no code, and so silence nothing.
 func checkIgnores(file *File) []Diagnostic {
 	var found []Diagnostic

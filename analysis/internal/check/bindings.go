@@ -90,7 +90,7 @@ func unknownPolicy(p *pass) {
 
 func unboundPolicy(p *pass) {
 	name := nameNode(p.doc)
-	if !isPolicy(p.doc) || name.Str() == "" || isPatch(p.doc) || len(p.bindings()) > 0 || p.besideBroken(p.doc.Kind+"Binding") {
+	if !isPolicy(p.doc) || name.Str() == "" || p.doc.IsFragment() || len(p.bindings()) > 0 || p.besideBroken(p.doc.Kind+"Binding") {
 		return
 	}
 	for _, binding := range p.world.Find(p.doc.File, admissionGroup, p.doc.Kind+"Binding") {

@@ -85,7 +85,9 @@ func Document(ctx context.Context, doc *source.Document, world World, options Op
 	p.options.KubernetesVersion = cmp.Or(options.KubernetesVersion, policy.Newest())
 	switch {
 	case !Ours(doc):
-		wrongGroup(p)
+		if d := HeaderSlip(doc); d != nil {
+			p.report(*d)
+		}
 	case doc.Err != nil:
 		yamlTraps(p)
 	default:

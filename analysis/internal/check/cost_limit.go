@@ -20,7 +20,7 @@ func costLimit(p *pass) {
 	} else {
 		p.Costs, p.Budgets = cost.Policy(p.expressions, p.options.Assume.OrDefaults(), p.schemas())
 	}
-	if isCRD(p.doc) && isPatch(p.doc) {
+	if isCRD(p.doc) && p.doc.IsFragment() {
 		return // The patched document may have the bounds.
 	}
 	for _, e := range p.Costs {

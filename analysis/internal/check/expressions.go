@@ -34,7 +34,7 @@ func expressions(p *pass) {
 		// What might go wrong with an expression is beside the point while something certainly does.
 		broken := len(e.Issues) > 0 || slices.ContainsFunc(x.found, func(d diag.Diagnostic) bool { return d.Severity == diag.Error })
 		for _, d := range x.found {
-			if d.Severity == diag.Error || !broken && !isPatch(p.doc) {
+			if d.Severity == diag.Error || !broken && !p.doc.IsFragment() {
 				p.report(d)
 			}
 		}

@@ -15,7 +15,7 @@ import (
 
 // immutableBypass reports a transition rule whose value can be removed in one update and set anew in the next.
 func immutableBypass(p *pass) {
-	if !isCRD(p.doc) || isPatch(p.doc) {
+	if !isCRD(p.doc) || p.doc.IsFragment() {
 		return
 	}
 	rules := map[*source.Node][]policy.Expression{}

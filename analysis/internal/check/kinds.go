@@ -26,9 +26,6 @@ func isBinding(doc *source.Document) bool {
 
 func isCRD(doc *source.Document) bool { return doc.Group() == crdGroup && doc.Kind == crdKind }
 
-// isPatch reports whether a document is only a change to another one.
-func isPatch(doc *source.Document) bool { return doc.Partial && !doc.Templated() }
-
 // known gives a scalar's text, unless a template decides it.
 func known(node *source.Node) (string, bool) {
 	return node.Str(), node.Str() != "" && !node.Templated()

@@ -2,8 +2,6 @@ package check
 
 import (
 	"math"
-	"slices"
-	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
@@ -89,19 +87,4 @@ func checkAPIVersion(p *pass, target int) {
 		}
 	}
 	p.report(d)
-}
-
-// wrongGroup reports one of our kinds under an apiVersion that no other project can own.
-func wrongGroup(p *pass) {
-	group := admissionGroup
-	if p.doc.Kind == crdKind {
-		group = crdGroup
-	} else if !slices.Contains(policyKinds, strings.TrimSuffix(p.doc.Kind, "Binding")) {
-		return
-	}
-	if written := p.doc.Group(); p.doc.Err != nil || p.doc.Partial || p.doc.Root.Get("spec") == nil || written != "" && !strings.HasSuffix(written, ".k8s.io") {
-		return
-	}
-	d := diag.New(diag.InvalidDocument, p.doc.Root.Nearest("apiVersion").Head(), "a %s needs `apiVersion: %s/v1`", p.doc.Kind, group)
-	p.report(d.WithFix(diag.Fix{Title: "Set apiVersion to " + group + "/v1", Edits: p.doc.Root.SetField("apiVersion", group+"/v1")}))
 }

@@ -39,7 +39,7 @@ func undeclared(x *expression) {
 	for _, issue := range take(&x.issues, func(issue policy.Issue) bool {
 		return strings.HasPrefix(issue.Message, undefinedIssue) && variableRead(issue.Node)
 	}) {
-		if !isPatch(x.Node.Doc) && !x.Owner.Get("variables").Templated() || diag.Suggest(issue.Node.Name, x.earlierVariables()) != "" {
+		if !x.Node.Doc.IsFragment() && !x.Owner.Get("variables").Templated() || diag.Suggest(issue.Node.Name, x.earlierVariables()) != "" {
 			x.add(x.undefinedVariable(issue.Node))
 		}
 	}

@@ -19,7 +19,7 @@ func unknownFields(x *expression) {
 	findings := x.takeFindings(flow.UnknownField)
 	for _, issue := range x.takeIssues(undefinedIssue) {
 		// A patch shows only part of a schema.
-		if x.Family != policy.CRD || !isPatch(x.Node.Doc) {
+		if x.Family != policy.CRD || !x.Node.Doc.IsFragment() {
 			findings = append(findings, x.refusedField(issue.Node))
 		}
 	}

@@ -57,7 +57,7 @@ func (p *pass) boundParams(bindings []*source.Document) []*source.Document {
 			continue
 		}
 		found := slices.DeleteFunc(slices.Clone(p.world.Find(binding.File, kind.Group, kind.Kind)), func(doc *source.Document) bool {
-			if namespace != "" && doc.Namespace != "" && doc.Namespace != namespace || isPatch(doc) {
+			if namespace != "" && doc.Namespace != "" && doc.Namespace != namespace || doc.IsFragment() {
 				return true
 			}
 			return name == "" && !selects(reference.Get("selector"), doc) || name != "" && doc.Name != name && !slices.Contains(p.world.Names(doc), name)

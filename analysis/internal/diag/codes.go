@@ -40,6 +40,8 @@ const (
 	FleetPatch          Code = "fleet-patch"
 	InvalidSettings     Code = "invalid-settings"
 	OverLimit           Code = "over-limit"
+	NotChecked          Code = "not-checked"
+	UnusedIgnore        Code = "unused-ignore"
 )
 
 var defaults = map[Code]Severity{
@@ -73,6 +75,8 @@ var defaults = map[Code]Severity{
 	FleetPatch:          Warning,
 	InvalidSettings:     Error,
 	OverLimit:           Error,
+	NotChecked:          Warning,
+	UnusedIgnore:        Hint,
 }
 
 // Default is the code's usual severity, and "" for a name that is no code.

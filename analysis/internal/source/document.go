@@ -60,6 +60,9 @@ func (d *Document) Templated() bool {
 	return d.reading.hasAction(d.Span, anyAction) || d.reading.insideBlock(d.Span)
 }
 
+// IsFragment reports whether the document is only part of an object, such as a patch.
+func (d *Document) IsFragment() bool { return d.Partial && !d.Templated() }
+
 // Embedded presents a map inside another document as a document of its own,
 // such as an inline object in a test file.
 func Embedded(node *Node) *Document {

@@ -38,29 +38,16 @@ func testReport(t *testing.T, wantExit int, args ...string) map[string][]jsonCas
 
 func TestCorporaPass(t *testing.T) {
 	for path, want := range map[string]int{
-		"corpus/kubescape":      356,
-		"corpus/openshift":      1272,
-		"conformance/admission": 152,
+		"corpus/kubescape":               356,
+		"corpus/openshift":               1272,
+		"conformance/admission":          152,
+		"conformance/outcomes.test.yaml": 17,
 	} {
 		t.Run(path, func(t *testing.T) {
 			if got := len(testReport(t, exitClean, testenv.Shared(t, path))["pass"]); got != want {
 				t.Errorf("%d cases passed, want %d", got, want)
 			}
 		})
-	}
-}
-
-// The file's last two cases expect an apply configuration to add to imagePullSecrets. An item of that list is an atomic
-// struct, so kube-apiserver 1.37.3 refuses the request, and so do we. The file was labelled by a model, not recorded.
-func TestOutcomesCorpus(t *testing.T) {
-	got := testReport(t, exitFindings, testenv.Shared(t, "conformance", "outcomes.test.yaml"))
-	if len(got["pass"]) != 15 || len(got["fail"]) != 2 {
-		t.Errorf("%d cases passed, and these failed: %+v", len(got["pass"]), got["fail"])
-	}
-	for _, c := range got["fail"] {
-		if !strings.Contains(c.Failures[0], "may not mutate atomic arrays, maps or structs: .spec.imagePullSecrets[0]") {
-			t.Errorf("%s: %s", c.Name, c.Failures[0])
-		}
 	}
 }
 

@@ -18,7 +18,7 @@ import (
 
 // invalidDocument reports what the server says on apply, apart from what it says of expressions.
 func invalidDocument(p *pass) {
-	if !isPolicy(p.doc) && !isBinding(p.doc) && (!isCRD(p.doc) || strings.HasSuffix(p.doc.APIVersion, "/v1beta1")) {
+	if !isPolicy(p.doc) && !isBinding(p.doc) && (!isCRD(p.doc) || strings.HasSuffix(p.doc.APIVersion, "/v1beta1")) || p.doc.IsAssertion() {
 		return
 	}
 	// Every version of these kinds has the fields of v1.

@@ -66,7 +66,7 @@ func checkAPIVersion(p *pass, target int) {
 	switch {
 	case !exists:
 		d = diag.New(diag.InvalidDocument, node.Location(), "%s has no version `%s`", kind.Kind, kind.Version)
-	case served.has(target) || p.doc.Templated(): // A chart may test for the version around the document.
+	case served.has(target) || p.doc.Partial: // A chart may test for the version around the document, and a fragment is never sent.
 		return
 	case target < served.since:
 		d = diag.New(diag.NeedsVersion, node.Location(), "%s `%s` needs Kubernetes 1.%d, and the target is 1.%d", kind.Kind, kind.Version, served.since, target)

@@ -19,7 +19,7 @@ type Document struct {
 	APIVersion, Kind string
 	Name, Namespace  string
 
-	// Partial marks a Helm template or a Kustomize patch: what is missing may exist.
+	// Partial marks a Helm template or a fragment: what is missing may exist.
 	Partial bool
 	// Duplicates holds each key whose value a later twin replaces.
 	Duplicates []Duplicate
@@ -60,9 +60,6 @@ func (d *Document) Templated() bool {
 	return d.reading.hasAction(d.Span, anyAction) || d.reading.insideBlock(d.Span)
 }
 
-// IsFragment reports whether the document is only part of an object, such as a patch.
-func (d *Document) IsFragment() bool { return d.Partial && !d.Templated() }
-
 // Embedded presents a map inside another document as a document of its own,
 // such as an inline object in a test file.
 func Embedded(node *Node) *Document {
@@ -91,7 +88,7 @@ func (d *Document) AsPatch() *Document {
 func (d *Document) identify() {
 	d.APIVersion, d.Kind = d.Root.Get("apiVersion").Str(), d.Root.Get("kind").Str()
 	d.Name, d.Namespace = d.Root.At("metadata", "name").Str(), d.Root.At("metadata", "namespace").Str()
-	d.Partial = d.Templated()
+	d.Partial = d.Templated() || d.readsAsFragment()
 	if d.Root.Get("apiVersion").Templated() {
 		d.APIVersion = likelyAPIVersion(d.Kind, d.APIVersion)
 	}

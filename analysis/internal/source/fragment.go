@@ -1,0 +1,96 @@
+package source
+
+import (
+	"slices"
+	"strings"
+)
+
+// An outline names the fields of a kind's spec.
+type outline struct {
+	group string
+	// required has the alternatives for each part that a whole document needs.
+	required [][]string
+	optional []string
+}
+
+const (
+	admissionGroup = "admissionregistration.k8s.io"
+	crdKind        = "CustomResourceDefinition"
+)
+
+var (
+	policyOptions  = []string{"failurePolicy", "matchConditions", "paramKind", "variables"}
+	bindingOptions = []string{"matchResources", "paramRef"}
+	outlines       = map[string]outline{
+		"ValidatingAdmissionPolicy":        {admissionGroup, [][]string{{"matchConstraints"}, {"validations", "auditAnnotations"}}, policyOptions},
+		"MutatingAdmissionPolicy":          {admissionGroup, [][]string{{"matchConstraints"}, {"mutations"}, {"reinvocationPolicy"}}, policyOptions},
+		"ValidatingAdmissionPolicyBinding": {admissionGroup, [][]string{{"policyName"}, {"validationActions"}}, bindingOptions},
+		"MutatingAdmissionPolicyBinding":   {admissionGroup, [][]string{{"policyName"}}, bindingOptions},
+		crdKind: {
+			"apiextensions.k8s.io", [][]string{{"group"}, {"names"}, {"scope"}, {"versions", "version"}},
+			[]string{"conversion", "preserveUnknownFields", "validation", "subresources", "additionalPrinterColumns"},
+		},
+	}
+)
+
+// IsFragment reports whether the document is only part of an object: a patch, a test's assertion or a stub.
+func (d *Document) IsFragment() bool { return d.Partial && !d.Templated() }
+
+// MissingParts counts the required parts that the spec of a policy, binding or CRD lacks. It is 0 for any other kind.
+func (d *Document) MissingParts() int {
+	spec, missing := d.Root.Get("spec"), 0
+	for _, alternatives := range outlines[d.Kind].required {
+		if !slices.ContainsFunc(alternatives, func(name string) bool { return spec.Get(name) != nil }) {
+			missing++
+		}
+	}
+	if d.Kind == crdKind && spec.Get("versions") != nil {
+		for _, name := range []string{"storage", "schema"} {
+			if !d.someVersionHas(name) {
+				missing++
+			}
+		}
+	}
+	return missing
+}
+
+func (d *Document) someVersionHas(name string) bool {
+	return slices.ContainsFunc(d.Root.At("spec", "versions").Items(), func(version *Node) bool { return version.Get(name) != nil })
+}
+
+// readsAsFragment tells a part of an object from a whole one with a mistake, which lacks one part or has misspelt some.
+func (d *Document) readsAsFragment() bool {
+	o, ok := outlines[d.Kind]
+	if !ok || d.APIVersion != "" && d.Group() != o.group {
+		return false
+	}
+	spec := d.Root.Get("spec")
+	if d.Root.Get("$patch") != nil || spec.Get("$patch") != nil || d.IsAssertion() {
+		return true
+	}
+	if !hasOnly(d.Root, "apiVersion", "kind", "metadata", "spec", "status") || !spec.IsNull() && spec.Kind != Mapping ||
+		!hasOnly(spec, slices.Concat(slices.Concat(o.required...), o.optional)...) {
+		return false
+	}
+	definesSchema := spec.Get("group") != nil && d.someVersionHas("schema") && d.someVersionHas("storage")
+	return len(spec.Fields()) == 0 && d.Root.At("metadata", "spec") == nil || len(spec.Fields()) > 0 && d.MissingParts() > 1 && !definesSchema
+}
+
+func hasOnly(node *Node, names ...string) bool {
+	return !slices.ContainsFunc(node.Fields(), func(field *Node) bool {
+		return !slices.Contains(names, field.Name) && !strings.HasPrefix(field.Name, "$") // a patch's directive
+	})
+}
+
+// IsAssertion reports whether a document has Chainsaw's expressions for keys or for its name, as in `(length(versions)): 1`.
+func (d *Document) IsAssertion() bool {
+	isExpression := func(text string) bool {
+		return strings.HasPrefix(text, "(") && strings.HasSuffix(text, ")") || strings.HasPrefix(text, "~.")
+	}
+	found := isExpression(d.Name)
+	d.Root.Walk(func(n *Node) bool {
+		found = found || isExpression(n.Name)
+		return !found && n.Name != "openAPIV3Schema" && n.Name != "managedFields" // their keys may be anything
+	})
+	return found
+}

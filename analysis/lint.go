@@ -2,51 +2,142 @@ package analysis
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 )
 
 // LintOptions says what Lint leaves out.
-type LintOptions struct{ NoTests bool }
+type LintOptions struct {
+	NoTests bool
+	// NoBaseline reports the recorded findings too.
+	NoBaseline bool
+	// UpdateBaseline fills in LintReport.Baselines, and reports as if they had been written.
+	UpdateBaseline bool
+}
+
+// LintReport is what came of linting some files and folders.
+type LintReport struct {
+	// Findings are in order of file and position.
+	Findings []Finding
+	// Files counts those that hold something of ours, and Baselined the findings that a baseline left out.
+	Files, Baselined int
+	// Tests counts the cases that were run, by how they ended.
+	Tests map[TestStatus]int
+	// Idle lists the paths with nothing of ours in them, and nothing that a test reads.
+	Idle      []string
+	Baselines []BaselineUpdate
+}
+
+// lintScope is what one run was asked to check.
+type lintScope struct {
+	LintOptions
+	// paths were named, and files are ours at or under them.
+	paths, files map[string]bool
+}
+
+func newLintScope(paths, files []string, options LintOptions) *lintScope {
+	return &lintScope{LintOptions: options, paths: setOf(paths), files: setOf(files)}
+}
+
+func setOf(paths []string) map[string]bool {
+	set := make(map[string]bool, len(paths))
+	for _, path := range paths {
+		set[path] = true
+	}
+	return set
+}
+
+func (l *lintScope) covers(path string) bool {
+	return isUnder(path, func(dir string) bool { return l.paths[dir] })
+}
+
+// isUnder reports whether wanted accepts path or a folder above it.
+func isUnder(path string, wanted func(string) bool) bool {
+	for ; !wanted(path); path = filepath.Dir(path) {
+		if filepath.Dir(path) == path {
+			return false
+		}
+	}
+	return true
+}
 
 // Lint gives all that an editor shows in the files: Check, and the
 // TestDiagnostics of the tests among them and of the tests that read them.
 func (s *Snapshot) Lint(ctx context.Context, files []string, options LintOptions) ([]Diagnostic, error) {
+	report, err := s.lint(ctx, files, files, options)
+	if err != nil {
+		return nil, err
+	}
+	var found []Diagnostic
+	for _, finding := range report.Findings {
+		found = append(found, finding.Diagnostic)
+	}
+	return found, nil
+}
+
+// LintPaths is Lint for files and folders, with all that a report needs.
+func (s *Snapshot) LintPaths(ctx context.Context, paths []string, options LintOptions) (*LintReport, error) {
+	files, err := s.Files(ctx, paths...)
+	if err != nil {
+		return nil, err
+	}
+	return s.lint(ctx, paths, files, options)
+}
+
+func (s *Snapshot) lint(ctx context.Context, paths, files []string, options LintOptions) (*LintReport, error) {
+	scope, report := newLintScope(paths, files, options), &LintReport{Tests: map[TestStatus]int{}}
+	found, err := s.checkFiles(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	inUse := slices.DeleteFunc(slices.Clone(files), func(path string) bool { return !s.Concerns(path) })
+	report.Files = len(inUse)
+	if !options.NoTests {
+		runs, failures, err := s.lintTests(ctx, scope, files)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, failures...)
+		for _, run := range runs {
+			inUse = append(inUse, run.inputs()...)
+			for _, result := range run.Results {
+				report.Tests[result.Status]++
+			}
+		}
+	}
+	found = s.settle(found)
+	for _, d := range found {
+		inUse = append(inUse, d.Location.File.Path)
+	}
+	report.Idle = pathsWithout(paths, inUse)
+	if options.UpdateBaseline {
+		if report.Baselines, err = s.recordFindings(scope, found); err != nil {
+			return nil, err
+		}
+		for _, update := range report.Baselines {
+			s = s.WithOverlay(update.Path, update.Text)
+		}
+	}
+	report.Findings, report.Baselined = s.findings(scope, found)
+	return report, nil
+}
+
+func (s *Snapshot) checkFiles(ctx context.Context, files []string) ([]Diagnostic, error) {
 	found := make([][]Diagnostic, len(files))
 	err := eachFile(ctx, files, func(ctx context.Context, i int) (err error) {
 		found[i], err = s.Check(ctx, files[i])
 		return err
 	})
-	if err != nil || options.NoTests {
-		return s.settle(slices.Concat(found...)), err
-	}
-	failures, err := s.lintTests(ctx, files)
-	return s.settle(slices.Concat(append(found, failures)...)), err
+	return slices.Concat(found...), err
 }
 
-func (s *Snapshot) lintTests(ctx context.Context, files []string) ([]Diagnostic, error) {
-	linted := map[string]bool{}
+// pathsWithout lists the paths that have none of the files at or under them.
+func pathsWithout(paths, files []string) []string {
+	holders := map[string]bool{}
 	for _, path := range files {
-		linted[path] = true
-	}
-	tests, err := s.TestFiles(ctx)
-	if err != nil {
-		return nil, err
-	}
-	tests = slices.Compact(slices.Sorted(slices.Values(slices.Concat(tests, files))))
-	tests, err = filterFiles(ctx, tests, func(path string) bool {
-		if linted[path] {
-			return s.isTestFile(path)
+		for ; !holders[path]; path = filepath.Dir(path) {
+			holders[path] = true
 		}
-		run, _ := s.loadTests(path, "")
-		return run != nil && slices.ContainsFunc(run.reads.Paths(), func(read string) bool { return linted[read] })
-	})
-	if err != nil {
-		return nil, err
 	}
-	runs, err := s.RunTests(ctx, tests, TestOptions{Coverage: true, OmitObjects: true})
-	if err != nil {
-		return nil, err
-	}
-	failures, err := s.TestDiagnostics(ctx, runs)
-	return slices.DeleteFunc(failures, func(d Diagnostic) bool { return !linted[d.Location.File.Path] }), err
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return holders[path] })
 }

@@ -52,3 +52,6 @@ func Decode(data []byte) (string, error) { return source.Decode(data) }
 
 // Encode turns text back into bytes, in the encoding of the bytes that it came from.
 func Encode(text string, original []byte) ([]byte, error) { return source.Encode(text, original) }
+
+// WithoutSecrets gives a file's text with a `*` for each byte of a Secret's values, so that every Span still holds.
+func WithoutSecrets(file *File) string { return source.WithoutSecrets(file) }

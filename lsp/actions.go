@@ -69,7 +69,8 @@ func (c *converter) quickFixes(ctx context.Context, path string, near vicinity) 
 		return nil, err
 	}
 	failures, err := c.testDiagnostics(ctx, func(run *analysis.TestRun) bool { return run.Path == path })
-	for _, d := range slices.Concat(found, failures[path]) {
+	found, _ = c.snapshot.ApplyBaseline(slices.Concat(found, failures[path]))
+	for _, d := range found {
 		if !near.touches(d.Location.Span) {
 			continue
 		}

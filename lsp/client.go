@@ -15,6 +15,7 @@ type client struct {
 	refreshLenses, refreshHints                         bool
 	markdownHover, markdownCompletion, snippets         bool
 	nestedSymbols, definitionLinks, parameterOffsets    bool
+	diagnosticLinks                                     bool
 	// notifications is whether it wants those of docs/protocol.md.
 	notifications bool
 }
@@ -52,6 +53,7 @@ func newClient(capabilities *protocol.ClientCapabilities) client {
 		nestedSymbols:      value(value(document.DocumentSymbol).HierarchicalDocumentSymbolSupport),
 		definitionLinks:    value(value(document.Definition).LinkSupport),
 		parameterOffsets:   value(value(value(value(document.SignatureHelp).SignatureInformation).ParameterInformation).LabelOffsetSupport),
+		diagnosticLinks:    value(value(document.PublishDiagnostics).CodeDescriptionSupport),
 		notifications:      experimental.Preadmit.Notifications,
 	}
 	if slices.Contains(value(capabilities.General).PositionEncodings, protocol.PositionEncodingKindUTF8) {

@@ -26,6 +26,7 @@ var commands = map[string]command{
 	commandHideValues:   (*server).hideValues,
 	commandShowCoverage: (*server).showCoverage,
 	commandWriteTests:   (*server).writeTests,
+	commandShowBaseline: (*server).showBaseline,
 	commandShowCost:     (*server).showCost,
 }
 

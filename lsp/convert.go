@@ -8,6 +8,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"github.com/preadmit/preadmit/analysis"
+	"github.com/preadmit/preadmit/internal/report"
 )
 
 const byteOrderMark = "\ufeff"
@@ -39,11 +40,12 @@ func (st *state) uriOf(path string) uri.URI {
 type converter struct {
 	*state
 	encoding protocol.PositionEncodingKind
+	links    bool
 	mappers  map[*analysis.File]*mapper
 }
 
 func (s *server) converter(st *state) *converter {
-	return &converter{state: st, encoding: s.client.encoding, mappers: map[*analysis.File]*mapper{}}
+	return &converter{state: st, encoding: s.client.encoding, links: s.client.diagnosticLinks, mappers: map[*analysis.File]*mapper{}}
 }
 
 // mapper maps the client's text, which may have a byte order mark that analysis has dropped.
@@ -133,6 +135,9 @@ func (c *converter) diagnostic(d analysis.Diagnostic) protocol.Diagnostic {
 		Source:             protocol.NewOptional("preadmit"),
 		Message:            protocol.String(d.Message),
 		RelatedInformation: c.related(d.Related),
+	}
+	if c.links {
+		converted.CodeDescription = protocol.CodeDescription{Href: uri.URI(report.PageURL(d.Code))}
 	}
 	if strings.HasPrefix(string(d.Code), "unused-") {
 		converted.Tags = protocol.NewDiagnosticTags(protocol.DiagnosticTagUnnecessary)

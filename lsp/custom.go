@@ -20,6 +20,7 @@ const (
 	commandHideValues   = "preadmit.hideValues"
 	commandShowCoverage = "preadmit.showCoverage"
 	commandShowCost     = "preadmit.showCost"
+	commandShowBaseline = "preadmit.showBaseline"
 	commandWriteTests   = "preadmit.writeTests"
 )
 

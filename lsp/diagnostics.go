@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -62,6 +63,8 @@ func (s *server) awaitIndex(ctx context.Context, st *state, path string) bool {
 func (s *server) diagnoseAlone(ctx context.Context, st *state, path string) error {
 	found, err := st.snapshot.CheckAlone(ctx, path)
 	if err == nil {
+		// What a comment silences may be among the findings that are still to come.
+		found = slices.DeleteFunc(found, func(d analysis.Diagnostic) bool { return d.Code == "unused-ignore" })
 		partial := *st
 		partial.serial-- // so that it never replaces this state's whole answer
 		s.publish(&partial, path, found)
@@ -89,11 +92,15 @@ func (s *server) diagnose(ctx context.Context, st *state, path string, failures 
 // testDiagnostics gives the diagnostics of some of the last runs, by path.
 func (st *state) testDiagnostics(ctx context.Context, keep func(*analysis.TestRun) bool) (map[string][]analysis.Diagnostic, error) {
 	found, err := st.snapshot.TestDiagnostics(ctx, st.runs.sorted(keep))
-	byPath := map[string][]analysis.Diagnostic{}
+	return byPath(found), err
+}
+
+func byPath(found []analysis.Diagnostic) map[string][]analysis.Diagnostic {
+	grouped := map[string][]analysis.Diagnostic{}
 	for _, d := range found {
-		byPath[d.Location.File.Path] = append(byPath[d.Location.File.Path], d)
+		grouped[d.Location.File.Path] = append(grouped[d.Location.File.Path], d)
 	}
-	return byPath, err
+	return grouped
 }
 
 // diagnoseWorkspace is the job that brings every file up to date, starting with those that the user is likely to see.
@@ -108,7 +115,7 @@ func (s *server) diagnoseWorkspace(ctx context.Context) error {
 	err = s.withProgress(ctx, nil, "Checking policies", func(ctx context.Context, p *progress) error {
 		diagnoseEach := func(paths []string, total int) {
 			for _, path := range paths {
-				if !done[path] && ctx.Err() == nil {
+				if !done[path] && filepath.Base(path) != analysis.BaselineName && ctx.Err() == nil {
 					s.diagnose(ctx, st, path, failures[path])
 					done[path] = true
 					p.set(min(len(done), total), total)
@@ -121,7 +128,7 @@ func (s *server) diagnoseWorkspace(ctx context.Context) error {
 		}
 		files, err := st.snapshot.Files(ctx)
 		diagnoseEach(files, len(files))
-		return errors.Join(err, ctx.Err())
+		return errors.Join(err, s.diagnoseBaselines(ctx, st, done), ctx.Err())
 	})
 	if err != nil {
 		return err

@@ -72,7 +72,10 @@ func (st *state) lenses(ctx context.Context, path string, listings testRuns) ([]
 	if err != nil {
 		return nil, err
 	}
-	var lenses []lens
+	lenses, err := st.baselineLenses(ctx, path)
+	if err != nil {
+		return nil, err
+	}
 	for _, policy := range policies {
 		lenses = append(lenses, st.policyLenses(policy, listings, covered)...)
 	}

@@ -54,8 +54,9 @@ func (p *publisher) sentPaths() []string {
 	return slices.Sorted(maps.Keys(p.sent))
 }
 
-// publish sends a file's diagnostics as of a state, unless the client has newer text or a newer answer.
+// publish sends a file's diagnostics as of a state, less those in the baseline, unless the client has newer text or a newer answer.
 func (s *server) publish(st *state, path string, found []analysis.Diagnostic) {
+	found, _ = st.snapshot.ApplyBaseline(found)
 	c := s.converter(st)
 	params := &protocol.PublishDiagnosticsParams{URI: st.uriOf(path), Diagnostics: make([]protocol.Diagnostic, len(found))}
 	for i, d := range found {

@@ -1,22 +1,23 @@
 package main
 
 import (
-	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/preadmit/preadmit/analysis"
+	"github.com/preadmit/preadmit/internal/newfile"
 	"github.com/preadmit/preadmit/internal/report"
 )
 
 type lintFlags struct {
 	workspace            workspaceFlags
 	format               string
-	noTests, strict, fix bool
+	options              analysis.LintOptions
+	strict, fix, verbose bool
 }
 
 func newLintCommand() *cobra.Command {
@@ -26,6 +27,7 @@ func newLintCommand() *cobra.Command {
 		Short: "Report every diagnostic that the editor shows, failing tests included",
 		Example: `  preadmit lint                              everything under this folder
   preadmit lint policies/ --strict           fail on warnings too
+  preadmit lint --write-baseline             accept today's findings, and from now on report only new ones
   preadmit lint --kubernetes-version 1.31    for an older cluster
   preadmit lint --format github              as annotations in GitHub Actions
   kustomize build | preadmit lint -`,
@@ -33,96 +35,84 @@ func newLintCommand() *cobra.Command {
 	}
 	flags.workspace.add(cmd)
 	addFormatFlag(cmd, &flags.format, "github", "sarif")
-	cmd.Flags().BoolVar(&flags.noTests, "no-tests", false, "do not run tests")
+	cmd.Flags().BoolVar(&flags.options.NoTests, "no-tests", false, "do not run tests")
 	cmd.Flags().BoolVar(&flags.strict, "strict", false, "exit with 1 on warnings too")
 	cmd.Flags().BoolVar(&flags.fix, "fix", false, "apply the fixes that need no choice, then report what is left")
+	cmd.Flags().BoolVarP(&flags.verbose, "verbose", "v", false, "show every note, and every copy of a finding, in full")
+	cmd.Flags().BoolVar(&flags.options.UpdateBaseline, "write-baseline", false, "record the errors and warnings in "+analysis.BaselineName)
+	cmd.Flags().BoolVar(&flags.options.NoBaseline, "no-baseline", false, "also report what "+analysis.BaselineName+" records")
+	cmd.MarkFlagsMutuallyExclusive("write-baseline", "no-baseline")
 	return cmd
 }
 
 func (f *lintFlags) run(cmd *cobra.Command, args []string) error {
 	ctx, notices := cmd.Context(), report.NewPrinter(cmd.ErrOrStderr())
-	if f.fix && slices.Contains(args, "-") {
+	switch fromInput := slices.Contains(args, "-"); {
+	case fromInput && f.fix:
 		return errors.New("--fix cannot write to standard input: name a file")
+	case fromInput && f.options.UpdateBaseline:
+		return errors.New("--write-baseline cannot record standard input: save it, and name the file")
 	}
 	snapshot, paths, err := f.workspace.open(cmd, args)
 	if err != nil {
 		return err
 	}
-	var files []string
-	for _, path := range paths {
-		found, err := snapshot.Files(ctx, path)
-		if err != nil {
-			return err
-		}
-		if !slices.ContainsFunc(found, snapshot.Concerns) {
-			notices.Printf("preadmit: nothing to check in %s: no admission policy, binding, CRD or test file, or all are excluded\n", report.Path(path))
-		}
-		files = append(files, found...)
-	}
-	slices.Sort(files)
-	files = slices.Compact(files)
+	unwritten := 0
 	if f.fix {
-		if err := fixFiles(ctx, snapshot, files, notices); err != nil {
+		if unwritten, err = fixFiles(ctx, snapshot, paths, notices); err != nil {
 			return err
 		}
 		snapshot = snapshot.Refresh()
 	}
-	diagnostics, err := snapshot.Lint(ctx, files, analysis.LintOptions{NoTests: f.noTests})
+	result, err := snapshot.LintPaths(ctx, paths, f.options)
 	if err != nil {
 		return err
 	}
-	files = slices.DeleteFunc(files, func(path string) bool { return !snapshot.Concerns(path) })
-	if err := f.write(cmd.OutOrStdout(), diagnostics, len(files)); err != nil {
+	for _, path := range result.Idle {
+		notices.Printf("preadmit: nothing to check in %s: no admission policy, binding, CRD or test file, or all are excluded\n",
+			report.Path(path))
+	}
+	if err := writeBaselines(result.Baselines, notices); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(diagnostics, func(d analysis.Diagnostic) bool {
-		return d.Severity == analysis.Error || f.strict && d.Severity == analysis.Warning
+	if err := f.write(cmd.OutOrStdout(), result, notices); err != nil {
+		return err
+	}
+	if unwritten > 0 {
+		return fmt.Errorf("--fix could not write %s", report.Count(unwritten, "file"))
+	}
+	if slices.ContainsFunc(result.Findings, func(finding analysis.Finding) bool {
+		return finding.Severity == analysis.Error || f.strict && finding.Severity == analysis.Warning
 	}) {
 		return errFindings
 	}
 	return nil
 }
 
-func fixFiles(ctx context.Context, snapshot *analysis.Snapshot, paths []string, notices *report.Printer) error {
-	for _, path := range paths {
-		file, err := snapshot.File(path)
-		if err != nil {
-			continue // the report says why it cannot be read
-		}
-		text, count, err := snapshot.Fixed(ctx, path)
-		if err != nil {
-			return err
-		}
-		if count > 0 {
-			if err := rewrite(file, text); err != nil {
-				return err
-			}
-			notices.Printf("%s: fixed %s\n", report.Path(path), report.Count(count, "mistake"))
+func writeBaselines(updates []analysis.BaselineUpdate, notices *report.Printer) error {
+	var failures []error
+	for _, update := range updates {
+		if err := newfile.Put(update.Path, []byte(update.Text)); err != nil {
+			failures = append(failures, fmt.Errorf("--write-baseline: %w", err))
+		} else {
+			notices.Printf("%s: recorded %s\n", report.Path(update.Path), report.Count(update.Findings, "finding"))
 		}
 	}
-	return nil
+	return errors.Join(failures...)
 }
 
-func (f *lintFlags) write(out io.Writer, diagnostics []analysis.Diagnostic, files int) error {
+func (f *lintFlags) write(out io.Writer, result *analysis.LintReport, notices *report.Printer) error {
 	switch f.format {
+	case "text":
+		p := report.NewPrinter(out)
+		f.printReport(p, result)
+		return p.Err()
 	case "json":
-		return report.DiagnosticsJSON(out, diagnostics)
-	case "github":
-		return report.GitHub(out, diagnostics)
-	case "sarif":
-		return report.SARIF(out, diagnostics, version())
+		return report.LintJSON(out, result)
 	}
-	p := report.NewPrinter(out)
-	counts := map[analysis.Severity]int{}
-	for _, d := range diagnostics {
-		p.Diagnostic(d)
-		p.Printf("\n")
-		counts[d.Severity]++
+	printBaselined(notices, result) // these two formats have no place for it
+	if f.format == "github" {
+		return report.GitHub(out, result.Findings)
 	}
-	totals := []string{report.Count(counts[analysis.Error], "error"), report.Count(counts[analysis.Warning], "warning")}
-	if notes := counts[analysis.Info] + counts[analysis.Hint]; notes > 0 {
-		totals = append(totals, report.Count(notes, "note"))
-	}
-	p.Printf("%s in %s\n", strings.Join(totals, ", "), report.Count(files, "file"))
-	return p.Err()
+	return report.SARIF(out, result.Findings, version())
 }

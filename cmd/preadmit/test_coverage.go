@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/natefinch/atomic"
 	"github.com/spf13/cobra"
 
 	"github.com/preadmit/preadmit/analysis"
+	"github.com/preadmit/preadmit/internal/newfile"
 	"github.com/preadmit/preadmit/internal/report"
 )
 
@@ -74,6 +74,11 @@ func (s score) percent() float64 {
 func (s score) String() string { return fmt.Sprintf("%v%% (%d of %d)", s.percent(), s.met, s.total) }
 
 func (f *coverageFlags) measure(ctx context.Context, snapshot *analysis.Snapshot, runs []*analysis.TestRun) (err error) {
+	if f.profile != "" {
+		if err := checkProfilePath(f.profile, runs); err != nil {
+			return fmt.Errorf("--coverprofile: %w", err)
+		}
+	}
 	if f.wanted() {
 		f.policies, err = snapshot.Coverage(ctx, runs)
 	}
@@ -96,7 +101,7 @@ func (f *coverageFlags) measure(ctx context.Context, snapshot *analysis.Snapshot
 // report follows the report of the cases. It returns errFindings if coverage is under the minimum.
 func (f *coverageFlags) report(cmd *cobra.Command, format string) error {
 	if f.profile != "" {
-		if err := atomic.WriteFile(f.profile, strings.NewReader(lcov(f.policies))); err != nil {
+		if err := newfile.Put(f.profile, []byte(lcov(f.policies))); err != nil {
 			return fmt.Errorf("--coverprofile: %w", err)
 		}
 	}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -26,15 +27,44 @@ func (p *Printer) Diagnostic(d analysis.Diagnostic) {
 	}
 }
 
-// Excerpt prints the first lines of a location, with its range underlined.
+// Copies lists the other places of a finding, a file a line. They must be in order.
+func (p *Printer) Copies(places []analysis.Location) {
+	const mostInFile = 6
+	for len(places) > 0 {
+		count := 1
+		for count < len(places) && places[count].File == places[0].File {
+			count++
+		}
+		text := Place(places[0])
+		for _, at := range places[1:min(count, mostInFile)] {
+			start := at.File.Position(at.Span.Start)
+			text += fmt.Sprintf(", %d:%d", start.Line, start.Column)
+		}
+		if count > mostInFile {
+			text += fmt.Sprintf(" and %d more", count-mostInFile)
+		}
+		p.Printf("     %s %s\n", p.Paint(Blue, "also"), text)
+		places = places[count:]
+	}
+}
+
+// ChangedLine prints one line of a diff.
+func (p *Printer) ChangedLine(number int, sign, line string, colour Colour) {
+	p.Printf("%5d %s\n", number, p.Paint(colour, sign+" "+head(strings.TrimRight(line, "\r\n"), 320)))
+}
+
+// Excerpt prints the first lines of a location, with its range underlined. It hides a Secret's values.
 func (p *Printer) Excerpt(at analysis.Location, indent string, colour Colour) {
 	const maxLines = 3
 	if at.File == nil || at.File.Text == "" {
 		return
 	}
+	if _, known := p.texts[at.File]; !known {
+		p.texts[at.File] = analysis.WithoutSecrets(at.File)
+	}
 	first, last := at.File.Position(at.Span.Start).Line, at.File.Position(max(at.Span.End-1, at.Span.Start)).Line
 	for number := first; number <= min(last, first+maxLines-1); number++ {
-		line, text := at.File.Line(number), at.File.Text
+		line, text := at.File.Line(number), p.texts[at.File]
 		start, end := min(max(at.Span.Start, line.Start), line.End), min(at.Span.End, line.End)
 		if number > first {
 			start = end - len(strings.TrimLeft(text[start:end], " \t"))

@@ -10,11 +10,11 @@ import (
 )
 
 // GitHub writes one workflow command a diagnostic, which GitHub Actions shows as an annotation.
-func GitHub(out io.Writer, diagnostics []analysis.Diagnostic) error {
+func GitHub(out io.Writer, findings []analysis.Finding) error {
 	data := strings.NewReplacer("%", "%25", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", "\n", "%0A", ":", "%3A", ",", "%2C")
 	levels := map[analysis.Severity]string{analysis.Error: "error", analysis.Warning: "warning"}
-	for _, d := range diagnostics {
+	for _, d := range findings {
 		at, message := rangeOf(d.Location), d.Message
 		place := fmt.Sprintf("file=%s,line=%d,endLine=%d", property.Replace(Safe(at.File)), at.Line, at.EndLine)
 		if at.Line == at.EndLine { // GitHub takes columns only on one line

@@ -1,7 +1,10 @@
 package report
 
 import (
+	"encoding/json"
+	"fmt"
 	"io"
+	"strings"
 
 	"github.com/preadmit/preadmit/analysis"
 )
@@ -44,10 +47,10 @@ func rangeOf(at analysis.Location) jsonRange {
 	return jsonRange{Path(at.File.Path), start.Line, start.Column, end.Line, end.Column}
 }
 
-// DiagnosticsJSON writes lint's JSON report.
-func DiagnosticsJSON(out io.Writer, diagnostics []analysis.Diagnostic) error {
-	entries := make([]jsonDiagnostic, len(diagnostics))
-	for i, d := range diagnostics {
+// LintJSON writes lint's JSON report.
+func LintJSON(out io.Writer, result *analysis.LintReport) error {
+	entries := make([]jsonDiagnostic, len(result.Findings))
+	for i, d := range result.Findings {
 		entry := jsonDiagnostic{jsonRange: rangeOf(d.Location), Severity: d.Severity, Code: d.Code, Message: d.Message}
 		for _, related := range d.Related {
 			entry.Related = append(entry.Related, jsonRelated{rangeOf(related.Location), related.Message})
@@ -61,5 +64,29 @@ func DiagnosticsJSON(out io.Writer, diagnostics []analysis.Diagnostic) error {
 		}
 		entries[i] = entry
 	}
-	return JSON(out, map[string]any{"diagnostics": entries})
+	return JSON(out, struct {
+		Diagnostics []jsonDiagnostic `json:"diagnostics"`
+		Baselined   int              `json:"baselined,omitempty"`
+	}{entries, result.Baselined})
+}
+
+// JSON writes a report for programs. What Safe would spell out is escaped, which changes no value.
+func JSON(out io.Writer, report any) error {
+	var plain, escaped strings.Builder
+	encoder := json.NewEncoder(&plain)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(report); err != nil {
+		return err
+	}
+	// None of these can stand outside a string, and no string starts a line, as `::` commands must.
+	for _, r := range logCommand().ReplaceAllString(plain.String(), `#\u0023$1`) {
+		if isActive(r) {
+			fmt.Fprintf(&escaped, `\u%04x`, r)
+		} else {
+			escaped.WriteRune(r)
+		}
+	}
+	_, err := io.WriteString(out, escaped.String())
+	return err
 }

@@ -13,17 +13,18 @@ import (
 type object = map[string]any
 
 // SARIF writes a SARIF 2.1.0 log.
-func SARIF(out io.Writer, diagnostics []analysis.Diagnostic, version string) error {
+func SARIF(out io.Writer, findings []analysis.Finding, version string) error {
 	levels := map[analysis.Severity]string{analysis.Error: "error", analysis.Warning: "warning"}
 	var codes []analysis.Code
 	rules, results := []object{}, []object{}
-	for _, d := range diagnostics {
+	for _, d := range findings {
 		if !slices.Contains(codes, d.Code) {
 			codes, rules = append(codes, d.Code), append(rules, sarifRule(d.Code))
 		}
 		result := object{
 			"ruleId": d.Code, "ruleIndex": slices.Index(codes, d.Code), "level": cmp.Or(levels[d.Severity], "note"),
 			"message": sarifMessage(d.Message), "locations": []object{{"physicalLocation": sarifLocation(d.Location)}},
+			"partialFingerprints": object{"preadmit/v1": d.Fingerprint},
 		}
 		var related, fixes []object
 		for id, r := range d.Related {
@@ -52,7 +53,7 @@ func SARIF(out io.Writer, diagnostics []analysis.Diagnostic, version string) err
 }
 
 func sarifRule(code analysis.Code) object {
-	return object{"id": code, "help": object{"text": "Run `preadmit explain " + string(code) + "`."}}
+	return object{"id": code, "helpUri": PageURL(code), "help": object{"text": "Run `preadmit explain " + string(code) + "`."}}
 }
 
 // sarifMessage escapes what SARIF would read as a placeholder or a link.

@@ -3,13 +3,14 @@
 package report
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"golang.org/x/term"
@@ -39,11 +40,14 @@ type Printer struct {
 	out    io.Writer
 	colour bool
 	err    error
+	// texts holds what excerpts are cut from.
+	texts map[*analysis.File]string
 }
 
 // NewPrinter uses colour only on a terminal, and not if NO_COLOR is set.
 func NewPrinter(out io.Writer) *Printer {
-	return &Printer{out: out, colour: IsTerminal(out) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	colour := IsTerminal(out) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	return &Printer{out: out, colour: colour, texts: map[*analysis.File]string{}}
 }
 
 // IsTerminal reports whether a person is likely to be watching out.
@@ -76,16 +80,24 @@ func (p *Printer) Printf(format string, args ...any) {
 // Err is the first error in writing.
 func (p *Printer) Err() error { return p.err }
 
+// logCommand finds what GitHub Actions, Azure Pipelines and TeamCity obey anywhere in a line.
+var logCommand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`##((?:vso|teamcity)?\[)`) })
+
+// isActive reports whether a character makes a terminal do more than show it.
+func isActive(r rune) bool {
+	return r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r))
+}
+
 // Safe spells out the control characters in users' text, and defuses what a CI
 // runner would take for a command. Line breaks and tabs stay.
 func Safe(text string) string {
 	var safe strings.Builder
-	for line := range strings.Lines(strings.ReplaceAll(text, "##[", `#\x23[`)) {
+	for line := range strings.Lines(logCommand().ReplaceAllString(text, `#\x23$1`)) {
 		if rest := strings.TrimLeftFunc(line, unicode.IsSpace); strings.HasPrefix(rest, "::") {
 			line = line[:len(line)-len(rest)] + `\x3a` + rest[1:]
 		}
-		for _, r := range strings.ReplaceAll(line, "##vso[", `#\x23vso[`) {
-			if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+		for _, r := range line {
+			if isActive(r) {
 				safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 			} else {
 				safe.WriteRune(r)
@@ -120,12 +132,4 @@ func Count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return strconv.Itoa(n) + " " + noun + "s"
-}
-
-// JSON writes a report for programs.
-func JSON(out io.Writer, report any) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(report)
 }

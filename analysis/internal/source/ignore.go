@@ -10,6 +10,8 @@ type Ignore struct {
 	Written Span
 	// Scope is the key and value, or list item, that the comment stands above or beside.
 	Scope Span
+	// Comment is what to delete to be rid of the comment. It is empty if the comment has other codes too.
+	Comment Span
 }
 
 // Ignores lists the file's ignore comments. Several codes may be joined by commas.
@@ -31,22 +33,26 @@ func (f *File) Ignores() []Ignore {
 		if !ok {
 			continue
 		}
-		start := min(skipSpace(f.Text, at), line.End)
+		start, first := min(skipSpace(f.Text, at), line.End), len(found)
 		for more := true; more; start = min(skipSpace(f.Text, start+1), line.End) {
 			length := strings.IndexAny(f.Text[start:line.End]+" ", " \t,:")
-			found = append(found, Ignore{f.Text[start : start+length], Span{start, start + length}, scope})
+			found = append(found, Ignore{Code: f.Text[start : start+length], Written: Span{start, start + length}, Scope: scope})
 			start += length
 			more = strings.HasPrefix(f.Text[start:line.End], ",")
+		}
+		if len(found) == first+1 {
+			found[first].Comment = Span{line.Start + len(strings.TrimRight(before, " \t")), line.End}
+			if found[first].Comment.Start == line.Start {
+				found[first].Comment.End += breakSize(f.Text, line.End)
+			}
 		}
 	}
 }
 
 // commentScope gives what the comment at hash applies to. It reports false if the # is text in a scalar.
 func (f *File) commentScope(line Span, hash int) (Span, bool) {
-	if doc := f.DocumentAt(hash); doc != nil {
-		if n := doc.Root.Innermost(hash); n != nil && n.Kind == Scalar && n.content().Start <= hash && hash < n.Span.End {
-			return Span{}, false
-		}
+	if _, n := Enclosing(Location{f, Span{hash, hash + 1}}); n != nil && n.Kind == Scalar && n.content().Start <= hash {
+		return Span{}, false
 	}
 	if skipSpace(f.Text, line.Start) == hash {
 		next := skipTrivia(f.Text, hash)
@@ -56,17 +62,24 @@ func (f *File) commentScope(line Span, hash int) (Span, bool) {
 		line = f.LineAround(next)
 	}
 	scope := line
-	if doc := f.DocumentAt(line.End); doc != nil {
-		doc.Root.Walk(func(n *Node) bool {
-			extent := n.Extent()
-			// A block map or list starts where its first entry does, and the comment is that entry's.
-			isEntry := n.Key != nil || n.Parent != nil && n.Parent.Kind == Sequence
-			startsHere := isEntry && line.Contains(extent.Start)
-			if startsHere || n.Kind == Scalar && line.Contains(extent.End) {
-				scope = Span{min(scope.Start, extent.Start), max(scope.End, extent.End)}
-			}
-			return !startsHere && extent.Start <= line.End && extent.End >= line.Start
-		})
+	if doc, _ := Enclosing(Location{f, Span{line.End, line.End}}); doc != nil && doc.Root != nil {
+		doc.Root.widen(&scope, line)
 	}
 	return scope, true
+}
+
+// widen makes scope cover the entries that start on a line, and the scalars that end on it.
+func (n *Node) widen(scope *Span, line Span) {
+	extent := n.Extent()
+	// A block map or list starts where its first entry does, and the comment is that entry's.
+	isEntry := n.Key != nil || n.Parent != nil && n.Parent.Kind == Sequence
+	startsHere := isEntry && line.Contains(extent.Start)
+	if startsHere || n.Kind == Scalar && line.Contains(extent.End) {
+		*scope = Span{min(scope.Start, extent.Start), max(scope.End, extent.End)}
+	}
+	if !startsHere && extent.Start <= line.End && extent.End >= line.Start {
+		for _, child := range n.childrenNear(line) {
+			child.widen(scope, line)
+		}
+	}
 }

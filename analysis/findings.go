@@ -1,0 +1,123 @@
+package analysis
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/preadmit/preadmit/analysis/internal/baseline"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// Finding is a diagnostic in a report.
+type Finding struct {
+	Diagnostic
+	// Fingerprint is unique in the report, and stays the same for as long as a baseline would know the finding.
+	Fingerprint string
+	// Original is the index of the finding that this one is a copy of, or its own index. Of the copies of
+	// a rule in charts, releases and CRD versions, the original is the one most likely to be edited.
+	Original int
+}
+
+// findings makes a report's list of settled diagnostics, and counts those that a baseline leaves out.
+func (s *Snapshot) findings(scope *lintScope, found []Diagnostic) (findings []Finding, baselined int) {
+	isRecorded := make([]bool, len(found))
+	if !scope.NoBaseline {
+		var used map[entryID]bool
+		isRecorded, used = s.matchBaselines(found)
+		found = append(found, s.baselineDiagnostics(scope, found, isRecorded, used)...)
+	}
+	roots, seen := map[string]string{}, map[baseline.Key]int{}
+	for i, d := range found {
+		dir := filepath.Dir(d.Location.File.Path)
+		if roots[dir] == "" {
+			roots[dir] = s.repositoryOf(dir)
+		}
+		key := baseline.EntryOf(d, roots[dir]).Key
+		if seen[key]++; i < len(isRecorded) && isRecorded[i] {
+			baselined++
+		} else {
+			findings = append(findings, Finding{Diagnostic: d, Fingerprint: fmt.Sprintf("%s:%d", key.Digest(), seen[key])})
+		}
+	}
+	slices.SortStableFunc(findings, func(a, b Finding) int { return byPlace(a.Diagnostic, b.Diagnostic) })
+	s.linkCopies(findings)
+	return findings, baselined
+}
+
+// repositoryOf is the top of a folder's git repository, else its outermost root, else the folder.
+func (s *Snapshot) repositoryOf(dir string) string {
+	top := dir
+	isUnder(dir, func(above string) bool {
+		isRepository := s.workspace.Exists(filepath.Join(above, ".git"))
+		if isRepository || s.isRoot(above) {
+			top = above
+		}
+		return isRepository
+	})
+	return top
+}
+
+// A copyKey is what the copies of a finding share.
+type copyKey struct {
+	baseline.Key
+	severity       Severity
+	value, message string
+	// nth keeps apart the findings that mark the same text in one value.
+	nth int
+}
+
+func copyKeyOf(d Diagnostic, doc *source.Document, node *source.Node) copyKey {
+	key := copyKey{Key: baseline.EntryOf(d, "").Key, severity: d.Severity, value: baseline.Value(node)}
+	key.File, key.Document = "", doc.Kind+" "+baseline.Value(doc.Root.At("metadata", "name"))
+	switch isSchemaRule := strings.Contains(key.Field, "x-kubernetes-validations."); {
+	case isSchemaRule && d.Severity != Error:
+		key.Document, key.Field = "", node.Name // one Go type gives its rule to many fields
+	case !isSchemaRule && !strings.HasSuffix(strings.ToLower(node.Name), "expression"):
+		key.message = d.Message
+	}
+	return key
+}
+
+// linkCopies sets each finding's Original.
+func (s *Snapshot) linkCopies(findings []Finding) {
+	type inValue struct {
+		node *source.Node
+		key  copyKey
+	}
+	copies, seen := map[copyKey][]int{}, map[inValue]int{}
+	ranks := make([][]int, len(findings))
+	for i, finding := range findings {
+		findings[i].Original = i
+		doc, node := source.Enclosing(finding.Location)
+		if node == nil || needsTests(finding.Code) || doc.Root.At("metadata", "name") == nil {
+			continue
+		}
+		key := copyKeyOf(finding.Diagnostic, doc, node)
+		seen[inValue{node, key}]++
+		key.nth = seen[inValue{node, key}]
+		copies[key], ranks[i] = append(copies[key], i), s.distanceFromSource(doc, node)
+	}
+	for _, indexes := range copies {
+		original := slices.MinFunc(indexes, func(a, b int) int { return cmp.Or(slices.Compare(ranks[a], ranks[b]), a-b) })
+		for _, i := range indexes {
+			findings[i].Original = original
+		}
+	}
+}
+
+// distanceFromSource ranks a copy: a chart's comes last, then one in a bundle of many documents, then a CRD version not stored.
+func (s *Snapshot) distanceFromSource(doc *source.Document, node *source.Node) []int {
+	rank := []int{0, len(doc.File.Documents()), 0}
+	if doc.Partial || isUnder(filepath.Dir(doc.File.Path), func(dir string) bool { return s.workspace.Exists(filepath.Join(dir, "Chart.yaml")) }) {
+		rank[0] = 1
+	}
+	for ; node.Parent != nil; node = node.Parent {
+		if node.Parent.Name == "versions" && node.Get("storage").Value() == false {
+			rank[2] = 1
+		}
+	}
+	return rank
+}

@@ -79,7 +79,7 @@ func (s *Snapshot) check(ctx context.Context, view *workspace.View, path string)
 		return checked, nil
 	}
 	if unread, ok := errors.AsType[*workspace.ReadError](err); ok {
-		checked.diagnostics = s.settle([]Diagnostic{unreadable(unread.Location, unread.Message)})
+		checked.diagnostics = s.settle([]Diagnostic{unread.Diagnostic()})
 		return checked, nil
 	} else if err != nil {
 		return nil, err
@@ -88,18 +88,24 @@ func (s *Snapshot) check(ctx context.Context, view *workspace.View, path string)
 		checked.diagnostics = s.settle(config.Problems)
 		return checked, nil
 	}
-	docs := file.Documents()
-	if !slices.ContainsFunc(docs, isOurs) && !fleet.IsConfig(path) {
+	if s.workspace.IsMisnamedSettings(path) {
+		checked.diagnostics = s.settle([]Diagnostic{misnamedSettings(file)})
 		return checked, nil
 	}
-	found := s.testProblems(view, file)
+	if !holdsOurs(file) && !fleet.IsConfig(path) {
+		return checked, nil
+	}
+	docs := file.Documents()
+	found := slices.Concat(s.testProblems(view, file), gapsIn(file), tooManyNames(view, file))
 	if fleet.IsConfig(path) {
 		found = append(found, fleet.Check(file, check.Catalog(file, view))...)
 	}
 	isPatch := view.IsPatch(path)
 	for i, doc := range slices.Concat(docs, file.Alternatives()) {
-		if isPatch {
+		if isPatch || isUnlistedPatch(view, doc) {
 			doc = doc.AsPatch()
+		} else {
+			found = append(found, loneFragment(view, doc)...)
 		}
 		diagnostics, policy := s.checkDocument(ctx, view, doc)
 		found = append(found, diagnostics...)

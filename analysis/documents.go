@@ -2,7 +2,7 @@ package analysis
 
 import (
 	"context"
-	"strings"
+	"slices"
 
 	"github.com/preadmit/preadmit/analysis/internal/check"
 	"github.com/preadmit/preadmit/analysis/internal/cost"
@@ -12,10 +12,22 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
 
-// isOurs tells our kinds from other projects' kinds of the same name.
+// isOurs tells our kinds from other projects' kinds of the same name. A document with a slip in its header is ours.
 func isOurs(doc *source.Document) bool {
-	return check.Ours(doc) || suite.FormatOf(testFormats(), doc) != nil ||
-		doc.Err != nil && doc.APIVersion == "" && isOurKind(doc.Kind)
+	return check.MeantAsOurs(doc) || suite.FormatOf(testFormats(), doc) != nil
+}
+
+func holdsOurs(file *File) bool {
+	return slices.ContainsFunc(file.Documents(), isOurs) || slices.ContainsFunc(file.Alternatives(), isOurs) ||
+		slices.ContainsFunc(file.Gaps(), func(gap source.Gap) bool { return hidesOurs(file, gap) })
+}
+
+// isUnlistedPatch reports whether a policy or binding that lacks one part adds to a whole one, rather than being at fault.
+func isUnlistedPatch(view *workspace.View, doc *source.Document) bool {
+	if doc.Partial || doc.MissingParts() != 1 || doc.Root.At("spec", "names") != nil || doc.Root.At("spec", "versions") != nil {
+		return false
+	}
+	return (len(doc.Root.Get("spec").Fields()) == 1 || view.IsUnlisted(doc.File.Path)) && check.HasWholeNamesake(doc, view)
 }
 
 func (s *Snapshot) checkOptions(view *workspace.View) check.Options {
@@ -31,20 +43,16 @@ func (s *Snapshot) checkDocument(ctx context.Context, view *workspace.View, doc 
 		return append(duplicateKeys(doc), result.Diagnostics...), describePolicy(doc, result)
 	case len(result.Diagnostics) > 0:
 		return result.Diagnostics, nil // the trap that broke the YAML
+	case doc.Err.OverLimit:
+		return []Diagnostic{diag.New(diag.OverLimit, doc.Err.Location, "%s", doc.Err.Message)}, nil
+	case doc.Templated() && doc.Kind != "" && !isOurs(doc):
+		return nil, nil
 	case doc.Templated():
 		// The template may well be right, and only our reading of it wrong.
-		return []Diagnostic{diag.New(diag.YAMLSyntax, doc.Err.Location,
-			"this template is not checked, since it is not YAML once its actions are left out: %s", doc.Err.Message).As(Info)}, nil
+		return []Diagnostic{diag.New(diag.NotChecked, doc.Err.Location,
+			"this template is not checked, since it is not YAML once its actions are left out (%s); %s", doc.Err.Message, check.RenderAdvice)}, nil
 	}
-	return []Diagnostic{unreadable(doc.Err.Location, doc.Err.Message)}, nil
-}
-
-// unreadable reports text that cannot be parsed, or that is past a limit.
-func unreadable(at Location, message string) Diagnostic {
-	if strings.HasSuffix(message, source.LimitSuffix) {
-		return diag.New(diag.OverLimit, at, "%s", message)
-	}
-	return diag.New(diag.YAMLSyntax, at, "%s", message)
+	return []Diagnostic{diag.New(diag.YAMLSyntax, doc.Err.Location, "%s", doc.Err.Message)}, nil
 }
 
 func duplicateKeys(doc *source.Document) []Diagnostic {

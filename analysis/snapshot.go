@@ -9,8 +9,8 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/preadmit/preadmit/analysis/internal/check"
 	"github.com/preadmit/preadmit/analysis/internal/fleet"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
@@ -78,7 +78,7 @@ func (s *Snapshot) with(next *workspace.Workspace) *Snapshot {
 func (s *Snapshot) File(path string) (*File, error) { return s.workspace.Read(path) }
 
 // Files lists the files that may concern us at or under each path, or under the
-// roots if none is given. It parses none of them, and builds the index.
+// roots if none is given, and the settings for those that have a mistake. It builds the index.
 func (s *Snapshot) Files(ctx context.Context, paths ...string) ([]string, error) {
 	if len(paths) == 0 {
 		paths = slices.DeleteFunc(slices.Clone(s.options.Roots), func(root string) bool { return !s.workspace.Exists(root) })
@@ -90,7 +90,7 @@ func (s *Snapshot) Files(ctx context.Context, paths ...string) ([]string, error)
 		}
 		for _, file := range s.workspace.Files(path) {
 			if s.mayConcern(file) {
-				files = append(files, file)
+				files = append(append(files, file), s.faultySettings(filepath.Dir(file))...)
 			}
 		}
 	}
@@ -98,24 +98,19 @@ func (s *Snapshot) Files(ctx context.Context, paths ...string) ([]string, error)
 	return slices.Compact(files), ctx.Err()
 }
 
+// mayConcern does not parse.
 func (s *Snapshot) mayConcern(path string) bool {
-	if isSettings(path) {
+	if isSettings(path) || s.workspace.IsMisnamedSettings(path) {
 		return true
 	}
-	return slices.ContainsFunc(s.workspace.Kinds(path), func(kind string) bool { return kind == workspace.Kaptest || isOurKind(kind) })
+	return slices.ContainsFunc(s.workspace.Kinds(path), func(kind string) bool {
+		return kind == workspace.OurGroup || kind == workspace.Unreadable || check.ResemblesKind(kind) || mayBeTestKind(kind)
+	})
 }
 
 // isSettings reports whether a file is known by its name, having no kind.
 func isSettings(path string) bool {
 	return filepath.Base(path) == workspace.ConfigName || fleet.IsConfig(path)
-}
-
-func isOurKind(kind string) bool {
-	switch kind {
-	case "CustomResourceDefinition", "AdmissionTest", "ConditionTest", "ManifestWork", "ManifestWorkReplicaSet", "AddOnTemplate":
-		return true
-	}
-	return strings.Contains(kind, "AdmissionPolic") || strings.HasSuffix(kind, "WebhookConfiguration")
 }
 
 // KubernetesVersions lists the versions that can be targeted, oldest first.
@@ -151,8 +146,8 @@ func (s *Snapshot) Concerns(path string) bool {
 		return false
 	}
 	file, err := s.File(path)
-	if err != nil || isSettings(path) {
+	if err != nil || isSettings(path) || s.workspace.IsMisnamedSettings(path) {
 		return true
 	}
-	return slices.ContainsFunc(file.Documents(), isOurs)
+	return holdsOurs(file)
 }

@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -60,9 +59,13 @@ func (s *Snapshot) TestsFor(ctx context.Context, path string) ([]string, error) 
 	})
 }
 
+func mayBeTestKind(kind string) bool {
+	return kind == workspace.Kaptest || kind == workspace.Opaque || suite.ResemblesTestKind(kind)
+}
+
 // isTestFile parses only files whose text has a test's kind in it.
 func (s *Snapshot) isTestFile(path string) bool {
-	if !slices.ContainsFunc(s.workspace.Kinds(path), func(kind string) bool { return kind == workspace.Kaptest || strings.HasSuffix(kind, "Test") }) {
+	if !slices.ContainsFunc(s.workspace.Kinds(path), mayBeTestKind) {
 		return false
 	}
 	file, err := s.workspace.Read(path)

@@ -39,7 +39,7 @@ func (w *workspaceFlags) open(cmd *cobra.Command, args []string) (*analysis.Snap
 	for _, arg := range args {
 		if arg == "-" {
 			arg = stdinName
-		} else if _, err := os.Stat(arg); os.IsNotExist(err) {
+		} else if _, err := os.Lstat(arg); os.IsNotExist(err) {
 			return nil, nil, fmt.Errorf("there is no file or folder %s", arg)
 		} else if err != nil {
 			return nil, nil, err
@@ -65,5 +65,8 @@ func (w *workspaceFlags) open(cmd *cobra.Command, args []string) (*analysis.Snap
 		}
 		snapshot = snapshot.WithOverlay(paths[place], text)
 	}
-	return snapshot, paths, nil
+	if cmd.Name() == "lint" {
+		return snapshot, paths, nil // It has the mistakes in the settings among its findings.
+	}
+	return snapshot, paths, snapshot.CheckSettings(cmd.Context(), paths...)
 }

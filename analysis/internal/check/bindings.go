@@ -5,12 +5,22 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
+	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
 
-// mayName reports whether a reference may be to a name, given that templates may decide part of either.
+// mayName reports whether a reference may be to a name, given that templates or variables may decide part of either.
 func mayName(reference, name *source.Node) bool {
-	return reference.Str() != "" && (reference.Str() == name.Str() || reference.Templated() || name.Templated())
+	mayGive := func(pattern, other *source.Node) bool {
+		variables := source.Variables(pattern.Str())
+		if len(variables) == 0 || other.Templated() {
+			return pattern.Templated()
+		}
+		before, after := pattern.Text[:variables[0].Start], pattern.Text[variables[len(variables)-1].End:]
+		return strings.HasPrefix(other.Str(), before) && strings.HasSuffix(other.Str(), after)
+	}
+	return reference.Str() != "" && (reference.Str() == name.Str() || mayGive(reference, name) || mayGive(name, reference))
 }
 
 func nameNode(doc *source.Document) *source.Node { return doc.Root.At("metadata", "name") }
@@ -21,37 +31,43 @@ func policyNameOf(binding *source.Document) *source.Node {
 
 // named finds the nearest document of a kind that has a name, or returns nil.
 func (p *pass) named(from *source.File, group, kind, name string) *source.Document {
-	for _, doc := range p.world.FindMentioning(from, group, kind, name) {
-		if doc.Name == name {
-			return doc
-		}
-	}
-	for _, doc := range p.world.Find(from, group, kind) {
-		if doc.Name != "" && strings.Contains(name, doc.Name) && slices.Contains(p.world.Names(doc), name) {
-			return doc
-		}
-	}
-	return nil
+	return nearestNamed(p.searcher(), from, group, kind, name)
+}
+
+// nearby lists the documents of a kind that stand closest to the one being checked, out of those that an index gives a key.
+func (p *pass) nearby(group, kind string, by *workspace.Index, key string) []*source.Document {
+	return p.searcher().Search(p.doc.File, workspace.Query{Group: group, Kind: kind, By: by, Key: key, Around: p.doc})
 }
 
 // policyOf finds the policy that a binding names, or returns nil.
 func (p *pass) policyOf(binding *source.Document) *source.Document {
-	name := policyNameOf(binding).Str()
-	if name == "" {
-		return nil
-	}
-	return p.named(binding.File, admissionGroup, strings.TrimSuffix(binding.Kind, "Binding"), name)
+	return boundPolicy(p.searcher(), binding)
 }
 
-// bindings lists those that name the policy being checked, nearest first.
+// bindings lists those that are for the policy being checked. Among policies of one name, as in overlays, a binding is for the nearest.
 func (p *pass) bindings() []*source.Document {
 	if !isPolicy(p.doc) || p.doc.Name == "" {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(p.world.FindMentioning(p.doc.File, admissionGroup, p.doc.Kind+"Binding", p.doc.Name)), func(binding *source.Document) bool {
-		name := policyNameOf(binding).Str()
-		return name != p.doc.Name && (!strings.Contains(name, p.doc.Name) || !slices.Contains(p.world.Names(p.doc), name))
-	})
+	var found []*source.Document
+	for _, path := range []string{p.doc.File.Path, ""} {
+		q := workspace.Query{Group: admissionGroup, Kind: p.doc.Kind + "Binding", By: byBoundPolicy, Key: policyKey(path, p.doc.Name)}
+		found = append(found, p.searcher().Search(p.doc.File, q)...)
+	}
+	return found
+}
+
+// bindingsNaming lists those that name the policy being checked or a namesake: all, or only those around a document.
+func (p *pass) bindingsNaming(around *source.Document) []*source.Document {
+	if !isPolicy(p.doc) || p.doc.Name == "" {
+		return nil
+	}
+	var found []*source.Document
+	for _, name := range p.searcher().Names(p.doc) {
+		q := workspace.Query{Group: admissionGroup, Kind: p.doc.Kind + "Binding", By: byPolicyName, Key: name, Around: around}
+		found = append(found, p.searcher().Search(p.doc.File, q)...)
+	}
+	return found
 }
 
 // besideBroken reports whether the file has a document of a kind that does not parse, as while it is typed.
@@ -69,46 +85,59 @@ func unknownPolicy(p *pass) {
 	if p.besideBroken(kind) {
 		return
 	}
-	var names []string
-	for _, doc := range p.world.Find(p.doc.File, admissionGroup, kind) {
-		if p.doc.Partial && mayName(reference, nameNode(doc)) {
+	for _, doc := range p.nearby(admissionGroup, kind, byName, templatedKey) {
+		if (p.doc.Partial || !doc.Templated()) && mayName(reference, nameNode(doc)) {
 			return
 		}
-		names = append(names, doc.Name)
 	}
 	d := diag.New(diag.UnknownPolicy, reference.Location(), "no %s in the workspace is named `%s`, so this binding enforces nothing", kind, name)
 	otherKind := policyKinds[1-slices.Index(policyKinds, kind)]
 	if other := p.named(p.doc.File, admissionGroup, otherKind, name); other != nil {
 		d.Message += "; that is a " + otherKind + ", which needs a " + otherKind + "Binding"
 		d = d.WithRelated(nameNode(other).Location(), "the policy")
-	} else if best, certain := diag.Nearest(name, names); best != "" {
-		// Names that differ in a digit are often those of different policies.
-		d = suggesting(d, reference, best, certain && !strings.ContainsAny(name, "0123456789"))
+	} else if best := diag.Suggest(name, namesOf(p.nearby(admissionGroup, kind, nil, ""))); best != "" {
+		d = suggesting(d, reference, best, false) // A like name may well be that of another policy.
 	}
 	p.report(d)
 }
 
+func namesOf(docs []*source.Document) []string {
+	names := make([]string, len(docs))
+	for i, doc := range docs {
+		names[i] = doc.Name
+	}
+	return names
+}
+
 func unboundPolicy(p *pass) {
 	name := nameNode(p.doc)
-	if !isPolicy(p.doc) || name.Str() == "" || p.doc.IsFragment() || len(p.bindings()) > 0 || p.besideBroken(p.doc.Kind+"Binding") {
+	kind := p.doc.Kind + "Binding"
+	if !isPolicy(p.doc) || name.Str() == "" || p.doc.IsFragment() || len(p.bindings()) > 0 || len(p.bindingsNaming(p.doc)) > 0 {
 		return
 	}
-	for _, binding := range p.world.Find(p.doc.File, admissionGroup, p.doc.Kind+"Binding") {
-		reference := policyNameOf(binding)
-		// A misspelt name beside the policy is reported on the binding.
-		misspelt := binding.File == p.doc.File && p.policyOf(binding) == nil && diag.Suggest(reference.Str(), []string{name.Str()}) != ""
-		if mayName(reference, name) || misspelt {
-			return
-		}
+	candidates := p.nearby(admissionGroup, kind, byPolicyName, templatedKey)
+	if name.Templated() {
+		candidates = p.nearby(admissionGroup, kind, nil, "")
+	}
+	mayBind := func(binding *source.Document) bool { return mayName(policyNameOf(binding), name) }
+	// A misspelt name beside the policy is reported on the binding.
+	misspells := func(binding *source.Document) bool {
+		return binding.File == p.doc.File && diag.Suggest(policyNameOf(binding).Str(), []string{name.Str()}) != ""
+	}
+	strays := p.nearby(admissionGroup, kind, byBoundPolicy, strayKey)
+	if slices.ContainsFunc(candidates, mayBind) || slices.ContainsFunc(strays, misspells) || p.besideBroken(kind) {
+		return
 	}
 	d := diag.New(diag.UnboundPolicy, name.Location(), "no binding in the workspace names this policy, so it does nothing")
-	p.report(d.WithFix(diag.Fix{Title: "Add a binding", Edits: bindingBelow(p.doc)}))
+	p.report(d.WithFix(diag.Fix{Title: "Add a binding", Edits: bindingBelow(p.doc, p.options.KubernetesVersion)}))
 }
 
 // bindingBelow writes a binding as the next document. It cannot know which params are meant.
-func bindingBelow(doc *source.Document) []source.Edit {
+func bindingBelow(doc *source.Document, target int) []source.Edit {
 	root := doc.Root
-	if doc.Partial || root.Style == source.Flow || doc.File.Position(root.Span.Start).Column > 1 || root.At("spec", "paramKind") != nil {
+	_, written, _ := strings.Cut(doc.APIVersion, "/")
+	kind, served := servedVersion(schema.GVK{Group: admissionGroup, Kind: doc.Kind + "Binding"}, target, written)
+	if !served || doc.Partial || root.Style == source.Flow || doc.File.Position(root.Span.Start).Column > 1 || root.At("spec", "paramKind") != nil {
 		return nil
 	}
 	spec := source.Ordered{{Key: "policyName", Value: doc.Name}}
@@ -116,7 +145,7 @@ func bindingBelow(doc *source.Document) []source.Edit {
 		spec = append(spec, source.Field{Key: "validationActions", Value: []string{"Deny"}})
 	}
 	binding := source.Format(source.Ordered{
-		{Key: "apiVersion", Value: doc.APIVersion}, {Key: "kind", Value: doc.Kind + "Binding"},
+		{Key: "apiVersion", Value: kind.GroupVersion().String()}, {Key: "kind", Value: kind.Kind},
 		{Key: "metadata", Value: source.Ordered{{Key: "name", Value: doc.Name}}}, {Key: "spec", Value: spec},
 	})
 	end := doc.File.LineAround(root.Span.End).End

@@ -13,15 +13,12 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
-	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
 
-// World is the documents around the one that is checked.
+// World is the documents around the one that is checked. A large one is a workspace.Searcher too.
 type World interface {
 	// Find lists the documents of a kind, those nearest to a file first.
 	Find(from *source.File, group, kind string) []*source.Document
-	// FindMentioning is Find, and may leave out files whose text lacks a word.
-	FindMentioning(from *source.File, group, kind, word string) []*source.Document
 	// Names lists what a document may be called in a cluster, once Kustomize has renamed it.
 	Names(doc *source.Document) []string
 }
@@ -81,7 +78,8 @@ type pass struct {
 // that is not YAML it reports only expressions that need quotes, where they are the cause. If ctx
 // ends first, the result is incomplete.
 func Document(ctx context.Context, doc *source.Document, world World, options Options) *Result {
-	p := &pass{ctx: ctx, doc: doc, world: world, options: options, catalog: Catalog(doc.File, world)}
+	p := lookUpFrom(doc, world)
+	p.ctx, p.options = ctx, options
 	p.options.KubernetesVersion = cmp.Or(options.KubernetesVersion, policy.Newest())
 	switch {
 	case !Ours(doc):
@@ -91,7 +89,7 @@ func Document(ctx context.Context, doc *source.Document, world World, options Op
 	case doc.Err != nil:
 		yamlTraps(p)
 	default:
-		p.expressions = policy.Compile(policy.Sites(doc), p.options.KubernetesVersion)
+		p.compile()
 		for _, check := range checks {
 			if ctx.Err() == nil {
 				check(p)
@@ -105,13 +103,6 @@ func Document(ctx context.Context, doc *source.Document, world World, options Op
 // Ours reports whether a document holds CEL or binds a policy.
 func Ours(doc *source.Document) bool {
 	return policy.FamilyOf(doc) != policy.None || isBinding(doc)
-}
-
-// Catalog is the kinds that a file can name. The nearest CRD wins.
-func Catalog(from *source.File, world World) *schema.Catalog {
-	return schema.NewCatalogByGroup(func(group string) []*source.Document {
-		return slices.Concat(world.FindMentioning(from, crdGroup, crdKind, group), world.FindMentioning(from, "", workspace.OpenAPI, group))
-	})
 }
 
 // report adds a diagnostic, unless it follows from a YAML trap or repeats one, as under an alias.

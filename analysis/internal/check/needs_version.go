@@ -73,18 +73,24 @@ func checkAPIVersion(p *pass, target int) {
 	default:
 		d = diag.New(diag.NeedsVersion, node.Location(), "%s `%s` was removed in Kubernetes 1.%d, and the target is 1.%d", kind.Kind, kind.Version, served.until, target)
 	}
-	for _, kind.Version = range apiVersions {
-		if other, ok := lifetimeOf(kind); ok && other.has(target) {
-			d.Message += "; it serves `" + kind.Version + "`"
-			if kind.Version != "v1" {
-				d.Message += " if that is switched on"
-			}
-			if isCRD(p.doc) && exists {
-				break // The fields have moved too.
-			}
+	if kind, ok := servedVersion(kind, target); ok {
+		d.Message += "; it serves `" + kind.Version + "`"
+		if kind.Version != "v1" {
+			d.Message += " if that is switched on"
+		}
+		if !isCRD(p.doc) || !exists { // An old CRD's fields have moved too.
 			d = d.WithFix(diag.Fix{Title: "Use " + kind.Version, Edits: respell(node, kind.GroupVersion().String())})
-			break
 		}
 	}
 	p.report(d)
+}
+
+// servedVersion gives a kind in a version that the target serves: a preferred one, else the most stable.
+func servedVersion(kind schema.GVK, target int, preferred ...string) (schema.GVK, bool) {
+	for _, kind.Version = range append(preferred, apiVersions...) {
+		if served, ok := lifetimeOf(kind); ok && served.has(target) {
+			return kind, true
+		}
+	}
+	return kind, false
 }

@@ -19,7 +19,14 @@ func noSchema(p *pass) {
 		name, ok := known(subject.Entry)
 		wildcard := subject.Group == "*" && strings.HasPrefix(name, "*")
 		if ok && subject.Type == nil && !wildcard && !subject.Entry.Parent.Parent.Templated() && p.reads("object", "oldObject") {
-			p.report(diag.New(diag.NoSchema, subject.Entry.Location(), "there is no schema for `%s`, so its fields are not checked; %s", name, schemaAdvice))
+			d := diag.New(diag.NoSchema, subject.Entry.Location(), "there is no schema for `%s`, so its fields are not checked; ", name)
+			if r := subject.Resource; r != nil && r.Source != nil {
+				d.Message += "give its CRD one for `" + r.Version + "`"
+				d = d.WithRelated(r.Source.Root.Nearest("metadata", "name").Head(), "the CRD")
+			} else {
+				d.Message += schemaAdvice
+			}
+			p.report(d)
 		}
 	}
 	if kind, ok := paramKindOf(p.doc); ok && p.catalog.Type(kind) == nil && p.foreign(kind.Group) && p.reads("params") {

@@ -100,13 +100,12 @@ func checkParamName(p *pass, reference *source.Node, kind schema.GVK) {
 	if !ok || p.named(p.doc.File, kind.Group, kind.Kind, name) != nil {
 		return
 	}
-	var names []string
-	for _, doc := range p.world.Find(p.doc.File, kind.Group, kind.Kind) {
+	for _, doc := range p.nearby(kind.Group, kind.Kind, byName, templatedKey) {
 		if mayName(reference, nameNode(doc)) {
 			return
 		}
-		names = append(names, doc.Name)
 	}
+	names := namesOf(p.nearby(kind.Group, kind.Kind, nil, ""))
 	if best, certain := diag.Nearest(name, names); certain {
 		p.report(suggesting(diag.New(diag.UnknownParam, reference.Location(), "no %s in the workspace is named `%s`", kind.Kind, name), reference, best, false))
 	}

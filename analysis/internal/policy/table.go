@@ -85,6 +85,15 @@ var table = append([]kindRow{
 	}},
 }, conditionRows()...)
 
+// Groups gives the API group of each kind that holds CEL.
+func Groups() map[string]string {
+	groups := map[string]string{}
+	for _, row := range table {
+		groups[row.kind] = row.group
+	}
+	return groups
+}
+
 func rowOf(doc *source.Document) *kindRow {
 	for i := range table {
 		if table[i].group == doc.Group() && table[i].kind == doc.Kind {

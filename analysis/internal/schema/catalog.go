@@ -11,38 +11,45 @@ import (
 // Catalog is what one cluster serves: the built-in resources, and those of some
 // CRDs and OpenAPI v3 documents. A nil Catalog has the built-in ones alone.
 type Catalog struct {
-	load   func(group string) []*source.Document
-	groups sync.Map // of func() *customKinds
+	load func(group, name string) []*source.Document
+	// narrows is false where load gives the same documents whatever it is asked.
+	narrows bool
+	answers sync.Map // of func() *customKinds, by group and name
+	read    sync.Map // of func() *customKinds, by document
 }
 
 // NewCatalog makes a catalog of the documents that load returns. Where several
-// define one resource, the first wins; documents of other kinds are passed over.
+// define one resource, the first that has its schemas wins; documents of other kinds are passed over.
 // load is called at most once, and only for a question that the built-in tables
 // cannot answer.
 func NewCatalog(load func() []*source.Document) *Catalog {
-	all := sync.OnceValue(load)
-	return NewCatalogByGroup(func(string) []*source.Document { return all() })
+	return &Catalog{load: func(string, string) []*source.Document { return load() }}
 }
 
-// NewCatalogByGroup is NewCatalog with a call of load for each group that is
-// asked about, which may leave other groups out. The group is "" for all of them.
-func NewCatalogByGroup(load func(group string) []*source.Document) *Catalog {
-	return &Catalog{load: load}
+// NewCatalogByName is NewCatalog with a call of load for each group, and each plural or kind in it, that is
+// asked about. It may leave the others out. Either is "" for all.
+func NewCatalogByName(load func(group, name string) []*source.Document) *Catalog {
+	return &Catalog{load: load, narrows: true}
 }
 
 // Resources lists the resources and subresources of a group in every served
 // version, or those of all groups for "*". It is empty for an unknown group.
-func (c *Catalog) Resources(group string) []*Resource {
-	if group == "*" {
-		return slices.Concat(builtinResources().all, c.customKinds("").resources)
-	}
+func (c *Catalog) Resources(group string) []*Resource { return c.candidates(group, "") }
+
+// candidates is Resources, and may leave out those that have none of some plurals or kinds.
+func (c *Catalog) candidates(group string, names ...string) []*Resource {
 	resources := slices.Clip(builtinResources().byGroup[group])
-	if len(resources) > 0 && !strings.Contains(group, ".") {
+	all := group == "*"
+	if all {
+		resources, group = slices.Clip(builtinResources().all), ""
+	} else if len(resources) > 0 && !strings.Contains(group, ".") {
 		return resources // A CRD's group needs a dot.
 	}
-	for _, r := range c.customKinds(group).resources {
-		if r.Group == group {
-			resources = append(resources, r)
+	for _, name := range names {
+		for _, r := range c.customKinds(group, name).resources {
+			if all || r.Group == group {
+				resources = append(resources, r)
+			}
 		}
 	}
 	return resources
@@ -50,11 +57,20 @@ func (c *Catalog) Resources(group string) []*Resource {
 
 // Match lists what a resource rule's apiGroups, apiVersions and resources select.
 func (c *Catalog) Match(groups, versions, resources []string) []*Resource {
+	var names []string
+	for _, entry := range resources {
+		name, _, _ := strings.Cut(entry, "/")
+		names = append(names, name)
+	}
+	if slices.Contains(names, "*") {
+		names = []string{""}
+	}
 	var matched []*Resource
+	seen := map[*Resource]bool{}
 	for _, group := range groups {
-		for _, r := range c.Resources(group) {
-			if listed(r.Version, versions) && slices.ContainsFunc(resources, r.Matches) && !slices.Contains(matched, r) {
-				matched = append(matched, r)
+		for _, r := range c.candidates(group, names...) {
+			if listed(r.Version, versions) && slices.ContainsFunc(resources, r.Matches) && !seen[r] {
+				matched, seen[r] = append(matched, r), true
 			}
 		}
 	}
@@ -66,7 +82,7 @@ func (c *Catalog) ResourceOf(kind GVK) *Resource {
 	if r := resourceOf(builtinResources().byGroup[kind.Group], kind); r != nil {
 		return r
 	}
-	return resourceOf(c.Resources(kind.Group), kind)
+	return resourceOf(c.candidates(kind.Group, kind.Kind), kind)
 }
 
 func resourceOf(resources []*Resource, kind GVK) *Resource {
@@ -80,7 +96,7 @@ func resourceOf(resources []*Resource, kind GVK) *Resource {
 
 // Subresource finds a subresource of r, or returns nil.
 func (c *Catalog) Subresource(r *Resource, name string) *Resource {
-	for _, sub := range c.Resources(r.Group) {
+	for _, sub := range c.candidates(r.Group, r.Name) {
 		if sub.GVR() == r.GVR() && sub.Subresource == name {
 			return sub
 		}
@@ -93,16 +109,34 @@ func (c *Catalog) Type(kind GVK) *Type {
 	if t := builtinType(kind); t != nil {
 		return t
 	}
-	if build := c.customKinds(kind.Group).types[kind]; build != nil {
+	if build := c.customKinds(kind.Group, kind.Kind).types[kind]; build != nil {
 		return build()
 	}
 	return nil
 }
 
-func (c *Catalog) customKinds(group string) *customKinds {
+func (c *Catalog) customKinds(group, name string) *customKinds {
 	if c == nil {
 		return &customKinds{}
 	}
-	read, _ := c.groups.LoadOrStore(group, sync.OnceValue(func() *customKinds { return readCustomKinds(c.load(group)) }))
-	return read.(func() *customKinds)()
+	if !c.narrows {
+		group, name = "", ""
+	}
+	return once(&c.answers, [2]string{group, name}, func() *customKinds {
+		kinds, docs := newCustomKinds(), c.load(group, name)
+		for _, usable := range []bool{true, false} {
+			for _, doc := range docs {
+				if Usable(doc) == usable {
+					// A document is read once, so that each answer has the same resources and types.
+					kinds.merge(once(&c.read, doc, func() *customKinds { return readCustomKinds(doc) }), doc)
+				}
+			}
+		}
+		return kinds
+	})
+}
+
+func once(known *sync.Map, key any, compute func() *customKinds) *customKinds {
+	get, _ := known.LoadOrStore(key, sync.OnceValue(compute))
+	return get.(func() *customKinds)()
 }

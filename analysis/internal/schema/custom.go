@@ -21,17 +21,42 @@ type customKinds struct {
 
 var scaleKind = GVK{Group: "autoscaling", Version: "v1", Kind: "Scale"}
 
-func readCustomKinds(docs []*source.Document) *customKinds {
-	kinds := &customKinds{types: map[GVK]func() *Type{}, owners: map[kubeschema.GroupResource]*source.Document{}}
-	for _, doc := range docs {
-		switch {
-		case doc.Kind == "CustomResourceDefinition":
-			kinds.addCRD(doc)
-		case doc.Root.Get("openapi") != nil:
-			kinds.addOpenAPI(doc)
-		}
+const crdKind = "CustomResourceDefinition"
+
+// Usable is false for a copy of a CRD that lacks a part, or a schema for one of its versions. It never hides a usable one.
+func Usable(doc *source.Document) bool {
+	return doc.Kind != crdKind || !doc.IsFragment() && doc.MissingParts() == 0 &&
+		!slices.ContainsFunc(doc.Root.At("spec", "versions").Items(), func(version *source.Node) bool {
+			root := version.At("schema", "openAPIV3Schema")
+			return root.Get("type") == nil && root.Get("x-kubernetes-preserve-unknown-fields") == nil
+		})
+}
+
+func newCustomKinds() *customKinds {
+	return &customKinds{types: map[GVK]func() *Type{}, owners: map[kubeschema.GroupResource]*source.Document{}}
+}
+
+func readCustomKinds(doc *source.Document) *customKinds {
+	kinds := newCustomKinds()
+	switch {
+	case doc.Kind == crdKind:
+		kinds.addCRD(doc)
+	case doc.Root.Get("openapi") != nil:
+		kinds.addOpenAPI(doc)
 	}
 	return kinds
+}
+
+// merge adds what a document defines, and no earlier one has.
+func (k *customKinds) merge(other *customKinds, doc *source.Document) {
+	for _, r := range other.resources {
+		if !k.add(r) && doc.Kind == crdKind {
+			return
+		}
+	}
+	for kind, build := range other.types {
+		k.addType(kind, build)
+	}
 }
 
 // add refuses a resource that a nearer document has defined, in any version.
@@ -70,9 +95,7 @@ func (k *customKinds) addCRD(doc *source.Document) {
 			Operations: []string{"CREATE", "UPDATE", "DELETE"},
 			Source:     doc,
 		}
-		if !k.add(r) {
-			return
-		}
+		k.add(r)
 		if version.At("subresources", "scale") != nil {
 			k.add(r.updatedThrough("scale", scaleKind))
 		}

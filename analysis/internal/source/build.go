@@ -21,7 +21,13 @@ type builder struct {
 
 func (b *builder) fail(span Span, message string) {
 	if b.err == nil {
-		b.err = &Error{Location{b.doc.File, span}, message}
+		b.err = &Error{Location: Location{b.doc.File, span}, Message: message}
+	}
+}
+
+func (b *builder) exceed(span Span, message string) {
+	if b.err == nil {
+		b.err = &Error{Location: Location{b.doc.File, span}, Message: message, OverLimit: true}
 	}
 }
 
@@ -29,7 +35,7 @@ func (b *builder) build(from *yaml.Node, parent *Node, depth int) *Node {
 	start := b.cursor.seek(from.Line, from.Column)
 	n := &Node{Kind: Scalar, Span: Span{start, start}, Parent: parent, Doc: b.doc}
 	if depth > maxDepth {
-		b.fail(Span{start, min(start+1, len(b.cursor.text))}, tooDeep)
+		b.exceed(Span{start, min(start+1, len(b.cursor.text))}, tooDeep)
 	}
 	if b.err != nil {
 		return n
@@ -98,9 +104,9 @@ func (b *builder) alias(from *yaml.Node, place *Node, depth int) *Node {
 	}
 	size, height := measure(target)
 	if b.doc.reading.aliasNodes += size; b.doc.reading.aliasNodes > maxAliasNodes {
-		b.fail(written, fmt.Sprintf("the aliases in this file stand for more than %d values", maxAliasNodes)+LimitSuffix)
+		b.exceed(written, fmt.Sprintf("the aliases in this file stand for more than %d values, which is the limit", maxAliasNodes))
 	} else if depth+height > maxDepth {
-		b.fail(written, tooDeep)
+		b.exceed(written, tooDeep)
 	}
 	if b.err != nil {
 		return place

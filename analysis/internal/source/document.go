@@ -23,6 +23,8 @@ type Document struct {
 	Partial bool
 	// Duplicates holds each key whose value a later twin replaces.
 	Duplicates []Duplicate
+	// Previous is the document before this one in its file, or nil.
+	Previous *Document
 
 	reading *reading
 	once    sync.Once
@@ -36,6 +38,8 @@ type Duplicate struct{ First, Second *Node }
 type Error struct {
 	Location Location
 	Message  string
+	// OverLimit is set where the text may be sound, and is more than we take.
+	OverLimit bool
 }
 
 func (e *Error) Error() string { return e.Location.String() + ": " + e.Message }
@@ -97,9 +101,9 @@ func (d *Document) identify() {
 // likelyAPIVersion stands in where a chart picks the version by the cluster's capabilities.
 func likelyAPIVersion(kind, masked string) string {
 	switch {
-	case strings.HasSuffix(strings.TrimSuffix(kind, "Binding"), "AdmissionPolicy"):
-		return "admissionregistration.k8s.io/v1"
-	case kind == "CustomResourceDefinition":
+	case strings.HasSuffix(strings.TrimSuffix(kind, "Binding"), "AdmissionPolicy"), strings.HasSuffix(kind, "ingWebhookConfiguration"):
+		return admissionGroup + "/v1"
+	case kind == crdKind:
 		return "apiextensions.k8s.io/v1"
 	}
 	return masked
@@ -125,11 +129,18 @@ func (d *Document) flatten() []*Document {
 }
 
 var headerLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)(?:^|[{,]\s*)["']?(apiVersion|kind)["']?\s*:[\s\xa0]*["']?([\w./-]+)`)
+	return regexp.MustCompile(`(?m)(?:^|[{,]\s*)["']?(apiVersion|kind)["']?\s*:[\s\xa0]*(?:[|>]-?\s+)?["']?([\w./-]+)`)
 })
 
 // identifyBroken finds out whose a document is without parsing it.
-func (d *Document) identifyBroken(text string) {
+func (d *Document) identifyBroken() {
+	text := d.reading.text[d.Span.Start:d.Span.End]
+	for line := range lines(text) {
+		if !isBlank(line) {
+			text = strings.ReplaceAll("\n"+text, "\n"+line[:len(line)-len(strings.TrimLeft(line, " "))], "\n")
+			break
+		}
+	}
 	for _, match := range headerLine().FindAllStringSubmatch(text, -1) {
 		field := &d.Kind
 		if match[1] == "apiVersion" {
@@ -138,6 +149,9 @@ func (d *Document) identifyBroken(text string) {
 		if *field == "" {
 			*field = match[2]
 		}
+	}
+	if IsPlaceholder(d.APIVersion) {
+		d.APIVersion = likelyAPIVersion(d.Kind, d.APIVersion)
 	}
 	d.Partial = d.Templated()
 }

@@ -15,6 +15,9 @@ func Decode(data []byte) (string, error) {
 	if err != nil {
 		return string(text), errors.New("the text is not UTF-8: save the file as UTF-8, or as UTF-16 with a byte order mark")
 	}
+	if before, _, found := bytes.Cut(text, []byte{0}); found {
+		return string(before), errors.New("this is not text, since it has a NUL character: save the file as UTF-8")
+	}
 	return string(text), nil
 }
 

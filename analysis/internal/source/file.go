@@ -48,7 +48,7 @@ type File struct {
 	Text string
 
 	lineStarts func() []int
-	readings   func() [][]*Document
+	readings   func() []*reading
 }
 
 // NewFile wraps text that is already decoded.
@@ -61,17 +61,20 @@ func NewFile(path, text string) *File {
 
 // Documents lists the documents that hold something, with the items of a List
 // in its place. A broken document has Err set, and hides no other.
-func (f *File) Documents() []*Document { return f.readings()[0] }
+func (f *File) Documents() []*Document { return f.readings()[0].docs }
 
 // Alternatives lists the documents of a Helm template again, as they read in
 // the else branches that Documents leaves out.
 func (f *File) Alternatives() []*Document {
 	var docs []*Document
 	for _, reading := range f.readings()[1:] {
-		docs = append(docs, reading...)
+		docs = append(docs, reading.docs...)
 	}
 	return docs
 }
+
+// Gaps lists what neither Documents nor Alternatives has.
+func (f *File) Gaps() []Gap { return f.readings()[0].blocks.gaps() }
 
 // DocumentAt finds the document around an offset, or nil.
 func (f *File) DocumentAt(offset int) *Document {

@@ -1,8 +1,5 @@
 package source
 
-// LimitSuffix ends the message of each refusal for size.
-const LimitSuffix = ", which is the limit"
-
 // The limits on input. docs/limits.md states them for users.
 const (
 	// MaxFileSize is in bytes.
@@ -12,5 +9,5 @@ const (
 	// maxAliasNodes counts the values that the aliases of one file stand for.
 	maxAliasNodes = 1_000_000
 	// maxReadings bounds how often a Helm template is read to reach all its branches.
-	maxReadings = 8
+	maxReadings = 32
 )

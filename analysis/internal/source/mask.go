@@ -33,9 +33,33 @@ func maskTemplate(text string) []*reading {
 		m := &masker{text: []byte(text), blanked: make([]bool, len(text))}
 		m.chooseBranches(root, false)
 		m.maskActions(actions)
-		readings = append(readings, &reading{text: string(m.text), actions: actions})
+		readings = append(readings, &reading{text: string(m.text), actions: actions, blocks: root})
 	}
 	return readings
+}
+
+// A Gap is a part of a Helm template that is in no reading.
+type Gap struct {
+	Span Span
+	// Defined is set for the body of a `define`. Any other gap is a branch past the limit.
+	Defined bool
+}
+
+func (b *branch) gaps() []Gap {
+	if b == nil {
+		return nil
+	}
+	var gaps []Gap
+	for _, inner := range b.blocks {
+		for _, next := range inner.branches {
+			if next.read {
+				gaps = append(gaps, next.gaps()...)
+			} else {
+				gaps = append(gaps, Gap{next.body, inner.keyword == "define"})
+			}
+		}
+	}
+	return gaps
 }
 
 func nestBlocks(actions []action, end int) *branch {

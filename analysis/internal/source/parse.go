@@ -1,9 +1,11 @@
 package source
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,24 +19,31 @@ import (
 type reading struct {
 	text    string
 	actions []action
+	blocks  *branch
+	docs    []*Document
 	// aliasNodes counts what aliases have added to the file so far.
 	aliasNodes int
 }
 
-func (f *File) read() [][]*Document {
-	var plain []*Document
+func (f *File) read() []*reading {
+	plain := &reading{text: f.Text}
 	if !isChartTemplate(f) {
-		plain = f.parse(&reading{text: f.Text})
-		if !strings.Contains(f.Text, "{{") || !anyBroken(plain) {
-			return [][]*Document{plain}
+		if !anyBroken(f.parse(plain)) {
+			return []*reading{plain}
+		}
+		if masked := readingWithoutVariables(f.Text); len(masked.actions) > 0 && !anyBroken(f.parse(masked)) {
+			return []*reading{masked}
+		}
+		if !strings.Contains(f.Text, "{{") {
+			return []*reading{plain}
 		}
 	}
-	var all [][]*Document
-	for _, masked := range maskTemplate(f.Text) {
-		all = append(all, f.parse(masked))
+	all := maskTemplate(f.Text)
+	if anyBroken(f.parse(all[0])) && plain.docs != nil {
+		return []*reading{plain}
 	}
-	if plain != nil && anyBroken(all[0]) {
-		return [][]*Document{plain}
+	for _, masked := range all[1:] {
+		f.parse(masked)
 	}
 	return all
 }
@@ -43,28 +52,59 @@ func anyBroken(docs []*Document) bool {
 	return slices.ContainsFunc(docs, func(doc *Document) bool { return doc.Err != nil })
 }
 
+// parse fills in the documents of a reading, and gives them.
 func (f *File) parse(r *reading) []*Document {
-	var docs []*Document
 	for _, span := range split(r.text) {
-		text := r.text[span.Start:span.End]
-		if isBlank(text) {
-			continue
-		}
-		doc := &Document{File: f, Span: span, reading: r}
-		if doc.Root, doc.Err = parseDocument(doc); doc.Err != nil {
-			doc.identifyBroken(text)
-			docs = append(docs, doc)
-		} else if !doc.Root.IsNull() {
-			doc.identify()
-			docs = append(docs, doc.flatten()...)
+		if !isBlank(r.text[span.Start:span.End]) {
+			r.add(&Document{File: f, Span: span, reading: r})
 		}
 	}
-	return docs
+	return r.docs
+}
+
+func (r *reading) add(doc *Document) {
+	if len(r.docs) > 0 {
+		doc.Previous = r.docs[len(r.docs)-1]
+	}
+	var more bool
+	if doc.Root, more, doc.Err = parseDocument(doc); doc.Err != nil {
+		doc.identifyBroken()
+		r.docs = append(r.docs, doc)
+		return
+	}
+	if !doc.Root.IsNull() {
+		doc.identify()
+		r.docs = append(r.docs, doc.flatten()...)
+	}
+	if more && doc.Root != nil {
+		r.addRest(doc)
+	}
+}
+
+// addRest makes a broken document of the text between the end of one and the next `---`. kubectl drops it without a word.
+func (r *reading) addRest(doc *Document) {
+	start := skipTrivia(r.text, doc.Root.written().End)
+	message := "the document ends before this, so the rest is never read: indent it as the first line is, or put `---` before it"
+	if strings.HasPrefix(r.text[start:], "...") {
+		start = skipTrivia(r.text, start+len("..."))
+		message = "the `...` above ends the document, so the rest is never read: remove it, or write `---` in its place"
+	}
+	if start >= doc.Span.End || isBlank(r.text[start:doc.Span.End]) {
+		return
+	}
+	rest := &Document{File: doc.File, Span: Span{start, doc.Span.End}, Previous: doc, reading: r}
+	rest.Err = &Error{Location: Location{doc.File, Span{start, lineEnd(r.text, start)}}, Message: message}
+	if rest.identifyBroken(); rest.Kind == "" {
+		rest.APIVersion, rest.Kind = doc.APIVersion, doc.Kind
+	}
+	doc.Span.End = start
+	r.docs = append(r.docs, rest)
 }
 
 var surrogateEscape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\u[dD][89a-fA-F]`) })
 
-func parseDocument(doc *Document) (*Node, *Error) {
+// parseDocument also reports whether the text goes on after the document.
+func parseDocument(doc *Document) (root *Node, more bool, _ *Error) {
 	b := &builder{doc: doc, cursor: newCursor(doc.reading.text[:doc.Span.End], doc.Span.Start)}
 	data := []byte(doc.reading.text[doc.Span.Start:doc.Span.End])
 	if data[0] == '{' && surrogateEscape().Match(data) && json.Valid(data) {
@@ -72,23 +112,23 @@ func parseDocument(doc *Document) (*Node, *Error) {
 		data, b.rereadStrings = surrogateEscape().ReplaceAll(data, []byte(`\u20`)), true
 	}
 	var tree yaml.Node
-	if err := yaml.Unmarshal(data, &tree); err != nil {
-		return nil, b.syntaxError(err)
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	if err := decoder.Decode(&tree); err != nil && !errors.Is(err, io.EOF) {
+		return nil, false, b.syntaxError(err)
 	}
 	if len(tree.Content) == 0 {
-		return nil, nil
+		return nil, false, nil
 	}
-	root := b.build(tree.Content[0], nil, 0)
-	if b.err != nil {
-		return nil, b.err
+	if root = b.build(tree.Content[0], nil, 0); b.err != nil {
+		return nil, false, b.err
 	}
-	return root, nil
+	return root, !errors.Is(decoder.Decode(&yaml.Node{}), io.EOF), nil
 }
 
 // syntaxError points at the rest of the line where the parser gave up, or where
 // the quote or bracket opens that it never saw closed.
 func (b *builder) syntaxError(err error) *Error {
-	offset, message := b.doc.Span.Start, err.Error()
+	offset, message, overLimit := b.doc.Span.Start, err.Error(), false
 	if load, ok := errors.AsType[*yaml.LoadError](err); ok {
 		mark := load.Mark
 		unclosed := strings.Contains(load.ContextMsg, "quoted scalar") && !strings.Contains(load.Message, "escape") ||
@@ -104,7 +144,7 @@ func (b *builder) syntaxError(err error) *Error {
 			message += " " + load.ContextMsg
 		}
 		if strings.Contains(load.Message, "max depth") {
-			message = tooDeep
+			message, overLimit = tooDeep, true
 		}
 	}
 	text := b.doc.File.Text
@@ -113,7 +153,7 @@ func (b *builder) syntaxError(err error) *Error {
 		end := max(len(strings.TrimRight(text[:offset], " \t\r\n")), b.doc.Span.Start)
 		span = Span{lineStart(text, end), end}
 	}
-	return plainCause(Error{Location{b.doc.File, span}, message}, b.doc.Span)
+	return plainCause(Error{Location{b.doc.File, span}, message, overLimit}, b.doc.Span)
 }
 
 // plainCause names the slips of copy and paste, for which the parser's own words are no help.
@@ -124,7 +164,8 @@ func plainCause(err Error, doc Span) *Error {
 	// The parser reads a key and a no-break space as text, and stumbles only on the next line.
 	if at := strings.LastIndex(file.Text[min(doc.Start, line.End):line.End], ":\u00a0"); at >= 0 {
 		at += doc.Start + len(":")
-		return &Error{Location{file, Span{at, at + len("\u00a0")}}, "this is a no-break space, and YAML needs an ordinary one after a colon"}
+		space := Location{file, Span{at, at + len("\u00a0")}}
+		return &Error{Location: space, Message: "this is a no-break space, and YAML needs an ordinary one after a colon"}
 	}
 	switch indent := text[:len(text)-len(strings.TrimLeft(text, " \t\u00a0"))]; {
 	case strings.Contains(indent, "\t"):
@@ -139,7 +180,7 @@ func plainCause(err Error, doc Span) *Error {
 	return &err
 }
 
-var tooDeep = fmt.Sprintf("lists and maps are nested more than %d deep", maxDepth) + LimitSuffix
+var tooDeep = fmt.Sprintf("lists and maps are nested more than %d deep, which is the limit", maxDepth)
 
 func isForbidden(r rune) bool {
 	return r < ' ' && r != '\t' && r != '\n' && r != '\r' || 0x7f <= r && r < 0xa0 && r != 0x85 || r == 0xfffe || r == 0xffff

@@ -13,18 +13,23 @@ import (
 const placeholderMark = "_T0_"
 
 // IsPlaceholder reports whether a name or a string holds the output of a Helm
-// action, and so cannot be known.
-func IsPlaceholder(text string) bool { return strings.Contains(text, placeholderMark) }
+// action or a variable for envsubst, and so cannot be known.
+func IsPlaceholder(text string) bool {
+	return strings.Contains(text, placeholderMark) || len(Variables(text)) > 0
+}
 
 // Templated reports whether a Helm action may change the node: one stands inside
-// it, or where it could continue.
+// it, or where it could continue. So may a variable that stands for a word.
 func (n *Node) Templated() bool {
-	if n == nil || len(n.Doc.reading.actions) == 0 {
+	if n == nil {
 		return false
 	}
 	r := n.Doc.reading
-	if r.hasAction(n.Span, anyAction) {
+	if n.substituted() || r.hasAction(n.Span, anyAction) {
 		return true
+	}
+	if len(r.actions) == 0 {
+		return false
 	}
 	after := Span{n.Span.End, skipTrivia(r.text, n.Span.End)}
 	switch {
@@ -82,13 +87,14 @@ func (r *reading) insideBlock(span Span) bool {
 var (
 	chartValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{[^{}]*\.(Values|Release|Chart)\.`) })
 	policyHead = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^kind: *"?\w+AdmissionPolicy`) })
+	testHead   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^apiVersion: *["']?preadmit/`) })
 	assignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\$\w*\s*:?=`) })
 )
 
 // isChartTemplate tells a template from YAML that only quotes one, as the
 // description in a CRD or the data of a ConfigMap may.
 func isChartTemplate(f *File) bool {
-	if !strings.Contains(f.Text, "{{") {
+	if !strings.Contains(f.Text, "{{") || testHead().MatchString(f.Text) {
 		return false
 	}
 	inTemplates := slices.Contains(strings.Split(filepath.ToSlash(filepath.Dir(f.Path)), "/"), "templates")

@@ -17,7 +17,7 @@ func AdmissionFormat() Format {
 	return Format{
 		Name:      admissionKind,
 		Schema:    admissionSchema,
-		Recognize: func(doc *source.Document) bool { return doc.Kind == admissionKind || doc.APIVersion == APIVersion },
+		Recognize: isMeantAsTest,
 		Load:      loadAdmission,
 	}
 }

@@ -49,7 +49,10 @@ func (e Environment) Load(file *source.File) []*Suite {
 	names := map[string]*source.Node{}
 	for _, doc := range file.Documents() {
 		switch format := FormatOf(e.Formats, doc); {
-		case format == nil:
+		case format == nil && len(suites) > 0 && doc.Err == nil && doc.APIVersion == "" && doc.Kind == "":
+			const message = "the `---` above ends the test, so what follows never runs: remove it, or start a new test with `apiVersion` and `kind`"
+			suites = append(suites, &Suite{Doc: doc, Problems: []Failure{{Location: doc.Root.Head(), Message: message}}})
+		case format == nil && (len(suites) == 0 || doc.Err == nil):
 		case doc.Err != nil:
 			suites = append(suites, &Suite{Doc: doc, Problems: []Failure{{Location: doc.Err.Location, Message: doc.Err.Message}}})
 		default:

@@ -82,7 +82,7 @@ func (w *Workspace) Config(path string) *Config { return w.configAt(filepath.Dir
 func (w *Workspace) configAt(dir string) *Config {
 	return w.configs.get(dir, func() *Config {
 		path := filepath.Join(dir, ConfigName)
-		if !w.Exists(path) && !w.Exists(filepath.Join(dir, ".git")) && filepath.Dir(dir) != dir {
+		if !w.endsSearch(dir) {
 			return w.configAt(filepath.Dir(dir))
 		}
 		config := &Config{Version: NewestVersion, Settings: Settings{Assume: Assume{Containers: 8, Items: 32, Characters: 64}}}

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -19,6 +20,8 @@ type disk struct {
 	stats     memo[string, status]
 	listings  memo[string, listing]
 	files     memo[string, loaded]
+	rawFiles  memo[string, rawFile]
+	tracked   memo[string, map[string]bool]
 	summaries memo[string, summary]
 	links     memo[string, string]
 	trees     memo[string, []string]
@@ -35,6 +38,7 @@ type status struct {
 // stamp tells one version of a file or folder from the next.
 type stamp struct {
 	size, modified int64
+	mode           fs.FileMode
 	// recent marks a stamp taken so soon after a write that another write could leave it the same.
 	recent bool
 }
@@ -51,6 +55,11 @@ type loaded struct {
 	err     error
 }
 
+type rawFile struct {
+	version version
+	data    string
+}
+
 // summary is all that the index keeps of a file.
 type summary struct {
 	version version
@@ -62,24 +71,11 @@ type version struct {
 	hash  uint64
 }
 
-// ReadError is a file that exists and cannot be taken as text.
-type ReadError struct {
-	// Location is where the trouble starts, in as much of the text as could be read.
-	Location source.Location
-	Message  string
-}
-
-func (e *ReadError) Error() string { return e.Location.String() + ": " + e.Message }
-
-func tooLarge(path string) error {
-	return &ReadError{
-		Location: source.Location{File: source.NewFile(path, "")},
-		Message:  fmt.Sprintf("the file is larger than %d MiB", source.MaxFileSize>>20) + source.LimitSuffix,
-	}
-}
-
 func statusOf(path string) status {
 	info, err := os.Stat(path)
+	if err != nil {
+		info, err = os.Lstat(path) // A link that leads nowhere is there, and cannot be read.
+	}
 	return status{exists: err == nil, isDir: err == nil && info.IsDir()}
 }
 
@@ -88,7 +84,7 @@ func stampOf(info fs.FileInfo, err error) stamp {
 		return stamp{}
 	}
 	const clockTick = 2 * time.Second // of the coarsest file systems
-	return stamp{info.Size(), info.ModTime().UnixNano(), time.Since(info.ModTime()).Abs() < clockTick}
+	return stamp{info.Size(), info.ModTime().UnixNano(), info.Mode(), time.Since(info.ModTime()).Abs() < clockTick}
 }
 
 func (d *disk) stat(path string) status {
@@ -133,24 +129,24 @@ func (d *disk) kinds(path string) []string {
 			found = load(path)
 		}
 		if unread, ok := errors.AsType[*ReadError](found.err); ok {
-			return summary{found.version, sniffKinds(unread.sample())}
+			return summary{found.version, unread.kinds()}
 		} else if found.err != nil {
 			return summary{version: found.version}
 		}
-		return summary{found.version, sniffKinds(found.file.Text)}
+		return summary{found.version, sniffKinds(path, found.file.Text)}
 	}).kinds
 }
 
-// sample is enough of an unreadable file to tell whose it is.
-func (e *ReadError) sample() string {
-	file, err := os.Open(e.Location.File.Path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	head := make([]byte, 64<<10)
-	length, _ := file.Read(head)
-	return string(head[:length])
+// raw gives the bytes of one of git's files, or none if it cannot be read.
+func (d *disk) raw(path string) string {
+	return d.rawFiles.get(path, func() rawFile {
+		info, err := os.Stat(path)
+		var data []byte
+		if err == nil && info.Mode().IsRegular() {
+			data, _ = os.ReadFile(path)
+		}
+		return rawFile{version{stampOf(info, err), maphash.Bytes(hashSeed, data)}, string(data)}
+	}).data
 }
 
 var hashSeed = maphash.MakeSeed()
@@ -160,9 +156,14 @@ func load(path string) loaded {
 	found := loaded{version: version{stamp: stampOf(info, err)}}
 	switch {
 	case err != nil:
-		found.err = err
-	case !info.Mode().IsRegular():
+		found.err = refusedBySystem(path, err)
+	case info.IsDir():
 		found.err = fmt.Errorf("%s is not an ordinary file", path)
+		if _, err := os.ReadDir(path); err != nil {
+			found.err = refusedBySystem(path, err)
+		}
+	case !info.Mode().IsRegular():
+		found.err = unreadable(diag.NotChecked, path, "this is not an ordinary file: remove it, or exclude it")
 	case info.Size() > source.MaxFileSize:
 		found.err = tooLarge(path)
 	}
@@ -171,19 +172,21 @@ func load(path string) loaded {
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {
-		found.err = err
+		found.err = refusedBySystem(path, err)
 		return found
 	}
 	found.version.hash = maphash.Bytes(hashSeed, data)
 	text, err := source.Decode(data)
 	if found.file = source.NewFile(path, text); err != nil {
 		end := source.Span{Start: len(text), End: len(text)}
-		found.file, found.err = nil, &ReadError{Location: source.Location{File: found.file, Span: end}, Message: err.Error()}
+		found.file, found.err = nil, &ReadError{diag.YAMLSyntax, source.Location{File: found.file, Span: end}, err.Error()}
 	}
 	return found
 }
 
-func (s stamp) matches(now stamp) bool { return s.size == now.size && s.modified == now.modified }
+func (s stamp) matches(now stamp) bool {
+	return s.size == now.size && s.modified == now.modified && s.mode == now.mode
+}
 
 // settled reports whether any later write would have changed the stamp.
 func (s stamp) settled() bool { return !s.recent }
@@ -208,6 +211,7 @@ func (d *disk) refresh() *disk {
 		d.links.copyTo(&next.links, func(path, target string) bool { return target == realPath(path) }),
 		d.listings.copyTo(&next.listings, func(dir string, l listing) bool { return l.current(dir) }),
 		d.files.copyTo(&next.files, func(path string, l loaded) bool { return l.version.current(path) }),
+		d.rawFiles.copyTo(&next.rawFiles, func(path string, f rawFile) bool { return f.version.current(path) }),
 		d.summaries.copyTo(&next.summaries, func(path string, s summary) bool { return s.version.current(path) }),
 	}
 	if !slices.Contains(dropped, true) {

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +15,8 @@ var kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Ku
 type kustomization struct {
 	file *source.File
 	rename
-	resources, patches []string
+	resources []string
+	patches   map[string]bool
 }
 
 type rename struct{ prefix, suffix string }
@@ -28,14 +30,14 @@ func (w *Workspace) kustomizationIn(dir string) *kustomization {
 				continue
 			}
 			if file, err := w.Read(path); err == nil && len(file.Documents()) > 0 {
-				return readKustomization(file, dir)
+				return w.readKustomization(file, dir)
 			}
 		}
 		return nil
 	})
 }
 
-func readKustomization(file *source.File, dir string) *kustomization {
+func (w *Workspace) readKustomization(file *source.File, dir string) *kustomization {
 	root := file.Documents()[0].Root
 	paths := func(keys ...string) (paths []string) {
 		for _, key := range keys {
@@ -47,61 +49,119 @@ func readKustomization(file *source.File, dir string) *kustomization {
 		}
 		return paths
 	}
-	return &kustomization{
+	k := &kustomization{
 		file:      file,
 		rename:    rename{root.Get("namePrefix").Str(), root.Get("nameSuffix").Str()},
 		resources: paths("resources", "bases", "components"),
-		patches:   paths("patches", "patchesStrategicMerge"),
+		patches:   map[string]bool{},
 	}
+	for _, path := range paths("patches", "patchesStrategicMerge") {
+		k.patches[path] = true
+	}
+	// A transformer is given in a file, in a folder's kustomization, or inline.
+	var transformers []*source.File
+	for _, path := range paths("transformers") {
+		for _, path := range w.expand(path, "", isManifest) {
+			if file, err := w.Read(path); err == nil {
+				transformers = append(transformers, file)
+			}
+		}
+	}
+	for _, inline := range root.Get("transformers").Strings() {
+		transformers = append(transformers, source.NewFile(file.Path, inline))
+	}
+	for _, transformer := range transformers {
+		for _, doc := range transformer.Documents() {
+			if doc.APIVersion == "builtin" && strings.HasPrefix(doc.Kind, "Patch") {
+				for _, path := range append(doc.Root.Get("paths").Strings(), doc.Root.Get("path").Str()) {
+					k.patches[resolve(dir, path)] = true
+				}
+			}
+		}
+	}
+	return k
 }
 
 // IsPatch reports whether a kustomization applies the file as a patch. Kustomize
 // loads patches only from its own folder and below, so no index is needed.
 func (w *Workspace) IsPatch(path string) bool {
-	for dir := range upward(filepath.Dir(path)) {
-		if k := w.kustomizationIn(dir); k != nil && slices.Contains(k.patches, path) {
+	for k := range w.kustomizationsAbove(path) {
+		if k.patches[path] {
 			return true
-		}
-		if w.Exists(filepath.Join(dir, ".git")) {
-			break
 		}
 	}
 	return false
 }
 
-func (w *Workspace) names(doc *source.Document) []string {
-	names := []string{doc.Name}
-	for _, root := range w.rootsFor(doc.File.Path) {
-		for _, r := range w.renames.get(root, func() map[string][]rename { return w.renamesUnder(root) })[doc.File.Path] {
-			if name := r.prefix + doc.Name + r.suffix; !slices.Contains(names, name) {
-				names = append(names, name)
-			}
+// IsUnlisted reports whether a file lies under a kustomization, and none of those above it has it among its resources.
+func (w *Workspace) IsUnlisted(path string) bool {
+	under := false
+	for k := range w.kustomizationsAbove(path) {
+		if under = true; slices.Contains(k.resources, path) {
+			return false
 		}
 	}
-	return names
+	return under
 }
 
-// renamesUnder follows each kustomization down to its files, and notes what becomes of their names.
-func (w *Workspace) renamesUnder(root string) map[string][]rename {
-	const maxRenames = 256 // overlays that include each other many times over
-	renames := map[string][]rename{}
-	var follow func(path string, outer rename, trail []string)
-	follow = func(path string, outer rename, trail []string) {
-		if slices.Contains(renames[path], outer) || len(renames[path]) >= maxRenames || slices.Contains(trail, path) {
-			return
-		}
-		renames[path] = append(renames[path], outer)
-		if !w.disk.stat(path).isDir {
-			return
-		}
-		if k := w.kustomizationIn(path); k != nil {
-			for _, resource := range k.resources {
-				follow(resource, rename{outer.prefix + k.prefix, k.suffix + outer.suffix}, append(trail, path))
+func (w *Workspace) kustomizationsAbove(path string) iter.Seq[*kustomization] {
+	return func(yield func(*kustomization) bool) {
+		for dir := range upward(filepath.Dir(path)) {
+			if k := w.kustomizationIn(dir); k != nil && !yield(k) || w.Exists(filepath.Join(dir, ".git")) {
+				return
 			}
 		}
 	}
-	for _, path := range w.disk.index(root).byKind[kustomizationKind] {
-		follow(filepath.Dir(path), rename{}, nil)
+}
+
+func (w *Workspace) names(doc *source.Document, alone bool) []string {
+	if alone {
+		return []string{doc.Name}
 	}
-	return renames
+	var renamed []string
+	for r := range w.renamesFor(doc.File.Path)[doc.File.Path] {
+		if r != (rename{}) {
+			renamed = append(renamed, r.prefix+doc.Name+r.suffix)
+		}
+	}
+	slices.Sort(renamed)
+	return append([]string{doc.Name}, slices.Compact(renamed)...)
+}
+
+// MaxRenames bounds the names of one file, which double with each layer of overlays that include each other twice.
+const MaxRenames = 4096
+
+// renames has what becomes of the names in each file and folder.
+type renames map[string]map[rename]bool
+
+// renamesFor follows each kustomization that a file can see down to its files.
+func (w *Workspace) renamesFor(from string) renames {
+	key := w.scopeOf(from, false)
+	key.schemas = ""
+	return w.renames.get(key, func() renames {
+		found := renames{}
+		for _, root := range w.rootsFor(from) {
+			for _, path := range w.disk.index(root).byKind[kustomizationKind] {
+				w.follow(found, filepath.Dir(path), rename{}, nil)
+			}
+		}
+		return found
+	})
+}
+
+func (w *Workspace) follow(found renames, path string, outer rename, trail []string) {
+	if found[path][outer] || len(found[path]) > MaxRenames || slices.Contains(trail, path) {
+		return
+	}
+	if found[path] == nil {
+		found[path] = map[rename]bool{}
+	}
+	if found[path][outer] = true; !w.disk.stat(path).isDir {
+		return
+	}
+	if k := w.kustomizationIn(path); k != nil {
+		for _, resource := range k.resources {
+			w.follow(found, resource, rename{outer.prefix + k.prefix, k.suffix + outer.suffix}, append(trail, path))
+		}
+	}
 }

@@ -36,10 +36,12 @@ type (
 	expandQuestion string
 	configQuestion struct{}
 	patchQuestion  string
+	listedQuestion string
 	nameQuestion   struct{ doc *source.Document }
-	findQuestion   struct {
+	limitQuestion  struct{}
+	searchQuestion struct {
 		from *source.File
-		query
+		Query
 	}
 )
 
@@ -142,7 +144,7 @@ func (w *Workspace) expand(base, pattern string, wanted func(string) bool) []str
 	if pattern == "" && !w.disk.stat(base).isDir {
 		return []string{base}
 	}
-	paths := (&walker{disk: w.disk, wanted: wanted}).run(base, nil)
+	paths := (&walker{disk: w.disk, wanted: wanted}).run(base, gitView{})
 	for unsaved := range w.overlays {
 		if within(base, unsaved) && wanted(unsaved) {
 			paths = append(paths, unsaved)
@@ -164,14 +166,14 @@ func matchesUnder(pattern, dir, path string) bool {
 // Find lists the workspace's documents of a kind, nearest to from first. CRDs
 // and OpenAPI documents also come from the configured schema paths.
 func (v *View) Find(from *source.File, group, kind string) []*source.Document {
-	return v.FindMentioning(from, group, kind, "")
+	return v.Search(from, Query{Group: group, Kind: kind})
 }
 
-// FindMentioning is Find, and spares parsing the files whose text lacks a word.
-func (v *View) FindMentioning(from *source.File, group, kind, word string) []*source.Document {
-	q, alone := query{group, kind, word}, v.alone
-	return ask(v, findQuestion{from, q}, func(w *Workspace) []*source.Document {
-		return w.find(from, q, alone)
+// Search is Find for a query.
+func (v *View) Search(from *source.File, q Query) []*source.Document {
+	alone := v.alone
+	return ask(v, searchQuestion{from, q}, func(w *Workspace) []*source.Document {
+		return w.searcher(from.Path, alone).Search(from, q)
 	}, func(a, b []*source.Document) bool {
 		return slices.EqualFunc(a, b, func(a, b *source.Document) bool { return a.Span == b.Span && sameFile(a.File, b.File) })
 	})
@@ -187,15 +189,26 @@ func (v *View) Config() *Config {
 // Names lists what a document may be called in a cluster: its own name, then
 // each that a kustomization's namePrefix and nameSuffix make of it.
 func (v *View) Names(doc *source.Document) []string {
-	if v.alone {
-		return []string{doc.Name}
-	}
-	return ask(v, nameQuestion{doc}, func(w *Workspace) []string { return w.names(doc) }, slices.Equal)
+	alone := v.alone
+	return ask(v, nameQuestion{doc}, func(w *Workspace) []string { return w.names(doc, alone) }, slices.Equal)
 }
+
+// HasTooManyNames reports whether kustomizations rename the view's file in more ways than Names follows.
+func (v *View) HasTooManyNames() bool {
+	from := v.from
+	return !v.alone && ask(v, limitQuestion{}, func(w *Workspace) bool { return len(w.renamesFor(from)[from]) > MaxRenames }, same)
+}
+
+func same[T comparable](a, b T) bool { return a == b }
 
 // IsPatch reports whether a kustomization applies the file as a patch.
 func (v *View) IsPatch(path string) bool {
-	return ask(v, patchQuestion(path), func(w *Workspace) bool { return w.IsPatch(path) }, func(a, b bool) bool { return a == b })
+	return ask(v, patchQuestion(path), func(w *Workspace) bool { return w.IsPatch(path) }, same)
+}
+
+// IsUnlisted reports whether a file lies under a kustomization that does not have it among its resources.
+func (v *View) IsUnlisted(path string) bool {
+	return ask(v, listedQuestion(path), func(w *Workspace) bool { return w.IsUnlisted(path) }, same)
 }
 
 // List names what is in a folder, with a slash after each folder. It is not recorded.

@@ -5,8 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 )
 
 // isManifest reports whether a name has an ending that kubectl reads in a folder.
@@ -22,44 +20,8 @@ func (d *disk) tree(root string) []string {
 			return []string{root}
 		}
 		w := walker{disk: d, honourGit: true, wanted: isManifest}
-		return w.run(root, d.inheritedPatterns(root))
+		return w.run(root, d.gitViewAbove(root))
 	})
-}
-
-// inheritedPatterns gives the ignore rules of the folders above root, unless they ignore root.
-func (d *disk) inheritedPatterns(root string) []gitignore.Pattern {
-	var patterns []gitignore.Pattern
-	for dir := range upward(root) {
-		if dir != root {
-			patterns = append(d.patterns(dir, ".gitignore"), patterns...)
-		}
-		if d.stat(filepath.Join(dir, ".git")).exists {
-			patterns = append(d.patterns(dir, filepath.Join(".git", "info", "exclude")), patterns...)
-			if gitignore.NewMatcher(patterns).Match(components(root), true) {
-				return nil
-			}
-			return patterns
-		}
-	}
-	return nil
-}
-
-func (d *disk) patterns(dir, name string) []gitignore.Pattern {
-	file, err := d.read(filepath.Join(dir, name))
-	if err != nil {
-		return nil
-	}
-	var patterns []gitignore.Pattern
-	for line := range strings.Lines(file.Text) {
-		if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && line[0] != '#' {
-			patterns = append(patterns, gitignore.ParsePattern(line, components(dir)))
-		}
-	}
-	return patterns
-}
-
-func components(path string) []string {
-	return strings.FieldsFunc(filepath.ToSlash(path), func(r rune) bool { return r == '/' })
 }
 
 // walker visits each real folder and file once. It takes links last, so that a
@@ -76,12 +38,12 @@ type walker struct {
 
 type step struct {
 	path, real string
-	patterns   []gitignore.Pattern
+	git        gitView
 }
 
-func (w *walker) run(root string, patterns []gitignore.Pattern) []string {
+func (w *walker) run(root string, git gitView) []string {
 	w.seen = map[string]bool{}
-	w.folder(step{root, w.disk.realPath(root), patterns})
+	w.folder(step{root, w.disk.realPath(root), git})
 	for i := 0; i < len(w.links); i++ {
 		link := w.links[i]
 		link.real = w.disk.realPath(link.path)
@@ -89,7 +51,7 @@ func (w *walker) run(root string, patterns []gitignore.Pattern) []string {
 		// A link to a folder above would pull in all that lies beside the root.
 		case target.isDir && !within(link.real, w.disk.realPath(root)):
 			w.folder(link)
-		case target.exists && !target.isDir:
+		case !target.isDir && !strings.HasPrefix(filepath.Base(link.path), ".#"): // Emacs locks a file with such a link.
 			w.file(link)
 		}
 	}
@@ -102,19 +64,25 @@ func (w *walker) folder(dir step) {
 		return
 	}
 	w.seen[dir.real] = true
-	entries := w.disk.list(dir.path).entries
-	if w.honourGit && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".gitignore" }) {
-		dir.patterns = slices.Concat(dir.patterns, w.disk.patterns(dir.path, ".gitignore"))
+	listed := w.disk.list(dir.path)
+	if listed.err != nil {
+		w.files = append(w.files, dir.path) // Reading it then says why not.
 	}
-	ignored := gitignore.NewMatcher(dir.patterns)
+	entries := listed.entries
+	if w.honourGit {
+		dir.git = w.disk.enter(dir.git, dir.path, func(name string) bool {
+			return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
+		})
+	}
 	for _, entry := range entries {
 		name, isLink := entry.Name(), entry.Type()&fs.ModeSymlink != 0
 		if name == ".git" || name == "node_modules" || !entry.IsDir() && !isLink && !w.wanted(name) {
 			continue
 		}
-		next := step{filepath.Join(dir.path, name), filepath.Join(dir.real, name), dir.patterns}
+		next := step{filepath.Join(dir.path, name), filepath.Join(dir.real, name), dir.git}
+		next.git.ignored = dir.git.ignored || dir.git.rules.match(next.path, entry.IsDir())
 		switch {
-		case len(dir.patterns) > 0 && ignored.Match(components(next.path), entry.IsDir()):
+		case next.git.ignored && !w.disk.tracks(dir.git.repository, next.path):
 		case isLink:
 			w.links = append(w.links, next)
 		case entry.IsDir():

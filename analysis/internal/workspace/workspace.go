@@ -33,8 +33,11 @@ type Workspace struct {
 
 	configs   memo[string, *Config]
 	kustomize memo[string, *kustomization]
-	renames   memo[string, map[string][]rename]
+	renames   memo[scope, renames]
+	searchers memo[scope, Searcher]
 	roots     memo[string, []string]
+
+	settingsFiles memo[string, []string]
 }
 
 type overlay struct {
@@ -62,7 +65,7 @@ func (w *Workspace) WithOverlay(path, text string) *Workspace {
 	if saved, ok := w.disk.files.peek(path); ok && saved.file != nil && saved.file.Text == text {
 		file = saved.file
 	}
-	overlays := map[string]*overlay{path: {file, sync.OnceValue(func() []string { return sniffKinds(text) })}}
+	overlays := map[string]*overlay{path: {file, sync.OnceValue(func() []string { return sniffKinds(path, text) })}}
 	for other, known := range w.overlays {
 		if other != path {
 			overlays[other] = known

@@ -70,8 +70,9 @@ func TestLinksAreFollowedOnce(t *testing.T) {
 	link(t, at(""), at("z/loop"))
 	link(t, "self.yaml", at("self.yaml"))
 	link(t, "nowhere", at("dangling.yaml"))
+	link(t, "user@host.1", at("z/.#real.yaml"))
 	link(t, outside, at("linked"))
-	expectPaths(t, at(""), w.Files(at("")), "linked/far.yaml|z/real.yaml")
+	expectPaths(t, at(""), w.Files(at("")), "dangling.yaml|linked/far.yaml|self.yaml|z/real.yaml")
 }
 
 func TestFindGivesTheNearestFirst(t *testing.T) {

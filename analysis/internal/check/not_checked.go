@@ -1,0 +1,47 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// RenderAdvice says how to check what a template hides.
+const RenderAdvice = "to check it, lint what is rendered, as in `helm template . | preadmit lint -`"
+
+// compile takes each variable for envsubst as an unknown value, and reports the expressions that unknown values leave unreadable.
+func (p *pass) compile() {
+	sites := policy.Sites(p.doc)
+	for _, site := range sites {
+		site.Text = source.MaskVariables(site.Text, variablesInCode(site.Text))
+	}
+	p.expressions = policy.Compile(sites, p.options.KubernetesVersion)
+	for i, e := range p.expressions {
+		if len(e.Issues) == 0 || e.Issues[0].Stage != policy.Parsing || e.Issues[0].Node != nil {
+			continue
+		}
+		const message = "this expression is not checked, since it does not parse with a value in the place of each %s; %s"
+		if e.Text != e.Node.Str() {
+			p.report(diag.New(diag.NotChecked, e.Node.Head(), message, "`${...}`", "to check it, lint what `flux envsubst` makes of it"))
+			// What is put there may well complete it. The compiled text is shared, and must not change.
+			excused := *e.Compiled
+			excused.Issues, p.expressions[i].Compiled = nil, &excused
+		} else if e.Node.Templated() {
+			p.report(diag.New(diag.NotChecked, e.Node.Head(), message, "action", RenderAdvice))
+		}
+	}
+}
+
+// variablesInCode leaves out those in strings and comments, which parse as they are.
+func variablesInCode(text string) []source.Span {
+	variables := source.Variables(text)
+	if len(variables) == 0 {
+		return nil
+	}
+	tokens := policy.Tokens(text)
+	return slices.DeleteFunc(variables, func(variable source.Span) bool {
+		return slices.ContainsFunc(tokens, func(token policy.Token) bool { return token.Span.Covers(variable) })
+	})
+}

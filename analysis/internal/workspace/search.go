@@ -1,0 +1,188 @@
+package workspace
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// A Query asks for the whole documents of a kind. Its answer is nearest first, and costs no more as the workspace grows.
+type Query struct {
+	Group, Kind string
+	// Defines lets a search for CRDs pass over the files that cannot define this group.
+	Defines string
+	// By and Key pick the documents to which an index gives that key. A nil index picks all.
+	By  *Index
+	Key string
+	// Distinct keeps only the nearest of each namespace and name.
+	Distinct bool
+	// Around keeps only the documents that stand closest to one, in the order of paths.
+	Around *source.Document
+}
+
+// neighbours is how many documents Query.Around keeps on each side.
+const neighbours = 128
+
+// An Index gives each document its keys. It is built once for each state of the workspace.
+type Index struct {
+	Keys func(doc *source.Document, in Searcher) []string
+}
+
+// Searcher answers queries.
+type Searcher interface {
+	Search(from *source.File, q Query) []*source.Document
+	// Names lists what a document may be called in a cluster, once Kustomize has renamed it.
+	Names(doc *source.Document) []string
+}
+
+// registry is a Searcher of the documents that load gives, in the order of their paths.
+type registry struct {
+	load    func(Query) []*source.Document
+	names   func(*source.Document) []string
+	buckets memo[bucketsKey, map[string]*bucket]
+}
+
+type bucketsKey struct {
+	// file is nil for the documents that load gives.
+	file  *source.File
+	query Query
+}
+
+// NewSearcher searches the documents that load gives for a query's group and kind.
+func NewSearcher(load func(Query) []*source.Document, names func(*source.Document) []string) Searcher {
+	return &registry{load: load, names: names}
+}
+
+func (r *registry) Names(doc *source.Document) []string { return r.names(doc) }
+
+// Search takes the documents of from itself first, as they stand there: it may be a draft, or be in no index.
+func (r *registry) Search(from *source.File, q Query) []*source.Document {
+	others := slices.DeleteFunc(r.bucket(nil, q).pick(from.Path, q), func(doc *source.Document) bool { return doc.File.Path == from.Path })
+	if q.Around == nil {
+		sortByDistance(others, from.Path)
+	}
+	found := append(r.bucket(from, q).pick(from.Path, q), others...)
+	if q.Distinct {
+		seen := map[objectName]bool{}
+		found = slices.DeleteFunc(found, func(doc *source.Document) bool {
+			repeated := seen[nameOf(doc)]
+			seen[nameOf(doc)] = true
+			return repeated
+		})
+	}
+	return found
+}
+
+func (r *registry) bucket(file *source.File, q Query) *bucket {
+	return r.buckets.get(bucketsKey{file, Query{Group: q.Group, Kind: q.Kind, Defines: q.Defines, By: q.By}}, func() map[string]*bucket {
+		var docs []*source.Document
+		if file == nil {
+			docs = r.load(q)
+		} else {
+			docs = file.Documents()
+		}
+		buckets := map[string]*bucket{}
+		for _, doc := range docs {
+			if !q.selects(doc) {
+				continue
+			}
+			keys := []string{""}
+			if q.By != nil {
+				keys = slices.Compact(slices.Sorted(slices.Values(q.By.Keys(doc, r))))
+			}
+			for _, key := range keys {
+				if buckets[key] == nil {
+					buckets[key] = &bucket{}
+				}
+				buckets[key].docs = append(buckets[key].docs, doc)
+			}
+		}
+		return buckets
+	})[q.Key]
+}
+
+func (q Query) selects(doc *source.Document) bool {
+	if q.Kind == OpenAPI {
+		return doc.Root.Get("openapi") != nil
+	}
+	return doc.Err == nil && doc.Kind == q.Kind && doc.Group() == q.Group && !doc.IsFragment()
+}
+
+type objectName struct{ namespace, name string }
+
+func nameOf(doc *source.Document) objectName { return objectName{doc.Namespace, doc.Name} }
+
+// bucket holds the documents of one key.
+type bucket struct {
+	docs []*source.Document
+
+	once sync.Once
+	// namesakes has, for each name, the shallowest document of that name under each folder.
+	namesakes []map[string]*source.Document
+}
+
+// pick gives a slice that the caller may change.
+func (b *bucket) pick(from string, q Query) []*source.Document {
+	switch {
+	case b == nil:
+		return nil
+	case q.Around != nil:
+		at, _ := slices.BinarySearchFunc(b.docs, q.Around, compareByPlace)
+		return slices.Clone(b.docs[max(at-neighbours, 0):min(at+neighbours, len(b.docs))])
+	case !q.Distinct || len(b.docs) == 1:
+		return slices.Clone(b.docs)
+	}
+	b.once.Do(b.groupNamesakes)
+	var nearest []*source.Document
+	for _, under := range b.namesakes {
+		var candidates []*source.Document
+		for dir := range upward(filepath.Dir(from)) {
+			if doc := under[dir]; doc != nil {
+				candidates = append(candidates, doc)
+			}
+		}
+		sortByDistance(candidates, from)
+		nearest = append(nearest, candidates[:min(len(candidates), 1)]...)
+	}
+	return nearest
+}
+
+func (b *bucket) groupNamesakes() {
+	byName := map[objectName]map[string]*source.Document{}
+	for _, doc := range b.docs {
+		under := byName[nameOf(doc)]
+		if under == nil {
+			under = map[string]*source.Document{}
+			byName[nameOf(doc)], b.namesakes = under, append(b.namesakes, under)
+		}
+		for dir := range upward(filepath.Dir(doc.File.Path)) {
+			if known := under[dir]; known == nil || depth(doc.File.Path) < depth(known.File.Path) {
+				under[dir] = doc
+			}
+		}
+	}
+}
+
+func compareByPlace(a, b *source.Document) int {
+	return cmp.Or(strings.Compare(a.File.Path, b.File.Path), a.Span.Start-b.Span.Start)
+}
+
+func sortByDistance(docs []*source.Document, from string) {
+	slices.SortFunc(docs, func(a, b *source.Document) int {
+		return cmp.Or(foldersApart(from, a.File.Path)-foldersApart(from, b.File.Path), compareByPlace(a, b))
+	})
+}
+
+func depth(path string) int { return strings.Count(path, string(filepath.Separator)) }
+
+func foldersApart(a, b string) int {
+	shared := 0
+	for shared < min(len(a), len(b)) && a[shared] == b[shared] {
+		shared++
+	}
+	return depth(a[shared:]) + depth(b[shared:])
+}

@@ -1,0 +1,59 @@
+package analysis
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/preadmit/preadmit/analysis/internal/check"
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+	"github.com/preadmit/preadmit/analysis/internal/workspace"
+)
+
+var celKey = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^[\s-]*(expression|\w+Expression|celExpressions|x-kubernetes-validations):`)
+})
+
+// hidesOurs reports whether a part of a template that is not read has expressions in it.
+func hidesOurs(file *File, gap source.Gap) bool {
+	return celKey().MatchString(file.Text[gap.Span.Start:gap.Span.End])
+}
+
+// gapsIn reports each `define` that has expressions, and the first branch past the limit.
+func gapsIn(file *File) []Diagnostic {
+	var found []Diagnostic
+	pastLimit := false
+	for _, gap := range file.Gaps() {
+		at := Location{File: file, Span: file.LineAround(gap.Span.Start)}
+		switch {
+		case gap.Defined && hidesOurs(file, gap):
+			found = append(found, diag.New(diag.NotChecked, at, "the body of a `define` is not checked; %s", check.RenderAdvice))
+		case !gap.Defined && !pastLimit:
+			pastLimit = true
+			found = append(found, diag.New(diag.NotChecked, at,
+				"this branch and later ones are not checked, since the template has too many; %s", check.RenderAdvice))
+		}
+	}
+	return found
+}
+
+func tooManyNames(view *workspace.View, file *File) []Diagnostic {
+	docs := file.Documents()
+	i := slices.IndexFunc(docs, func(doc *source.Document) bool { return doc.Err == nil && isAdmissionPolicy(doc.Kind) })
+	if i < 0 || !view.HasTooManyNames() {
+		return nil
+	}
+	return []Diagnostic{diag.New(diag.NotChecked, docs[i].Root.Nearest("metadata", "name").Head(),
+		"kustomizations give this more than %d names, and bindings to the rest are not found; lint what `kustomize build` makes", workspace.MaxRenames)}
+}
+
+// loneFragment notes a part of a policy or binding whose whole is nowhere, since it may as well be one that was never finished.
+func loneFragment(view *workspace.View, doc *source.Document) []Diagnostic {
+	if !doc.IsFragment() || !check.Ours(doc) || !strings.Contains(doc.Kind, "AdmissionPolicy") || check.HasWholeNamesake(doc, view) {
+		return nil
+	}
+	return []Diagnostic{diag.New(diag.NotChecked, doc.Root.Nearest("metadata", "name").Head(),
+		"this is taken for a patch or a stub, so what it lacks is not reported; if it is to be applied, complete its `spec`").As(Info)}
+}

@@ -79,12 +79,19 @@ func (p ComparePatch) YAML() string {
 
 // Drift tells what Fleet would report of the bundle in a folder, which may also be named by its fleet.yaml.
 func (s *Snapshot) Drift(ctx context.Context, path string, options DriftOptions) (*Drift, error) {
-	cluster, existing, err := s.clusterAt(ctx, options.Cluster, options.Namespace)
+	l := &loader{Snapshot: s}
+	cluster, existing, err := l.clusterAt(ctx, options.Cluster, options.Namespace)
 	if err != nil {
 		return nil, err
 	}
+	if options.Live == nil { // an export is compared as it is, and policies only name the causes
+		if err := l.checkHasRules(cluster, options.Cluster, false); err != nil {
+			return nil, err
+		}
+	}
 	bundle, err := s.fleetBundle(path, options.Rendered, options.Live, fleet.Options{
 		Target: options.Target, Namespace: options.Namespace, AgentNamespace: options.AgentNamespace, Cluster: existing,
+		Reader: l.reader(),
 	})
 	if err != nil {
 		return nil, err
@@ -93,15 +100,12 @@ func (s *Snapshot) Drift(ctx context.Context, path string, options DriftOptions)
 	if options.Live == nil {
 		findings, err = bundle.Simulate(ctx, cluster)
 	} else {
-		findings, err = s.compareWithExport(ctx, bundle, cluster, options.Live)
+		findings, err = l.compareWithExport(ctx, bundle, cluster, options.Live)
 	}
 	if err != nil {
 		return nil, eval.At(nil, err)
 	}
-	drift := &Drift{Notes: bundle.Notes}
-	if len(options.Cluster) == 0 && options.Live == nil {
-		drift.Notes = append(drift.Notes, noPolicies)
-	}
+	drift := &Drift{Notes: slices.Concat(bundle.Notes, l.notes)}
 	for _, f := range findings {
 		object := DriftObject{
 			APIVersion: f.APIVersion, Kind: f.Kind, Namespace: f.Namespace, Name: f.Name, State: string(f.State), Patch: f.Patch,
@@ -116,14 +120,18 @@ func (s *Snapshot) Drift(ctx context.Context, path string, options DriftOptions)
 	return drift, nil
 }
 
-func (s *Snapshot) compareWithExport(ctx context.Context, bundle *fleet.Bundle, cluster *admission.Cluster, paths []string) ([]fleet.Finding, error) {
-	files, err := s.filesAt(paths...)
-	if err != nil {
-		return nil, err
-	}
-	live, err := eval.Objects(files...) // there may well be none
-	if err != nil {
-		return nil, err
+func (l *loader) compareWithExport(ctx context.Context, bundle *fleet.Bundle, cluster *admission.Cluster, paths []string) ([]fleet.Finding, error) {
+	var live []admission.Object // there may well be none
+	for _, path := range paths {
+		files, err := l.filesAt(path)
+		if err != nil {
+			return nil, err
+		}
+		objects, err := l.objectsIn(files, path)
+		if err != nil {
+			return nil, err
+		}
+		live = append(live, objects...)
 	}
 	return bundle.Compare(ctx, cluster, live)
 }

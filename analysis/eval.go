@@ -109,29 +109,37 @@ type InstallFailure struct {
 
 // Eval admits the manifests in some files and folders, in order. Each operator bundle among them is installed as OLM would.
 func (s *Snapshot) Eval(ctx context.Context, paths []string, options EvalOptions) (*Evaluation, error) {
-	cluster, existing, err := s.clusterAt(ctx, options.Cluster, options.Namespace)
+	l := &loader{Snapshot: s}
+	cluster, existing, err := l.clusterAt(ctx, options.Cluster, options.Namespace)
 	if err != nil {
 		return nil, err
 	}
-	old, err := s.objectsAt(options.Old...)
+	old, err := l.objectsAt(options.Old...)
 	if err != nil {
 		return nil, err
 	}
 	var inputs []evalInput
 	for _, path := range paths {
-		found, err := s.inputsAt(path, slices.Concat(options.Cluster, options.Old))
+		found, err := l.inputsAt(path, slices.Concat(options.Cluster, options.Old))
 		if err != nil {
 			return nil, err
 		}
 		inputs = append(inputs, found...)
 	}
-	groundwork := slices.Clone(old)
+	var manifests []admission.Object
 	for _, input := range inputs {
-		groundwork = append(groundwork, input.manifests...)
+		manifests = append(manifests, input.manifests...)
+	}
+	if err := l.checkAccepted(ctx, manifests); err != nil {
+		return nil, err
 	}
 	run := &eval.Run{Cluster: cluster}
-	if err := run.Assume(groundwork); err != nil {
+	if err := run.Assume(slices.Concat(old, manifests)); err != nil {
 		return nil, eval.At(nil, err)
+	}
+	hasBundle := slices.ContainsFunc(inputs, func(input evalInput) bool { return input.bundle != nil })
+	if err := l.checkHasRules(cluster, options.Cluster, hasBundle || run.Cluster.HasRules()); err != nil {
+		return nil, err
 	}
 
 	result := &Evaluation{}
@@ -163,9 +171,7 @@ func (s *Snapshot) Eval(ctx context.Context, paths []string, options EvalOptions
 			}
 		}
 	}
-	if len(options.Cluster) == 0 {
-		result.Notes = append(result.Notes, noPolicies)
-	}
+	result.Notes = append(result.Notes, l.notes...)
 	return result, nil
 }
 

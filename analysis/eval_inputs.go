@@ -17,11 +17,11 @@ type evalInput struct {
 
 // inputsAt reads a path: the manifests there, and then each bundle that it is, holds, or is the manifests of.
 // What lies beneath it and is named for another purpose, as the policies are, is no input.
-func (s *Snapshot) inputsAt(path string, named []string) ([]evalInput, error) {
-	if bundle, err := s.operatorBundle(path); bundle != nil || err != nil {
+func (l *loader) inputsAt(path string, named []string) ([]evalInput, error) {
+	if bundle, err := l.operatorBundle(path); bundle != nil || err != nil {
 		return []evalInput{{bundle: bundle}}, err
 	}
-	files, err := s.filesAt(path)
+	files, err := l.filesAt(path)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func (s *Snapshot) inputsAt(path string, named []string) ([]evalInput, error) {
 	var bundles []evalInput
 	for _, folder := range folders {
 		root := filepath.Dir(folder)
-		bundle, err := s.operatorBundle(root)
+		bundle, err := l.operatorBundle(root)
 		if err != nil {
 			return nil, err
 		}
@@ -45,9 +45,9 @@ func (s *Snapshot) inputsAt(path string, named []string) ([]evalInput, error) {
 			files = slices.DeleteFunc(files, func(file *File) bool { return isBeneath(file.Path, root) })
 		}
 	}
-	manifests, err := objectsIn(files)
+	manifests, err := l.objectsIn(files, path)
 	if err == nil && len(manifests) == 0 && len(bundles) == 0 {
-		err = noObjectAt(path)
+		err = l.noObjectAt(path)
 	}
 	return append([]evalInput{{manifests: manifests}}, bundles...), err
 }

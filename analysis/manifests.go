@@ -2,83 +2,106 @@ package analysis
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
-	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/eval"
+	"github.com/preadmit/preadmit/analysis/internal/objectfile"
 	"github.com/preadmit/preadmit/analysis/internal/source"
-	"github.com/preadmit/preadmit/analysis/internal/workspace"
+	"github.com/preadmit/preadmit/analysis/internal/suite"
 )
 
 // noPolicies is the note for a run in which nothing but a CRD could refuse or change an object.
 const noPolicies = "the cluster has no policies: name them with -p"
 
+// A loader reads the paths of one run of eval or drift, as a test reads its entries.
+type loader struct {
+	*Snapshot
+	notes []string
+}
+
 // clusterAt returns a cluster of the objects at some paths, and the objects.
-func (s *Snapshot) clusterAt(ctx context.Context, paths []string, namespace string) (*admission.Cluster, []admission.Object, error) {
-	objects, err := s.objectsAt(paths...)
+func (l *loader) clusterAt(ctx context.Context, paths []string, namespace string) (*admission.Cluster, []admission.Object, error) {
+	objects, err := l.objectsAt(paths...)
 	if err != nil {
 		return nil, nil, err
 	}
 	for i := range objects {
 		objects[i].UnderTest = true
 	}
+	if err := l.checkAccepted(ctx, objects); err != nil {
+		return nil, nil, err
+	}
 	cluster, err := admission.NewCluster(objects, namespace)
 	if err != nil {
 		return nil, nil, eval.At(nil, err)
 	}
-	return cluster, objects, s.checkAccepted(ctx, objects)
+	return cluster, objects, nil
 }
 
-// checkAccepted returns why a cluster of an older version would refuse one of the objects. The evaluator knows only the newest.
-func (s *Snapshot) checkAccepted(ctx context.Context, objects []admission.Object) error {
+// checkAccepted returns why the targeted version would refuse one of the objects.
+func (l *loader) checkAccepted(ctx context.Context, objects []admission.Object) error {
 	for _, object := range objects {
-		doc := object.Origin.Doc
-		if s.minorVersion(s.workspace.Config(doc.File.Path)) == workspace.NewestVersion {
-			continue
+		version := l.minorVersion(l.workspace.Config(object.Origin.Doc.File.Path))
+		if refusal := objectfile.TooNew(ctx, object.Origin, version); refusal != nil {
+			return &source.Error{Location: refusal.Location, Message: refusal.Message}
 		}
-		found, err := s.Check(ctx, doc.File.Path)
-		if err != nil {
-			return err
-		}
-		for _, d := range found {
-			if d.Code == diag.NeedsVersion && d.Severity == Error {
-				return &source.Error{Location: d.Location, Message: d.Message}
-			}
-		}
+	}
+	return ctx.Err()
+}
+
+// checkHasRules keeps a wrong path from passing for a cluster that admits everything. A run that has something else
+// to check, or that names no cluster, gets only a note.
+func (l *loader) checkHasRules(cluster *admission.Cluster, paths []string, checksMore bool) error {
+	switch {
+	case cluster.HasRules():
+	case len(paths) == 0 || checksMore:
+		l.notes = append(l.notes, noPolicies)
+	default:
+		complaint := fmt.Sprintf("-p finds no admission policy and no CRD in %s, so nothing would be checked: "+
+			"name their files, or leave -p out", strings.Join(paths, ", "))
+		return errors.New(strings.Join(append([]string{complaint}, l.notes...), "; "))
 	}
 	return nil
 }
 
 // objectsAt reads files and folders. Each must have an object, since a path that finds nothing would let everything pass.
-func (s *Snapshot) objectsAt(paths ...string) (all []admission.Object, err error) {
+func (l *loader) objectsAt(paths ...string) (all []admission.Object, err error) {
 	for _, path := range paths {
-		files, err := s.filesAt(path)
+		files, err := l.filesAt(path)
 		if err != nil {
 			return nil, err
 		}
-		objects, err := objectsIn(files)
+		objects, err := l.objectsIn(files, path)
 		if err != nil {
 			return nil, err
 		}
 		if len(objects) == 0 {
-			return nil, noObjectAt(path)
+			return nil, l.noObjectAt(path)
 		}
 		all = append(all, objects...)
 	}
 	return all, nil
 }
 
-func objectsIn(files []*File) ([]admission.Object, error) {
-	objects, err := eval.Objects(files...)
-	if err != nil {
-		return nil, err
+// objectsIn reads the files that were found at a path.
+func (l *loader) objectsIn(files []*File, path string) ([]admission.Object, error) {
+	if len(files) == 1 && files[0].Path == path {
+		return l.reader().Named(files[0]).Objects()
 	}
-	return objects, eval.CheckTyped(files)
+	found := l.reader().Found(files...)
+	l.notes = append(l.notes, found.Notes...)
+	return found.Objects()
 }
 
-func noObjectAt(path string) error { return fmt.Errorf("%s: no Kubernetes object is there", path) }
+func (l *loader) reader() objectfile.Reader { return suite.Reader(testFormats(), l.workspace.IsPatch) }
+
+func (l *loader) noObjectAt(path string) error {
+	return errors.New(strings.Join(append([]string{path + ": no Kubernetes object is there"}, l.notes...), "; "))
+}
 
 // filesAt reads the YAML and JSON files at or under some paths.
 func (s *Snapshot) filesAt(paths ...string) (all []*File, err error) {

@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/admission"
@@ -45,7 +46,7 @@ const (
 	normalizing         // with no policies and no validation
 )
 
-// Admit answers a request. An error is an *InvalidError, or that of the context.
+// Admit answers a request. An error is an *InvalidError, that of the context, or a bug of ours.
 func (c *Cluster) Admit(ctx context.Context, request Request) (*Result, error) {
 	_, result, err := c.exchange(ctx, request, answering)
 	return result, err
@@ -75,6 +76,9 @@ func (c *Cluster) exchange(ctx context.Context, request Request, why purpose) (x
 	if refusal == nil && object != nil && !request.OmitObject {
 		if result.Object, err = x.endpoint.encode(object); err != nil {
 			return nil, nil, inField("object", err)
+		}
+		if !x.showsManagedFields() {
+			unstructured.RemoveNestedField(result.Object, managedFields...)
 		}
 	}
 	return x, result, nil

@@ -49,18 +49,29 @@ type entry struct {
 // NewCluster returns a cluster in which the objects exist. Those that need a namespace and name none
 // are in namespace, or in "default". An error is an *InvalidError.
 func NewCluster(objects []Object, namespace string) (*Cluster, error) {
-	return (&Cluster{namespace: cmp.Or(namespace, metav1.NamespaceDefault)}).with(objects)
+	return (&Cluster{namespace: cmp.Or(namespace, metav1.NamespaceDefault)}).With(objects)
 }
 
-// With returns a cluster that also has the objects. The same kind, namespace and name replaces.
+// With returns a cluster that also has the objects. One of the same kind, namespace and name as the cluster's replaces that.
+// Two such among the objects must agree.
 func (c *Cluster) With(objects []Object) (*Cluster, error) {
-	if len(objects) == 0 {
-		return c, nil
+	next, repeated, err := c.with(objects)
+	if err != nil {
+		return nil, err
 	}
-	return c.with(objects)
+	return next, next.checkTwins(repeated)
 }
 
-func (c *Cluster) with(objects []Object) (*Cluster, error) {
+// Replacing is With for objects that come to exist one after another, so that a later one replaces an earlier.
+func (c *Cluster) Replacing(objects []Object) (*Cluster, error) {
+	next, _, err := c.with(objects)
+	return next, err
+}
+
+func (c *Cluster) with(objects []Object) (*Cluster, []twins, error) {
+	if len(objects) == 0 && c.entries != nil {
+		return c, nil, nil
+	}
 	next := &Cluster{namespace: c.namespace, entries: map[identity]*entry{}, definitions: map[schema.GroupKind]*entry{}}
 	next.hooks = sync.OnceValues(next.link)
 	next.authorizer = sync.OnceValue(next.newAuthorizer)
@@ -75,41 +86,53 @@ func (c *Cluster) with(objects []Object) (*Cluster, error) {
 			others = append(others, object)
 		}
 	}
-	if err := next.add(definitions); err != nil {
-		return nil, err
+	repeated, err := next.add(definitions)
+	if err != nil {
+		return nil, nil, err
 	}
-	for _, crd := range next.all(definitionKind) {
-		kind := crd.definition.kind
-		if other := next.definitions[kind]; other != nil {
-			return nil, invalidAt(crd.Origin.Nearest("spec", "names", "kind"), "the CRDs %s and %s both define the kind %s", other.name, crd.name, kind.Kind)
-		}
-		next.definitions[kind] = crd
-		if crd == c.definitions[kind] {
-			continue
-		}
-		for _, stale := range next.all(kind) {
-			delete(next.entries, stale.identity)
-			others = slices.Insert(others, 0, stale.Object)
-		}
+	if definitions == nil {
+		next.definitions = c.definitions
+	} else if err := next.define(c.definitions); err != nil {
+		return nil, nil, err
 	}
-	if err := next.add(others); err != nil {
-		return nil, err
-	}
-	return next, nil
+	more, err := next.add(others)
+	return next, append(repeated, more...), err
 }
 
-func (c *Cluster) add(objects []Object) error {
+// define indexes the CRDs, and reads again the objects whose CRD is not the earlier one.
+func (c *Cluster) define(earlier map[schema.GroupKind]*entry) error {
+	for _, crd := range c.all(definitionKind) {
+		kind := crd.definition.kind
+		if other := c.definitions[kind]; other != nil {
+			return invalidAt(crd.Origin.Nearest("spec", "names", "kind"), "the CRDs %s and %s both define the kind %s", other.name, crd.name, kind.Kind)
+		}
+		c.definitions[kind] = crd
+	}
+	var stale []Object
+	for _, e := range c.where(func(e *entry) bool { return c.definitions[e.kind] != earlier[e.kind] }) {
+		delete(c.entries, e.identity)
+		stale = append(stale, e.Object)
+	}
+	_, err := c.add(stale)
+	return err
+}
+
+func (c *Cluster) add(objects []Object) (repeated []twins, err error) {
+	given := map[identity]*entry{}
 	for _, object := range objects {
 		added, err := c.newEntry(object, c.namespace)
 		if err != nil {
-			return locate(err, object.Origin)
+			return nil, locate(err, object.Origin)
 		}
 		if replaced := c.entries[added.identity]; replaced != nil && replaced.UnderTest {
 			added.UnderTest = true
 		}
-		c.entries[added.identity] = added
+		if first := given[added.identity]; first != nil {
+			repeated = append(repeated, twins{first, added})
+		}
+		c.entries[added.identity], given[added.identity] = added, added
 	}
-	return nil
+	return repeated, nil
 }
 
 func (c *Cluster) newEntry(object Object, namespace string) (_ *entry, err error) {
@@ -146,11 +169,20 @@ func asDocument(origin *source.Node) *source.Node {
 	return source.Embedded(origin).Root
 }
 
+// HasRules reports whether the cluster has a policy or a CRD.
+func (c *Cluster) HasRules() bool {
+	return len(c.definitions) > 0 || len(c.where(func(e *entry) bool { return e.policy != nil })) > 0
+}
+
 // all lists the entries of a kind by namespace and name.
 func (c *Cluster) all(kind schema.GroupKind) []*entry {
+	return c.where(func(e *entry) bool { return e.kind == kind })
+}
+
+func (c *Cluster) where(wanted func(*entry) bool) []*entry {
 	var entries []*entry
 	for _, e := range c.entries {
-		if e.kind == kind {
+		if wanted(e) {
 			entries = append(entries, e)
 		}
 	}

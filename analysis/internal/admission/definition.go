@@ -42,7 +42,7 @@ type customVersion struct {
 	typeConverter func() (managedfields.TypeConverter, error)
 }
 
-var definitionCache = newContentCache[*definition](128)
+var definitionCache = newContentCache[definition](128)
 
 func loadDefinition(value map[string]any) (*definition, error) {
 	return definitionCache.get(value, func() (*definition, error) {

@@ -78,19 +78,22 @@ func (c *Cluster) linkKind(policyKind, bindingKind schema.GroupKind) ([]*hook, e
 		}
 		h.bindings, h.underTest = append(h.bindings, b), h.underTest || b.UnderTest
 	}
+	sources := map[schema.GroupVersionKind]*paramSource{}
 	for _, h := range linked {
 		if len(h.bindings) == 0 {
 			h.implicit, h.bindings = true, implicitBinding(h.entry, nil)
 		}
-		if kind := h.paramKind(); !kind.Empty() {
-			h.params = c.newParamSource(kind, c.all(kind.GroupKind()))
+		kind := h.paramKind()
+		if !kind.Empty() && sources[kind] == nil {
+			sources[kind] = c.newParamSource(kind, c.all(kind.GroupKind()))
 		}
+		h.params = sources[kind]
 	}
 	return linked, nil
 }
 
-func (h *hook) paramKind() schema.GroupVersionKind {
-	kind := ptr.Deref(h.policy.GetParamKind(), v1.ParamKind{})
+func (e *entry) paramKind() schema.GroupVersionKind {
+	kind := ptr.Deref(e.policy.GetParamKind(), v1.ParamKind{})
 	return schema.FromAPIVersionAndKind(kind.APIVersion, kind.Kind)
 }
 

@@ -12,6 +12,7 @@ type InvalidError struct {
 	Node    *source.Node // the place at fault in an Object's Origin, or nil
 	Field   string       // or the case field at fault: "object", "oldObject", "parent", "params", "operation", "subresource"
 	Path    []any        // and the keys and indexes below that field, if known
+	Other   *source.Node // the place in another Object that Node conflicts with, or nil
 	Message string
 }
 
@@ -49,11 +50,4 @@ func inField(field string, err error) error {
 	invalid := asInvalid(err)
 	invalid.Field = field
 	return invalid
-}
-
-// catchPanic is needed because the server's code trusts a validation that partial objects are spared.
-func catchPanic(err *error) {
-	if cause := recover(); cause != nil {
-		*err = &InvalidError{Message: fmt.Sprintf("the API server's code fails on this object, which may lack a required field: %v", cause)}
-	}
 }

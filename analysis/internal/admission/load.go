@@ -2,48 +2,16 @@ package admission
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
-	lru "github.com/hashicorp/golang-lru/v2"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
-
-// A contentCache builds a value once for each distinct object, however many ask at a time.
-type contentCache[T any] struct {
-	entries func() *lru.Cache[[sha256.Size]byte, func() (T, error)]
-}
-
-func newContentCache[T any](size int) contentCache[T] {
-	return contentCache[T]{sync.OnceValue(func() *lru.Cache[[sha256.Size]byte, func() (T, error)] {
-		cache, _ := lru.New[[sha256.Size]byte, func() (T, error)](size) // fails only on a size below 1
-		return cache
-	})}
-}
-
-func (c contentCache[T]) get(value map[string]any, build func() (T, error)) (T, error) {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return build() // which meets the same fault, and words it
-	}
-	key := sha256.Sum256(data)
-	result, ok := c.entries().Get(key)
-	if !ok {
-		result = sync.OnceValues(build)
-		if earlier, raced, _ := c.entries().PeekOrAdd(key, result); raced {
-			result = earlier
-		}
-	}
-	return result()
-}
 
 type validator = func(context.Context, schema.GroupKind, runtime.Object) field.ErrorList
 

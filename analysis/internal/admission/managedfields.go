@@ -10,16 +10,22 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 )
 
 // fieldManager is the client's name. A server takes it from the User-Agent.
 const fieldManager = "preadmit"
 
-// manageFields writes metadata.managedFields, as the handlers do before any policy runs.
-// It costs more than all the rest of a request, so it is done only if some policy reads them. old is nil on create.
+var managedFields = objectdiff.Pointer{"metadata", "managedFields"}
+
+// manageFields writes metadata.managedFields, as the handlers do before any policy runs. It costs more than all the rest
+// of a request, so it is left undone where no one could tell. old is nil on create.
 func (x *exchange) manageFields(object, old runtime.Object) error {
-	reads := func(h *hook) bool { return h.policy.readsManagedFields }
-	if !slices.ContainsFunc(x.hooks.mutating, reads) && !slices.ContainsFunc(x.hooks.validating, reads) || x.endpoint.kind != x.main.kind || x.endpoint.strategy() == nil {
+	if x.endpoint.kind != x.main.kind || x.endpoint.strategy() == nil {
+		return nil
+	}
+	uses := func(h *hook) bool { return h.policy.mayUseManagedFields }
+	if !x.showsManagedFields() && !slices.ContainsFunc(x.hooks.mutating, uses) && !slices.ContainsFunc(x.hooks.validating, uses) {
 		return nil
 	}
 	if old != nil && len(metadataOf(old).GetManagedFields()) == 0 {
@@ -28,6 +34,15 @@ func (x *exchange) manageFields(object, old runtime.Object) error {
 		}
 	}
 	return x.endpoint.recordManager(object, old)
+}
+
+// showsManagedFields reports whether the resulting object has them. That is up to the request, and never to a policy.
+func (x *exchange) showsManagedFields() bool {
+	has := func(object map[string]any) bool {
+		_, found := managedFields.Lookup(object)
+		return found
+	}
+	return x.request.KeepManagedFields || has(x.request.Object) || has(x.subject)
 }
 
 func (e *endpoint) recordManager(object, old runtime.Object) (err error) {

@@ -47,7 +47,7 @@ type compiledPolicy struct {
 	validator validating.Validator
 	mutator   mutating.PolicyEvaluator
 
-	readsManagedFields bool
+	mayUseManagedFields bool
 }
 
 type binding struct {
@@ -56,25 +56,28 @@ type binding struct {
 	actions []v1.ValidationAction
 }
 
-var documentCache = newContentCache[runtime.Object](1024)
+// A document is a policy or a binding in v1. A policy's expressions are yet to be checked.
+type document struct{ runtime.Object }
 
-// loadDocument gives a policy or a binding in v1. A policy's expressions are yet to be checked.
-func loadDocument(value map[string]any) (runtime.Object, error) {
-	return documentCache.get(value, func() (runtime.Object, error) {
+var documentCache = newContentCache[document](1024)
+
+func loadDocument(value map[string]any) (*document, error) {
+	return documentCache.get(value, func() (*document, error) {
 		internal, err := decodeAccepted(value, kube.ValidateStructure)
 		if err != nil {
 			return nil, err
 		}
-		return kube.Convert(internal, v1.SchemeGroupVersion)
+		object, err := kube.Convert(internal, v1.SchemeGroupVersion)
+		return &document{object}, err
 	})
 }
 
 func loadBinding(value map[string]any) (*binding, error) {
-	object, err := loadDocument(value)
+	loaded, err := loadDocument(value)
 	if err != nil {
 		return nil, err
 	}
-	return newBinding(object), nil
+	return newBinding(loaded.Object), nil
 }
 
 func newBinding(object runtime.Object) *binding {
@@ -85,11 +88,11 @@ func newBinding(object runtime.Object) *binding {
 }
 
 func loadPolicy(object Object) (*compiledPolicy, error) {
-	document, err := loadDocument(object.Value)
+	loaded, err := loadDocument(object.Value)
 	if err != nil {
 		return nil, err
 	}
-	compiled, faulty := compilePolicy(document, policy.Compile(sitesOf(object), 0))
+	compiled, faulty := compilePolicy(loaded.Object, policy.Compile(sitesOf(object), 0))
 	if faulty != nil {
 		// The server's own validation compiles everything again, so it runs only to word a refusal.
 		if _, err := decodeAccepted(object.Value, kube.Validate); err != nil {
@@ -117,7 +120,7 @@ func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
 func compilePolicy(document runtime.Object, expressions []policy.Expression) (*compiledPolicy, error) {
 	c := &compiler{pending: expressions}
 	compiled := &compiledPolicy{object: document}
-	compiled.readsManagedFields = slices.ContainsFunc(expressions, func(e policy.Expression) bool { return strings.Contains(e.Text, "managedFields") })
+	compiled.mayUseManagedFields = slices.ContainsFunc(expressions, mayUseManagedFields)
 	switch p := document.(type) {
 	case *validating.Policy:
 		compiled.PolicyAccessor, compiled.validator = validating.NewValidatingAdmissionPolicyAccessor(p), c.validator(p)

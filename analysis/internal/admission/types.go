@@ -48,6 +48,8 @@ type Request struct {
 	DryRun      bool
 	// OmitObject leaves the answer's Object nil, which saves a third of the work.
 	OmitObject bool
+	// KeepManagedFields leaves them in the answer's Object even though the request's objects have none.
+	KeepManagedFields bool
 }
 
 // Outcome sums up what happened to a request.

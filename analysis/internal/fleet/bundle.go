@@ -15,6 +15,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/eval"
+	"github.com/preadmit/preadmit/analysis/internal/objectfile"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -29,6 +30,7 @@ type Options struct {
 	AgentNamespace string         // where Fleet's agent runs
 	Rendered       []*source.File // the manifests of a Helm or Kustomize bundle; nil for raw manifests
 	Cluster        []admission.Object
+	Reader         objectfile.Reader
 }
 
 // Bundle is what Fleet wants in a cluster, and how it compares.
@@ -65,14 +67,16 @@ func Read(folder string, files []*source.File, options Options) (*Bundle, error)
 			b.Notes = append(b.Notes, fmt.Sprintf("the comparePatches of the target %q count only with --target", target.Get("name").Str()))
 		}
 	}
-	manifests := options.Rendered
-	if manifests == nil {
+	deployed := options.Rendered
+	if deployed == nil {
 		if err := c.needsNoRendering(byName); err != nil {
 			return nil, err
 		}
-		manifests = rawManifests(byName)
+		deployed = rawManifests(byName)
 	}
-	objects, err := eval.Objects(manifests...)
+	found := options.Reader.Found(deployed...)
+	b.Notes = append(b.Notes, found.Notes...)
+	objects, err := found.Objects()
 	if err != nil {
 		return nil, err
 	}

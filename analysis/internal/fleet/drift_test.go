@@ -10,8 +10,8 @@ import (
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
-	"github.com/preadmit/preadmit/analysis/internal/eval"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+	"github.com/preadmit/preadmit/analysis/internal/objectfile"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
@@ -91,7 +91,7 @@ func TestCompare(t *testing.T) {
 			bundle, err := Read("b", []*source.File{fileOf(t, "b/fleet.yaml", config), fileOf(t, "b/object.yaml", desired)}, Options{})
 			var findings []Finding
 			if err == nil {
-				findings, err = bundle.Compare(t.Context(), must(admission.NewCluster(nil, "")), must(eval.Objects(fileOf(t, "live.yaml", live...))))
+				findings, err = bundle.Compare(t.Context(), must(admission.NewCluster(nil, "")), must(objectfile.Reader{}.Found(fileOf(t, "live.yaml", live...)).Objects()))
 			}
 			expect(t, c, findings, err)
 		})
@@ -106,7 +106,7 @@ func TestOwnership(t *testing.T) {
 	bundle := must(Read("b", []*source.File{source.NewFile("b/a.yaml", object("kept", "")+object("taken", "")+object("gone", ""))}, Options{}))
 	live := source.NewFile("live.yaml", object("kept", ours)+object("taken", "")+object("left", ours)+object("stranger", ""))
 	var got []string
-	for _, finding := range must(bundle.Compare(t.Context(), must(admission.NewCluster(nil, "")), must(eval.Objects(live)))) {
+	for _, finding := range must(bundle.Compare(t.Context(), must(admission.NewCluster(nil, "")), must(objectfile.Reader{}.Found(live).Objects()))) {
 		got = append(got, finding.Name+" "+string(finding.State))
 	}
 	if want := []string{"kept clean", "taken not-owned", "gone missing", "left extra"}; !slices.Equal(got, want) {
@@ -124,7 +124,7 @@ func TestSimulate(t *testing.T) {
 			for _, object := range c.Get("cluster").Items() {
 				policies = append(policies, object.Value())
 			}
-			existing := must(eval.Objects(fileOf(t, "policies.yaml", policies...)))
+			existing := must(objectfile.Reader{}.Found(fileOf(t, "policies.yaml", policies...)).Objects())
 			cluster := must(admission.NewCluster(existing, ""))
 			files := []*source.File{fileOf(t, "b/fleet.yaml", c.Get("config").Value()), fileOf(t, "b/objects.yaml", c.Get("bundle").Value().([]any)...)}
 			bundle, err := Read("b", files, Options{Target: c.Get("target").Str(), Cluster: existing})

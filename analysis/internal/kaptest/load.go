@@ -10,6 +10,8 @@ import (
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+	"github.com/preadmit/preadmit/analysis/internal/objectfile"
 	"github.com/preadmit/preadmit/analysis/internal/shape"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
@@ -111,12 +113,22 @@ func (l *loader) policy(name *source.Node, kind string) *testedPolicy {
 		if names = append(names, doc.Name); doc.Name != name.Text {
 			continue
 		}
+		for _, other := range l.policies {
+			if other.Kind == kind && other.Name == doc.Name && !objectdiff.Equal(other.Value(), doc.Value()) {
+				l.Problemf(name, "the %s %q is in %s and in %s, and the two differ: leave one out, or rename it",
+					kind, doc.Name, objectfile.Place(doc), objectfile.Place(other))
+			}
+		}
 		if !slices.Contains(l.loaded.Subjects, doc.Root) {
 			l.loaded.Subjects = append(l.loaded.Subjects, doc.Root)
 		}
 		policy := &testedPolicy{Object: admission.Object{Value: doc.Value(), Origin: doc.Root, UnderTest: true}, surroundings: l.surroundings}
 		policy.cluster = sync.OnceValues(func() (*admission.Cluster, error) {
-			return admission.NewCluster(append(slices.Clip(l.surroundings), policy.Object), l.Namespace)
+			cluster, err := admission.NewCluster([]admission.Object{policy.Object}, l.Namespace)
+			if err != nil {
+				return nil, err
+			}
+			return cluster.Replacing(l.surroundings) // `resources` may have several versions of one Namespace
 		})
 		return policy
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/eval"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+	"github.com/preadmit/preadmit/analysis/internal/objectfile"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -68,7 +69,7 @@ func install(t *testing.T, files map[string]string, cluster string, options Opti
 	}
 	bundle, err := read(files)
 	check(err)
-	options.Cluster, err = eval.Objects(yaml("cluster.yaml", cluster))
+	options.Cluster, err = objectfile.Reader{}.Found(yaml("cluster.yaml", cluster)).Objects()
 	check(err)
 	if options.Namespace == "" {
 		options.Namespace = "ops"

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/shape"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -35,6 +36,7 @@ type admissionSuite struct {
 	defaults     caseFields
 	defaultsNode *source.Node
 	contents     contents
+	notes        []string // those of contents
 
 	mu       sync.Mutex
 	resolved func() ([]admission.Object, error)
@@ -61,6 +63,7 @@ func loadAdmission(l *Loader) *Suite {
 			l.Problemf(cmp.Or(root.Get("policies"), root.Get("kind")), "nothing is under test: no policy, binding or CRD is among what this names")
 		}
 		file.contents = append(l.entries(root.Get("cluster"), false), tested...)
+		file.notes = file.contents.notes()
 		if file.defaultsNode != nil {
 			shape.Decode(file.defaultsNode, &file.defaults)
 		}
@@ -111,16 +114,20 @@ func (c *admissionCase) run(ctx context.Context, options Options) Result {
 	request := c.request
 	request.Object, request.OldObject, request.Parent, request.Params = object.Value, oldObject.Value, parent.Value, params.Value
 	request.OmitObject = options.OmitObjects && !c.expected.readsObject()
+	request.KeepManagedFields = c.expected.namesManagedFields()
 	trial, err := c.try(ctx, request)
 	if err != nil {
-		return Unrunnable(c.invalid(err, map[string]Object{"object": object, "oldObject": oldObject, "parent": parent, "params": params}))
+		result := Unrunnable(c.invalid(err, map[string]Object{"object": object, "oldObject": oldObject, "parent": parent, "params": params}))
+		_, result.causeKnown = errors.AsType[*admission.InvalidError](err)
+		result.Notes = slices.Concat(c.notes, c.extra.notes())
+		return result
 	}
 	judge := &judge{expected: c.expected, Trial: trial}
 	if err := judge.judge(ctx); err != nil {
 		return Unrunnable(c.invalid(err, map[string]Object{"expect": c.expected.object}))
 	}
 	result := Judged(trial.Result.Answer, Summary(trial.Result), judge.failures)
-	result.Trial, result.Notes = trial, trial.Result.Notes
+	result.Trial, result.Notes = trial, slices.Concat(trial.Result.Notes, c.notes, c.extra.notes())
 	result.expectedTexts = slices.Concat(c.expected.Message, c.expected.Warnings)
 	result.Trace = func(ctx context.Context) (*admission.Trace, error) { return trial.Cluster.Trace(ctx, request) }
 	if result.Status == Fail || c.Unfinished {
@@ -133,8 +140,7 @@ func (c *admissionCase) run(ctx context.Context, options Options) Result {
 func (s *admissionSuite) cluster(ctx context.Context, namespace string) (*admission.Cluster, error) {
 	s.mu.Lock()
 	if s.resolved == nil {
-		// The result serves every case, so the time limit of this one must not spoil it.
-		ctx := context.WithoutCancel(ctx)
+		// A program that outlasts this case's time limit would outlast that of every other, so they share its failure too.
 		s.resolved = sync.OnceValues(func() ([]admission.Object, error) { return s.objects(ctx, s.contents) })
 		s.clusters = map[string]func() (*admission.Cluster, error){}
 	}
@@ -175,7 +181,11 @@ func (c *admissionCase) invalid(err error, objects map[string]Object) Failure {
 		return Failf(c.Label, "%v", err)
 	}
 	if invalid.Node != nil {
-		return c.Blame(invalid.Node, c.Label, invalid.Message)
+		failure := c.Blame(invalid.Node, c.Label, invalid.Message)
+		if invalid.Other != nil {
+			failure.Related = append(failure.Related, diag.Related{Location: invalid.Other.Head(), Message: "the other is here"})
+		}
+		return failure
 	}
 	field := cmp.Or(c.field(invalid.Field), c.Label)
 	if len(invalid.Path) == 0 {

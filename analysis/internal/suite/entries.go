@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/objectfile"
 	"github.com/preadmit/preadmit/analysis/internal/shape"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -16,10 +17,11 @@ import (
 // contents is what a list of entries gives. Programs are started only once a case runs.
 type contents []content
 
-// content is one object, or one entry to render.
+// content is one object, one entry to render, or a note of what a folder had besides.
 type content struct {
 	admission.Object
 	render func(context.Context) (*source.File, error)
+	note   string
 }
 
 // underTest reads `policies`, or else the adjacent file.
@@ -37,10 +39,17 @@ func (l *Loader) entries(list *source.Node, underTest bool) contents {
 		entry := content{Object: admission.Object{Origin: node, UnderTest: underTest}}
 		switch {
 		case node.Kind == source.Scalar:
-			all = append(all, contentsOf(l.Files(node), underTest)...)
+			found := l.files(node)
+			all = append(all, contentsOf(found.Documents, underTest)...)
+			for _, note := range found.Notes {
+				all = append(all, content{note: note})
+			}
 			continue
 		case node.Get("apiVersion") != nil:
 			entry.Value, _ = node.Value().(map[string]any)
+			if fault := objectfile.HeaderFault(objectfile.DocumentOf(node)); fault != nil {
+				l.problems = append(l.problems, Failure{Location: fault.Location, Message: fault.Message})
+			}
 		case node.Get("chart") != nil:
 			entry.render = l.chart(node)
 		default:
@@ -86,8 +95,10 @@ func (l *Loader) chart(node *source.Node) func(context.Context) (*source.File, e
 func (l *Loader) objects(ctx context.Context, all contents) ([]admission.Object, error) {
 	var objects []admission.Object
 	for _, entry := range all {
-		if entry.render == nil {
+		if entry.Value != nil {
 			objects = append(objects, entry.Object)
+		}
+		if entry.render == nil {
 			continue
 		}
 		docs, err := l.rendered(ctx, entry)
@@ -99,7 +110,7 @@ func (l *Loader) objects(ctx context.Context, all contents) ([]admission.Object,
 		}
 	}
 	for _, object := range objects {
-		if l.Refusal == nil || !isSubject(object) {
+		if l.Refusal == nil {
 			continue
 		}
 		if refusal := l.Refusal(ctx, object.Origin); refusal != nil {
@@ -116,19 +127,23 @@ func (l *Loader) rendered(ctx context.Context, entry content) ([]*source.Documen
 		return nil, err
 	}
 	l.namedBy.LoadOrStore(file, entry.Origin)
-	var docs []*source.Document
-	for _, doc := range file.Documents() {
-		if doc.Err != nil {
-			return nil, fmt.Errorf("what this renders is not YAML: %w", doc.Err)
-		}
-		if isObject(doc) && !l.isTest(doc) {
-			docs = append(docs, doc)
-		}
+	found := l.reader().Rendered(file)
+	if len(found.Faults) > 0 {
+		return nil, fmt.Errorf("what this renders cannot be used: %w", found.Faults[0])
 	}
-	if len(docs) == 0 {
+	if len(found.Documents) == 0 {
 		return nil, errors.New("this renders no object: is a value that enables them missing?")
 	}
-	return docs, nil
+	return found.Documents, nil
+}
+
+func (all contents) notes() (notes []string) {
+	for _, entry := range all {
+		if entry.note != "" {
+			notes = append(notes, entry.note)
+		}
+	}
+	return notes
 }
 
 // haveRules reports whether there may be something to test.

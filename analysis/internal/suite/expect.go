@@ -57,6 +57,14 @@ func (e expectation) readsObject() bool {
 	return e.Contains != nil || e.Absent != nil || e.Object.Node != nil
 }
 
+func (e expected) namesManagedFields() bool {
+	field := objectdiff.Pointer{"metadata", "managedFields"}
+	_, contained := field.Lookup(e.Contains)
+	return contained || slices.ContainsFunc(e.absent, func(absent objectdiff.Pointer) bool {
+		return len(absent) >= len(field) && slices.Equal(absent[:len(field)], field)
+	})
+}
+
 func (l *Loader) pointers(list *source.Node) []objectdiff.Pointer {
 	var pointers []objectdiff.Pointer
 	for _, item := range list.Items() {

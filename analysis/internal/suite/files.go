@@ -3,14 +3,13 @@ package suite
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/objectfile"
 	"github.com/preadmit/preadmit/analysis/internal/shape"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -26,36 +25,29 @@ func (l *Loader) File(name *source.Node) []*source.Document {
 }
 
 // Files is File for a file, a folder or a glob.
-func (l *Loader) Files(name *source.Node) []*source.Document {
+func (l *Loader) Files(name *source.Node) []*source.Document { return l.files(name).Documents }
+
+func (l *Loader) files(name *source.Node) objectfile.Contents {
 	if strings.TrimSpace(name.Text) == "" {
 		l.Problemf(name, "the path is empty")
-		return nil
+		return objectfile.Contents{}
 	}
 	if file, err := l.World.Read(l.path(name.Text)); err == nil {
-		return l.objectsOf(file, name)
+		return objectfile.Contents{Documents: l.objectsOf(file, name)}
 	}
 	files, err := l.World.Expand(l.dir(), name.Text)
 	if err != nil {
 		l.unreadable(name, err)
-		return nil
+		return objectfile.Contents{}
 	}
-	var docs []*source.Document
-	before := len(l.problems)
 	for _, file := range files {
-		if slices.ContainsFunc(file.Documents(), l.isTest) || l.World.IsPatch(file.Path) {
-			continue
-		}
-		for _, doc := range file.Documents() {
-			// A broken policy is never passed over: the cases would then run without it.
-			if (isObject(doc) || doc.Err != nil && doc.APIVersion+doc.Kind != "") && doc.Group() != "kustomize.config.k8s.io" && l.usable(doc, name) {
-				docs = append(docs, doc)
-			}
-		}
+		l.namedBy.LoadOrStore(file, name)
 	}
-	if len(docs) == 0 && len(l.problems) == before {
-		l.Problemf(name, "%s finds no Kubernetes object", name.Text)
+	found := l.reader().Found(files...)
+	if l.faults(found, name); len(found.Documents)+len(found.Faults) == 0 {
+		l.Problemf(name, "%s", strings.Join(append([]string{name.Text + " finds no Kubernetes object"}, found.Notes...), "; "))
 	}
-	return docs
+	return found
 }
 
 // Adjacent returns the objects of x.yaml, for the test file x.test.yaml. It stands in for the key that messages name.
@@ -83,50 +75,32 @@ func (l *Loader) Adjacent(key string) []*source.Document {
 
 // objectsOf reads a file that was named, all of which must be of use.
 func (l *Loader) objectsOf(file *source.File, name *source.Node) []*source.Document {
-	var docs []*source.Document
-	before := len(l.problems)
-	for _, doc := range file.Documents() {
-		if !l.isTest(doc) && l.usable(doc, name) {
-			docs = append(docs, doc)
-		}
-	}
-	if len(l.problems) > before {
+	l.namedBy.LoadOrStore(file, name)
+	found := l.reader().Named(file)
+	if l.faults(found, name); len(found.Faults) > 0 {
 		return nil
 	}
-	if len(docs) == 0 {
+	if len(found.Documents) == 0 {
 		l.Problemf(name, "%s holds no Kubernetes object", filepath.Base(file.Path))
 	}
-	return docs
+	return found.Documents
 }
 
-// usable reports whether a document is an object that can be sent, and else records why not.
-func (l *Loader) usable(doc *source.Document, name *source.Node) bool {
-	l.namedBy.LoadOrStore(doc.File, name)
-	fault, complaint := doc.Root.Head(), ""
-	switch {
-	case doc.Templated():
-		complaint = "is a Helm template, which must be rendered: name its chart, as in {chart: PATH, values: FILE}"
-	case doc.Err != nil:
-		fault, complaint = doc.Err.Location, "cannot be read: "+doc.Err.Message
-	case !isObject(doc):
-		complaint = "holds a document with no `apiVersion` or no `kind`, which is not a Kubernetes object"
-	case len(doc.Duplicates) > 0:
-		key := doc.Duplicates[0].Second
-		fault, complaint = key.Head(), fmt.Sprintf("gives the key `%s` twice", key.Text)
-	default:
-		return true
+// faults records what is wrong in the files that a path names.
+func (l *Loader) faults(found objectfile.Contents, name *source.Node) {
+	for _, fault := range found.Faults {
+		problem := Failf(name, "%s cannot be used: %s", filepath.Base(fault.Location.File.Path), fault.Message)
+		problem.Related = []diag.Related{{Location: fault.Location, Message: "the fault is here"}}
+		l.problems = append(l.problems, problem)
 	}
-	problem := Failf(name, "%s %s", filepath.Base(doc.File.Path), complaint)
-	if fault.File != nil {
-		problem.Related = []diag.Related{{Location: fault, Message: "the fault is here"}}
-	}
-	l.problems = append(l.problems, problem)
-	return false
 }
 
-func (l *Loader) isTest(doc *source.Document) bool { return FormatOf(l.Formats, doc) != nil }
+func (l *Loader) reader() objectfile.Reader { return Reader(l.Formats, l.World.IsPatch) }
 
-func isObject(doc *source.Document) bool { return doc.APIVersion != "" && doc.Kind != "" }
+// Reader reads objects, and passes over test files of the given formats.
+func Reader(formats []Format, isPatch func(path string) bool) objectfile.Reader {
+	return objectfile.Reader{IsPatch: isPatch, IsTest: func(doc *source.Document) bool { return FormatOf(formats, doc) != nil }}
+}
 
 // unreadable records why a path gives nothing, and suggests a file of a like name.
 func (l *Loader) unreadable(name *source.Node, err error) {

@@ -64,19 +64,25 @@ func (s *Suite) runCase(ctx context.Context, c *Case, options Options) (result R
 		}
 	}()
 	limit := cmp.Or(options.Timeout, DefaultTimeout)
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, timeLimit(limit))
 	defer cancel()
 	deadline, _ := ctx.Deadline()
 	result = c.Run(ctx, options)
 	// An interrupted expression looks like one that failed, which `expect: error` must not accept.
-	if !time.Now().Before(deadline) {
-		return Unrunnable(Failf(c.Label, "the case did not finish within its time limit of %s", limit))
+	if !time.Now().Before(deadline) && !result.causeKnown {
+		return Unrunnable(Failf(c.Label, "%v", timeLimit(limit)))
 	}
 	if c.Unfinished {
 		result.Status, result.Failures = Invalid, slices.Concat(c.Problems, result.Failures)
 	}
 	result.trace(ctx, options)
 	return result
+}
+
+type timeLimit time.Duration
+
+func (t timeLimit) Error() string {
+	return fmt.Sprintf("the case did not finish within its time limit of %s; --timeout sets another", time.Duration(t))
 }
 
 // writersFirst moves the mutations that wrote wrong fields to the front of an explanation.

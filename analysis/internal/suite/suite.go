@@ -78,6 +78,7 @@ type Result struct {
 	Accept func() ([]source.Edit, error)
 
 	expectedTexts []string // of a refusal or of warnings: the rules that have them are explained first
+	causeKnown    bool     // the case is invalid for a reason that says more than that its time ran out
 }
 
 // Failure is an expectation that does not hold, or a reason why a case cannot run.

@@ -128,22 +128,43 @@ func (w *Workspace) render(ctx context.Context, dir, input, program, home string
 	if _, err := exec.LookPath(program); err != nil {
 		return nil, fmt.Errorf("this test needs the `%s` program, which is not on PATH: see %s", program, home)
 	}
-	got := w.disk.rendered.get(fmt.Sprintf("%s %q %q", program, args, input), func() loaded {
-		// Others may wait for this output, so one caller's cancelling must not spoil it.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), renderTimeout)
-		defer cancel()
-		var stderr bytes.Buffer
-		command := exec.CommandContext(ctx, program, args...)
-		command.Stdin, command.Stderr = strings.NewReader(input), &stderr
-		command.Env = append(os.Environ(), "KUBECONFIG="+os.DevNull)
-		output, err := command.Output()
-		switch {
-		case ctx.Err() != nil:
-			return loaded{err: fmt.Errorf("%s ran for more than %v, which is the limit", program, renderTimeout)}
-		case err != nil:
-			return loaded{err: fmt.Errorf("%s failed: %s", program, cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))}
+	key := fmt.Sprintf("%s %q %q", program, args, input)
+	for {
+		got := w.disk.rendered.get(key, func() loaded {
+			output, err := runProgram(ctx, input, program, args...)
+			if errors.Is(err, errStopped) {
+				w.disk.rendered.cells.Delete(key) // another caller may have more time
+			}
+			if err != nil {
+				return loaded{err: err}
+			}
+			return loaded{file: source.NewFile(filepath.Join(dir, renderedName), output)}
+		})
+		if !errors.Is(got.err, errStopped) || ctx.Err() != nil {
+			return got.file, got.err
 		}
-		return loaded{file: source.NewFile(filepath.Join(dir, renderedName), string(output))}
-	})
-	return got.file, got.err
+	}
+}
+
+var errStopped = errors.New("was stopped")
+
+func runProgram(ctx context.Context, input, program string, args ...string) (string, error) {
+	limited, cancel := context.WithTimeout(ctx, renderTimeout)
+	defer cancel()
+	var stderr bytes.Buffer
+	command := exec.CommandContext(limited, program, args...)
+	command.Stdin, command.Stderr = strings.NewReader(input), &stderr
+	command.Env = append(os.Environ(), "KUBECONFIG="+os.DevNull)
+	command.WaitDelay = 2 * time.Second // a child that lives on keeps the pipes open
+	stopWithChildren(command)
+	output, err := command.Output()
+	switch {
+	case err == nil:
+		return string(output), nil
+	case ctx.Err() != nil:
+		return "", fmt.Errorf("%s %w: %w", program, errStopped, context.Cause(ctx))
+	case limited.Err() != nil:
+		return "", fmt.Errorf("%s ran for more than %v, which is the limit", program, renderTimeout)
+	}
+	return "", fmt.Errorf("%s failed: %s", program, cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
 }

@@ -208,7 +208,7 @@ func newEvalRequest(step *eval.Step) EvalRequest {
 	kind, result := kube.KindOf(step.Object), step.Result
 	request := EvalRequest{
 		APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: step.Target.Namespace, Name: step.Name(),
-		Operation: string(step.Target.Operation), User: step.Target.User.Username, Phase: step.Phase, Actual: result.Answer, Invalid: step.Err(),
+		Operation: string(step.Target.Operation), User: step.Target.User.Username, Phase: step.Phase, Actual: result.Reported(), Invalid: step.Err(),
 		Location: step.Origin.Head(), Derived: step.Derived,
 		Outcome: string(result.Outcome), Allowed: result.Allowed, Message: result.Message, Warnings: result.Warnings, Mutated: eval.Mutated(step),
 	}
@@ -220,11 +220,11 @@ func newEvalRequest(step *eval.Step) EvalRequest {
 		changed := EvalMutation{Policy: mutation.Policy, Binding: mutation.Binding}
 		for _, change := range objectdiff.Diff(mutation.Before, mutation.After) {
 			parts := []objectdiff.Change{change}
-			if strings.HasSuffix(change.String(), "…") { // too long for a line
+			if strings.HasSuffix(result.Secrets.Change(change).String(), "…") { // too long for a line
 				parts = change.Leaves()
 			}
 			for _, part := range parts {
-				changed.Changes = append(changed.Changes, part.String())
+				changed.Changes = append(changed.Changes, result.Secrets.Change(part).String())
 			}
 		}
 		request.Mutations = append(request.Mutations, changed)

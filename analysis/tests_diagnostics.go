@@ -25,6 +25,10 @@ func (s *Snapshot) testProblems(view *workspace.View, file *File) []Diagnostic {
 		}))...)
 		for _, c := range loaded.Cases {
 			found = append(found, invalidTest(c.Problems)...)
+			// A rendered CRD may replace a written one, so only a run can tell.
+			if c.Doubts != nil && loaded.Rendered == nil {
+				found = append(found, doubtfulTest(c.Doubts())...)
+			}
 		}
 	}
 	return found
@@ -36,6 +40,14 @@ func invalidTest(problems []suite.Failure) []Diagnostic {
 		d := diag.New(diag.InvalidTest, problem.Location, "%s", problem.Message)
 		d.Related, d.Fixes = problem.Related, problem.Fixes
 		found = append(found, d)
+	}
+	return found
+}
+
+func doubtfulTest(doubts []suite.Failure) []Diagnostic {
+	found := invalidTest(doubts)
+	for i := range found {
+		found[i] = found[i].As(Warning)
 	}
 	return found
 }
@@ -67,6 +79,9 @@ func (r *TestRun) diagnostics() []Diagnostic {
 	for _, result := range r.Results {
 		for _, warning := range result.Warnings {
 			found = append(found, diag.New(diag.KaptestDiffers, result.Label, "%s", warning))
+		}
+		if result.suite.Rendered != nil { // else Check has said it
+			found = append(found, doubtfulTest(result.result.Doubts)...)
 		}
 		switch {
 		case result.Status == TestFailed:

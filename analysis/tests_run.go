@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
 )
 
@@ -109,6 +110,9 @@ func (r *TestRun) Merge(newer *TestRun) *TestRun {
 // Accept gives the edits to the test file, as it was run, that make each failing case expect what happened, and that
 // fill in each missing expectation. It also tells which cases it must leave as they are.
 func (r *TestRun) Accept() (edits []Edit, accepted int, refused []TestFailure) {
+	var cases []*source.Node
+	var editsOf [][]Edit
+	var labels []Location
 	for _, result := range r.Results {
 		if result.result.Accept == nil || result.Label.File != r.Label.File {
 			continue
@@ -116,8 +120,24 @@ func (r *TestRun) Accept() (edits []Edit, accepted int, refused []TestFailure) {
 		if more, err := result.result.Accept(); err != nil {
 			refused = append(refused, TestFailure{Location: result.Label, Message: err.Error()})
 		} else {
-			edits, accepted = append(edits, more...), accepted+1
+			cases, editsOf, labels = append(cases, result.result.Case.Node), append(editsOf, more), append(labels, result.Label)
 		}
 	}
+	// Each check parses the file, so cases are checked together, and are halved only to find one whose edits do harm.
+	var take func(from, to int)
+	take = func(from, to int) {
+		switch more := slices.Concat(edits, slices.Concat(editsOf[from:to]...)); {
+		case from == to:
+		case suite.ChangesOnlyExpect(r.Label.File, more, cases[:to]...):
+			edits, accepted = more, accepted+to-from
+		case to-from == 1:
+			refused = append(refused, TestFailure{Location: labels[from],
+				Message: "the case is laid out in a way that a new `expect` would break: change it by hand"})
+		default:
+			take(from, (from+to)/2)
+			take((from+to)/2, to)
+		}
+	}
+	take(0, len(cases))
 	return edits, accepted, refused
 }

@@ -18,10 +18,12 @@ func (s *Snapshot) Scaffold(ctx context.Context, policyPath, output string) (pat
 		return "", "", err
 	}
 	path, text, err = scaffold.Test(ctx, scaffold.Input{
-		Environment: s.testEnvironment(view, ""),
-		File:        file,
-		Output:      output,
-		Find:        func(group, kind string) []*source.Document { return view.Find(file, group, kind) },
+		Environment:    s.testEnvironment(view, ""),
+		File:           file,
+		Output:         output,
+		Find:           func(group, kind string) []*source.Document { return view.Find(file, group, kind) },
+		Names:          view.Names,
+		Kustomizations: func() []string { return s.workspace.KustomizationsOf(policyPath) },
 	})
 	if err == nil && s.workspace.Exists(path) {
 		return path, "", fmt.Errorf("%s: %w", path, fs.ErrExist)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,10 +73,10 @@ func (f *testFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	f.cover.paths = paths
 	runs, err := f.runTests(cmd, snapshot, files)
+	var unwritten error
 	if err == nil && f.update {
-		if snapshot, err = acceptResults(cmd, snapshot, runs); err == nil {
-			runs, err = f.runTests(cmd, snapshot, files)
-		}
+		snapshot, unwritten = acceptResults(cmd, snapshot, runs)
+		runs, err = f.runTests(cmd, snapshot, files)
 	}
 	if err == nil && f.apiserver {
 		err = compareWithAPIServer(cmd, runs)
@@ -83,7 +84,7 @@ func (f *testFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	return f.report(cmd, runs)
+	return cmp.Or(unwritten, f.report(cmd, runs))
 }
 
 // prepare checks the flags, and completes the options from them.
@@ -184,8 +185,10 @@ func (f *testFlags) report(cmd *cobra.Command, runs []*analysis.TestRun) error {
 }
 
 // acceptResults rewrites the expectations that failed, and returns a snapshot of the new texts.
+// A file that cannot be written is an error, and keeps no other from being updated.
 func acceptResults(cmd *cobra.Command, snapshot *analysis.Snapshot, runs []*analysis.TestRun) (*analysis.Snapshot, error) {
 	notices := report.NewPrinter(cmd.ErrOrStderr())
+	var unwritten []error
 	for _, run := range runs {
 		edits, accepted, refused := run.Accept()
 		for _, refusal := range refused {
@@ -195,18 +198,12 @@ func acceptResults(cmd *cobra.Command, snapshot *analysis.Snapshot, runs []*anal
 			continue
 		}
 		text := analysis.Apply(run.Label.File.Text, edits)
-		snapshot = snapshot.WithOverlay(run.Path, text)
-		after, err := snapshot.Tests(cmd.Context(), run.Path)
-		if err != nil {
-			return nil, err
-		}
-		if after == nil || len(after.Cases) != len(run.Cases) || len(after.Problems) > len(run.Problems) {
-			return nil, fmt.Errorf("%s is laid out in a way that --update would break, and is left as it is", report.Path(run.Path))
-		}
 		if err := rewrite(run.Label.File, text); err != nil {
-			return nil, err
+			unwritten = append(unwritten, err)
+			continue
 		}
+		snapshot = snapshot.WithOverlay(run.Path, text)
 		notices.Printf("%s: updated %s\n", report.Path(run.Path), report.Count(accepted, "case"))
 	}
-	return snapshot, nil
+	return snapshot, errors.Join(unwritten...)
 }

@@ -18,6 +18,7 @@ import (
 	"k8s.io/kubernetes/pkg/apis/policy"
 
 	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/secret"
 )
 
 // An exchange is one request on its way through the server.
@@ -35,6 +36,7 @@ type exchange struct {
 	current     *visit
 	mutations   []Mutation
 	schema      schemaVerdict
+	secrets     secret.Mask
 }
 
 type purpose int
@@ -61,6 +63,7 @@ func (c *Cluster) exchange(ctx context.Context, request Request, why purpose) (x
 	if x.route, err = c.route(request); err != nil {
 		return nil, nil, err
 	}
+	x.startSecrets()
 	x.cluster = c.withSubject(x.route, x.hooks)
 	if x.hooks, _, err = x.cluster.hooksFor(request); err != nil {
 		return nil, nil, err

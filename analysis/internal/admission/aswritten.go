@@ -41,6 +41,7 @@ func exchangeAsWritten(ctx context.Context, object Object, resources []Object, r
 	if x.route, err = routeAsWritten(request); err != nil {
 		return nil, nil, err
 	}
+	x.startSecrets()
 	if x.cluster, err = NewCluster(nil, ""); err != nil {
 		return nil, nil, err
 	}
@@ -182,7 +183,7 @@ func (x *exchange) schemaAsWritten(resources []Object) codec {
 }
 
 func (x *exchange) resultAsWritten(object runtime.Object) *Result {
-	result := &Result{Mutations: x.mutations, Answer: Answer{Warnings: []string{}, AuditAnnotations: x.annotations}}
+	result := &Result{Mutations: x.mutations, Secrets: x.secrets, Answer: Answer{Warnings: []string{}, AuditAnnotations: x.annotations}}
 	result.Outcome, result.Causes = x.admittedOutcome()
 	if denials := x.findings(func(f finding) bool { return !f.failed }); len(denials) > 0 && result.Outcome != Error {
 		result.Outcome, result.Causes = Deny, causesOf(denials)

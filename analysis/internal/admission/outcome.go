@@ -12,7 +12,7 @@ import (
 
 // result sums up an exchange. refusal is nil if the request was admitted.
 func (x *exchange) result(refusal error) *Result {
-	result := &Result{Mutations: x.mutations, Notes: x.notes()}
+	result := &Result{Mutations: x.mutations, Notes: x.notes(), Secrets: x.secrets}
 	result.Allowed, result.Warnings, result.AuditAnnotations = refusal == nil, x.warnings.sent(), x.annotations
 	if refusal == nil {
 		result.Outcome, result.Causes = x.admittedOutcome()

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apiserver/pkg/admission/plugin/policy/generic"
 	"k8s.io/utils/ptr"
 
+	"github.com/preadmit/preadmit/analysis/internal/secret"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -25,6 +26,7 @@ type visit struct {
 	ran         bool // got past its match conditions
 	evaluations []Evaluation
 	findings    []finding
+	secrets     secret.Scope
 }
 
 // A finding is a false rule or a failure, and what comes of it.

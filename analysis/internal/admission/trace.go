@@ -9,6 +9,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/interpret"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/secret"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -55,6 +56,8 @@ type Evaluation struct {
 	Err   error // of a mutation, also the failure to apply its value
 	Cost  uint64
 	Steps *interpret.Frame // nil if the cost limit stopped the run
+	// Secrets tells which of the steps a report must not show.
+	Secrets secret.Shapes
 
 	Changed   bool  // a mutation changed the object
 	Path      []any // where in the object a CRD rule's self is

@@ -7,7 +7,10 @@
 // Maps that are passed in are never changed, and those that come back must not be.
 package admission
 
-import "github.com/preadmit/preadmit/analysis/internal/source"
+import (
+	"github.com/preadmit/preadmit/analysis/internal/secret"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
 
 // Object is something that exists in a cluster.
 type Object struct {
@@ -96,6 +99,8 @@ type Result struct {
 	Notes []string
 	// Refusals are the messages of which the server, visiting policies in any order, gives one.
 	Refusals []string
+	// Secrets must be laid over any part of an object that a report shows.
+	Secrets secret.Mask
 }
 
 // Cause is a policy's or a CRD's part in an outcome.

@@ -41,6 +41,7 @@ func (p watchedProgram) ContextEval(ctx context.Context, activation any) (ref.Va
 		// The variables that it reads have been computed by now, so this adds nothing to the request's cost.
 		evaluation.Steps = interpret.Trace(ctx, p.expression.Compiled, activation, err)
 	}
+	x.followSecrets(&evaluation)
 	x.current.evaluations = append(x.current.evaluations, evaluation)
 	return value, details, err
 }
@@ -128,6 +129,9 @@ func (w watchedPatcher) Patch(ctx context.Context, request patch.Request, budget
 	if len(v.evaluations) > earlier {
 		last := &v.evaluations[len(v.evaluations)-1]
 		last.Changed, last.Err = changed, cmp.Or(last.Err, err)
+		if changed {
+			x.followMutation(*last, x.mutations[len(x.mutations)-1])
+		}
 	}
 	return patched, err
 }

@@ -60,6 +60,7 @@ func (c comparison) differences() []string {
 		compare("warnings from policies", len(policyWarnings(ours.Warnings)), len(policyWarnings(theirs.Warnings)))
 	}
 	for _, change := range c.objectChanges() {
+		change = ours.Secrets.Change(change)
 		found = append(found, fmt.Sprintf("%s: preadmit has %s, the server %s", change.Path,
 			briefOrNothing(change.Old, change.Kind == objectdiff.Added), briefOrNothing(change.New, change.Kind == objectdiff.Removed)))
 	}
@@ -141,7 +142,7 @@ func (c comparison) annotations(all map[string]string) map[string]any {
 			}
 		}
 		slices.Sort(parts)
-		sorted[key] = strings.Join(parts, ", ")
+		sorted[key] = c.ours.Secrets.Text(strings.Join(parts, ", "))
 	}
 	return sorted
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/interpret"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/secret"
 )
 
 // A reader reads one run of an expression, from within one frame of it.
@@ -19,6 +20,22 @@ type reader struct {
 	admission.Evaluation
 	frame     *interpret.Frame
 	variables []admission.Evaluation // all of the same visit
+	mask      secret.Mask
+	// explained has the variables that an explanation has gone into. Once each keeps a chain of them from doubling it at every link.
+	explained map[*policy.Site]bool
+}
+
+func newReader(e admission.Evaluation, mask secret.Mask) reader {
+	return reader{Evaluation: e, frame: e.Steps, mask: mask, explained: map[*policy.Site]bool{}}
+}
+
+// once gives a variable's reasons the first time that they are asked for.
+func (r reader) once(reasons func(*policy.Node) []string) []string {
+	if r.explained[r.Site] {
+		return nil
+	}
+	r.explained[r.Site] = true
+	return reasons(r.Root)
 }
 
 func (r reader) in(frame *interpret.Frame) reader {
@@ -34,7 +51,8 @@ func (r reader) variable(n *policy.Node) (reader, bool) {
 	for i, e := range r.variables {
 		if e.Role == policy.Variable && e.Name == n.Name {
 			// A variable reads only those that ran before it, which ends any recursion.
-			return reader{e, e.Steps, r.variables[:i]}, e.Steps != nil
+			r.Evaluation, r.frame, r.variables = e, e.Steps, r.variables[:i]
+			return r, e.Steps != nil
 		}
 	}
 	return reader{}, false
@@ -47,7 +65,7 @@ func (r reader) because(n *policy.Node) []string {
 		return nil
 	}
 	if variable, ok := r.variable(n); ok {
-		return heading(fmt.Sprintf("%s is %t", r.text(n), value), variable.because(variable.Root))
+		return heading(fmt.Sprintf("%s is %t", r.text(n), value), variable.once(variable.because))
 	}
 	switch {
 	case n.Kind == policy.Literal:
@@ -125,18 +143,26 @@ func (r reader) item(loop *policy.Node, round *interpret.Frame) string {
 	name := loop.Args[0].Name
 	twoVariables := len(loop.Args) > 2 && loop.Name != "map"
 	if _, isMap := r.frame.Value(loop.Target).(traits.Mapper); isMap && !twoVariables {
-		return fmt.Sprintf("for %s = the key %s of %s", name, brief(round.Key), collection)
+		return fmt.Sprintf("for %s = the key %s of %s", name, r.key(loop, round), collection)
 	}
 	if twoVariables {
 		name = loop.Args[1].Name
 	}
-	line := fmt.Sprintf("for %s = %s[%s]", name, collection, brief(round.Key))
-	if fields, ok := round.Item.(traits.Mapper); ok {
+	line := fmt.Sprintf("for %s = %s[%s]", name, collection, r.key(loop, round))
+	if fields, ok := round.Item.(traits.Mapper); ok && r.Secrets[loop.Target] == secret.Public {
 		if itemName, found := fields.Find(types.String("name")); found && itemName.Type() == types.StringType {
-			line += ", named " + brief(itemName)
+			line += ", named " + r.brief(nil, itemName)
 		}
 	}
 	return line
+}
+
+// key is the index or the key of a round. Only a map that is made of secret values has secret keys.
+func (r reader) key(loop *policy.Node, round *interpret.Frame) string {
+	if _, isMap := r.frame.Value(loop.Target).(traits.Mapper); isMap && r.Secrets[loop.Target] == secret.Hidden {
+		return secret.Placeholder
+	}
+	return briefWithin(round.Key, maxWidth, secret.Public, secret.Mask{})
 }
 
 // details explains the choices that went into a value: which branch was taken, and which items a filter kept.
@@ -145,7 +171,7 @@ func (r reader) details(n *policy.Node) []string {
 		return nil
 	}
 	if variable, ok := r.variable(n); ok {
-		if lines := variable.details(variable.Root); len(lines) > 0 {
+		if lines := variable.once(variable.details); len(lines) > 0 {
 			return heading("in "+Name(variable.Site), lines)
 		}
 		return nil
@@ -180,7 +206,7 @@ func (r reader) annotated(n *policy.Node) string {
 	end := n.Span.Start
 	for _, operand := range r.operands(n) {
 		text.WriteString(r.between(end, operand.Outer.Start) + shorten(r.between(operand.Outer.Start, operand.Outer.End)))
-		value := brief(r.frame.Value(operand))
+		value := r.brief(operand, r.frame.Value(operand))
 		if slices.ContainsFunc(n.Args, func(arg *policy.Node) bool { return arg.Value == types.NullValue }) && value != "null" {
 			value = "not null"
 		}
@@ -225,5 +251,6 @@ func heading(line string, below []string) []string {
 	if len(below) == 0 {
 		return []string{line}
 	}
-	return append([]string{line + ":"}, indent(below)...)
+	// What lies past the bound is never shown, and would be indented again at every level.
+	return append([]string{line + ":"}, indent(below[:min(len(below), maxLines)])...)
 }

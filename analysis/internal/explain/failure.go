@@ -22,7 +22,7 @@ func (r reader) failure() (source.Location, []string) {
 	if r.Steps == nil && r.Role.CostLimit > 0 && r.Cost > r.Role.CostLimit {
 		return r.Node.Head(), []string{fmt.Sprintf("it went over the cost limit of %d for one expression", r.Role.CostLimit)}
 	}
-	return r.Node.Head(), append([]string{r.Err.Error()}, patchAdvice(r.Err.Error())...)
+	return r.Node.Head(), append([]string{r.mask.Text(r.Err.Error())}, patchAdvice(r.Err.Error())...)
 }
 
 // patchAdvice says how to mend a mutation whose value the server could not apply.
@@ -70,7 +70,7 @@ func (r reader) origin(n *policy.Node) (source.Location, []string) {
 }
 
 func (r reader) raised(n *policy.Node, err ref.Val) []string {
-	message := fmt.Sprint(err)
+	message := r.errorText(n, err)
 	if n.Kind != policy.Select && n.Kind != policy.Index {
 		return []string{r.annotated(n) + " fails: " + message}
 	}
@@ -83,14 +83,14 @@ func (r reader) raised(n *policy.Node, err ref.Val) []string {
 	case types.Null:
 		return []string{fmt.Sprintf("%s is read, but %s is null", r.text(n), target), r.nullAdvice(n.Target)}
 	case traits.Lister:
-		return []string{fmt.Sprintf("%s is read, but the size of %s is %s: %s", r.text(n), target, brief(holder.Size()), message)}
+		return []string{fmt.Sprintf("%s is read, but the size of %s is %s: %s", r.text(n), target, r.brief(n.Target, holder.Size()), message)}
 	case traits.Mapper:
 		if strings.HasPrefix(message, "no such key") && key != nil {
 			return r.missingKey(n, holder, key)
 		}
 	case nil:
 	default:
-		return []string{fmt.Sprintf("%s is read, but %s is %s, which has no fields", r.text(n), target, brief(holder))}
+		return []string{fmt.Sprintf("%s is read, but %s is %s, which has no fields", r.text(n), target, r.brief(n.Target, holder))}
 	}
 	return []string{r.text(n) + " fails: " + message}
 }
@@ -112,7 +112,7 @@ func (r reader) missingKey(n *policy.Node, holder traits.Mapper, key ref.Val) []
 	if suggestion := diag.Suggest(fmt.Sprint(key), keys); suggestion != "" {
 		advice = fmt.Sprintf("did you mean %s? If not, %s", suggestion, advice)
 	}
-	return []string{fmt.Sprintf("%s has no key %s (%s)", target, brief(key), has), advice}
+	return []string{fmt.Sprintf("%s has no key %s (%s)", target, r.brief(nil, key), has), advice}
 }
 
 func (r reader) nullAdvice(n *policy.Node) string {

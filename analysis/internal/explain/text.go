@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/interpret"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/secret"
 )
 
 // maxWidth is the most characters of one value, or of one piece of an expression.
@@ -58,17 +60,55 @@ func shorten(text string) string {
 	return string(characters[:maxWidth*2/3]) + "..." + string(characters[len(characters)-maxWidth/4:])
 }
 
-// brief writes a value as CEL would, with as many items as fit.
-func brief(value ref.Val) string { return briefWithin(value, maxWidth) }
+// brief writes a node's value as CEL would, with as many items as fit and nothing of a Secret's values. The node may be nil.
+func (r reader) brief(n *policy.Node, value ref.Val) string { return r.briefWithin(n, value, maxWidth) }
 
-func briefWithin(value ref.Val, room int) string {
+func (r reader) briefWithin(n *policy.Node, value ref.Val, room int) string {
+	if types.IsError(value) {
+		return errorPrefix + shorten(r.errorText(n, value))
+	}
+	return briefWithin(value, room, r.Secrets[n], r.mask)
+}
+
+// errorText withholds the words of an error that a node raised over a secret value, since they may quote it.
+func (r reader) errorText(n *policy.Node, err ref.Val) string {
+	if n != nil && slices.ContainsFunc(append([]*policy.Node{n.Target}, n.Args...), func(operand *policy.Node) bool {
+		return r.Secrets[operand] == secret.Hidden
+	}) {
+		return secret.Placeholder
+	}
+	return r.mask.Text(fmt.Sprint(err))
+}
+
+// shapeOf also knows a Secret that lies inside another object.
+func shapeOf(value traits.Mapper, shape secret.Shape) secret.Shape {
+	header := map[string]any{}
+	for _, key := range []string{"apiVersion", "kind", "name"} {
+		if field, found := value.Find(types.String(key)); found && field != nil {
+			header[key] = field.Value()
+		}
+	}
+	return cmp.Or(shape, secret.Of(header))
+}
+
+func briefWithin(value ref.Val, room int, shape secret.Shape, mask secret.Mask) string {
+	switch value.(type) {
+	case types.Bool, types.Null, *types.Optional:
+	default:
+		if shape == secret.Hidden {
+			return secret.Placeholder
+		}
+	}
 	switch value := value.(type) {
 	case types.String:
-		return strconv.Quote(shorten(string(value)))
+		if text := mask.Text(string(value)); text != secret.Placeholder {
+			return strconv.Quote(shorten(text))
+		}
+		return secret.Placeholder
 	case types.Null:
 		return "null"
 	case types.Bytes:
-		return "b" + strconv.Quote(shorten(string(value)))
+		return "b" + strconv.Quote(shorten(mask.Text(string(value))))
 	case types.Double, types.Uint:
 		return types.Format(value)
 	case types.Timestamp:
@@ -79,17 +119,19 @@ func briefWithin(value ref.Val, room int) string {
 		if !value.HasValue() {
 			return "optional.none()"
 		}
-		return briefWithin(value.GetValue(), room)
+		return briefWithin(value.GetValue(), room, shape, mask)
 	case traits.Lister:
 		size, _ := value.Size().(types.Int)
-		return "[" + briefItems(int(size), room, func(i, room int) string { return briefWithin(value.Get(types.Int(i)), room) }) + "]"
+		return "[" + briefItems(int(size), room, func(i, room int) string {
+			return briefWithin(value.Get(types.Int(i)), room, shape.Any(), mask)
+		}) + "]"
 	case traits.Mapper:
-		keys := interpret.SortedKeys(value)
+		keys, shape := interpret.SortedKeys(value), shapeOf(value, shape)
 		if i := slices.Index(keys, ref.Val(types.String("name"))); i > 0 {
 			keys = slices.Insert(slices.Delete(keys, i, i+1), 0, ref.Val(types.String("name"))) // it tells most
 		}
 		return "{" + briefItems(len(keys), room, func(i, room int) string {
-			return fmt.Sprint(keys[i]) + ": " + briefWithin(value.Get(keys[i]), room)
+			return fmt.Sprint(keys[i]) + ": " + briefWithin(value.Get(keys[i]), room, shape.Field(fmt.Sprint(keys[i])), mask)
 		}) + "}"
 	case fmt.Stringer:
 		return shorten(value.String())

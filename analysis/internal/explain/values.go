@@ -10,6 +10,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/interpret"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/secret"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -37,9 +38,13 @@ func Values(trace *admission.Trace) []Value {
 			chosen[i] = e
 		}
 	}
+	var mask secret.Mask
+	if trace.Result != nil {
+		mask = trace.Result.Secrets
+	}
 	var values []Value
 	for _, e := range chosen {
-		values = reader{Evaluation: e, frame: e.Steps}.appendValues(values, e.Root)
+		values = newReader(e, mask).appendValues(values, e.Root)
 	}
 	return values
 }
@@ -59,7 +64,7 @@ func (r reader) appendValues(values []Value, n *policy.Node) []Value {
 	values = r.appendValues(values, n.Target)
 	for i, arg := range n.Args {
 		if n.Kind == policy.Macro && n.Target != nil && i == 0 && inner.frame != r.frame {
-			values = append(values, Value{Location: r.Location(arg.Span), Text: briefWithin(inner.frame.Value(arg), 1)})
+			values = append(values, Value{Location: r.Location(arg.Span), Text: r.briefWithin(arg, inner.frame.Value(arg), 1)})
 		} else if n.Name != "has" {
 			values = inner.appendValues(values, arg)
 		}
@@ -74,7 +79,7 @@ func (r reader) appendValues(values []Value, n *policy.Node) []Value {
 	if !isOutcome && !isRead(n) {
 		return values
 	}
-	next := Value{r.Location(n.Span), briefWithin(value, maxWidth/2), isOutcome}
+	next := Value{r.Location(n.Span), r.briefWithin(n, value, maxWidth/2), isOutcome}
 	if last := len(values) - 1; last >= start && values[last].Location.Span.End == next.Location.Span.End && values[last].Text == next.Text {
 		values = values[:last] // the last operand is the result
 	}

@@ -209,7 +209,7 @@ func (w *writer) definition() {
 
 // evaluation explains one run of an expression. visit is nil for a CRD's rule.
 func (w *writer) evaluation(visit *admission.Visit, e admission.Evaluation) {
-	r := reader{Evaluation: e, frame: e.Steps}
+	r := newReader(e, w.Result.Secrets)
 	name := "the rule on " + cmp.Or(kube.FormatPath(e.Path), "the object")
 	if visit != nil {
 		r.variables, name = visit.Evaluations, Name(e.Site)+" of "+subject(visit)
@@ -225,7 +225,7 @@ func (w *writer) evaluation(visit *admission.Visit, e admission.Evaluation) {
 	case e.Role == policy.MatchCondition:
 		w.add(e.Node.Head(), fmt.Sprintf("%s was skipped: %s is false", subject(visit), Name(e.Site)), r.because(e.Root))
 	default:
-		w.add(e.Node.Head(), name+" is "+brief(e.Value), r.because(e.Root))
+		w.add(e.Node.Head(), name+" is "+r.brief(e.Root, e.Value), r.because(e.Root))
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+	"github.com/preadmit/preadmit/analysis/internal/secret"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -103,31 +104,33 @@ func inheritsLabels(m manifest) bool {
 func (a *agent) judgeExported(ctx context.Context, d differ, desired manifest, live map[string]any) (Finding, error) {
 	found, err := d.diff(desired, live)
 	if err != nil || !found.modified() {
-		return cleanFinding(desired, found), err
+		return cleanFinding(desired, found, secret.MaskFor(desired.value)), err
 	}
 	// The desired object may not be admissible at all. That leaves the cause open, and no more.
-	var mutations []admission.Mutation
-	if created, err := a.create(ctx, desired); err == nil {
-		mutations = created.Mutations
+	created, err := a.create(ctx, desired)
+	if err != nil {
+		created = &admission.Result{Secrets: secret.MaskFor(desired.value)}
 	}
-	return d.modifiedFinding(desired, live, found, mutations)
+	return d.modifiedFinding(desired, live, found, created)
 }
 
-func cleanFinding(desired manifest, found drift) Finding {
+func cleanFinding(desired manifest, found drift, secrets secret.Mask) Finding {
 	finding := newFinding(desired, Clean)
 	if len(found.laterPatch) > 0 {
-		finding.Notes = []string{"clean only because nulls are stripped from the patch: from v0.15.3 Fleet may report " + objectdiff.Brief(found.laterPatch)}
+		finding.Notes = []string{"clean only because nulls are stripped from the patch: from v0.15.3 Fleet may report " +
+			objectdiff.Brief(secrets.Object(found.laterPatch))}
 	} else if len(found.earlierPatch) > 0 {
-		finding.Notes = []string{"clean only once Kubernetes' defaults are applied: before v0.15.3 Fleet may report " + objectdiff.Brief(found.earlierPatch)}
+		finding.Notes = []string{"clean only once Kubernetes' defaults are applied: before v0.15.3 Fleet may report " +
+			objectdiff.Brief(secrets.Object(found.earlierPatch))}
 	}
 	finding.VersionDependent = finding.Notes != nil
 	return finding
 }
 
-func (d differ) modifiedFinding(desired manifest, live map[string]any, found drift, mutations []admission.Mutation) (finding Finding, err error) {
+func (d differ) modifiedFinding(desired manifest, live map[string]any, found drift, answer *admission.Result) (finding Finding, err error) {
 	finding = newFinding(desired, Modified)
-	finding.Patch = found.patch
-	for _, mutation := range mutations {
+	finding.Patch = answer.Secrets.Object(found.patch)
+	for _, mutation := range answer.Mutations {
 		if !slices.Contains(finding.Policies, mutation.Policy) && d.causes(desired, mutation, found) {
 			finding.Policies = append(finding.Policies, mutation.Policy)
 		}

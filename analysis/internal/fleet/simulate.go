@@ -115,19 +115,19 @@ func (b *Bundle) judge(ctx context.Context, agent *agent, d differ, desired mani
 		}
 	}
 
-	finding := cleanFinding(desired, first)
+	finding := cleanFinding(desired, first, created.Secrets)
 	var note string
 	switch {
 	case first.modified() && second.modified():
-		finding, err = d.modifiedFinding(desired, created.Object, first, created.Mutations)
+		finding, err = d.modifiedFinding(desired, created.Object, first, created)
 		finding.Permanent, note = true, "permanent: it is modified again whenever Fleet rewrites it"
 	case first.modified() && b.correctsDrift:
 		note = "modified when it is created, until correctDrift rolls it back: no policy changes it on update"
 	case first.modified():
-		finding, err = d.modifiedFinding(desired, created.Object, first, created.Mutations)
+		finding, err = d.modifiedFinding(desired, created.Object, first, created)
 		note = "no policy changes it on update, so correctDrift.enabled would cure it too"
 	case second.modified():
-		finding, err = d.modifiedFinding(desired, rewritten.Object, second, rewritten.Mutations)
+		finding, err = d.modifiedFinding(desired, rewritten.Object, second, rewritten)
 		finding.Permanent, note = true, "clean when it is created, and modified for good from its first update on"
 	}
 	if !rewritten.Allowed {

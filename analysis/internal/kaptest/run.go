@@ -39,7 +39,7 @@ func (c *testCase) run(ctx context.Context, _ suite.Options) suite.Result {
 		}
 		return suite.Unrunnable(suite.Elsewhere(fault, c.Label, err.Error()))
 	}
-	result := suite.Judged(got.Answer, string(decide(got)), c.judge(got))
+	result := suite.Judged(got.Reported(), string(decide(got)), c.judge(got))
 	result.Notes = c.ignored
 	result.Trace = func(ctx context.Context) (*admission.Trace, error) {
 		return admission.TraceAsWritten(ctx, c.policy.Object, c.policy.surroundings, c.request)
@@ -89,7 +89,7 @@ func (c *testCase) judge(got *admission.Result) []suite.Failure {
 		}
 	case decided == mutate && c.wantObject != nil:
 		if changes := objectdiff.Diff(objectdiff.Normalize(c.expectedObject()), objectdiff.Normalize(got.Object)); changes != nil {
-			return []suite.Failure{suite.Mismatch(c.Node.Get("expectObject"), "the resulting object is not the expected one", changes, got.Mutations)}
+			return []suite.Failure{suite.Mismatch(c.Node.Get("expectObject"), "the resulting object is not the expected one", changes, got)}
 		}
 	}
 	return nil

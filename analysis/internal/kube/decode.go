@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	strictjson "sigs.k8s.io/json"
+
+	"github.com/preadmit/preadmit/analysis/internal/secret"
 )
 
 // Problem is a reason why an object does not decode.
@@ -76,6 +78,9 @@ func malformed(value map[string]any, decode func(any) error) Problem {
 	path, part, err := narrow(value, decode)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return Problem{Path: path, Message: fmt.Sprintf("%s must be %s, not %s", FormatPath(path), describeType(mismatch.Type), describeJSON(mismatch.Value))}
+	}
+	if secret.Of(value).At(path...) == secret.Hidden {
+		return Problem{Path: path, Message: fmt.Sprintf("%s must be base64, or be under stringData: %v", FormatPath(path), err)}
 	}
 	written, _ := json.Marshal(part)
 	return Problem{Path: path, Message: fmt.Sprintf("%s cannot be %s: %v", FormatPath(path), written, err)}

@@ -11,6 +11,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/explain"
 	"github.com/preadmit/preadmit/analysis/internal/interpret"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/secret"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -37,7 +38,10 @@ func (s *testSuite) steps(ctx context.Context, conditions ...condition) []admiss
 			for _, r := range origin.runs {
 				if expression, ok := s.expressions()[r.written]; ok && expression.Checked != nil {
 					frame := interpret.Trace(ctx, expression.Compiled, r.input, r.err)
-					evaluations = append(evaluations, admission.Evaluation{Expression: expression, Value: frame.Computed(expression.Root), Err: r.err, Steps: frame})
+					evaluations = append(evaluations, admission.Evaluation{
+						Expression: expression, Value: frame.Computed(expression.Root), Err: r.err, Steps: frame,
+						Secrets: secret.Scope{"object": secret.Of(r.input["object"])}.Follow(expression.Root),
+					})
 				}
 			}
 		}

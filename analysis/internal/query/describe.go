@@ -12,6 +12,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/flow"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/secret"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -101,9 +102,14 @@ func isDeprecated(field *schema.Field) bool {
 func describeSamples(samples []*source.Node) string {
 	var lines []string
 	for _, sample := range samples[:min(len(samples), 5)] {
-		if sample.Kind == source.Scalar {
-			lines = append(lines, code(shorten(asJSON(sample.Value()), 80))+" in "+code(sample.Doc.Kind+" "+sample.Doc.Name))
+		if sample.Kind != source.Scalar {
+			continue
 		}
+		value := secret.Placeholder
+		if secret.OfNode(sample) == secret.Public {
+			value = shorten(asJSON(sample.Value()), 80)
+		}
+		lines = append(lines, code(value)+" in "+code(sample.Doc.Kind+" "+sample.Doc.Name))
 	}
 	return strings.Join(lines, "  \n")
 }

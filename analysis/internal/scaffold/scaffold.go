@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
@@ -27,31 +28,36 @@ type Input struct {
 	Output      string // where the test file will be; empty for the usual place
 	// Find lists the workspace's documents of a kind, nearest first.
 	Find func(group, kind string) []*source.Document
+	// Names lists what kustomizations may call a document, and Kustomizations the folders of those that build File, nearest first.
+	Names          func(*source.Document) []string
+	Kustomizations func() []string
 }
 
 // draft is a test file in the making.
 type draft struct {
 	Input
 	catalog           *schema.Catalog
-	own               []*source.Document // the file's, or those that its chart renders
+	own               []*source.Document // the file's, or those that its chart or kustomization renders
+	subjects          []*source.Document // those of own that get cases
 	policies, cluster []any
+	made              []map[string]any // the objects in cluster that are in no file
 	cases             []draftCase
 }
 
 // Test returns the place and the text of a test file that passes: each case expects what happens now.
 func Test(ctx context.Context, in Input) (path, text string, err error) {
-	d := &draft{Input: in, own: in.File.Documents()}
+	d := &draft{Input: in, own: in.File.Documents(), subjects: in.File.Documents()}
 	if err := d.start(ctx); err != nil {
 		return "", "", err
 	}
 	d.catalog = schema.NewCatalog(func() []*source.Document { return d.find("apiextensions.k8s.io", "CustomResourceDefinition") })
-	for _, doc := range d.own {
+	for _, doc := range d.subjects {
 		switch {
 		case doc.Err != nil:
 			return "", "", doc.Err
 		case isPolicy(doc):
 			d.addPolicy(doc)
-		case doc.Kind == "CustomResourceDefinition" && !slices.ContainsFunc(d.own, isPolicy):
+		case doc.Kind == "CustomResourceDefinition" && !slices.ContainsFunc(d.subjects, isPolicy):
 			d.addDefinition(doc)
 		}
 	}
@@ -75,18 +81,21 @@ func (d *draft) stem() string {
 
 // start picks the test's place, and names what is under test.
 func (d *draft) start(ctx context.Context) error {
-	name := d.stem() + ".test.yaml"
-	chart := d.chartAround(d.File.Path)
-	switch {
-	case d.Output == "" && chart != "":
-		d.Output = filepath.Join(chart, "tests", name)
-	case d.Output == "":
-		d.Output = filepath.Join(filepath.Dir(d.File.Path), name)
-	case d.chartAround(d.Output) != "":
-		return errors.New("a test file in a chart's templates/ would be deployed: put it elsewhere")
+	if err := d.place(); err != nil {
+		return err
 	}
+	chart := d.chartOfTemplate(d.File.Path)
 	if chart == "" || !slices.ContainsFunc(d.own, (*source.Document).Templated) {
+		found := suite.Reader(d.Environment.Formats, nil).Named(d.File)
+		if len(found.Faults) > 0 {
+			return found.Faults[0]
+		}
 		d.policies = []any{d.relative(d.File.Path)}
+		if name, inFile := d.renamedPolicy(); name != "" {
+			if err := d.startKustomized(ctx, name); inFile { // else the file can still be tested without that binding
+				return err
+			}
+		}
 		return nil
 	}
 	rendered, err := d.Environment.World.Helm(ctx, chart, "", d.Environment.Namespace)
@@ -94,23 +103,11 @@ func (d *draft) start(ctx context.Context) error {
 		return fmt.Errorf("the file is a Helm template, so its chart must be rendered: %w", err)
 	}
 	d.own, d.policies = rendered.Documents(), []any{map[string]any{"chart": d.relative(chart)}}
+	d.subjects = d.own
 	if !slices.ContainsFunc(d.own, func(doc *source.Document) bool { return isPolicy(doc) || doc.Kind == "CustomResourceDefinition" }) {
 		return errors.New("with its default values the chart renders no policy: write a test whose `policies` has {chart: PATH, values: FILE}")
 	}
 	return nil
-}
-
-// chartAround returns the folder of the chart in whose templates/ a path lies, or "".
-func (d *draft) chartAround(path string) string {
-	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if filepath.Base(dir) != "templates" {
-			continue
-		}
-		if _, err := d.Environment.World.Read(filepath.Join(dir, "..", "Chart.yaml")); err == nil {
-			return filepath.Dir(dir)
-		}
-	}
-	return ""
 }
 
 func (d *draft) relative(path string) string {
@@ -144,6 +141,37 @@ func (d *draft) include(entries *[]any, doc *source.Document) {
 func add(entries *[]any, entry any) {
 	if !slices.ContainsFunc(*entries, func(other any) bool { return objectdiff.Equal(entry, other) }) {
 		*entries = append(*entries, entry)
+	}
+}
+
+// addMade puts an object of our own making in the cluster, which can hold only one of a name. Where several policies
+// need the same one, it gets what each needs.
+func (d *draft) addMade(object map[string]any) {
+	identity := func(object map[string]any) [3]string {
+		u := unstructured.Unstructured{Object: object}
+		return [3]string{u.GetKind(), cmp.Or(u.GetNamespace(), "default"), u.GetName()}
+	}
+	if slices.ContainsFunc(d.own, func(doc *source.Document) bool { return identity(doc.Value()) == identity(object) }) {
+		return
+	}
+	for _, other := range d.made {
+		if identity(other) == identity(object) {
+			complete(other, object)
+			return
+		}
+	}
+	d.made, d.cluster = append(d.made, object), append(d.cluster, object)
+}
+
+// complete gives a map the fields of another that it lacks, at any depth.
+func complete(object, from map[string]any) {
+	for key, value := range from {
+		fields, _ := value.(map[string]any)
+		if existing, ok := object[key].(map[string]any); ok {
+			complete(existing, fields)
+		} else if object[key] == nil {
+			object[key] = value
+		}
 	}
 }
 
@@ -208,7 +236,7 @@ func (d *draft) namespace(selectors ...*source.Node) string {
 		}
 	}
 	metadata(object)["name"] = name
-	add(&d.cluster, object)
+	d.addMade(object)
 	return name
 }
 
@@ -252,6 +280,6 @@ func (d *draft) params(doc *source.Document, binding *source.Node, namespace str
 		metadata(object)["namespace"] = in
 	}
 	label(object, ref.Get("selector"))
-	add(&d.cluster, object)
+	d.addMade(object)
 	return nil, namespace
 }

@@ -33,6 +33,10 @@ func (n *Node) SetField(key string, value any) []Edit {
 	}
 	indent := strings.Repeat(" ", file.Position(n.Span.Start).Column-1)
 	lines := func(text string) string { return strings.ReplaceAll(text, "\n", file.Newline()+indent) }
+	if old == nil && n.endsInOpenScalar() {
+		start := n.lastWritten().Key.Span.Start
+		return []Edit{{Span{start, start}, lines(formatString(key, false) + ":" + formatValue(value) + "\n")}}
+	}
 	if old == nil {
 		end := lineEnd(file.Text, n.Span.End)
 		return []Edit{{Span{end, end}, lines("\n" + formatString(key, false) + ":" + formatValue(value))}}
@@ -44,6 +48,31 @@ func (n *Node) SetField(key string, value any) []Edit {
 		return []Edit{{written, ":"}, {Span{end, end}, lines(text)}}
 	}
 	return []Edit{{written, ":" + lines(text)}}
+}
+
+// lastWritten is the child that stands last in the text, which a merged field or a repeated key need not be.
+func (n *Node) lastWritten() (last *Node) {
+	for _, child := range n.Children {
+		if start := child.Extent().Start; n.Span.Contains(start) && (last == nil || start > last.Extent().Start) {
+			last = child
+		}
+	}
+	return last
+}
+
+// endsInOpenScalar reports whether a line added after a block would change the value of the block scalar at its end:
+// one that keeps its trailing blank lines, or that ends the file with no line break.
+func (n *Node) endsInOpenScalar() bool {
+	last := n
+	for last != nil && last.Kind != Scalar {
+		last = last.lastWritten()
+	}
+	if _, aliased := last.Alias(); last == nil || aliased || last.Style != Literal && last.Style != Folded {
+		return false
+	}
+	text := n.Doc.File.Text
+	header := strings.Fields(text[last.Span.Start:lineEnd(text, last.Span.Start)])[0]
+	return strings.Contains(header, "+") || !strings.Contains(header, "-") && lineEnd(text, last.Span.End) == len(text)
 }
 
 func (n *Node) setFlowField(old *Node, key string, value any) Edit {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -28,6 +29,8 @@ type Trial struct {
 	Cluster *admission.Cluster
 	Request admission.Request
 	Result  *admission.Result
+
+	extra []admission.Object // what the case adds to the cluster
 }
 
 // admissionSuite is what the cases of a file share.
@@ -37,6 +40,9 @@ type admissionSuite struct {
 	defaultsNode *source.Node
 	contents     contents
 	notes        []string // those of contents
+
+	// written has the schemas of contents, and rendered those of resolved.
+	written, rendered func() fileSchemas
 
 	mu       sync.Mutex
 	resolved func() ([]admission.Object, error)
@@ -54,6 +60,11 @@ type admissionCase struct {
 
 type sentObjects struct{ object, oldObject, parent, params func() Object }
 
+// read gives the objects by their field.
+func (s sentObjects) read() map[string]Object {
+	return map[string]Object{"object": s.object(), "oldObject": s.oldObject(), "parent": s.parent(), "params": s.params()}
+}
+
 func loadAdmission(l *Loader) *Suite {
 	root, schema := l.Doc.Root, admissionSchema()
 	file := &admissionSuite{Loader: l, defaultsNode: root.Get("defaults")}
@@ -68,6 +79,11 @@ func loadAdmission(l *Loader) *Suite {
 			shape.Decode(file.defaultsNode, &file.defaults)
 		}
 	}
+	file.written = sync.OnceValue(func() fileSchemas { return file.schemas(file.contents.written()) })
+	file.rendered = sync.OnceValue(func() fileSchemas {
+		objects, _ := file.resolved() // a case has run on them
+		return file.schemas(objects)
+	})
 	loaded := l.Suite(schema, file.loadCase)
 	for _, object := range file.contents {
 		if object.UnderTest && isSubject(object.Object) {
@@ -107,17 +123,18 @@ func (s *admissionSuite) loadCase(loaded *Case) {
 		s.Problemf(c.Label, "the case has no `expect`: write one, or let `preadmit test --update` fill it in")
 	}
 	loaded.Run = c.run
+	loaded.Doubts = func() []Failure { return c.doubts(s.written(), c.extra.written(), c.sent.read()) }
 }
 
 func (c *admissionCase) run(ctx context.Context, options Options) Result {
-	object, oldObject, parent, params := c.sent.object(), c.sent.oldObject(), c.sent.parent(), c.sent.params()
-	request := c.request
-	request.Object, request.OldObject, request.Parent, request.Params = object.Value, oldObject.Value, parent.Value, params.Value
+	sent, request := c.sent.read(), c.request
+	request.Object, request.OldObject = sent["object"].Value, sent["oldObject"].Value
+	request.Parent, request.Params = sent["parent"].Value, sent["params"].Value
 	request.OmitObject = options.OmitObjects && !c.expected.readsObject()
 	request.KeepManagedFields = c.expected.namesManagedFields()
 	trial, err := c.try(ctx, request)
 	if err != nil {
-		result := Unrunnable(c.invalid(err, map[string]Object{"object": object, "oldObject": oldObject, "parent": parent, "params": params}))
+		result := Unrunnable(c.invalid(err, sent))
 		_, result.causeKnown = errors.AsType[*admission.InvalidError](err)
 		result.Notes = slices.Concat(c.notes, c.extra.notes())
 		return result
@@ -126,8 +143,12 @@ func (c *admissionCase) run(ctx context.Context, options Options) Result {
 	if err := judge.judge(ctx); err != nil {
 		return Unrunnable(c.invalid(err, map[string]Object{"expect": c.expected.object}))
 	}
-	result := Judged(trial.Result.Answer, Summary(trial.Result), judge.failures)
+	result := Judged(trial.Result.Reported(), Summary(trial.Result), judge.failures)
 	result.Trial, result.Notes = trial, slices.Concat(trial.Result.Notes, c.notes, c.extra.notes())
+	result.Doubts = c.doubts(c.rendered(), trial.extra, sent)
+	for _, doubt := range result.Doubts {
+		result.Notes = append(result.Notes, fmt.Sprintf("line %d: %s", doubt.Location.File.Position(doubt.Location.Span.Start).Line, doubt.Message))
+	}
 	result.expectedTexts = slices.Concat(c.expected.Message, c.expected.Warnings)
 	result.Trace = func(ctx context.Context) (*admission.Trace, error) { return trial.Cluster.Trace(ctx, request) }
 	if result.Status == Fail || c.Unfinished {
@@ -161,8 +182,8 @@ func (s *admissionSuite) cluster(ctx context.Context, namespace string) (*admiss
 
 func (c *admissionCase) try(ctx context.Context, request admission.Request) (*Trial, error) {
 	cluster, err := c.cluster(ctx, request.Namespace)
+	var extra []admission.Object
 	if err == nil && len(c.extra) > 0 {
-		var extra []admission.Object
 		if extra, err = c.objects(ctx, c.extra); err == nil {
 			cluster, err = cluster.With(extra)
 		}
@@ -171,7 +192,7 @@ func (c *admissionCase) try(ctx context.Context, request admission.Request) (*Tr
 		return nil, err
 	}
 	result, err := cluster.Admit(ctx, request)
-	return &Trial{Cluster: cluster, Request: request, Result: result}, err
+	return &Trial{Cluster: cluster, Request: request, Result: result, extra: extra}, err
 }
 
 // invalid places the evaluator's complaint.

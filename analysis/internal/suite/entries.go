@@ -137,6 +137,16 @@ func (l *Loader) rendered(ctx context.Context, entry content) ([]*source.Documen
 	return found.Documents, nil
 }
 
+// written lists the objects that need no program.
+func (all contents) written() (objects []admission.Object) {
+	for _, entry := range all {
+		if entry.Value != nil {
+			objects = append(objects, entry.Object)
+		}
+	}
+	return objects
+}
+
 func (all contents) notes() (notes []string) {
 	for _, entry := range all {
 		if entry.note != "" {

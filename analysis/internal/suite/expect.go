@@ -11,6 +11,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+	"github.com/preadmit/preadmit/analysis/internal/secret"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -60,9 +61,7 @@ func (e expectation) readsObject() bool {
 func (e expected) namesManagedFields() bool {
 	field := objectdiff.Pointer{"metadata", "managedFields"}
 	_, contained := field.Lookup(e.Contains)
-	return contained || slices.ContainsFunc(e.absent, func(absent objectdiff.Pointer) bool {
-		return len(absent) >= len(field) && slices.Equal(absent[:len(field)], field)
-	})
+	return contained || slices.ContainsFunc(e.absent, func(absent objectdiff.Pointer) bool { return startsWith(absent, field) })
 }
 
 func (l *Loader) pointers(list *source.Node) []objectdiff.Pointer {
@@ -208,12 +207,17 @@ func (j *judge) auditAnnotations() {
 	all := j.Result.AuditAnnotations
 	for _, key := range slices.Sorted(maps.Keys(j.AuditAnnotations)) {
 		want := j.AuditAnnotations[key]
-		switch got, found := all[key]; {
+		got, found := all[key]
+		differs := got != want
+		if masked := j.Result.Secrets.Text(got); masked != got {
+			got, want = masked, secret.Placeholder
+		}
+		switch {
 		case !found && len(all) == 0:
 			j.fail("auditAnnotations", want, "", "expected the audit annotation %q, got none", key)
 		case !found:
 			j.fail("auditAnnotations", want, "", "expected the audit annotation %q, got only%s", key, indented(slices.Sorted(maps.Keys(all))))
-		case got != want:
+		case differs:
 			j.fail("auditAnnotations", want, got, "expected the audit annotation %q to be %q, got %q", key, want, got)
 		}
 	}
@@ -232,6 +236,9 @@ func Account(result *admission.Result) string {
 	message := result.Message
 	if len(result.Causes) > 0 {
 		message = cmp.Or(result.Causes[0].Message, message)
+	}
+	if result.Allowed && result.Outcome == admission.Error {
+		message = result.Secrets.Text(message) // the server tells no client of an error that it ignores
 	}
 	if result.Outcome == admission.Skip {
 		message = "nothing under test ran"

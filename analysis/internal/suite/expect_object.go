@@ -48,7 +48,7 @@ func (j *judge) wholeObject(ctx context.Context) error {
 	if changes := objectdiff.Diff(want, got); changes != nil {
 		j.failDiff("object", "the resulting object is not the expected one", changes)
 		last := &j.failures[len(j.failures)-1]
-		last.Want, last.Got = asYAML(want), asYAML(got)
+		last.Want, last.Got = asYAML(j.Result.Secrets.Object(want)), asYAML(j.Result.Secrets.Object(got))
 		j.wantObject, j.gotObject = want, got
 	}
 	return nil
@@ -129,7 +129,7 @@ func netChanges(mutations []admission.Mutation) []objectdiff.Change {
 // failDiff fails a field if the expected object, the old side of the changes, is not the actual one.
 func (j *judge) failDiff(field, heading string, changes []objectdiff.Change) {
 	if len(changes) > 0 {
-		j.failures = append(j.failures, Mismatch(j.node.Get(field), heading, changes, j.Result.Mutations))
+		j.failures = append(j.failures, Mismatch(j.node.Get(field), heading, changes, j.Result))
 		j.failed = append(j.failed, field)
 	}
 }
@@ -137,16 +137,18 @@ func (j *judge) failDiff(field, heading string, changes []objectdiff.Change) {
 // failChanges fails a field if the mutations made any of the changes.
 func (j *judge) failChanges(field, heading string, changes []objectdiff.Change, mutations []admission.Mutation) {
 	if len(changes) > 0 {
-		j.failures = append(j.failures, diffFailure(j.node.Get(field), heading, changes, mutations, objectdiff.Change.String))
+		j.failures = append(j.failures, diffFailure(j.node.Get(field), heading, changes, mutations, func(c objectdiff.Change) string {
+			return j.Result.Secrets.Change(c).String()
+		}))
 		j.failed = append(j.failed, field)
 	}
 }
 
 // Mismatch is the failure of a wrong object: a short diff from the expected to the actual one, which names the
 // mutation that wrote each field.
-func Mismatch(at *source.Node, heading string, changes []objectdiff.Change, mutations []admission.Mutation) Failure {
-	return diffFailure(at, heading, changes, mutations, func(c objectdiff.Change) string {
-		switch c.Kind {
+func Mismatch(at *source.Node, heading string, changes []objectdiff.Change, got *admission.Result) Failure {
+	return diffFailure(at, heading, changes, got.Mutations, func(c objectdiff.Change) string {
+		switch c = got.Secrets.Change(c); c.Kind {
 		case objectdiff.Added:
 			return fmt.Sprintf("%s: expected nothing, got %s", c.Path, objectdiff.Brief(c.New))
 		case objectdiff.Removed:

@@ -43,6 +43,8 @@ type Case struct {
 	Problems []Failure    // with one, the case does not run
 	// Unfinished says that the one problem is a missing expectation. The case runs, so that its result can be accepted, but stays invalid.
 	Unfinished bool
+	// Doubts finds what makes a case check less than it seems to, though it runs. It starts no program, and may be nil.
+	Doubts func() []Failure
 	// Run need not set the result's Case and Duration. It may be called from any goroutine.
 	Run func(context.Context, Options) Result
 }
@@ -68,6 +70,7 @@ type Result struct {
 	Why      []diag.Related // the rules that decided, and the values that mattered
 	Notes    []string       // what was assumed
 	Warnings []string       // why a pass may not hold on a real server
+	Doubts   []Failure      // as Case.Doubts, with the CRDs that programs have rendered too
 	Trial    *Trial         // of an AdmissionTest case that ran
 	// Trace runs the request again and keeps every step. Where a format sets it, Why and Coverage are made from it.
 	Trace    func(context.Context) (*admission.Trace, error)

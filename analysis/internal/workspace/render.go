@@ -86,6 +86,24 @@ func (v *View) Kustomize(ctx context.Context, dir string) (*source.File, error) 
 	return v.workspace.render(ctx, dir, "", "kustomize", "https://kustomize.io", "build", dir)
 }
 
+// KustomizationsOf lists the folders of the kustomizations that build a file: those that list it, then those that list them.
+func (w *Workspace) KustomizationsOf(path string) []string {
+	var all []string
+	for _, root := range w.rootsFor(path) {
+		all = append(all, w.disk.index(root).byKind[kustomizationKind]...)
+	}
+	found := []string{path}
+	for i := 0; i < len(found); i++ {
+		for _, file := range all {
+			dir := filepath.Dir(file)
+			if k := w.kustomizationIn(dir); k != nil && slices.Contains(k.resources, found[i]) && !slices.Contains(found, dir) {
+				found = append(found, dir)
+			}
+		}
+	}
+	return found[1:]
+}
+
 // remote finds an entry that Kustomize might download.
 func (k *kustomization) remote(w *Workspace) (found *source.Node) {
 	loaded := []string{"resources", "bases", "components", "crds", "configurations", "generators", "transformers", "validators", "patchesStrategicMerge", "files", "envs"}

@@ -1,0 +1,91 @@
+package admission
+
+import (
+	"encoding/base64"
+	"maps"
+
+	"github.com/google/cel-go/common/types"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/secret"
+)
+
+// Reported is the answer as a report may show it: with no value of a Secret, but for what the server itself says to the client.
+func (r *Result) Reported() Answer {
+	answer := r.Answer
+	answer.Object, answer.AuditAnnotations = r.Secrets.Object(r.Object), maps.Clone(r.AuditAnnotations)
+	for key, value := range answer.AuditAnnotations {
+		answer.AuditAnnotations[key] = r.Secrets.Text(value)
+	}
+	return answer
+}
+
+// startSecrets learns the values of the Secrets that the request carries.
+func (x *exchange) startSecrets() {
+	x.secrets = secret.MaskFor(x.request.Object, x.request.OldObject)
+}
+
+// secretScope tells which of the names that the current visit's expressions read are Secrets.
+func (x *exchange) secretScope() secret.Scope {
+	v := x.current
+	if v.secrets != nil {
+		return v.secrets
+	}
+	v.secrets = secret.Scope{}
+	if x.secrets.Root == secret.Object {
+		v.secrets["object"], v.secrets["oldObject"] = secret.Object, secret.Object
+	}
+	switch param := v.param.(type) {
+	case *corev1.Secret:
+		v.secrets["params"] = secret.Object
+		for _, value := range param.Data {
+			x.secrets.Learn(secret.Hidden, base64.StdEncoding.EncodeToString(value))
+		}
+	case *unstructured.Unstructured:
+		if secret.Of(param.Object) == secret.Object {
+			v.secrets["params"] = secret.Object
+			x.secrets.Learn(secret.Object, param.Object)
+		}
+	}
+	return v.secrets
+}
+
+// followSecrets finds the pieces of an expression that are made of secret values, and notes where those go on to.
+func (x *exchange) followSecrets(e *Evaluation) {
+	scope := x.secretScope()
+	if e.Secrets = scope.Follow(e.Root); e.Secrets[e.Root] == secret.Public {
+		return
+	}
+	if e.Role == policy.Variable {
+		scope["variables."+e.Name] = e.Secrets[e.Root]
+	} else if text, ok := e.Value.(types.String); ok && e.Role == policy.AuditAnnotation {
+		x.secrets.Add(string(text))
+	}
+}
+
+// followMutation takes for secret all that a mutation which handles secret values has written, but for its own literals.
+func (x *exchange) followMutation(e Evaluation, mutation Mutation) {
+	if e.Secrets[e.Root] == secret.Public {
+		return
+	}
+	literals := map[any]bool{true: true, false: true, nil: true}
+	for n := range e.Root.All() {
+		if text, ok := n.StringValue(); ok {
+			literals[text] = true
+		}
+	}
+	for _, change := range objectdiff.Diff(mutation.Before, mutation.After) {
+		for _, leaf := range change.Leaves() {
+			switch leaf.New.(type) {
+			case map[string]any, []any:
+			default:
+				if !literals[leaf.New] {
+					x.secrets.Add(leaf.New)
+				}
+			}
+		}
+	}
+}

@@ -40,11 +40,24 @@ func safeEdits(diagnostics []Diagnostic) (edits []Edit, count int) {
 	}
 	for _, d := range diagnostics {
 		safe := slices.IndexFunc(d.Fixes, func(fix Fix) bool { return fix.Safe })
-		if safe >= 0 && !slices.ContainsFunc(d.Fixes[safe].Edits, collides) && !isGenerated(d.Location) {
+		if safe >= 0 && !slices.ContainsFunc(d.Fixes[safe].Edits, collides) && !isGenerated(d.Location) && !isAliased(d.Location) {
 			edits, count = append(edits, d.Fixes[safe].Edits...), count+1
 		}
 	}
 	return edits, count
+}
+
+// isAliased reports whether a place is in a value with an anchor. A fix there would also change each alias, which may be right as it is.
+func isAliased(at Location) (aliased bool) {
+	if doc := at.File.DocumentAt(at.Span.Start); doc != nil {
+		doc.Root.Walk(func(n *source.Node) bool {
+			if alias, ok := n.Alias(); ok {
+				aliased = aliased || n.Span.Contains(at.Span.Start) || alias.Covers(at.Span)
+			}
+			return !aliased
+		})
+	}
+	return aliased
 }
 
 func countBroken(file *File) (count int) {

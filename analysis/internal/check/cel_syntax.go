@@ -28,11 +28,17 @@ func (x *expression) misusedMacro(issue policy.Issue) diag.Diagnostic {
 		return x.diagnose(diag.CELSyntax, issue.Span, "`%s` takes the name of a loop variable first, as in `%s(x, ...)`: %s", call.Name, call.Name, issue.Message)
 	}
 	d := x.diagnose(diag.CELSyntax, issue.Span, "has() takes a field, as in `has(a.b)`")
+	if split, ok := x.splitNameInHas(call); ok {
+		return split
+	}
 	var test string
+	safe := x.Family != policy.CRD // In a CRD's rule `in` is for maps alone, and this may be an object.
 	switch arg := call.Args[0]; {
 	case arg.Kind == policy.Index && !arg.Optional:
 		d.Message += "; to test for a key, use `in`"
 		test = x.code(arg.Args[0].Outer) + " in " + x.code(arg.Target.Outer)
+		_, isKey := arg.Args[0].StringValue()
+		safe = safe && isKey // In a list, `in` would look for an item and not for an index.
 	case arg.Optional || arg.Name == "oldSelf" && x.OptionalOldSelf:
 		d.Message += "; to test an optional, use hasValue()"
 		return d.WithFix(x.fix("Use hasValue()", true, source.Edit{Span: call.Span, Text: x.code(arg.Outer) + ".hasValue()"}))
@@ -42,12 +48,17 @@ func (x *expression) misusedMacro(issue policy.Issue) diag.Diagnostic {
 	default:
 		return d
 	}
+	return d.WithFix(x.replaceTest(call, test, safe))
+}
+
+// replaceTest puts a comparison in the place of a call of has().
+func (x *expression) replaceTest(call *policy.Node, test string, safe bool) diag.Fix {
 	title := "Change to `" + test + "`"
-	if parent := call.Parent; call.Outer == call.Span && parent != nil && (parent.Target == call || parent.Kind == policy.Operator && !joinsConditions(parent)) {
+	if parent := call.Parent; call.Outer == call.Span && parent != nil &&
+		(parent.Target == call || parent.Kind == policy.Operator && !joinsConditions(parent)) {
 		test = "(" + test + ")"
 	}
-	// In a CRD's rule `in` is for maps alone, and this may be an object.
-	return d.WithFix(x.fix(title, x.Family != policy.CRD, source.Edit{Span: call.Span, Text: test}))
+	return x.fix(title, safe, source.Edit{Span: call.Span, Text: test})
 }
 
 // syntaxError looks for the usual slips, since the parser tells only where it gave up.
@@ -70,7 +81,7 @@ func (x *expression) syntaxError(issue policy.Issue) diag.Diagnostic {
 	at := slices.IndexFunc(tokens, func(t policy.Token) bool { return t.Span.End > issue.Span.Start })
 	switch {
 	case len(tokens) == 0:
-		return x.diagnose(diag.CELSyntax, source.Span{End: len(strings.TrimSpace(x.Text))}, "there is nothing here but a comment")
+		return x.diagnose(diag.CELSyntax, source.Span{End: len(strings.TrimSpace(x.Text))}, "there is nothing here but a comment; write an expression, or remove the entry")
 	case at < 0:
 		return x.earlyEnd(tokens)
 	case strings.HasPrefix(issue.Message, "reserved identifier"):
@@ -78,6 +89,7 @@ func (x *expression) syntaxError(issue policy.Issue) diag.Diagnostic {
 		if tokens[at].Text == "namespace" && x.Declares("namespaceObject") && at+1 < len(tokens) && tokens[at+1].Text == "." {
 			return x.rename(d, "namespaceObject", false, tokens[at].Span)
 		}
+		d.Message += "; choose another name"
 		return d
 	case !strings.HasPrefix(issue.Message, "Syntax error"):
 		return x.diagnose(diag.CELSyntax, tokens[at].Span, "%s cannot parse this: %s", x.runner(), issue.Message)
@@ -132,7 +144,7 @@ func (x *expression) typographicQuotes(tokens []policy.Token, stray int) (diag.D
 	}
 	edits := attempts[max(i, 0)]
 	first := edits[0].Span
-	d := x.diagnose(diag.CELSyntax, first, "`%s` is a typographic quote, which CEL does not read; it stands for `%s`", x.Text[first.Start:first.End], edits[0].Text)
+	d := x.diagnose(diag.CELSyntax, first, "`%s` is a typographic quote, which CEL does not read; write `%s`", x.Text[first.Start:first.End], edits[0].Text)
 	return x.repair(d, "Use straight quotes", true, edits...), true
 }
 
@@ -151,7 +163,7 @@ func (x *expression) strayCharacter(offset int) diag.Diagnostic {
 	case char == '#':
 		return x.repair(x.diagnose(diag.CELSyntax, span, "a comment in CEL starts with `//`"), "Change to `//`", false, source.Edit{Span: span, Text: "//"})
 	case unicode.IsSpace(char) || unicode.Is(unicode.Cf, char):
-		d := x.diagnose(diag.CELSyntax, span, "this is %U, which looks like a space or like nothing, and is not CEL", char)
+		d := x.diagnose(diag.CELSyntax, span, "this is %U, which looks like a space or like nothing, and is not CEL; remove it", char)
 		return x.repair(d, "Change to a space", true, source.Edit{Span: span, Text: " "})
 	case strings.HasPrefix(x.Text[offset:], "=~"):
 		return x.diagnose(diag.CELSyntax, source.Span{Start: offset, End: offset + 2}, "CEL has no `=~`; use `text.matches(pattern)`")
@@ -163,7 +175,7 @@ func (x *expression) strayCharacter(offset int) diag.Diagnostic {
 			}
 		}
 	}
-	return x.diagnose(diag.CELSyntax, span, "`%c` has no meaning in CEL", char)
+	return x.diagnose(diag.CELSyntax, span, "`%c` has no meaning in CEL; remove it, or put it in a string", char)
 }
 
 func (x *expression) foreign(span source.Span, proper string, obvious bool) diag.Diagnostic {
@@ -171,27 +183,47 @@ func (x *expression) foreign(span source.Span, proper string, obvious bool) diag
 	return x.repair(d, "Change to `"+proper+"`", obvious, source.Edit{Span: span, Text: proper})
 }
 
+// celEscapes are the characters that may follow a backslash. The first three mean the same to every author.
+const celEscapes = "\\\"'" + "abfnrtv?`xXuU0123"
+
+// hasAmbiguousEscape reports whether text has an escape that CEL takes, and that may have been meant as a backslash and a letter.
+func hasAmbiguousEscape(text string) bool {
+	for i := 0; i+1 < len(text); i++ {
+		if text[i] == '\\' {
+			if i++; strings.IndexByte(celEscapes, text[i]) >= 3 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // brokenString explains a string that the lexer gave up on: it has a bad escape, or no end.
 func (x *expression) brokenString(start int) diag.Diagnostic {
 	line, _, _ := strings.Cut(x.Text[start:], "\n")
 	var doubled []source.Edit
+	at := 0
 	for i := 1; i < len(line); i++ {
 		switch {
 		case line[i] == '\\' && i+1 < len(line):
-			if i++; !strings.ContainsRune("abfnrtv\"'\\?`xXuU0123", rune(line[i])) {
+			isEscape := strings.IndexByte(celEscapes, line[i+1]) >= 0
+			// Whoever writes \d means a regular expression, in which \b and \? are not CEL's either.
+			if i++; !isEscape || line[i] == 'b' || line[i] == '?' {
 				doubled = append(doubled, insertAt(start+i, `\`))
 			}
-		case line[i] == line[0] && len(doubled) > 0:
-			at := doubled[0].Span.Start
+			if !isEscape && at == 0 {
+				at = start + i
+			}
+		case line[i] == line[0] && at > 0:
 			_, size := utf8.DecodeRuneInString(x.Text[at:])
 			d := x.diagnose(diag.CELSyntax, source.Span{Start: at - 1, End: at + size},
 				"`%s` is no escape in a CEL string; double the backslash, or write a raw string, `r'...'`", x.Text[at-1:at+size])
-			return x.repair(d, "Double the backslashes", true, doubled...)
+			return x.repair(d, "Double the backslashes", !hasAmbiguousEscape(x.Text), doubled...)
 		case line[i] == line[0]:
-			return x.diagnose(diag.CELSyntax, source.Span{Start: start, End: start + i + 1}, "this string has an escape that is not complete")
+			return x.diagnose(diag.CELSyntax, source.Span{Start: start, End: start + i + 1}, "this string has an escape that is not complete; double the backslash if it is meant as one")
 		}
 	}
-	return x.diagnose(diag.CELSyntax, source.Span{Start: start, End: start + len(strings.TrimRight(line, " \r"))}, "this string is not closed on its line")
+	return x.diagnose(diag.CELSyntax, source.Span{Start: start, End: start + len(strings.TrimRight(line, " \r"))}, "this string is not closed on its line; add the closing quote")
 }
 
 var closers = map[string]string{"(": ")", "[": "]", "{": "}"}
@@ -218,7 +250,7 @@ func (x *expression) earlyEnd(tokens []policy.Token) diag.Diagnostic {
 	switch edit := insertAt(last.Span.End, closing); {
 	case len(open) > 0 && parsesAsCEL(source.Apply(x.Text, []source.Edit{edit})):
 		bracket := open[len(open)-1]
-		return x.repair(x.diagnose(diag.CELSyntax, bracket.Span, "this `%s` is never closed", bracket.Text), "Add `"+closing+"` at the end", false, edit)
+		return x.repair(x.diagnose(diag.CELSyntax, bracket.Span, "this `%s` is never closed; add `%s`", bracket.Text, closers[bracket.Text]), "Add `"+closing+"` at the end", false, edit)
 	case last.Kind == policy.Punctuation && !strings.ContainsAny(last.Text, ")]}"):
 		return x.diagnose(diag.CELSyntax, last.Span, "the expression ends too soon: something must follow `%s`", last.Text)
 	}
@@ -245,7 +277,7 @@ func (x *expression) unexpectedToken(tokens []policy.Token, at int) diag.Diagnos
 	case before.Text+token.Text == "<>":
 		return x.foreign(both, "!=", true)
 	case strings.ContainsAny(token.Text, ")]}") && token.Kind == policy.Punctuation && len(unclosed(tokens[:at])) == 0:
-		d := x.diagnose(diag.CELSyntax, token.Span, "this `%s` closes nothing", token.Text)
+		d := x.diagnose(diag.CELSyntax, token.Span, "this `%s` closes nothing; remove it", token.Text)
 		return x.repair(d, "Remove it", false, source.Edit{Span: token.Span})
 	case at > 0 && token.Kind != policy.Punctuation && (before.Kind != policy.Punctuation || strings.ContainsAny(before.Text, ")]}")):
 		return x.diagnose(diag.CELSyntax, token.Span, "an operator or a comma is missing between `%s` and `%s`", before.Text, token.Text)

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,22 +24,29 @@ func costLimit(p *pass) {
 	if isCRD(p.doc) && p.doc.IsFragment() {
 		return // The patched document may have the bounds.
 	}
-	for _, e := range p.Costs {
-		if e.Over() {
-			p.overLimit([]cost.Estimate{e}, e.Limit, "this "+e.Expression.Role.Name)
+	remedies := map[*policy.Site]cost.Remedy{}
+	for _, budget := range p.Budgets {
+		if isCRD(p.doc) {
+			maps.Copy(remedies, cost.Remedies(budget))
+		}
+		// What is over its own limit is reported below.
+		if rest := slices.DeleteFunc(slices.Clone(budget.Parts), cost.Estimate.Over); cost.Total(rest) > budget.Limit {
+			var remedy cost.Remedy
+			if isCRD(p.doc) {
+				remedy = cost.RemedyFor(cost.Constraint{Parts: rest, Limit: budget.Limit})
+			}
+			p.overLimit(rest, budget.Limit, budget.Name, remedy)
 		}
 	}
-	for _, budget := range p.Budgets {
-		// What is over its own limit has been reported.
-		rest := slices.DeleteFunc(slices.Clone(budget.Parts), cost.Estimate.Over)
-		if cost.Total(rest) > budget.Limit {
-			p.overLimit(rest, budget.Limit, budget.Name)
+	for _, e := range p.Costs {
+		if e.Over() {
+			p.overLimit([]cost.Estimate{e}, e.Limit, "this "+e.Expression.Role.Name, remedies[e.Expression.Site])
 		}
 	}
 }
 
 // overLimit reports on the costliest of the parts that they cost more than a limit together.
-func (p *pass) overLimit(parts []cost.Estimate, limit uint64, subject string) {
+func (p *pass) overLimit(parts []cost.Estimate, limit uint64, subject string, remedy cost.Remedy) {
 	slices.SortStableFunc(parts, func(a, b cost.Estimate) int { return cmp.Compare(b.Cost, a.Cost) })
 	worst := parts[0]
 	loops := worst.Loops()
@@ -58,8 +66,9 @@ func (p *pass) overLimit(parts []cost.Estimate, limit uint64, subject string) {
 		d = d.WithRelated(other.Expression.Node.Head(), "this costs %s", cost.Format(other.Cost))
 	}
 	if isCRD(p.doc) {
-		remedy := cost.Remedies(parts, limit)
-		if !slices.ContainsFunc(remedy.Causes, func(place cost.Place) bool { return place.Node.Templated() }) {
+		if fixed, ok := p.withFormat(d, worst); ok && len(remedy.Choices) == 0 {
+			p.report(fixed)
+		} else if !slices.ContainsFunc(remedy.Causes, func(place cost.Place) bool { return place.Node.Templated() }) {
 			p.report(withRemedy(d, worst, loops, remedy))
 		}
 		return
@@ -72,9 +81,11 @@ func (p *pass) overLimit(parts []cost.Estimate, limit uint64, subject string) {
 	d.Message = fmt.Sprintf("with %d containers, %d items in a list and %d characters in a string, %s, and %s stops it",
 		sizes.Containers, sizes.Items, sizes.Characters, d.Message, runner)
 	if len(loops) > 0 {
-		d.Message += "; most of that is " + describeLoops(worst.Expression, loops)
+		d.Message += "; most of that is " + describeLoops(worst.Expression, loops) + "; do less in there, or set smaller sizes under `assume`"
 	} else if strings.Contains(worst.Expression.Text, "authorizer") {
-		d.Message += "; each authorizer check costs 350,000"
+		d.Message += "; each authorizer check costs 350,000, so make fewer"
+	} else {
+		d.Message += "; simplify it, or set smaller sizes under `assume`"
 	}
 	p.report(d.As(diag.Warning))
 }

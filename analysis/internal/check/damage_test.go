@@ -83,7 +83,7 @@ func checkDamaged(t *testing.T, f *fixture, file *source.File) {
 
 // compareWithServer runs the server's whole validation, which compiles every expression.
 func compareWithServer(t *testing.T, doc *source.Document) {
-	if doc.Root.Get("status") != nil {
+	if doc.Root.Get("status") != nil || doc.Root.At("metadata", "managedFields") != nil {
 		return // We pass over what the server fills in.
 	}
 	object, problems := kube.Decode(doc.Value())

@@ -13,14 +13,13 @@ import (
 // expressions runs the flow analysis, and words what it and the compiler have found.
 func expressions(p *pass) {
 	in := p.flowInput()
-	in.Reuse = true
 	p.Flow = flow.Analyze(p.ctx, in)
 	if p.ctx.Err() != nil {
 		return
 	}
 	untyped := map[string]bool{} // The server takes a variable that does not compile for dyn.
 	for _, e := range p.Flow.Expressions {
-		x := &expression{Expression: e, pass: p, issues: slices.Clone(e.Issues), findings: slices.Clone(e.Findings)}
+		x := &expression{Expression: e, pass: p, bindings: in.Bindings, issues: slices.Clone(e.Issues), findings: slices.Clone(e.Findings)}
 		readsUntyped := x.readsAny(untyped)
 		if readsUntyped {
 			take(&x.issues, x.isAboutDyn)
@@ -41,7 +40,7 @@ func expressions(p *pass) {
 	}
 }
 
-// expressionChecks each take the issues and findings that are theirs. Every issue that is left is a type-mismatch.
+// expressionChecks each take the issues and findings that are theirs. What none takes is a type-mismatch.
 var expressionChecks = []func(*expression){
 	syntaxErrors,
 	tooNew,
@@ -55,12 +54,14 @@ var expressionChecks = []func(*expression){
 	unguardedFields,
 	misspeltValues,
 	typeMismatches,
+	overBudget,
 }
 
 // An expression is one that is being checked, with what has yet to be put into words.
 type expression struct {
 	*flow.Expression
 	pass     *pass
+	bindings []*source.Document
 	issues   []policy.Issue
 	findings []*flow.Finding
 	found    []diag.Diagnostic
@@ -121,9 +122,34 @@ func (x *expression) diagnose(code diag.Code, span source.Span, format string, a
 	return diag.New(code, firstLines(x.Location(span)), format, args...)
 }
 
-// fix makes a repair from edits whose spans are in the expression.
+// fix makes a repair from edits whose spans are in the expression. It is empty if it would write out a template's placeholder.
 func (x *expression) fix(title string, safe bool, edits ...source.Edit) diag.Fix {
-	return diag.Fix{Title: title, Safe: safe, Edits: x.Node.ReplaceAll(edits)}
+	if slices.ContainsFunc(edits, func(edit source.Edit) bool { return source.IsPlaceholder(edit.Text) }) {
+		return diag.Fix{}
+	}
+	return diag.Fix{Title: title, Safe: safe && !x.equatesOperands(edits), Edits: x.Node.ReplaceAll(edits)}
+}
+
+// equatesOperands reports whether edits leave an operator with the same text on both sides, which nobody means.
+func (x *expression) equatesOperands(edits []source.Edit) bool {
+	edited := func(n *policy.Node) string {
+		var inside []source.Edit
+		for _, edit := range edits {
+			if n.Span.Covers(edit.Span) {
+				edit.Span = source.Span{Start: edit.Span.Start - n.Span.Start, End: edit.Span.End - n.Span.Start}
+				inside = append(inside, edit)
+			}
+		}
+		return source.Apply(x.Text[n.Span.Start:n.Span.End], inside)
+	}
+	for _, edit := range edits {
+		for n := x.Root.At(edit.Span.End); n != nil; n = n.Parent {
+			if n.Kind == policy.Operator && len(n.Args) == 2 && edited(n.Args[0]) == edited(n.Args[1]) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // rename adds "did you mean" and its fix, if there is a name to offer.

@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
@@ -30,11 +31,24 @@ func immutableBypass(p *pass) {
 			continue
 		}
 		self := schema.RuleType(e.Owner)
-		if field, owner := removable(self, rules); field != nil && !reported[field.Node()] {
+		if field, owner := removable(self, rules); field != nil && !reported[field.Node()] && !allowsClearing(e, self) {
 			reported[field.Node()] = true
 			p.report(bypassed(e, self, field, owner))
 		}
 	}
+}
+
+// allowsClearing reports whether a rule lets a string be emptied and set again, so that removing it gains nothing.
+func allowsClearing(e policy.Expression, self *schema.Type) bool {
+	if self == nil || self.Kind != schema.String || self.MinSize > 0 || len(self.Enum) > 0 && !slices.Contains(self.Enum, any("")) {
+		return false
+	}
+	program, err := e.Env.Program(e.Checked)
+	allows := func(from, to string) bool {
+		result, _, _ := program.Eval(map[string]any{"oldSelf": from, "self": to})
+		return result == types.True
+	}
+	return err == nil && allows("a", "") && allows("", "b")
 }
 
 // removable finds the nearest field at or above self that an update may drop unseen, and the object that has it.
@@ -153,11 +167,18 @@ func bypassed(e policy.Expression, self *schema.Type, field *schema.Field, owner
 		subject = fmt.Sprintf("`%s` is inside the optional `%s`", self.Node.Name, field.JSONName)
 	}
 	d := diag.New(diag.ImmutableBypass, firstLines(e.Location(e.Root.Span)),
-		"%s, and this rule runs only when it is in both the old and the new object: one update can remove it, and the next set it to anything", subject)
-	d = d.WithFix(diag.Fix{Title: "Forbid removing " + field.JSONName, Edits: appendItem(owner.Node, rulesKey, source.Ordered{
-		{Key: "rule", Value: fmt.Sprintf("has(self.%s) || !has(oldSelf.%[1]s)", field.Name)},
-		{Key: "message", Value: field.JSONName + " cannot be removed once it is set"},
-	})})
+		"%s, and this rule runs only when it is in both the old and the new object: one update can remove it, and the next set it to anything; "+
+			"make it required, or add `has(self.%s) || !has(oldSelf.%[2]s)` to the rules of its parent", subject, field.Name)
+	// Hardly anyone sends an object with no spec at all, and only its own controller writes a status.
+	if path := field.Type().Path; path == "spec" || path == "status" || strings.HasPrefix(path, "status.") {
+		d = d.As(diag.Info)
+	}
+	addRule := func(title, rule, message string) {
+		entry := source.Ordered{{Key: "rule", Value: fmt.Sprintf(rule, field.Name)}, {Key: "message", Value: field.JSONName + message}}
+		d = d.WithFix(diag.Fix{Title: title + field.JSONName, Edits: appendItem(owner.Node, rulesKey, entry)})
+	}
+	addRule("Forbid removing ", "has(self.%s) || !has(oldSelf.%[1]s)", " cannot be removed once it is set")
+	addRule("Forbid adding or removing ", "has(self.%s) == has(oldSelf.%[1]s)", " cannot be added or removed")
 	if !field.Type().Nullable {
 		d = d.WithFix(diag.Fix{Title: "Make " + field.JSONName + " required", Edits: appendItem(owner.Node, "required", field.JSONName)})
 	}

@@ -74,7 +74,8 @@ func (r crdRules) substitute(node *source.Node) (any, bool) {
 	if node.Name == "description" && node.Kind == source.Scalar && node.Text != "" {
 		return "-", true
 	}
-	if node.Name == "selectableFields" && len(node.Parent.At("schema", "openAPIV3Schema").Fields()) == 0 {
+	if node.Name == "selectableFields" && node.Parent.Parent == node.Doc.Root.At("spec", "versions") &&
+		len(node.Parent.At("schema", "openAPIV3Schema").Fields()) == 0 {
 		return nil, true // The server panics on these where the schema is missing.
 	}
 	if node.Name != rulesKey || !r.owners[node.Parent] {

@@ -26,7 +26,6 @@ func lostSections(p *pass) {
 func hasLost(spec *source.Node, name string) bool {
 	fields := slices.Concat(spec.Fields(), spec.Get("matchConstraints").Fields(), spec.Get("matchResources").Fields())
 	return spec.Get(name) == nil && slices.ContainsFunc(fields, func(field *source.Node) bool {
-		_, near := diag.Nearest(field.Name, []string{name})
-		return near || field.Name == name
+		return field.Name == name || diag.NearMiss(field.Name, []string{name}) != ""
 	})
 }

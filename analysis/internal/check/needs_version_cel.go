@@ -25,6 +25,8 @@ func tooNew(x *expression) {
 		d := x.diagnose(diag.NeedsVersion, issue.Span, "%s needs Kubernetes 1.%d; a %s cluster refuses it in a new expression", what, issue.Since, target)
 		if isKeyword {
 			d = x.rename(d, "__"+node.Name+"__", true, issue.Span)
+		} else {
+			d.Message += "; do without it, or raise `kubernetesVersion`"
 		}
 		x.add(d)
 	}

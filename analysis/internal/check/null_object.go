@@ -12,28 +12,34 @@ import (
 
 func nullObjects(x *expression) {
 	for findings := x.takeFindings(flow.Null); len(findings) > 0; {
-		f := findings[0]
+		first := findings[0]
+		mentions := take(&findings, func(other *flow.Finding) bool {
+			return other.Path == first.Path && slices.Equal(loopVariablesIn(x.nullOperand(other)), loopVariablesIn(x.nullOperand(first)))
+		})
+		f := gravest(mentions)
 		operand := x.nullOperand(f)
 		var reads []*policy.Node
-		for _, same := range take(&findings, func(other *flow.Finding) bool {
-			return other.Path == f.Path && slices.Equal(loopVariablesIn(x.nullOperand(other)), loopVariablesIn(operand))
-		}) {
-			reads = append(reads, same.Node)
+		for _, mention := range mentions {
+			reads = append(reads, mention.Node)
 		}
-		if f.Path == "params" {
+		if f.Path == "params" && f.Excuse == flow.NoExcuse {
 			// What params may lack is beside the point while there are none.
 			take(&x.findings, func(other *flow.Finding) bool {
 				return other.Problem == flow.Absent && strings.HasPrefix(other.Path, "params.")
 			})
-			if slices.ContainsFunc(x.pass.flowInput().Bindings, func(b *source.Document) bool { return hasLost(b.Root.Get("spec"), "paramRef") }) {
+			if slices.ContainsFunc(x.bindings, func(b *source.Document) bool { return hasLost(b.Root.Get("spec"), "paramRef") }) {
 				continue
 			}
 		}
-		d, name := x.nullObject(f, operand), x.code(operand.Outer)
+		d, name := ranked(x.nullObject(f, operand), f), x.code(operand.Outer)
+		onlyDeletes := f.Path == "object" && name == "object" && slices.Equal(f.Subjects[0].Operations, []string{"DELETE"})
 		if f.Path != "namespaceObject" || x.Role != policy.MatchCondition {
+			if !onlyDeletes {
+				d.Message += "; test `" + name + " != null` first"
+			}
 			d = x.withGuards(d, "`"+name+"` is null", []guard{{name + " != null", name + " == null"}}, reads...)
 		}
-		if f.Path == "object" && name == "object" && slices.Equal(f.Subjects[0].Operations, []string{"DELETE"}) {
+		if onlyDeletes {
 			d = x.rename(d, "oldObject", false, x.identSpans("object")...)
 		}
 		x.add(d)
@@ -64,13 +70,13 @@ func (x *expression) identSpans(name string) []source.Span {
 }
 
 func (x *expression) nullObject(f *flow.Finding, operand *policy.Node) diag.Diagnostic {
-	span, fate := operand.Span, x.fate("no such key")
+	span, fate := operand.Span, x.outcome(f, "no such key")
 	if f.Node.Kind == policy.Select {
 		span = f.Node.Span
 	} else if f.Node.Kind == policy.Macro {
-		fate = x.fate("expected iterable type")
+		fate = x.outcome(f, "expected iterable type")
 	} else if f.Node.Kind != policy.Index {
-		fate = x.fate("no such overload")
+		fate = x.outcome(f, "no such overload")
 	}
 	variable, path := splitPath(f.Path)
 	switch {
@@ -78,7 +84,7 @@ func (x *expression) nullObject(f *flow.Finding, operand *policy.Node) diag.Diag
 		return x.diagnose(diag.UnguardedField, operand.NameSpan, "`%s` is null when it is not set, though has() finds it: %s %s", path, x.lacking(f), fate)
 	case variable == "params":
 		d := x.diagnose(diag.NullObject, span, "`params` is null under a binding with no `paramRef`, so %s %s", x.victim(f), fate)
-		for _, binding := range x.pass.flowInput().Bindings {
+		for _, binding := range x.bindings {
 			if binding.Root.At("spec", "paramRef") == nil {
 				d = d.WithRelated(nameNode(binding).Location(), "this binding has none")
 			}

@@ -56,7 +56,8 @@ func (x *expression) patchPath(f *flow.Finding) diag.Diagnostic {
 		return d
 	case flow.PatchAbsent:
 		if f.Name == "remove" || f.Name == "move" {
-			return say(f.Node.Span, "`%s` may be absent, and `%s` fails on what is not there, so %s with none %s", path, f.Name, x.victim(f), x.fate("missing value"))
+			return say(f.Node.Span, "`%s` may be absent, and `%s` fails on what is not there, so %s with none %s; test for it with `has()`",
+				path, f.Name, x.victim(f), x.fate("missing value"))
 		}
 		return say(f.Node.Span, "`%s` may be absent, and a patch does not make parents, so %s with none %s; test for it, or add it first",
 			path, x.victim(f), x.fate("doc is missing path"))
@@ -81,7 +82,7 @@ func (x *expression) unknownStep(f *flow.Finding, span source.Span, spelt bool) 
 		return d
 	}
 	best, certain := diag.Nearest(f.Name, f.Choices)
-	if below := pathToField(f.Got[0].Schema, f.Name); below != "" && !certain {
+	if below := pathToField(f.Got[0].Schema, f.Name); below != "" && diag.NearMiss(f.Name, f.Choices) == "" {
 		best = strings.ReplaceAll(below, ".", "/")
 	}
 	// With other kinds in play the step may be right for them.

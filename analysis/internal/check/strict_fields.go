@@ -124,7 +124,7 @@ func mismatch(node *source.Node, t *schema.Type) string {
 func (s *strictReader) wrongType(node *source.Node, t *schema.Type, want string) {
 	d := diag.New(diag.InvalidDocument, node.Head(), "%s must be %s, %s", nameOf(node), want, howItReads(node))
 	rewrite := func(title, text string, safe bool) {
-		d = d.WithFix(diag.Fix{Title: title, Edits: []source.Edit{{Span: node.Span, Text: text}}, Safe: safe})
+		d = d.WithFix(diag.Fix{Title: title, Edits: rewriteScalar(node, text), Safe: safe})
 	}
 	_, numberErr := strconv.ParseInt(node.Text, 10, 32)
 	switch {
@@ -153,7 +153,21 @@ func (s *strictReader) checkEnum(node *source.Node) {
 
 func needsToBeString(node *source.Node) diag.Diagnostic {
 	return diag.New(diag.InvalidDocument, node.Head(), "%s must be a string, %s; put it in quotes", nameOf(node), howItReads(node)).
-		WithFix(diag.Fix{Title: "Quote the value", Edits: []source.Edit{{Span: node.Span, Text: source.Quote(node.Location().Text())}}, Safe: true})
+		WithFix(diag.Fix{Title: "Quote the value", Edits: rewriteScalar(node, source.Quote(node.Location().Text())), Safe: true})
+}
+
+// rewriteScalar replaces a scalar and its tag, which would else decide its type. A quoted one gets no second pair of quotes.
+func rewriteScalar(node *source.Node, text string) []source.Edit {
+	tag, tagged := node.Tag()
+	if !tagged {
+		return []source.Edit{{Span: node.Span, Text: text}}
+	}
+	if written := node.Location().Text(); node.Style != source.Plain && text == source.Quote(written) {
+		text = written
+	}
+	rest := node.Doc.File.Text[tag.End:node.Span.Start]
+	tag.End += len(rest) - len(strings.TrimLeft(rest, " "))
+	return []source.Edit{{Span: tag}, {Span: node.Span, Text: text}}
 }
 
 // nameOf names a field, or an item by its list.

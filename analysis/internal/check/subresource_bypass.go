@@ -84,9 +84,10 @@ func sideDoorDiagnostic(e *flow.Expression, read flow.Read, door sideDoor, sub *
 	d := diag.New(diag.SubresourceBypass, e.Location(nameSpan(read.Node)),
 		"`%s` can be changed through `%s`, which this policy does not match", read.Path, sub.Path()).As(door.severity)
 	if !door.sameKind {
-		d.Message += "; requests to it carry a " + sub.Kind.Kind
+		d.Message += "; give it a rule of its own, since its requests carry " + indefinite(sub.Kind.Kind)
 		return d
 	}
+	d.Message += "; add it to `resources`"
 	rule := read.Subject.Entry.Parent.Parent
 	edits := appendItem(rule, "resources", sub.Path())
 	if !slices.Contains(read.Subject.Operations, "UPDATE") {

@@ -13,6 +13,8 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
+const notACondition = "a condition must be a bool, and this is %s; compare it with a value"
+
 // typeMismatches takes all that is left, so that nothing that the server refuses goes unsaid.
 func typeMismatches(x *expression) {
 	var last *policy.Node
@@ -66,7 +68,7 @@ func (x *expression) mismatch(f *flow.Finding) diag.Diagnostic {
 		d := x.mistyped(x.callSpan(n), "%s never equals %s, so this is always %t", indefinite(f.Got[0].String()), indefinite(f.Got[1].String()), n.Name == operators.NotEquals)
 		return x.withConversion(d, n)
 	case flow.NotBool:
-		return x.mistyped(n.Span, "a condition must be a bool, and this is %s", indefinite(f.Got[0].String()))
+		return x.mistyped(n.Span, notACondition, indefinite(f.Got[0].String()))
 	case flow.NotIterable:
 		return x.mistyped(n.Span, "only a list or a map can be looped over, and this is %s", indefinite(f.Got[0].String()))
 	case flow.WrongValue:
@@ -77,7 +79,7 @@ func (x *expression) mismatch(f *flow.Finding) diag.Diagnostic {
 	case flow.NotInEnum:
 		return x.suggestValue(x.mistyped(n.Span, "`%s` cannot be `%s`, so the mutated object is refused", path, f.Name), n, f.Choices)
 	case flow.NoListKey:
-		return x.mistyped(n.NameSpan, "an item of `%s` is merged by its `%s`, which this does not set", path, f.Name)
+		return x.mistyped(n.NameSpan, "an item of `%s` is merged by its `%s`, which this does not set; set it", path, f.Name)
 	}
 	var got []string
 	for _, typ := range f.Got {
@@ -98,7 +100,7 @@ func (x *expression) noFields(n *policy.Node, typ string) diag.Diagnostic {
 	d := x.mistyped(n.NameSpan, "`%s` is %s, which has no fields", x.code(n.Target.Span), indefinite(typ))
 	switch {
 	case n.Name == "length" || n.Name == "size" || n.Name == "count":
-		return x.rename(d, "size()", true, n.NameSpan)
+		return x.rename(d, "size()", typ == "string" || strings.HasPrefix(typ, "list"), n.NameSpan)
 	case strings.HasPrefix(typ, "list"):
 		d.Message += "; reach its items with `all`, `exists` or `map`"
 	}
@@ -111,9 +113,9 @@ func (x *expression) noOverload(n *policy.Node, got []string) diag.Diagnostic {
 	case n.Kind == policy.Index && len(got) == 2:
 		return x.mistyped(span, "%s cannot be indexed by %s", indefinite(got[0]), indefinite(got[1]))
 	case n.Name == operators.Conditional && len(got) == 3 && got[0] != "bool":
-		return x.mistyped(n.Args[0].Span, "a condition must be a bool, and this is %s", indefinite(got[0]))
+		return x.mistyped(n.Args[0].Span, notACondition, indefinite(got[0]))
 	case n.Name == operators.Conditional && len(got) == 3:
-		return x.mistyped(span, "both results of `?:` must have one type, and these are %s and %s", got[1], got[2])
+		return x.mistyped(span, "both results of `?:` must have one type, and these are %s and %s; convert one, or wrap both in `dyn()`", got[1], got[2])
 	case n.Kind == policy.Operator:
 		d := x.mistyped(span, "`%s` does not work on %s", x.code(n.NameSpan), strings.Join(got, " and "))
 		if slices.ContainsFunc(got, func(typ string) bool { return strings.HasPrefix(typ, "optional") }) {
@@ -133,7 +135,7 @@ func (x *expression) noOverload(n *policy.Node, got []string) diag.Diagnostic {
 		}
 	}
 	if n.Name == "contains" && len(got) == 2 && (strings.HasPrefix(got[0], "list") || strings.HasPrefix(got[0], "map")) && n.Target != nil {
-		return x.rename(d, "("+x.code(n.Args[0].Outer)+" in "+x.code(n.Target.Outer)+")", true, n.Span)
+		return x.rename(d, "("+x.code(n.Args[0].Outer)+" in "+x.code(n.Target.Outer)+")", strings.HasPrefix(got[0], "list"), n.Span)
 	}
 	d.Message += someOf(", only ", forms)
 	return d
@@ -169,6 +171,7 @@ func (x *expression) withConversion(d diag.Diagnostic, n *policy.Node) diag.Diag
 		other := names[1-i]
 		joinsText := n.Name == operators.Add && other == "string" && slices.Contains([]string{"int", "double", "bool"}, names[i])
 		if joinsText {
+			d.Message += "; convert it with `string()`"
 			return d.WithFix(x.fix("Convert it with string()", false, surround(arg.Span, "string(", ")")...))
 		}
 		if fixed := x.converted(d, arg, other); n.Name != operators.Add && len(fixed.Fixes) > 0 {
@@ -176,6 +179,7 @@ func (x *expression) withConversion(d diag.Diagnostic, n *policy.Node) diag.Diag
 		}
 	}
 	if i := slices.Index(names[:], "string"); i >= 0 && names[1-i] == "int" && n.Name != operators.Add && n.Args[i].Kind != policy.Literal {
+		d.Message += "; convert it with `int()`"
 		return d.WithFix(x.fix("Convert it with int()", false, surround(n.Args[i].Span, "int(", ")")...))
 	}
 	return d

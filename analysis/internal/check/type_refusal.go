@@ -42,7 +42,7 @@ func (x *expression) refusedType(issue policy.Issue) diag.Diagnostic {
 	case starts("expected type of field") && len(quoted) == 3:
 		return x.mistyped(n.Span, "`%s` takes %s, and this is %s", quoted[0], indefinite(quoted[1]), indefinite(quoted[2]))
 	case starts("expected type 'bool'") && len(quoted) == 2 && (n.Parent == nil || n.Parent.Kind != policy.Entry):
-		return x.mistyped(n.Span, "a condition must be a bool, and this is %s", indefinite(quoted[1]))
+		return x.mistyped(n.Span, notACondition, indefinite(quoted[1]))
 	case starts("expected type") && len(quoted) == 2 && n.Parent != nil && n.Parent.Kind == policy.Entry && !n.Parent.Optional:
 		return x.mixedLiteral(n, quoted[0], quoted[1])
 	case starts("invalid ") && n.Kind == policy.Literal && x.Family == policy.ConditionRules:
@@ -96,6 +96,7 @@ func (x *expression) mixedLiteral(n *policy.Node, first, this string) diag.Diagn
 	if first == "dyn" || this == "dyn" {
 		d.Message += "; to the server, every field of an object is dyn"
 	}
+	d.Message += "; wrap each in `dyn()`"
 	var edits []source.Edit
 	for _, entry := range n.Parent.Parent.Args {
 		item := entry.Args[0]
@@ -124,15 +125,21 @@ func (x *expression) wrongResult() diag.Diagnostic {
 	if got == "dyn" {
 		d.Message += fmt.Sprintf(": %s does not know the types of an object's fields when it compiles", x.runner())
 	}
+	advise := func(advice, title string, safe bool, edits ...source.Edit) diag.Diagnostic {
+		d.Message += "; " + advice
+		return d.WithFix(x.fix(title, safe, edits...))
+	}
 	switch {
 	case wanted[0] == "bool" && got == "dyn" && root.Kind == policy.Operator:
-		return d.WithFix(x.fix("Compare it with true", isRight, surround(root.Span, "(", ") == true")...))
+		return advise("add `== true`", "Compare it with true", isRight, surround(root.Span, "(", ") == true")...)
 	case wanted[0] == "bool" && got == "dyn":
-		return d.WithFix(x.fix("Compare it with true", isRight, insertAt(root.Span.End, " == true")))
+		return advise("add `== true`", "Compare it with true", isRight, insertAt(root.Span.End, " == true"))
+	case wanted[0] == "bool":
+		return advise("compare it with a value", "", false)
 	case wanted[0] == "string" && slices.Contains([]string{"dyn", "int", "double", "bool"}, got):
-		return d.WithFix(x.fix("Convert it with string()", isRight, surround(root.Span, "string(", ")")...))
+		return advise("convert it with `string()`", "Convert it with string()", isRight, surround(root.Span, "string(", ")")...)
 	case x.Role == policy.JSONPatch && got == "JSONPatch":
-		return d.WithFix(x.fix("Put it in a list", true, surround(root.Span, "[", "]")...))
+		return advise("put it in a list", "Put it in a list", true, surround(root.Span, "[", "]")...)
 	}
 	return d
 }

@@ -83,13 +83,17 @@ func (x *expression) undefinedVariable(n *policy.Node) diag.Diagnostic {
 			continue
 		}
 		if e.Site == x.Site {
-			return x.diagnose(diag.Undeclared, n.NameSpan, "variable `%s` cannot read itself", n.Name)
+			return x.diagnose(diag.Undeclared, n.NameSpan, "variable `%s` cannot read itself; split it in two", n.Name)
 		}
-		return x.diagnose(diag.Undeclared, n.NameSpan, "variable `%s` is defined further down, and a variable sees only those above it", n.Name).
+		return x.diagnose(diag.Undeclared, n.NameSpan, "variable `%s` is defined further down, and a variable sees only those above it; move it up", n.Name).
 			WithRelated(e.Node.Parent.Get("name").Location(), "defined here")
 	}
 	best, certain := diag.Nearest(n.Name, x.earlierVariables())
-	return x.rename(x.diagnose(diag.Undeclared, n.NameSpan, "the policy has no variable `%s`", n.Name), best, certain, n.NameSpan)
+	d := x.diagnose(diag.Undeclared, n.NameSpan, "the policy has no variable `%s`", n.Name)
+	if best == "" {
+		d.Message += "; define it under `spec.variables`"
+	}
+	return x.rename(d, best, certain, n.NameSpan)
 }
 
 // counterparts are the variables of other kinds of document, and other languages' constants.
@@ -110,15 +114,17 @@ func (x *expression) undeclaredVariable(n *policy.Node, spans []source.Span) dia
 	names = append(names, slices.DeleteFunc(slices.Clone(x.Role.Variables), func(name string) bool { return !x.Declares(name) })...)
 	switch isPolicy := isPolicy(x.Node.Doc); {
 	case n.Name == "params" && isPolicy:
-		return say("`params` exists only in a policy that has a `paramKind`")
+		return say("`params` exists only in a policy that has a `paramKind`; add one")
 	case n.Name == "variables" && isPolicy && x.Role == policy.MatchCondition:
 		return say("a match condition cannot read `variables`: it runs before them, so write the expression out here")
 	case n.Name == "variables" && isPolicy:
-		return say("this policy defines no `variables`")
+		return say("this policy defines no `variables`; add them under `spec.variables`")
 	case n.Name == "authorizer" && x.Role == policy.Message:
-		return say("a message expression cannot use `authorizer`")
+		return say("a message expression cannot use `authorizer`; ask it in the validation")
 	case slices.Contains(names, counterparts[n.Name]):
-		return x.rename(say("there is no `%s` in %s", n.Name, indefinite(x.Role.Name)), counterparts[n.Name], true, spans...)
+		// A rule's self is seldom the whole object, so only a constant is certain.
+		isConstant := slices.Contains(names[:3], counterparts[n.Name])
+		return x.rename(say("there is no `%s` in %s", n.Name, indefinite(x.Role.Name)), counterparts[n.Name], isConstant, spans...)
 	}
 	d := say("there is no variable `%s` here", n.Name)
 	for _, variable := range n.Scope() {
@@ -126,11 +132,11 @@ func (x *expression) undeclaredVariable(n *policy.Node, spans []source.Span) dia
 	}
 	for node := range x.Root.All() {
 		if slices.ContainsFunc(node.LoopVariables(), func(variable *policy.Node) bool { return variable.Name == n.Name }) {
-			return say("`%s` exists only inside the brackets of its `%s`", n.Name, node.Name).WithRelated(x.Location(node.NameSpan), "the loop")
+			return say("`%s` exists only inside the brackets of its `%s`; move this in there", n.Name, node.Name).WithRelated(x.Location(node.NameSpan), "the loop")
 		}
 	}
 	if call := n.Parent; n.Name == "sets" && x.Family == policy.ConditionRules && call != nil && call.Target == n {
-		return say("OCM has no function `sets.%s`", call.Name)
+		return say("OCM has no function `sets.%s`; use `all` or `exists` with `in`", call.Name)
 	}
 	if owner := x.ownerOfName(n.Name); owner != "" {
 		return x.rename(d, owner+"."+n.Name, owner == "variables", spans...)
@@ -190,17 +196,20 @@ func (x *expression) undeclaredFunction(n *policy.Node, prefixed bool, spans []s
 	case name == "has":
 		return x.diagnose(diag.Undeclared, spans[0], "has() is no method and takes one field, as in `has(a.b)`; to test for a key or an item, use `in`")
 	case x.Family == policy.ConditionRules && len(n.Args) == 3 && slices.Contains(names, name):
-		return x.diagnose(diag.Undeclared, spans[0], "OCM has no loops with two variables")
+		return x.diagnose(diag.Undeclared, spans[0], "OCM has no loops with two variables; loop over the keys, and index with them")
 	case slices.Contains(names, name):
 		return x.diagnose(diag.Undeclared, spans[0], "`%s` follows a list or map and takes a loop variable first, as in `items.%s(x, ...)`", name, name)
 	case name == "jsonpatch.escapeKey":
-		return x.diagnose(diag.Undeclared, spans[0], "`%s` exists only in the expression of a mutation", name)
+		return x.diagnose(diag.Undeclared, spans[0], "`%s` exists only in the expression of a mutation; call it there", name)
 	}
 	d := x.diagnose(diag.Undeclared, spans[0], "%s has no function `%s`", x.runner(), name)
 	if proper := foreignFunctions[name]; slices.Contains(names, proper) {
 		return x.rename(d, proper, false, spans...)
 	}
 	best, certain := diag.Nearest(name, slices.Compact(names))
+	if best == "" {
+		d.Message += "; completion lists those that it has"
+	}
 	return x.rename(d, best, certain, spans...)
 }
 
@@ -227,7 +236,7 @@ func (x *expression) unboundAuthorizer() {
 	}
 	for n := range x.Root.All() {
 		if n.Kind == policy.Ident && n.Name == "authorizer" && n.Declaration() == nil {
-			x.add(x.diagnose(diag.Undeclared, n.Span, "the server accepts `authorizer` in an audit annotation but gives it no value, so this fails whenever it runs"))
+			x.add(x.diagnose(diag.Undeclared, n.Span, "the server accepts `authorizer` in an audit annotation but gives it no value, so this fails whenever it runs; ask it in a validation"))
 			return
 		}
 	}

@@ -24,7 +24,8 @@ func unguardedFields(x *expression) {
 	}
 	for _, f := range x.takeFindings(flow.EmptyOptional) {
 		optional := x.code(f.Node.Target.Outer)
-		d := x.diagnose(diag.UnguardedField, f.Node.NameSpan, "`%s` may be empty, and then %s %s", optional, x.victim(f), x.fate("optional.none() dereference"))
+		d := ranked(x.diagnose(diag.UnguardedField, f.Node.NameSpan, "`%s` may be empty, and then %s %s; test `hasValue()` first, or use `orValue`",
+			optional, x.victim(f), x.outcome(f, "optional.none() dereference")), f)
 		x.add(x.withGuards(d, "it is empty", []guard{{optional + ".hasValue()", "!" + optional + ".hasValue()"}}, f.Node))
 	}
 }
@@ -80,7 +81,9 @@ func (x *expression) unguarded(c chain, mentions []chain) diag.Diagnostic {
 	if len(c) == 1 {
 		span.End = nameSpan(last.Node).End
 	}
-	d := x.diagnose(diag.UnguardedField, span, "%s may be absent: %s %s", listing(names, "and"), x.lacking(first), x.fate("no such key"))
+	worst := gravest(slices.Concat(mentions...))
+	d := ranked(x.diagnose(diag.UnguardedField, span, "%s may be absent: %s %s; %s",
+		listing(names, "and"), x.lacking(worst), x.outcome(worst, "no such key"), x.guardAdvice(steps)), worst)
 	for i, mention := range mentions {
 		reads = append(reads, mention[len(mention)-1].Node)
 		if i > 0 {
@@ -92,6 +95,22 @@ func (x *expression) unguarded(c chain, mentions []chain) diag.Diagnostic {
 		d = d.WithFix(x.defaultFix(mentions))
 	}
 	return d
+}
+
+// guardAdvice says how to make the steps of a path safe to read.
+func (x *expression) guardAdvice(steps []*policy.Node) string {
+	var tests []string
+	for _, g := range x.presenceTests(steps...) {
+		tests = append(tests, g.holds)
+	}
+	advice := "test `" + strings.Join(tests, " && ") + "` first"
+	if len(advice) > 80 || source.IsPlaceholder(advice) {
+		advice = "test each step with `has()` or `in` first"
+	}
+	if x.Family == policy.CRD && len(x.Info(steps[len(steps)-1]).Fields) > 0 {
+		return advice + ", or give the field a default or make it required"
+	}
+	return advice + ", or read it with `?` and `orValue`"
 }
 
 // lacking describes the input that lacks a place: "a Deployment with no `spec.paused`".

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -37,7 +38,7 @@ func unknownFields(x *expression) {
 		if f.Certain {
 			x.add(x.unknownField(f, same))
 		} else {
-			x.add(x.fieldOfSomeKinds(f))
+			x.add(x.fieldOfSomeKinds(gravest(same)))
 		}
 	}
 }
@@ -88,16 +89,17 @@ func (x *expression) unknownField(f *flow.Finding, mentions []*flow.Finding) dia
 	best, certain := diag.Nearest(f.Name, f.Choices)
 	switch {
 	case x.Family == policy.CRD && n.Target != nil && n.Target.Name == "metadata" && typ.Field("generateName") != nil && best == "":
-		d.Message += ": of the metadata, a CRD's rule sees only `name` and `generateName`"
+		d.Message += ": of the metadata, a CRD's rule sees only `name` and `generateName`; check the rest in an admission policy"
 	case x.Family == policy.CRD && typ != nil && typ.Node.At("properties", f.Name) != nil:
-		d.Message += ": a rule cannot see a property whose schema gives no type"
+		d.Message += ": a rule cannot see a property whose schema gives no type; give it one"
 	case typ.Field(f.Name) == nil && n.Kind == policy.Select && n.Target.Name == "request" && x.Declares(f.Name):
 		return x.rename(d, f.Name, true, n.Span)
 	case typ.Field(f.Name) != nil:
-		d.Message = "the server does not declare `" + f.Name + "` in `" + x.code(n.Target.Span) + "`, and refuses the expression"
+		d.Message = "the server does not declare `" + f.Name + "` in `" + x.code(n.Target.Span) + "`, and refuses the expression; read it through `dyn()`"
 	case typ.Field(unescaped) != nil && n.Kind == policy.Select && x.Family != policy.CRD:
 		d.Message += ": only a CRD's rules escape names"
 		index := "[" + celString(unescaped) + "]"
+		d.Message += "; write `" + index + "`"
 		return d.WithFix(x.fix("Change to `"+index+"`", false, source.Edit{Span: source.Span{Start: n.Target.Outer.End, End: n.Span.End}, Text: index}))
 	case n.Parent != nil && n.Parent.Kind == policy.Macro && n.Parent.Name == "has" && x.Family != policy.CRD && len(x.Issues) == 0:
 		d.Message += ", so this test is always false"
@@ -110,11 +112,11 @@ func (x *expression) unknownField(f *flow.Finding, mentions []*flow.Finding) dia
 
 // suggestField prefers a field of that very name further down to one of a similar name, unless that is sure.
 func (x *expression) suggestField(d diag.Diagnostic, f *flow.Finding, best string, certain bool, spans []source.Span) diag.Diagnostic {
-	if below := pathToField(f.Got[0].Schema, f.Name); below != "" && !certain && f.Node.Kind == policy.Select {
+	if below := pathToField(f.Got[0].Schema, f.Name); below != "" && diag.NearMiss(f.Name, f.Choices) == "" && f.Node.Kind == policy.Select {
 		return x.rename(d, below, false, spans...)
 	}
 	if best == "" {
-		d.Message += someOf("; it has ", f.Choices)
+		d.Message += cmp.Or(someOf("; it has ", f.Choices), "; look its fields up with completion or `kubectl explain`")
 	}
 	return x.rename(d, best, certain, spans...)
 }
@@ -145,10 +147,11 @@ func (x *expression) fieldOfSomeKinds(f *flow.Finding) diag.Diagnostic {
 	if f.Node.Kind == policy.Entry {
 		cause = "field not declared in schema"
 	}
-	d := x.diagnose(diag.UnknownField, nameSpan(f.Node), "%s has no `%s`, and %s", x.victim(f), path, x.fate(cause)).As(diag.Warning)
-	if f.Node.Kind == policy.Entry {
+	d := x.diagnose(diag.UnknownField, nameSpan(f.Node), "%s has no `%s`, and %s; test `object.kind` first", x.victim(f), path, x.outcome(f, cause))
+	if d = ranked(d.As(diag.Warning), f); f.Node.Kind == policy.Entry {
 		return d
 	}
+	d.Message += ", or test for the field with `has()`"
 	return x.withGuards(d, "`"+f.Name+"` is absent", x.presenceTests(f.Node), f.Node)
 }
 

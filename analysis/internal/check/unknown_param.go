@@ -43,7 +43,7 @@ func checkParamKind(p *pass, node *source.Node) {
 	}
 	best, certain := diag.Nearest(kind.Kind, kinds)
 	d := diag.New(diag.UnknownResource, node.Get("kind").Location(), "`%s` has no kind `%s`, %s", kind.GroupVersion(), kind.Kind, consequence)
-	if best != "" && (builtin || certain) {
+	if best != "" && (builtin || diag.NearMiss(kind.Kind, kinds) != "") {
 		p.report(suggesting(d, node.Get("kind"), best, certain && builtin))
 	} else if builtin {
 		p.report(d)
@@ -106,7 +106,7 @@ func checkParamName(p *pass, reference *source.Node, kind schema.GVK) {
 		}
 	}
 	names := namesOf(p.nearby(kind.Group, kind.Kind, nil, ""))
-	if best, certain := diag.Nearest(name, names); certain {
+	if best := diag.NearMiss(name, names); best != "" {
 		p.report(suggesting(diag.New(diag.UnknownParam, reference.Location(), "no %s in the workspace is named `%s`", kind.Kind, name), reference, best, false))
 	}
 }

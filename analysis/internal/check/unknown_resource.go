@@ -143,9 +143,10 @@ func (r resourceRule) checkName(entry *source.Node, name string) {
 	complete := !slices.Contains(r.groups, "*") && !slices.ContainsFunc(inGroups, func(r *schema.Resource) bool { return r.Source != nil })
 	older := r.options.KubernetesVersion < policy.Newest() && slices.ContainsFunc(r.groups, func(g string) bool { return slices.Contains(evolvingGroups, g) })
 	switch {
-	case best != "" && (complete || certain && !slices.Contains(r.groups, "*")):
+	case best != "" && (complete || diag.NearMiss(name, names) != "" && !slices.Contains(r.groups, "*")):
 		r.report(suggesting(d, entry, best+rest, certain && complete))
 	case complete && !older:
+		d.Message += "; `kubectl api-resources` lists the names"
 		r.report(d)
 	}
 }
@@ -165,7 +166,7 @@ func calledBy(resources []*schema.Resource, name string) *schema.Resource {
 func (r resourceRule) checkGroupSpelling(name string) {
 	for _, home := range r.catalog.Match([]string{"*"}, []string{"*"}, []string{name}) {
 		for _, group := range r.node.Get("apiGroups").Items() {
-			_, near := diag.Nearest(group.Text, []string{home.Group})
+			near := diag.NearMiss(group.Text, []string{home.Group}) != ""
 			if r.foreign(group.Text) && (near || group.Text == home.Group+".k8s.io") && home.Source == nil {
 				r.report(suggesting(r.warn(group, "there is no group `%s`, so this matches nothing", group.Text), group, home.Group, false))
 				return
@@ -186,7 +187,8 @@ func (r resourceRule) wrongGroup(entry *source.Node, home *schema.Resource) bool
 			return false // The group may have a resource of that name too.
 		}
 	}
-	d := r.warn(entry, "`%s` is in group %s, not %s, so this matches nothing", home.Name, groupNames([]string{home.Group}), groupNames(r.groups))
+	d := r.warn(entry, "`%s` is in group %s, not %s, so this matches nothing; name that in `apiGroups`",
+		home.Name, groupNames([]string{home.Group}), groupNames(r.groups))
 	fix := diag.Fix{Title: fmt.Sprintf("Add group %q", home.Group), Edits: appendItem(r.node, "apiGroups", home.Group)}
 	if groups := r.node.Get("apiGroups").Items(); len(groups) == 1 && len(r.node.Get("resources").Items()) == 1 {
 		fix = diag.Fix{Title: fmt.Sprintf("Change the group to %q", home.Group), Edits: respell(groups[0], home.Group)}
@@ -216,19 +218,21 @@ func (r resourceRule) checkRequests(entry *source.Node, matched []*schema.Resour
 	switch {
 	case !r.judged(matched[0].Group) || r.node.Parent.Name == "excludeResourceRules":
 	case all(exempt):
-		r.report(r.warn(entry, "the server never runs policies on `%s`, so this matches nothing", entry.Text))
+		r.report(r.warn(entry, "the server never runs policies on `%s`, so this matches nothing; guard it with RBAC", entry.Text))
 	case len(possible) == 0:
-		r.report(r.warn(entry, "`%s` can only be read, and reads do not go through admission", entry.Text))
+		r.report(r.warn(entry, "`%s` can only be read, and reads do not go through admission; guard it with RBAC", entry.Text))
 	case len(operations.Items()) > 0 && !operations.Templated() && !slices.ContainsFunc(operations.Strings(), reaches):
 		d := r.warn(entry, "requests for `%s` are admitted as %s, never as %s, so this matches nothing", entry.Text, listing(possible, "or"), listing(operations.Strings(), "or"))
 		fix := diag.Fix{Title: "Add operation " + possible[0], Edits: appendItem(r.node, "operations", possible[0])}
 		if len(r.node.Get("resources").Items()) == 1 {
 			fix = diag.Fix{Title: "Change the operation to " + possible[0], Edits: r.node.SetField("operations", possible[:1])}
 		}
+		d.Message += "; match `" + possible[0] + "`"
 		r.report(d.WithRelated(operations.Head(), "the operations").WithFix(fix))
 	case scope == "Cluster" && all(func(r *schema.Resource) bool { return r.Namespaced }),
 		scope == "Namespaced" && all(func(r *schema.Resource) bool { return !r.Namespaced }):
-		r.report(r.warn(entry, "`%s` does not have scope `%s`, so this matches nothing", entry.Text, scope).WithRelated(r.node.Get("scope").Location(), "the scope"))
+		r.report(r.warn(entry, "`%s` does not have scope `%s`, so this matches nothing; remove the `scope`", entry.Text, scope).
+			WithRelated(r.node.Get("scope").Location(), "the scope"))
 	}
 }
 

@@ -30,7 +30,7 @@ func unusedVariables(p *pass) {
 		name := e.Node.Parent.Get("name")
 		refused := slices.ContainsFunc(p.Diagnostics, func(d diag.Diagnostic) bool { return d.Location == name.Location() })
 		if e.Role == policy.Variable && e.Name != "" && !read[e.Name] && !refused {
-			d := diag.New(diag.UnusedVariable, name.Location(), "nothing reads `variables.%s`", e.Name)
+			d := diag.New(diag.UnusedVariable, name.Location(), "nothing reads `variables.%s`; use it or remove it", e.Name)
 			p.report(d.WithFix(diag.Fix{Title: "Remove the variable", Edits: removeItem(e.Node.Parent)}))
 		}
 	}

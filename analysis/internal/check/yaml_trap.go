@@ -214,7 +214,7 @@ func doubledQuote(p *pass, node *source.Node) {
 		return
 	}
 	written := node.Location().Text()
-	if meant := written[1 : len(written)-1]; meant != node.Text && parsesAsCEL(meant) {
+	if meant := written[1 : len(written)-1]; strings.Contains(meant, "''") && parsesAsCEL(meant) {
 		d := diag.New(diag.YAMLTrap, node.Location(), "between single quotes YAML reads `''` as one quote, so CEL's empty string is lost; use double quotes")
 		p.trapped(node, d.WithFix(diag.Fix{Title: "Change the quotes", Edits: []source.Edit{{Span: node.Span, Text: source.Quote(meant)}}}), 0)
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 var valueStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:\s+#.*)*\s*(?:&[\w.-]+\s+)?`)
+	return regexp.MustCompile(`^(?:\s+#.*)*\s*(?:(?:&[\w.-]+|!!str)\s+)*`)
 })
 
 // needsQuotes looks at the text after a lead for a whole CEL expression that YAML reads otherwise.

@@ -134,7 +134,7 @@ func TestRemediesAreTheLargestThatFit(t *testing.T) {
 		if !e.Over() {
 			continue
 		}
-		choices := Remedies([]Estimate{e}, e.Limit).Choices
+		choices := RemedyFor(Constraint{[]Estimate{e}, e.Limit}).Choices
 		if len(choices) == 0 {
 			t.Errorf("no remedy for %s", e.Expression.Text)
 		}

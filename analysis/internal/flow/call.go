@@ -36,7 +36,7 @@ func (w *walker) call(n *policy.Node) value {
 	combinations := 1
 	for i, operand := range operands {
 		if combinations*len(operand) > maxCombinations {
-			operands[i] = w.blur(operand)
+			operands[i] = w.summarize(operand, 0)
 		}
 		combinations *= len(operands[i])
 	}
@@ -54,7 +54,39 @@ func (w *walker) call(n *policy.Node) value {
 		}
 	}
 	try(always, make([]variant, 0, len(operands)))
+	if n.Name == operators.Add && len(result) > 1 && !slices.ContainsFunc(result, orderMatters) {
+		return value{w.mergeLists(result)}
+	}
 	return result
+}
+
+// orderMatters is false only for a list none of whose items is built by the expression, as the operations of a patch are.
+func orderMatters(list variant) bool {
+	return list.contents == nil || slices.ContainsFunc(list.contents.members, func(m member) bool {
+		return slices.ContainsFunc(m.value, func(v variant) bool { return v.contents != nil })
+	})
+}
+
+// mergeLists makes one list of the variants of a sum of optional lists, so that a loop over it takes each part once.
+func (w *walker) mergeLists(lists value) variant {
+	merged := &contents{}
+	for _, list := range lists {
+		earlier := len(merged.members)
+		for _, m := range list.contents.members {
+			m.when = w.and(m.when, list.when)
+			i := slices.IndexFunc(merged.members[:earlier], func(other member) bool {
+				return other.key.same(m.key) && slices.EqualFunc(other.value, m.value, func(a, b variant) bool { return a.when == b.when && a.same(b) }) &&
+					!w.overlap(other.when, m.when)
+			})
+			if i >= 0 {
+				merged.members[i].when = w.or(merged.members[i].when, m.when)
+			} else {
+				merged.members = append(merged.members, m)
+			}
+		}
+		merged.more, merged.sources = w.or(merged.more, w.and(list.when, list.contents.more)), appendNew(merged.sources, list.contents.sources...)
+	}
+	return w.collection(w.defined(lists), merged, false)
 }
 
 // apply calls a function on one variant of each operand.
@@ -78,8 +110,11 @@ func (w *walker) apply(n *policy.Node, function *decls.FunctionDecl, when cond, 
 		}
 	}
 	v := w.opaque(when, typ, w.computed(n.Name, args...))
-	if folded := fold(function, args); folded != nil {
+	switch folded := fold(function, args); {
+	case isSmallScalar(folded):
 		v = value{constant(when, folded)}
+	case types.IsError(folded) && w.absentIsEmpty:
+		return nil
 	}
 	if w.expr.Family == policy.Mutating && typ.Kind() != types.BoolKind {
 		v[0].pieces = piecesOf(n.Name, args, v[0])
@@ -253,7 +288,7 @@ func fold(function *decls.FunctionDecl, args []variant) ref.Val {
 		case overload.Function != nil:
 			result = overload.Function(values...)
 		}
-		if isSmallScalar(result) {
+		if result != nil {
 			return result
 		}
 	}

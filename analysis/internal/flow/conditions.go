@@ -115,7 +115,8 @@ func (w *walker) reportOnManifest(hazards []hazard, when cond, status *term) {
 		if h.problem == Absent && w.controllerWrites(t) {
 			continue
 		}
-		w.report(hazard{h.flaw, w.and(h.when, when)})
+		h.when = w.and(h.when, when)
+		w.report(h, harm{when: h.when})
 	}
 }
 

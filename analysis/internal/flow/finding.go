@@ -47,6 +47,9 @@ type Finding struct {
 	Node    *policy.Node
 	// Certain is set if the node is wrong for every kind that reaches it, and whatever the request.
 	Certain bool
+	// Excuse says why it does no harm, if it does none. RefusedBy is then a rule that refuses such a request anyway.
+	Excuse    Excuse
+	RefusedBy *Expression
 	// Subjects are those for which it breaks; there are none for a CRD's rule.
 	Subjects []*Subject
 	// Operations are those on which it breaks for the first subject.
@@ -114,14 +117,15 @@ type findingKey struct {
 type ledger struct {
 	verdicts map[question]*verdict
 	possible map[findingKey]*Finding
-	gaveUp   map[*Expression]bool
+	// incomplete are the nodes whose failure is undecided.
+	incomplete map[spot]bool
 }
 
 func newLedger(expressions []*Expression) *ledger {
 	for _, e := range expressions {
 		e.infos, e.Reads = map[*policy.Node]*Info{}, nil
 	}
-	return &ledger{verdicts: map[question]*verdict{}, possible: map[findingKey]*Finding{}, gaveUp: map[*Expression]bool{}}
+	return &ledger{verdicts: map[question]*verdict{}, possible: map[findingKey]*Finding{}, incomplete: map[spot]bool{}}
 }
 
 func (f *flaw) finding() *Finding {
@@ -171,9 +175,6 @@ func (l *ledger) enter(t trial, subject *Subject) {
 
 // mistake gives the finding for a node that failed every test that counts, or nil.
 func (u *unit) mistake(q question, v *verdict) *Finding {
-	if u.gaveUp[q.expr] {
-		return nil
-	}
 	for tier := live; tier > dead; tier-- {
 		if v.passed[tier] {
 			return nil
@@ -219,31 +220,49 @@ func (u *unit) publish() {
 		if !u.broken[key.spot] {
 			add(key.spot, f)
 		}
+		delete(u.incomplete, key.spot)
+	}
+	for at := range u.incomplete {
+		if first := at.expr.Incomplete; !u.broken[at] && (first == nil || inTextOrder(at.node, first) < 0) {
+			at.expr.Incomplete = at.node
+		}
 	}
 	for _, e := range u.expressions {
 		slices.SortFunc(e.Findings, func(a, b *Finding) int {
-			return cmp.Or(a.Node.NameSpan.Start-b.Node.NameSpan.Start, a.Node.Span.End-b.Node.Span.End,
-				b.Node.Span.Start-a.Node.Span.Start, int(a.Problem-b.Problem), int(a.Node.Kind-b.Node.Kind))
+			return cmp.Or(inTextOrder(a.Node, b.Node), int(a.Problem-b.Problem))
 		})
 	}
 }
 
+func inTextOrder(a, b *policy.Node) int {
+	return cmp.Or(a.NameSpan.Start-b.NameSpan.Start, a.Span.End-b.Span.End, b.Span.Start-a.Span.Start, int(a.Kind-b.Kind))
+}
+
 // report records a hazard that decides the result of a whole expression on some request.
-func (w *walker) report(h hazard) {
-	if h.when == never || w.exhausted || w.tier != live {
+// Where it does harm to some subjects, the finding is about those alone.
+func (w *walker) report(h hazard, harm harm) {
+	switch {
+	case h.when == never || w.tier != live:
 		return
+	case h.when == undecided:
+		w.incomplete[h.spot] = true
+		return
+	case harm.excuse == NoExcuse && harm.when != undecided:
+		h.when = harm.when
 	}
 	key := findingKey{h.spot, h.problem}
 	f := w.possible[key]
-	if f == nil {
+	if f == nil || f.Excuse != NoExcuse && harm.excuse == NoExcuse {
 		f = h.finding()
-		f.Example = w.example(h.when)
+		f.Example, f.Excuse, f.RefusedBy = w.example(h.when), harm.excuse, harm.refusedBy
 		w.possible[key] = f
+	} else if f.Excuse == NoExcuse && harm.excuse != NoExcuse {
+		return
 	}
 	f.include(w.subject, h.flaw)
 	if len(f.Subjects) == 1 {
 		for _, operation := range w.pinned["request.operation"] {
-			if name, _ := operation.text(); w.and(h.when, operation.when) != never {
+			if name, _ := operation.text(); w.overlap(h.when, operation.when) {
 				f.Operations = appendNew(f.Operations, name)
 			}
 		}

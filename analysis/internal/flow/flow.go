@@ -8,6 +8,7 @@
 package flow
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -26,9 +27,8 @@ type Input struct {
 	Bindings []*source.Document
 	// Params are the objects that the bindings refer to.
 	Params []*source.Document
-	// Reuse lets the Info of a validation with no finding come from an earlier version of the document.
-	// Its Samples and Subjects are then that version's.
-	Reuse bool
+
+	budget budget // a test may lower it
 }
 
 // Result has an entry for each expression of the Input, in the same order.
@@ -45,6 +45,8 @@ type Expression struct {
 	Findings []*Finding
 	// Reads are the fields of object that the expression reads or tests, each at its first mention.
 	Reads []Read
+	// Incomplete is the first node that may fail, and of which the budget did not let the walk tell. It is usually nil.
+	Incomplete *policy.Node
 
 	infos map[*policy.Node]*Info
 }
@@ -124,11 +126,7 @@ func Analyze(ctx context.Context, in Input) *Result {
 			end = len(rest)
 		}
 		unit := newUnit(in, rest[:end])
-		if in.Reuse {
-			unit.analyzeChanges(ctx)
-		} else {
-			unit.analyze(ctx)
-		}
+		unit.analyze(ctx)
 		result.Subjects = append(result.Subjects, unit.subjects...)
 		rest = rest[end:]
 	}
@@ -143,12 +141,11 @@ type unit struct {
 	// broken are the nodes with a certain mistake. Their values are unknown, so that it has no consequences.
 	broken   map[spot]bool
 	mistakes map[question]*Finding
-	// namesUnmatched is set once an expression has tested for a kind that is not matched.
-	namesUnmatched bool
 	*ledger
 }
 
 func newUnit(in Input, expressions []*Expression) *unit {
+	in.budget = cmp.Or(in.budget, defaultBudget)
 	return &unit{Input: in, expressions: expressions, broken: map[spot]bool{}, mistakes: map[question]*Finding{}}
 }
 

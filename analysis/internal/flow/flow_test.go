@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
 
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -16,6 +17,10 @@ import (
 
 // analyzeOn walks a validation of some resources, after variables named v0, v1 and so on.
 func analyzeOn(t testing.TB, resources string, texts ...string) *Expression {
+	return analyzeWithin(t, defaultBudget, resources, texts...)
+}
+
+func analyzeWithin(t testing.TB, limits budget, resources string, texts ...string) *Expression {
 	var variables []string
 	for i, text := range texts[:len(texts)-1] {
 		variables = append(variables, fmt.Sprintf("{name: v%d, expression: %s}", i, strconv.Quote(text)))
@@ -27,7 +32,7 @@ spec:
   variables: [%s]
   validations: [{expression: %s}]
 `, resources, strings.Join(variables, ", "), strconv.Quote(texts[len(texts)-1]))).Documents()[0]
-	expressions := Analyze(t.Context(), Input{Expressions: policy.Compile(policy.Sites(doc), 0)}).Expressions
+	expressions := Analyze(t.Context(), Input{Expressions: policy.Compile(policy.Sites(doc), 0), budget: limits}).Expressions
 	return expressions[len(expressions)-1]
 }
 
@@ -80,13 +85,8 @@ func TestWorkIsBounded(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := analyzeOn(t, "pods", texts...)
-			// These two are beyond the limits, where the walk gives up and says nothing.
-			want := 1
-			if name == "loops" || name == "diagrams" {
-				want = 0
-			}
-			if len(e.Findings) != want || want == 1 && e.Findings[0].Name != "typo" {
-				t.Errorf("got %d findings, want %d", len(e.Findings), want)
+			if len(e.Findings) != 1 || e.Findings[0].Name != "typo" {
+				t.Errorf("got %d findings, want the typo", len(e.Findings))
 			}
 		})
 	}
@@ -100,7 +100,8 @@ func randomCondition(random *rand.Rand, depth int) string {
 		forms := []string{"has(object.spec.%s)", "has(object.spec.%s)", "object.spec.%s == true", "object.spec.?%s.orValue(false)", "'%s' in object.spec"}
 		return fmt.Sprintf(forms[random.IntN(len(forms))], field)
 	}
-	forms := []string{"(@ && @)", "(@ || @)", "!(@)", "(@ ? @ : @)", "((@) == (@))", "[dyn(@), dyn(@)].all(x, x)", "[1, 2].exists(x, x == 1 ? @ : @)"}
+	forms := []string{"(@ && @)", "(@ || @)", "!(@)", "(@ ? @ : @)", "((@) == (@))", "[dyn(@), dyn(@)].all(x, x)", "[1, 2].exists(x, x == 1 ? @ : @)",
+		"((@ ? [1] : []) + (@ ? [1, 2] : [])).exists(x, x == 2 || @)"}
 	parts := strings.Split(forms[random.IntN(len(forms))], "@")
 	for i := range parts[1:] {
 		parts[i] += randomCondition(random, random.IntN(depth))
@@ -108,35 +109,95 @@ func randomCondition(random *rand.Rand, depth int) string {
 	return strings.Join(parts, "")
 }
 
+// resultsOn evaluates an expression on the 27 objects whose optional fields are each absent, true or false.
+func resultsOn(t *testing.T, e *Expression) (results []ref.Val) {
+	program, err := e.Env.Program(e.Checked)
+	if err != nil {
+		t.Fatal(e.Text, err)
+	}
+	for choices := range 27 {
+		spec := map[string]any{}
+		for _, field := range optionalFields {
+			if choices%3 > 0 {
+				spec[field] = choices%3 == 1
+			}
+			choices /= 3
+		}
+		object := map[string]any{"spec": spec}
+		result, _, _ := program.Eval(map[string]any{"object": object, "self": object})
+		results = append(results, result)
+	}
+	return results
+}
+
 // An expression has a finding exactly if cel-go fails on it for one of the 27 Pods that it can tell apart.
 func TestFindingsAgreeWithEvaluation(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	outcomes := map[bool]int{}
+	outcomes, incomplete := map[bool]int{}, 0
 	for range 400 {
 		text := "true && " + randomCondition(random, 3)
 		e := analyzeOn(t, "pods", text)
-		program, err := e.Env.Program(e.Checked)
-		if err != nil {
-			t.Fatal(text, err)
-		}
-		fails := false
-		for pod := range 27 {
-			spec := map[string]any{}
-			for _, field := range optionalFields {
-				if pod%3 > 0 {
-					spec[field] = pod%3 == 1
-				}
-				pod /= 3
-			}
-			result, _, _ := program.Eval(map[string]any{"object": map[string]any{"spec": spec}})
-			fails = fails || types.IsError(result)
-		}
-		if outcomes[fails]++; fails != (len(e.Findings) > 0) {
+		fails := slices.ContainsFunc(resultsOn(t, e), types.IsError)
+		if outcomes[fails]++; fails != (len(e.Findings) > 0) || e.Incomplete != nil {
 			t.Errorf("%s: fails is %t, with %d findings", text, fails, len(e.Findings))
 		}
+		// A small budget may cost a finding, but never in silence, and it makes up none.
+		e = analyzeWithin(t, smallBudget(random), "pods", text)
+		if found := len(e.Findings) > 0; found && !fails || fails && !found && e.Incomplete == nil {
+			t.Errorf("%s: on a small budget, fails is %t, with %d findings", text, fails, len(e.Findings))
+		}
+		if e.Incomplete != nil {
+			incomplete++
+		}
 	}
-	if outcomes[true] < 50 || outcomes[false] < 50 {
-		t.Errorf("the sample is one-sided: %v", outcomes)
+	if outcomes[true] < 50 || outcomes[false] < 50 || incomplete < 20 {
+		t.Errorf("the sample is one-sided: %v, with %d incomplete", outcomes, incomplete)
+	}
+}
+
+func smallBudget(random *rand.Rand) budget {
+	return budget{steps: random.IntN(12), allowance: random.IntN(3), visits: 1 + random.IntN(12)}
+}
+
+func TestNoBudgetCostsATypeError(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	for range 200 {
+		before := "(" + randomCondition(random, 3) + " || has(object.spec.hostname))"
+		mistake := []string{
+			"object.spec.typo == 1",
+			"[1, 2].all(i, object.spec.containers.filter(c, @).all(c, c.typo == i))",
+			"(@ ? object.spec.containers : object.spec.initContainers).map(c, c.resources).exists(r, has(r.typo))",
+		}[random.IntN(3)]
+		text := "(" + before + " && has(object.spec.subdomain)) || " + strings.ReplaceAll(mistake, "@", before)
+		e := analyzeWithin(t, smallBudget(random), "pods", text)
+		certain := slices.DeleteFunc(e.Findings, func(f *Finding) bool { return !f.Certain })
+		if len(certain) != 1 || certain[0].Name != "typo" {
+			t.Errorf("%s: %d certain findings, want the typo", text, len(certain))
+		}
+	}
+}
+
+// Required labels, and then the same labels held immutable, took a diagram that doubled with each label.
+func TestComparingKeysWithTheirOldValuesStaysSmall(t *testing.T) {
+	var keys []string
+	for i := range 30 {
+		keys = append(keys, fmt.Sprintf("'key%d'", i))
+	}
+	doc := source.NewFile("p.yaml", fmt.Sprintf(`apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+spec:
+  matchConstraints: {resourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments]}]}
+  validations:
+    - expression: "[%s].all(k, object.metadata.?labels[?k].hasValue())"
+    - expression: "oldObject == null || [%[1]s].all(k, object.metadata.?labels[?k].orValue('') == oldObject.metadata.?labels[?k].orValue(''))"
+    - expression: "oldObject == null || [%[1]s].all(k, object.metadata.labels[k] == oldObject.metadata.labels[k])"
+`, strings.Join(keys, ", "))).Documents()[0]
+	tenth := budget{steps: defaultBudget.steps / 10, visits: defaultBudget.visits / 10}
+	expressions := Analyze(t.Context(), Input{Expressions: policy.Compile(policy.Sites(doc), 0), budget: tenth}).Expressions
+	for i, e := range expressions {
+		if e.Incomplete != nil || len(e.Findings) != []int{0, 0, 4}[i] {
+			t.Errorf("validation %d has %d findings, and is incomplete at %v", i, len(e.Findings), e.Incomplete)
+		}
 	}
 }
 

@@ -1,6 +1,11 @@
 package flow
 
-import "github.com/google/cel-go/common/types/ref"
+import (
+	"math"
+	"slices"
+
+	"github.com/google/cel-go/common/types/ref"
+)
 
 // A cond is a condition on the request: a node of an ordered binary decision diagram.
 // Equal conditions are equal numbers, so one that no request meets is never.
@@ -9,16 +14,15 @@ type cond int32
 const (
 	never cond = iota
 	always
+	// undecided stands for a condition that was too large to build. It may be any, so nothing is reported on its word.
+	undecided
 )
 
 // An atom is a fact about the request that may be true or false, whatever the others are.
 type atom struct {
-	rank  int64 // atoms of higher rank are nearer the root of a diagram
 	claim claim
 	term  *term
 	value ref.Val
-	// numbers has the conditions that decide on this atom first, by their two branches.
-	numbers map[[2]cond]cond
 }
 
 type claim uint8
@@ -30,26 +34,32 @@ const (
 	hasValue
 )
 
+// A decision is a node of a diagram.
 type decision struct {
-	atom    *atom
+	// rank names the atom: its group in the high half, and its index in the low one. A higher rank is nearer the root.
+	rank    int64
 	no, yes cond
 }
 
-// maxSteps bounds the work on diagrams in one walk, since some conditions have no small diagram.
-const maxSteps = 250_000
+const terminalRank = math.MinInt64
 
-// logic builds conditions. Once it is exhausted its answers mean nothing, and nothing may be reported on their word.
+// logic builds conditions, within a budget: some have no small diagram.
 type logic struct {
 	decisions []decision
+	// numbers is a hash table of the decisions, so that each is made once. A Go map would take a third of the walk.
+	numbers []cond
 	// recent remembers results, a later one in place of an earlier. That is much cheaper than a map of them all.
-	recent    []result
-	steps     int
-	atoms     int64
-	exhausted bool
+	recent []result
+	atoms  []*atom
+	// spent counts the steps taken from the present budget, and left those that it still has.
+	spent, left int
+	// allowance is what one operation may take once the budget is used up, so that small conditions stay exact.
+	allowance int
 }
 
-func newLogic() *logic {
-	return &logic{decisions: make([]decision, 2, 64), recent: make([]result, 128)}
+func newLogic(allowance int) *logic {
+	terminals := slices.Repeat([]decision{{rank: terminalRank}}, int(undecided)+1)
+	return &logic{decisions: terminals, numbers: make([]cond, 64), recent: make([]result, 256), allowance: allowance}
 }
 
 type result struct {
@@ -58,25 +68,36 @@ type result struct {
 }
 
 func (l *logic) slot(question [3]cond) *result {
-	hash := uint32(question[0])*0x9e3779b1 + uint32(question[1])*0x85ebca6b + uint32(question[2])*0xc2b2ae35
-	return &l.recent[int(hash>>12)%len(l.recent)]
+	return &l.recent[hash(question[0], question[1], question[2])&(len(l.recent)-1)]
 }
 
-// step counts work, and reports whether there may be more.
+func hash(a, b, c cond) int {
+	return int((uint64(a)*0x9e3779b97f4a7c15 + uint64(b)*0xc2b2ae3d27d4eb4f + uint64(c)*0x165667b19e3779f9) >> 33)
+}
+
+// step takes one step from the budget, and reports whether there was one.
 func (l *logic) step() bool {
-	if l.steps++; l.steps > 2*len(l.recent) {
+	if l.left == 0 {
+		return false
+	}
+	const largestCache = 1 << 19
+	if l.left, l.spent = l.left-1, l.spent+1; l.spent > len(l.recent)/2 && len(l.recent) < largestCache {
 		l.recent = make([]result, 4*len(l.recent))
 	}
-	l.exhausted = l.exhausted || l.steps > maxSteps
-	return !l.exhausted
+	return true
 }
 
+// keyGroups is the first group of the keys of maps. A computed value is in the highest group of its operands.
+const keyGroups = 1 << 24
+
 // newAtom ranks the atoms of one group together: diagrams stay small when related facts are neighbours.
+// Keys rank below all else, so that what they share, such as whether there are labels at all, is decided once.
 func (l *logic) newAtom(group int, a atom) cond {
-	l.atoms++
-	a.rank = int64(group)<<32 | l.atoms
-	a.numbers = map[[2]cond]cond{}
-	return l.decide(decision{&a, never, always})
+	if group >= keyGroups {
+		group -= 2 * keyGroups
+	}
+	l.atoms = append(l.atoms, &a)
+	return l.decide(decision{int64(group)<<32 | int64(len(l.atoms)-1), never, always})
 }
 
 func (l *logic) and(a, b cond) cond    { return l.choose(a, b, never) }
@@ -93,6 +114,11 @@ func certainly(holds bool) cond {
 
 // choose is "if test then yes else no".
 func (l *logic) choose(test, yes, no cond) cond {
+	l.left = max(l.left, l.allowance)
+	return l.ifThenElse(test, yes, no)
+}
+
+func (l *logic) ifThenElse(test, yes, no cond) cond {
 	switch {
 	case test == always || yes == no:
 		return yes
@@ -100,49 +126,56 @@ func (l *logic) choose(test, yes, no cond) cond {
 		return no
 	case yes == always && no == never:
 		return test
+	case test == undecided || yes == undecided || no == undecided:
+		return undecided
+	case yes == test:
+		return l.ifThenElse(test, always, no)
+	case no == test:
+		return l.ifThenElse(test, yes, never)
 	}
 	key := [3]cond{test, yes, no}
 	if known := l.slot(key); known.question == key {
 		return known.answer
 	}
 	if !l.step() {
-		return test
+		return undecided
 	}
-	top := l.decisions[test].atom
-	for _, c := range key[1:] {
-		if other := l.decisions[c].atom; other != nil && other.rank > top.rank {
-			top = other
-		}
-	}
+	top := max(l.decisions[test].rank, l.decisions[yes].rank, l.decisions[no].rank)
 	t, y, n := l.split(test, top), l.split(yes, top), l.split(no, top)
-	answer := l.decide(decision{top, l.choose(t.no, y.no, n.no), l.choose(t.yes, y.yes, n.yes)})
+	d := decision{top, l.ifThenElse(t.no, y.no, n.no), l.ifThenElse(t.yes, y.yes, n.yes)}
+	if d.no == undecided || d.yes == undecided {
+		return undecided
+	}
+	answer := l.decide(d)
 	*l.slot(key) = result{key, answer}
 	return answer
 }
 
-// overlap reports whether two conditions can hold at once, without building that condition.
+// overlap reports whether two conditions may hold at once, without building that condition.
 func (l *logic) overlap(a, b cond) bool {
-	if a <= always || b <= always || a == b {
+	l.left = max(l.left, l.allowance)
+	return l.intersect(a, b)
+}
+
+func (l *logic) intersect(a, b cond) bool {
+	if a <= undecided || b <= undecided || a == b {
 		return a != never && b != never
 	}
 	key := [3]cond{a, b, never}
 	if known := l.slot(key); known.question == key {
 		return known.answer != never
 	}
-	top := l.decisions[a].atom
-	if other := l.decisions[b].atom; other.rank > top.rank {
-		top = other
-	}
+	top := max(l.decisions[a].rank, l.decisions[b].rank)
 	x, y := l.split(a, top), l.split(b, top)
-	if !l.step() || l.overlap(x.yes, y.yes) || l.overlap(x.no, y.no) {
+	if !l.step() || l.intersect(x.yes, y.yes) || l.intersect(x.no, y.no) {
 		return true
 	}
 	*l.slot(key) = result{key, never}
 	return false
 }
 
-func (l *logic) split(c cond, on *atom) decision {
-	if l.decisions[c].atom == on {
+func (l *logic) split(c cond, on int64) decision {
+	if l.decisions[c].rank == on {
 		return l.decisions[c]
 	}
 	return decision{on, c, c}
@@ -152,23 +185,39 @@ func (l *logic) decide(d decision) cond {
 	if d.no == d.yes {
 		return d.no
 	}
-	number, ok := d.atom.numbers[[2]cond{d.no, d.yes}]
-	if !ok {
-		number = cond(len(l.decisions))
-		l.decisions = append(l.decisions, d)
-		d.atom.numbers[[2]cond{d.no, d.yes}] = number
+	if 2*len(l.decisions) > len(l.numbers) {
+		l.numbers = make([]cond, 4*len(l.numbers))
+		l.decisions = slices.Grow(l.decisions, len(l.numbers)/2+1-len(l.decisions))
+		for c := undecided + 1; int(c) < len(l.decisions); c++ {
+			*l.numberOf(l.decisions[c]) = c
+		}
 	}
-	return number
+	number := l.numberOf(d)
+	if *number == never {
+		*number, l.decisions = cond(len(l.decisions)), append(l.decisions, d)
+	}
+	return *number
 }
+
+// numberOf finds the entry of a decision in the hash table, or the free one that it would get.
+func (l *logic) numberOf(d decision) *cond {
+	for i := hash(cond(d.rank), d.no, d.yes); ; i++ {
+		if entry := &l.numbers[i&(len(l.numbers)-1)]; *entry == never || l.decisions[*entry] == d {
+			return entry
+		}
+	}
+}
+
+func (l *logic) atomOf(c cond) *atom { return l.atoms[uint32(l.decisions[c].rank)] }
 
 // support adds to a set the atoms that a condition depends on.
 func (l *logic) support(c cond, atoms map[*atom]bool) {
-	seen := map[cond]bool{never: true, always: true}
+	seen := map[cond]bool{never: true, always: true, undecided: true}
 	var visit func(cond)
 	visit = func(c cond) {
 		if !seen[c] {
 			seen[c] = true
-			atoms[l.decisions[c].atom] = true
+			atoms[l.atomOf(c)] = true
 			visit(l.decisions[c].no)
 			visit(l.decisions[c].yes)
 		}
@@ -179,10 +228,10 @@ func (l *logic) support(c cond, atoms map[*atom]bool) {
 // example gives facts that make a condition true, with as little set in the request as it can.
 func (l *logic) example(c cond) []Fact {
 	var facts []Fact
-	for c > always {
+	for c > undecided {
 		d := l.decisions[c]
 		holds := d.no == never
-		if fact, ok := d.atom.fact(holds); ok {
+		if fact, ok := l.atomOf(c).fact(holds); ok {
 			facts = append(facts, fact)
 		}
 		if c = d.no; holds {

@@ -20,6 +20,9 @@ func (w *walker) macro(n *policy.Node) value {
 	}
 	var result value
 	ranges := w.walk(n.Target)
+	if w.outOfVisits() {
+		ranges = w.summarizeRanges(ranges)
+	}
 	for _, over := range ranges {
 		switch {
 		case over.unknown:
@@ -78,8 +81,8 @@ func (w *walker) loop(n *policy.Node, over variant) value {
 		for _, t := range turns {
 			possible = w.or(possible, can(t))
 		}
-		if possible == never || c.more == never {
-			return never
+		if possible == never || possible == undecided || c.more == never {
+			return w.and(c.more, possible)
 		}
 		return w.and(c.more, w.or(certainly(possible == always), w.fact(over.term, possible)))
 	}
@@ -131,7 +134,7 @@ func (w *walker) gather(n *policy.Node, over variant, turns []turn) (kept *conte
 		}
 		defined = w.unless(defined, w.unless(t.when, w.or(t.no, w.and(t.yes, w.defined(m.value)))))
 		// Behind a filter that is unknown, so is what the items have.
-		if w.and(t.yes, t.no) != never {
+		if both := w.and(t.yes, t.no); both != never && both != undecided {
 			m.value = w.blur(m.value)
 		}
 		m.when = w.and(t.when, t.yes)
@@ -143,7 +146,7 @@ func (w *walker) gather(n *policy.Node, over variant, turns []turn) (kept *conte
 func (w *walker) turn(n *policy.Node, over variant, m member) turn {
 	outer, depth, firstHazard := w.reach, len(w.locals), len(w.hazards)
 	here := w.and(over.when, m.when)
-	w.reach = w.and(outer, here)
+	w.reach = w.narrowReach(outer, here)
 	m.key.when = always
 	variables := n.LoopVariables()
 	switch {

@@ -17,6 +17,7 @@ func (w *walker) mutate(result value) {
 	if w.object.schema == nil || wrongResult {
 		return
 	}
+	w.visits = 0
 	for _, v := range result {
 		if w.expr.Role == policy.JSONPatch {
 			w.applyPatches(v)
@@ -60,7 +61,11 @@ func (w *walker) typeNamed(n *policy.Node) *schema.Type {
 func (w *walker) write(v variant, at spot, to destination) {
 	w.visits++
 	typ, q := to.place.schema, question{at, true}
-	if v.when == never || w.visits > maxVisits {
+	if v.when == never {
+		return
+	}
+	if w.outOfVisits() {
+		w.incomplete[at] = true
 		return
 	}
 	w.written[to.place] = w.or(w.written[to.place], v.when)

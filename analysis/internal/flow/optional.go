@@ -27,6 +27,9 @@ func (w *walker) optionalCall(n *policy.Node) (value, bool) {
 		held, empty := w.openOptional(n)
 		if !slices.ContainsFunc(held, func(v variant) bool { return v.term == nil || v.term.schema == nil }) && len(held) > 0 {
 			w.risk(empty, flaw{spot: w.at(n), problem: EmptyOptional, term: held[0].term})
+			if w.absentIsEmpty {
+				held = append(held, w.emptyValue(empty, held[0].Schema))
+			}
 		}
 		return held, true
 	case (n.Name == "orValue" || n.Name == "or") && len(n.Args) == 1:

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/google/cel-go/common/types"
@@ -28,6 +29,10 @@ func (w *walker) read(n *policy.Node) value {
 		l := w.lookUp(n, from, key, !optional)
 		if !optional {
 			result = append(result, l.found...)
+			if w.absentIsEmpty && from.Schema != nil && from.Schema.Kind != schema.List {
+				name, _ := key.text()
+				result = append(result, w.emptyValue(l.missing, cmp.Or(from.Schema.Field(name).Type(), from.Schema.Elem())))
+			}
 			return
 		}
 		for _, found := range l.found {

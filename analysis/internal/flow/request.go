@@ -28,7 +28,6 @@ func (u *unit) walkSubjects(ctx context.Context) {
 		named = appendNew(named, w.named...)
 	}
 	for _, subject := range unmatchedSubjects(named, u.subjects) {
-		u.namesUnmatched = true
 		u.newWalker(subject, unmatched).walkRequest()
 	}
 }
@@ -56,30 +55,50 @@ func (w *walker) walkRequest() {
 		selected = w.and(selected, w.unless(yes, no))
 		hazards = append(hazards, result.hazards...)
 	}
-	w.reportAll(hazards, counts)
+	w.reportAll(hazards, counts, nil)
 
 	if r := w.subject.Resource; r == nil || r.Namespaced {
 		w.roots["namespaceObject"] = w.valueAt(always, namespace)
 	}
-	refuses := always
-	for _, e := range w.expressions[conditions:] {
-		result := w.run(e, reach)
-		switch e.Role {
-		case policy.Variable:
-			w.variables[e.Name] = result // Its hazards count where it is read.
-		case policy.Message:
-			w.reportAll(result.hazards, w.and(selected, refuses))
-		default:
-			yes, no := w.outcomes(result.value)
-			refuses = w.unless(no, yes)
-			w.reportAll(result.hazards, selected)
-		}
-	}
+	w.walkPolicy(w.expressions[conditions:], reach, selected)
 }
 
-func (w *walker) reportAll(hazards []hazard, when cond) {
-	for _, h := range hazards {
-		w.report(hazard{h.flaw, w.and(h.when, when)})
+// walkPolicy runs what follows the match conditions. It is evaluated when reach holds, and counts when selected does.
+func (w *walker) walkPolicy(expressions []*Expression, reach, selected cond) {
+	var refusals []*refusal
+	var ignored []hazard
+	for _, e := range expressions {
+		result := w.run(e, reach)
+		switch last := len(refusals) - 1; {
+		case e.Role == policy.Variable:
+			w.variables[e.Name] = result // Its hazards count where it is read.
+		case e.Role == policy.Message && last >= 0:
+			w.reportAll(result.hazards, w.and(selected, refusals[last].when), refusals[:last])
+		case e.IgnoresFailure():
+			ignored = append(ignored, result.hazards...)
+		default:
+			w.reportAll(result.hazards, selected, refusals)
+		}
+		if e.Role == policy.Validation {
+			yes, no := w.outcomes(result.value)
+			no = w.unless(no, yes)
+			refusals = append(refusals, &refusal{rule: e, when: no, test: no})
+		}
+	}
+	// A failure that is ignored lets a later validation refuse the request too.
+	w.reportAll(ignored, selected, refusals)
+}
+
+// IgnoresFailure reports whether a request goes on when the expression fails.
+func (e *Expression) IgnoresFailure() bool { return e.Owner.Get("failurePolicy").Str() == "Ignore" }
+
+func (w *walker) reportAll(hazards []hazard, when cond, refusals []*refusal) {
+	for i, h := range hazards {
+		if i == 0 || h.expr != hazards[i-1].expr {
+			w.refill()
+		}
+		narrowed := hazard{h.flaw, w.and(h.when, when)}
+		w.report(narrowed, w.harmOf(narrowed, always, refusals))
 	}
 }
 

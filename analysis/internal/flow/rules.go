@@ -9,19 +9,14 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-// A refusal is a way in which a CRD turns an object down cleanly.
-type refusal struct {
-	when  cond
-	about map[*atom]bool
-}
-
 // A ruleWalker walks the rules of one version of a CRD.
 type ruleWalker struct {
 	*walker
-	top      *source.Node
-	self     *term
-	oldSelf  *term
-	refusals []refusal
+	top     *source.Node
+	self    *term
+	oldSelf *term
+	// refusals tell when each rule is false. lenient also count a rule that fails, and would not hold of empty values either.
+	refusals, lenient []*refusal
 }
 
 // walkRules reports a hazard only if an object has it that no other rule refuses: a rule may rely on its neighbours.
@@ -30,12 +25,12 @@ func (u *unit) walkRules(ctx context.Context) {
 	typ := schema.RuleType(w.top)
 	w.self, w.oldSelf = w.newRoot("self", typ, schema.Always), w.newRoot("oldSelf", typ, schema.Always)
 	w.oldSelf.present = w.fact(w.oldSelf, isPresent)
-
-	type pending struct {
-		hazard
-		applies cond
+	type failing struct {
+		hazards []hazard
+		// applies holds when the server runs the expression, and counts when it uses the result.
+		applies, counts cond
 	}
-	var hazards []pending
+	var all []failing
 	refuses, readsOld := always, false
 	for _, e := range u.expressions {
 		if ctx.Err() != nil {
@@ -44,11 +39,10 @@ func (u *unit) walkRules(ctx context.Context) {
 		result, applies := w.runRule(e, w.self)
 		counts := refuses
 		if e.Role == policy.Rule {
-			counts, refuses = always, w.noteRefusal(result.value, applies)
+			counts, refuses = always, w.noteRefusal(e, w.self, result, applies)
 		}
-		for _, h := range result.hazards {
-			hazards = append(hazards, pending{hazard{h.flaw, w.and(h.when, counts)}, applies})
-			readsOld = readsOld || isTransition(e)
+		if len(result.hazards) > 0 {
+			all, readsOld = append(all, failing{result.hazards, applies, counts}), readsOld || isTransition(e)
 		}
 	}
 	if readsOld {
@@ -56,14 +50,31 @@ func (u *unit) walkRules(ctx context.Context) {
 		for _, e := range u.expressions {
 			if e.Role == policy.Rule && !isTransition(e) {
 				result, applies := w.runRule(e, w.oldSelf)
-				w.noteRefusal(result.value, applies)
+				w.noteRefusal(e, w.oldSelf, result, applies)
 			}
 		}
 		w.tier = live
 	}
-	for _, h := range hazards {
-		w.report(hazard{h.flaw, w.unrefused(w.and(h.when, w.wellFormed(h.term)), h.applies)})
+	for _, f := range all {
+		w.refill()
+		for _, h := range f.hazards {
+			w.reportInRule(hazard{h.flaw, w.and(w.and(h.when, f.counts), w.wellFormed(h.term))}, f.applies)
+		}
 	}
+}
+
+func (w *ruleWalker) reportInRule(h hazard, applies cond) {
+	when, _ := w.unrefused(h.when, applies, w.refusals)
+	if when == never {
+		return
+	}
+	// Its own rule comes first, to be named if it is enough. A message runs only once its rule has refused.
+	own := slices.DeleteFunc(slices.Clone(w.lenient), func(r *refusal) bool { return r.rule != h.expr })
+	harm := harm{when: when}
+	if h.expr.Role == policy.Rule {
+		harm = w.harmOf(h, applies, append(own, w.lenient...))
+	}
+	w.report(hazard{h.flaw, when}, harm)
 }
 
 func isTransition(e *Expression) bool {
@@ -115,13 +126,28 @@ func (w *ruleWalker) placeOf(node *source.Node, root *term) *term {
 	return t
 }
 
-// noteRefusal gives the condition under which a rule is false.
-func (w *ruleWalker) noteRefusal(result value, applies cond) cond {
-	yes, no := w.outcomes(result)
+// noteRefusal gives the condition under which a rule is false of the object at a root.
+func (w *ruleWalker) noteRefusal(e *Expression, root *term, result outcome, applies cond) cond {
+	yes, no := w.outcomes(result.value)
 	no = w.unless(no, yes)
-	r := refusal{w.and(applies, no), map[*atom]bool{}}
-	w.support(no, r.about)
-	w.refusals = append(w.refusals, r)
+	exact := &refusal{rule: e, when: w.and(applies, no), test: no}
+	w.refusals = append(w.refusals, exact)
+	switch {
+	case len(result.hazards) == 0:
+		w.lenient = append(w.lenient, exact)
+	case root == w.oldSelf:
+		// No object is stored on which a rule fails.
+		exact.test = w.not(yes)
+		exact.when = w.and(applies, exact.test)
+		w.lenient = append(w.lenient, exact)
+	default:
+		tier := w.tier
+		w.tier, w.absentIsEmpty = dead, true
+		result, _ = w.runRule(e, root)
+		w.tier, w.absentIsEmpty = tier, false
+		holds, _ := w.outcomes(result.value)
+		w.lenient = append(w.lenient, &refusal{rule: e, when: w.unless(applies, holds), test: w.not(holds)})
+	}
 	return no
 }
 
@@ -155,33 +181,6 @@ func (w *ruleWalker) wellFormed(place *term) cond {
 			some = w.or(some, all)
 		}
 		when = w.and(when, some)
-	}
-	return when
-}
-
-// unrefused narrows a condition by the rules that are about the same facts, and then by those about theirs.
-func (w *ruleWalker) unrefused(when, applies cond) cond {
-	about := map[*atom]bool{}
-	w.support(when, about)
-	when = w.and(when, applies)
-	used := make([]bool, len(w.refusals))
-	for range 2 {
-		var related []int
-		for i, r := range w.refusals {
-			for a := range r.about {
-				if about[a] && !used[i] {
-					used[i], related = true, append(related, i)
-				}
-			}
-		}
-		for _, i := range related {
-			if when = w.unless(when, w.refusals[i].when); when == never {
-				return never
-			}
-			for a := range w.refusals[i].about {
-				about[a] = true
-			}
-		}
 	}
 	return when
 }

@@ -26,15 +26,20 @@ type Subject struct {
 	Manifests []*source.Node
 }
 
-// String names the subject in a message: "Deployment", or "Scale (deployments/scale)".
-func (s *Subject) String() string {
-	switch {
-	case s.Resource == nil:
+// Kind is that of the subject's objects, or "object" if it is not known.
+func (s *Subject) Kind() string {
+	if s.Resource == nil {
 		return "object"
-	case s.Resource.Subresource != "":
-		return s.Resource.Kind.Kind + " (" + s.Resource.Path() + ")"
 	}
 	return s.Resource.Kind.Kind
+}
+
+// String names the subject in a message: "Deployment", or "Scale (deployments/scale)".
+func (s *Subject) String() string {
+	if s.Resource == nil || s.Resource.Subresource == "" {
+		return s.Kind()
+	}
+	return s.Kind() + " (" + s.Resource.Path() + ")"
 }
 
 // isWildcard reports whether the subject stands for all the custom resources that a wildcard may match.

@@ -58,20 +58,36 @@ func (w *walker) newTerm(group int) *term {
 }
 
 func (w *walker) newRoot(name string, typ *schema.Type, certain schema.Presence) *term {
-	t := w.newTerm(w.groupOf(typ, 0))
+	t := w.newTerm(w.groupOf(groupKey{step: typ}))
 	t.path, t.schema, t.certain = name, typ, certain
 	return t
 }
 
-// groupOf puts the facts about a field next to those about its old value.
-func (w *walker) groupOf(typ *schema.Type, fallback int) int {
-	if typ == nil {
-		return fallback
+// A groupKey is a place, whichever root it is below. The facts about a field then stand next to those about its
+// old value, which keeps the diagram of a comparison of the two small.
+type groupKey struct {
+	parent int
+	step   any
+}
+
+func (w *walker) groupOf(key groupKey) int {
+	if w.groups[key] == 0 {
+		w.groups[key] = len(w.groups) + 1
 	}
-	if w.groups[typ] == 0 {
-		w.groups[typ] = len(w.groups) + 1
+	return w.groups[key]
+}
+
+// groupOfChild gives one group to a key in all maps, since policies go through a list of labels and compare each in several.
+func (w *walker) groupOfChild(parent *term, step any) int {
+	if index, ok := step.(*term); ok && index.item != nil {
+		step = index.item.depth
+	} else if _, named := step.(string); named && (parent.schema == nil || parent.schema.Kind == schema.Map) {
+		return keyGroups + w.groupOf(groupKey{step: step})
 	}
-	return w.groups[typ]
+	if parent.group >= keyGroups {
+		return parent.group
+	}
+	return w.groupOf(groupKey{parent.group, step})
 }
 
 // computed is the term for a function of some values: the same for the same values.
@@ -108,7 +124,7 @@ func (w *walker) child(parent *term, step any, field *schema.Field) *term {
 	if field != nil {
 		typ = field.Type()
 	}
-	t := w.newTerm(w.groupOf(typ, parent.group))
+	t := w.newTerm(w.groupOfChild(parent, step))
 	t.parent, t.root, t.step, t.schema, t.field = parent, parent.root, step, typ, field
 	name, named := step.(string)
 	switch {

@@ -58,7 +58,7 @@ type piece struct {
 	at      spot // the literal that the text is, if it is one
 }
 
-// Limits that keep values, and so the walk, small. Beyond them a value is merely some value of its type.
+// Limits that keep values, and so the walk, small. Beyond them a value is summarized.
 const (
 	maxVariants = 32
 	maxMembers  = 256
@@ -200,7 +200,7 @@ func (w *walker) defined(v value) cond {
 
 // tidy drops impossible variants and merges those that are the same.
 func (w *walker) tidy(v value) value {
-	if len(v) == 1 && v[0].when != never {
+	if len(v) == 1 && v[0].when != never || len(v) == 2 && v[0].when != never && v[1].when != never && !v[0].same(v[1]) {
 		return v
 	}
 	merged := make(value, 0, len(v))
@@ -211,7 +211,7 @@ func (w *walker) tidy(v value) value {
 		if i := slices.IndexFunc(merged, one.same); i >= 0 {
 			merged[i].when = w.or(merged[i].when, one.when)
 		} else if merged = append(merged, one); len(merged) > maxVariants {
-			return w.blur(v)
+			return w.summarize(v, 0)
 		}
 	}
 	return merged
@@ -227,7 +227,7 @@ func (v variant) same(other variant) bool {
 		(v.constant == nil || v.constant.Equal(other.constant) == types.True)
 }
 
-// blur forgets all about a value but its type. Since it may have been a guard, it may guard anything.
+// blur makes a value unknown, as a template's placeholder is: it may guard anything.
 func (w *walker) blur(v value) value {
 	return value{{when: w.defined(v), Type: commonType(v), unknown: true}}
 }
@@ -270,7 +270,9 @@ func (w *walker) collection(when cond, c *contents, keyed bool) variant {
 		key := commonType(keys)
 		v.CEL, v.name = types.NewMapType(key.CEL, elem.CEL), "map("+key.String()+", "+elem.String()+")"
 	}
-	if len(c.members) > maxMembers {
+	if len(c.members) > maxMembers && slices.ContainsFunc(values, hasParts) {
+		v.contents = w.summarizeMembers(value{v}, 0)
+	} else if len(c.members) > maxMembers {
 		v.contents = nil
 	}
 	return v

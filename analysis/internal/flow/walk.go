@@ -8,12 +8,8 @@ import (
 	"k8s.io/apiserver/pkg/cel/library"
 
 	"github.com/preadmit/preadmit/analysis/internal/policy"
-	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
-
-// maxVisits bounds the nodes visited in one walk, since loops over lists that are written out are unrolled.
-const maxVisits = 50_000
 
 // A walker evaluates a unit's expressions for one subject, or for a version of a CRD.
 type walker struct {
@@ -24,7 +20,7 @@ type walker struct {
 
 	terms  int
 	visits int
-	groups map[*schema.Type]int
+	groups map[groupKey]int
 	calls  map[string]*term
 	// pinned has the places whose values the subject decides, by path. One that cannot exist has nil.
 	pinned map[string]value
@@ -41,6 +37,9 @@ type walker struct {
 	proofs []proof
 	// named are the strings that the subject's kind or resource was compared with.
 	named []string
+
+	// absentIsEmpty makes a field that is absent read as its type's empty value.
+	absentIsEmpty bool
 
 	expr  *Expression
 	reach cond // holds when the node being walked is evaluated
@@ -62,11 +61,13 @@ type local struct {
 }
 
 func (u *unit) newWalker(subject *Subject, tier tier) *walker {
-	return &walker{
-		unit: u, logic: newLogic(), subject: subject, tier: tier,
-		groups: map[*schema.Type]int{}, calls: map[string]*term{}, pinned: map[string]value{},
+	w := &walker{
+		unit: u, logic: newLogic(u.budget.allowance), subject: subject, tier: tier,
+		groups: map[groupKey]int{}, calls: map[string]*term{}, pinned: map[string]value{},
 		roots: map[string]value{}, variables: map[string]outcome{}, written: map[*term]cond{},
 	}
+	w.refill()
+	return w
 }
 
 // run walks a whole expression, which is evaluated when reach holds.
@@ -75,6 +76,7 @@ func (w *walker) run(e *Expression, reach cond) outcome {
 		return outcome{value: unknown()}
 	}
 	w.expr, w.reach, w.hazards = e, reach, nil
+	w.refill()
 	if e.Role != policy.MatchCondition && e.Role != policy.Variable {
 		defer func(shared int) { w.proofs = w.proofs[:shared] }(len(w.proofs))
 	}
@@ -84,12 +86,10 @@ func (w *walker) run(e *Expression, reach cond) outcome {
 	}
 	// The server checks the types in a CRD's rules against the same schema.
 	for _, t := range w.trials {
-		if e.Family != policy.CRD && !w.exhausted {
+		if e.Family != policy.CRD {
 			w.enter(t, w.subject)
 		}
 	}
-	// With one kind's trials missing, the others' prove nothing.
-	w.gaveUp[e] = w.gaveUp[e] || w.exhausted
 	w.trials = w.trials[:0]
 	return outcome{result, w.mergeHazards(w.hazards)}
 }
@@ -111,8 +111,7 @@ func (w *walker) mergeHazards(hazards []hazard) []hazard {
 
 func (w *walker) walk(n *policy.Node) value {
 	w.visits++
-	w.exhausted = w.exhausted || w.visits > maxVisits
-	if info := w.expr.infos[n]; info != nil && (w.exhausted || w.reach == never && info.tier > dead && !w.thorough) {
+	if info := w.expr.infos[n]; info != nil && w.reach == never && info.tier > dead && !w.thorough {
 		return nil
 	}
 	var v value
@@ -144,7 +143,7 @@ func (w *walker) walk(n *policy.Node) value {
 // The two differ behind a guard that is unknown.
 func (w *walker) branch(n *policy.Node, reached, counts cond) value {
 	outer, mark := w.reach, len(w.hazards)
-	w.reach = w.and(outer, reached)
+	w.reach = w.narrowReach(outer, reached)
 	v := w.walk(n)
 	w.reach = outer
 	w.narrow(mark, len(w.hazards), counts)
@@ -359,7 +358,7 @@ func (w *walker) logical(n *policy.Node) value {
 	outer, firstHazard, firstTrial := w.reach, len(w.hazards), len(w.trials)
 	leftDecides, leftYields := operand(n.Args[0], isOr)
 	midHazard, midTrial := len(w.hazards), len(w.trials)
-	w.reach = w.unless(outer, w.unless(leftDecides, leftYields))
+	w.reach = w.narrowReach(outer, w.not(w.unless(leftDecides, leftYields)))
 	guardsLate, thorough := outer != never && testsKind(n.Args[1]), w.thorough
 	w.thorough = thorough || guardsLate
 	rightDecides, rightYields := operand(n.Args[1], isOr)

@@ -1,0 +1,147 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+)
+
+// An Excuse is a reason why a failure does no harm.
+type Excuse int
+
+// The excuses.
+const (
+	NoExcuse      Excuse = iota
+	EmptyShell           // only objects that nobody sends fail, such as one with no spec
+	FalseAnyway          // the CRD's rule would not hold of an empty value either, and its message is shown
+	InvalidAnyway        // the CRD requires the field, and refuses the object after mutation
+	RefusedAnyway        // another rule refuses the same requests, in its own words
+)
+
+// harm tells on which requests a failure matters, or why it matters on none.
+type harm struct {
+	when      cond
+	excuse    Excuse
+	refusedBy *Expression
+}
+
+// A refusal is the condition under which a rule turns a request down.
+type refusal struct {
+	rule *Expression
+	when cond
+	// test is the part of when that the rule itself spells, and about has its atoms once they are needed.
+	test  cond
+	about map[*atom]bool
+}
+
+// harmOf weighs a hazard against the rules that may refuse a request first. applies is what it takes for its rule to run.
+func (w *walker) harmOf(h hazard, applies cond, refusals []*refusal) harm {
+	if h.when == never || h.when == undecided || !slices.Contains([]Problem{Absent, Null, EmptyOptional, NotInParam, UnknownField}, h.problem) {
+		return harm{when: h.when}
+	}
+	if t := h.term; h.problem == Absent && t.field != nil && t.field.Node() != nil && t.field.Presence == schema.Validated &&
+		slices.Contains(t.parent.schema.Node.Get("required").Strings(), t.field.JSONName) {
+		return harm{excuse: InvalidAnyway} // Only a mutating policy or webhook sees such an object.
+	}
+	when := w.and(h.when, w.notAShell(h.term))
+	if !w.overlap(when, applies) {
+		return harm{excuse: EmptyShell}
+	}
+	when, by := w.unrefused(when, applies, refusals)
+	switch {
+	case when != never:
+		return harm{when: when}
+	case by == h.expr:
+		return harm{excuse: FalseAnyway}
+	}
+	return harm{excuse: RefusedAnyway, refusedBy: by}
+}
+
+// notAShell holds when the object around a place has what every object of use has.
+func (w *walker) notAShell(t *term) cond {
+	if t == nil {
+		return always
+	}
+	has := func(holder *term, name string) cond {
+		if holder.schema.Field(name) == nil {
+			return always
+		}
+		return w.field(holder, name).present
+	}
+	when := always
+	if root := t.root; root.schema != nil && root.schema.Parent == nil {
+		when = has(root, "spec")
+		if root == w.object && w.subject.Resource != nil && w.subject.Resource.Subresource == "status" {
+			when = w.and(when, has(root, "status"))
+		}
+	}
+	if t.field != nil && t.field.Name == "image" && t.parent.schema.Node == nil && strings.HasSuffix(t.parent.schema.Name, "Container") {
+		when = w.and(when, t.present)
+	}
+	return when
+}
+
+// unrefused narrows a condition by the rules that are about the same facts, and then by those about theirs.
+// If nothing is left of it, it also gives the rule that took the most or the last.
+func (w *walker) unrefused(when, applies cond, refusals []*refusal) (cond, *Expression) {
+	about := map[*atom]bool{}
+	w.support(when, about)
+	when = w.and(when, applies)
+	rest := slices.Clone(refusals)
+	for range 2 {
+		var related []*refusal
+		rest = slices.DeleteFunc(rest, func(r *refusal) bool {
+			isRelated := w.isAbout(r, about)
+			if isRelated {
+				related = append(related, r)
+			}
+			return isRelated
+		})
+		// One rule is often enough, and all of them together may have no small diagram.
+		if i := slices.IndexFunc(related, func(r *refusal) bool { return !w.overlap(when, w.not(r.when)) }); i >= 0 {
+			return never, related[i].rule
+		}
+		for _, r := range related {
+			if when = w.unless(when, r.when); when == never {
+				return never, r.rule
+			}
+			for a := range r.about {
+				about[a] = true
+			}
+		}
+	}
+	return when, nil
+}
+
+func (w *walker) isAbout(r *refusal, atoms map[*atom]bool) bool {
+	if r.about == nil {
+		r.about = map[*atom]bool{}
+		w.support(r.test, r.about)
+	}
+	for a := range r.about {
+		if atoms[a] {
+			return true
+		}
+	}
+	return r.test == always || r.test == undecided
+}
+
+var emptyScalars = map[schema.Kind]ref.Val{
+	schema.String: types.String(""), schema.Int: types.IntZero, schema.Double: types.Double(0), schema.Bool: types.False,
+}
+
+// emptyValue is what Go code would see in place of an absent value: ”, 0, false, [] or {}.
+func (w *walker) emptyValue(when cond, typ *schema.Type) variant {
+	if typ != nil && emptyScalars[typ.Kind] != nil {
+		return constant(when, emptyScalars[typ.Kind])
+	}
+	v := variant{when: when, Type: Type{CEL: celType(typ, 0), Schema: typ}, term: w.newTerm(len(w.groups))}
+	if isCollection(v) {
+		v.contents = &contents{}
+	}
+	return v
+}

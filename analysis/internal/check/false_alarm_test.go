@@ -71,7 +71,7 @@ func (a audit) witness(d diag.Diagnostic, result *flow.Result) error {
 			return a.dodged(e, d)
 		}
 		for _, f := range e.Findings {
-			if at := e.Location(f.Node.Span).Span; at.Start < d.Location.Span.End && d.Location.Span.Start < at.End {
+			if at := e.Location(f.Node.Span).Span; f.Excuse == flow.NoExcuse && at.Start < d.Location.Span.End && d.Location.Span.Start < at.End {
 				return a.breaks(e, f)
 			}
 		}
@@ -121,6 +121,11 @@ func (a audit) breaks(e *flow.Expression, f *flow.Finding) (err error) {
 	} else if kind, typ = f.Subjects[0].Resource.Kind, f.Subjects[0].Type; typ == nil {
 		return fmt.Errorf("%s has no schema", kind)
 	}
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("%w, given %+v", err, f.Example)
+		}
+	}()
 	failure := "no such key: " + f.Name
 	if f.Problem == flow.Null {
 		failure = "got 'types.Null'"

@@ -5,8 +5,8 @@ import "github.com/preadmit/preadmit/analysis/internal/diag"
 // overBudget tells of an expression that the walk could follow only in part.
 func overBudget(x *expression) {
 	if n := x.Incomplete; n != nil {
-		x.add(x.diagnose(diag.NotChecked, n.NameSpan,
-			"this %s is too intricate to tell whether `%s` can fail, though its names and types are checked; "+
-				"split it into several, or read optional fields with `.?` and `orValue`", x.Role.Name, x.code(x.callSpan(n))))
+		x.add(x.diagnose(diag.NotChecked, x.callSpan(n),
+			"this %s is too intricate to tell whether it can fail here, though its names and types are checked; "+
+				"split it into several, or read optional fields with `.?` and `orValue`", x.Role.Name))
 	}
 }

@@ -34,6 +34,31 @@ func (w *walker) narrowReach(outer, guard cond) cond {
 	return outer
 }
 
+// restrict narrows a hazard to a condition. One that is undecided can still be ruled out, by a guard that excludes its bound.
+func (w *walker) restrict(h hazard, when cond) hazard {
+	if h.when != undecided {
+		h.bound, h.lostIn = h.when, w.expr
+	}
+	if h.when = w.and(h.when, when); h.when == undecided {
+		if !w.overlap(h.bound, when) {
+			h.when = never
+		} else if both := w.and(h.bound, when); both != undecided {
+			h.bound = both
+		}
+	}
+	return h
+}
+
+// either is the hazard of a flaw that is reached in two ways.
+func (w *walker) either(a, b hazard) hazard {
+	a, b = w.restrict(a, always), w.restrict(b, always)
+	if a.when != undecided {
+		a.lostIn = b.lostIn
+	}
+	a.when, a.bound = w.or(a.when, b.when), w.or(a.bound, b.bound)
+	return a
+}
+
 // summarize keeps one variant of each type. A scalar becomes an unknown one. What has parts becomes undecided
 // as well, since the guards that were met on the way say nothing of the parts of a new value.
 func (w *walker) summarize(v value, depth int) value {

@@ -115,7 +115,7 @@ func (w *walker) reportOnManifest(hazards []hazard, when cond, status *term) {
 		if h.problem == Absent && w.controllerWrites(t) {
 			continue
 		}
-		h.when = w.and(h.when, when)
+		h = w.restrict(h, when)
 		w.report(h, harm{when: h.when})
 	}
 }

@@ -78,6 +78,9 @@ type flaw struct {
 type hazard struct {
 	*flaw
 	when cond
+	// Once when is undecided, bound is still a condition that it implies, and lostIn is the expression that took too much.
+	bound  cond
+	lostIn *Expression
 }
 
 // A tier says how much a visit to a node counts. Only the highest tier that visits a node describes it.
@@ -117,15 +120,15 @@ type findingKey struct {
 type ledger struct {
 	verdicts map[question]*verdict
 	possible map[findingKey]*Finding
-	// incomplete are the nodes whose failure is undecided.
-	incomplete map[spot]bool
+	// incomplete has the nodes whose failure is undecided, each with the expression whose budget did not do.
+	incomplete map[spot]*Expression
 }
 
 func newLedger(expressions []*Expression) *ledger {
 	for _, e := range expressions {
 		e.infos, e.Reads = map[*policy.Node]*Info{}, nil
 	}
-	return &ledger{verdicts: map[question]*verdict{}, possible: map[findingKey]*Finding{}, incomplete: map[spot]bool{}}
+	return &ledger{verdicts: map[question]*verdict{}, possible: map[findingKey]*Finding{}, incomplete: map[spot]*Expression{}}
 }
 
 func (f *flaw) finding() *Finding {
@@ -222,9 +225,13 @@ func (u *unit) publish() {
 		}
 		delete(u.incomplete, key.spot)
 	}
-	for at := range u.incomplete {
-		if first := at.expr.Incomplete; !u.broken[at] && (first == nil || inTextOrder(at.node, first) < 0) {
-			at.expr.Incomplete = at.node
+	for at, e := range u.incomplete {
+		node := at.node
+		if at.expr != e {
+			node = e.Root // It fails in a variable that this reads.
+		}
+		if !u.broken[at] && (e.Incomplete == nil || inTextOrder(node, e.Incomplete) < 0) {
+			e.Incomplete = node
 		}
 	}
 	for _, e := range u.expressions {
@@ -245,7 +252,7 @@ func (w *walker) report(h hazard, harm harm) {
 	case h.when == never || w.tier != live:
 		return
 	case h.when == undecided:
-		w.incomplete[h.spot] = true
+		w.incomplete[h.spot] = h.lostIn
 		return
 	case harm.excuse == NoExcuse && harm.when != undecided:
 		h.when = harm.when

@@ -65,7 +65,7 @@ func (w *walker) write(v variant, at spot, to destination) {
 		return
 	}
 	if w.outOfVisits() {
-		w.incomplete[at] = true
+		w.incomplete[at] = w.expr
 		return
 	}
 	w.written[to.place] = w.or(w.written[to.place], v.when)

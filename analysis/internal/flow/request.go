@@ -73,7 +73,9 @@ func (w *walker) walkPolicy(expressions []*Expression, reach, selected cond) {
 		case e.Role == policy.Variable:
 			w.variables[e.Name] = result // Its hazards count where it is read.
 		case e.Role == policy.Message && last >= 0:
-			w.reportAll(result.hazards, w.and(selected, refusals[last].when), refusals[:last])
+			w.hazards = result.hazards
+			w.narrow(0, len(w.hazards), refusals[last].when)
+			w.reportAll(w.hazards, selected, refusals[:last])
 		case e.IgnoresFailure():
 			ignored = append(ignored, result.hazards...)
 		default:
@@ -97,7 +99,7 @@ func (w *walker) reportAll(hazards []hazard, when cond, refusals []*refusal) {
 		if i == 0 || h.expr != hazards[i-1].expr {
 			w.refill()
 		}
-		narrowed := hazard{h.flaw, w.and(h.when, when)}
+		narrowed := w.restrict(h, when)
 		w.report(narrowed, w.harmOf(narrowed, always, refusals))
 	}
 }

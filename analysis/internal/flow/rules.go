@@ -58,13 +58,19 @@ func (u *unit) walkRules(ctx context.Context) {
 	for _, f := range all {
 		w.refill()
 		for _, h := range f.hazards {
-			w.reportInRule(hazard{h.flaw, w.and(w.and(h.when, f.counts), w.wellFormed(h.term))}, f.applies)
+			w.expr = h.expr
+			w.reportInRule(w.restrict(w.restrict(h, f.counts), w.wellFormed(h.term)), f.applies)
 		}
 	}
 }
 
 func (w *ruleWalker) reportInRule(h hazard, applies cond) {
 	when, _ := w.unrefused(h.when, applies, w.refusals)
+	if when == undecided {
+		if bound, _ := w.unrefused(h.bound, applies, w.refusals); bound == never {
+			when = never
+		}
+	}
 	if when == never {
 		return
 	}
@@ -74,7 +80,8 @@ func (w *ruleWalker) reportInRule(h hazard, applies cond) {
 	if h.expr.Role == policy.Rule {
 		harm = w.harmOf(h, applies, append(own, w.lenient...))
 	}
-	w.report(hazard{h.flaw, when}, harm)
+	h.when = when
+	w.report(h, harm)
 }
 
 func isTransition(e *Expression) bool {

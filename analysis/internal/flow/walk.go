@@ -100,7 +100,7 @@ func (w *walker) mergeHazards(hazards []hazard) []hazard {
 	index := map[*flaw]int{}
 	for _, h := range hazards {
 		if i, ok := index[h.flaw]; ok {
-			merged[i].when = w.or(merged[i].when, h.when)
+			merged[i] = w.either(merged[i], h)
 		} else if h.when != never {
 			index[h.flaw] = len(merged)
 			merged = append(merged, h)
@@ -153,7 +153,7 @@ func (w *walker) branch(n *policy.Node, reached, counts cond) value {
 // narrow adds a condition to a run of the hazards.
 func (w *walker) narrow(from, to int, when cond) {
 	for i := from; i < to; i++ {
-		w.hazards[i].when = w.and(w.hazards[i].when, when)
+		w.hazards[i] = w.restrict(w.hazards[i], when)
 	}
 }
 
@@ -162,7 +162,7 @@ func (w *walker) at(n *policy.Node) spot { return spot{w.expr, n} }
 // risk notes that a node fails when a condition holds.
 func (w *walker) risk(when cond, f flaw) {
 	if when != never {
-		w.hazards = append(w.hazards, hazard{&f, when})
+		w.hazards = append(w.hazards, hazard{flaw: &f, when: when, bound: when, lostIn: w.expr})
 	}
 }
 

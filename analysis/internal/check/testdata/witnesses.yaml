@@ -31,6 +31,11 @@ kind: Service
 metadata: {name: web, namespace: default}
 spec: {type: ExternalName, externalName: example.com}
 ---
+apiVersion: v1
+kind: Service
+metadata: {name: headless, namespace: default}
+spec: {clusterIP: None, clusterIPs: [None]}
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: web, namespace: default}

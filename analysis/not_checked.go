@@ -46,7 +46,8 @@ func tooManyNames(view *workspace.View, file *File) []Diagnostic {
 		return nil
 	}
 	return []Diagnostic{diag.New(diag.NotChecked, docs[i].Root.Nearest("metadata", "name").Head(),
-		"kustomizations give this more than %d names, and bindings to the rest are not found; lint what `kustomize build` makes", workspace.MaxRenames)}
+		"kustomizations give this more than %d names, and bindings to the rest are not found; lint what `kustomize build` makes",
+		workspace.MaxRenames)}
 }
 
 // loneFragment notes a part of a policy or binding whose whole is nowhere, since it may as well be one that was never finished.

@@ -2,7 +2,6 @@ package analysis
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
 	"slices"
 
@@ -11,7 +10,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
 
-// CheckSettings gives the mistakes in the settings for the files at or under each path, or nil. Lint has them among its findings.
+// CheckSettings gives the first mistake in the settings for the files at or under each path, or nil. Lint has them all among its findings.
 func (s *Snapshot) CheckSettings(ctx context.Context, paths ...string) error {
 	var faulty []string
 	for _, path := range paths {
@@ -19,7 +18,6 @@ func (s *Snapshot) CheckSettings(ctx context.Context, paths ...string) error {
 			faulty = append(faulty, s.faultySettings(filepath.Dir(file))...)
 		}
 	}
-	var mistakes []error
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(faulty))) {
 		found, err := s.Check(ctx, path)
 		if err != nil {
@@ -27,11 +25,11 @@ func (s *Snapshot) CheckSettings(ctx context.Context, paths ...string) error {
 		}
 		for _, d := range found {
 			if d.Severity == Error {
-				mistakes = append(mistakes, &source.Error{Location: d.Location, Message: d.Message})
+				return &source.Error{Location: d.Location, Message: d.Message}
 			}
 		}
 	}
-	return errors.Join(mistakes...)
+	return nil
 }
 
 // faultySettings lists the settings for a folder that have a mistake, in their text or in their name.

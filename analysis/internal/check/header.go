@@ -110,13 +110,17 @@ func HeaderSlip(doc *source.Document) *diag.Diagnostic {
 	var d diag.Diagnostic
 	switch {
 	case version.Templated() || kind.Templated() || doc.Templated() && (version == nil || kind == nil):
-		d = diag.New(diag.NotChecked, root.Nearest("kind").Head(), "this is not checked, since a template decides what it is; %s", RenderAdvice)
+		d = undecided(root)
 	case doc.Kind != meant:
 		d = wrongHeaderField(root, kind, "kind", meant, meant)
 	default:
 		d = wrongHeaderField(root, version, "apiVersion", ourGroups()[meant]+"/"+usualVersion(meant), meant)
 	}
 	return &d
+}
+
+func undecided(root *source.Node) diag.Diagnostic {
+	return diag.New(diag.NotChecked, root.Nearest("kind").Head(), "this is not checked, since a template decides what it is; %s", RenderAdvice)
 }
 
 func usualVersion(kind string) string {
@@ -128,11 +132,14 @@ func usualVersion(kind string) string {
 
 func wrongHeaderField(root, field *source.Node, name, value, kind string) diag.Diagnostic {
 	if field != nil && field.Name != name {
-		d := diag.New(diag.InvalidDocument, field.Key.Location(), "a %s has no field `%s`", kind, field.Name)
+		d := diag.New(diag.InvalidDocument, field.Key.Location(), "this %s has no field `%s`", kind, field.Name)
 		return suggesting(d, field.Key, name, false)
 	}
-	return diag.New(diag.InvalidDocument, root.Nearest(name).Head(), "a %s needs `%s: %s`", kind, name, value).
-		WithFix(diag.Fix{Title: "Set " + name + " to " + value, Edits: root.SetField(name, value)})
+	d := diag.New(diag.InvalidDocument, root.Nearest(name).Head(), "this %s needs `%s: %s`", kind, name, value)
+	if name == "kind" && field.Str() != "" {
+		d.Message = "there is no kind `" + field.Text + "`; did you mean `" + value + "`?"
+	}
+	return d.WithFix(diag.Fix{Title: "Set " + name + " to " + value, Edits: root.SetField(name, value)})
 }
 
 // cutOff reports the rest of one of our documents, which a stray `---` has made a document of its own.
@@ -144,7 +151,7 @@ func cutOff(doc *source.Document) *diag.Diagnostic {
 	d := diag.New(diag.InvalidDocument, doc.Root.Head(),
 		"the `---` above ends the %s, and what follows has no `apiVersion` or `kind`: remove it, or add them", doc.Previous.Kind)
 	if doc.Templated() {
-		d = diag.New(diag.NotChecked, doc.Root.Head(), "this is not checked, since a template decides what it is; %s", RenderAdvice)
+		d = undecided(doc.Root)
 	}
 	return &d
 }

@@ -76,7 +76,8 @@ func catalogOf(from *source.File, in workspace.Searcher) *schema.Catalog {
 	return schema.NewCatalogByName(func(group, name string) []*source.Document {
 		var docs []*source.Document
 		for _, index := range byDefinedName {
-			q := workspace.Query{Group: crdGroup, Kind: crdKind, Defines: group, By: index, Key: group + "/" + name, Distinct: true}
+			q := workspace.Query{Group: crdGroup, Kind: crdKind, Defines: group, By: index, Key: group + "/" + name}
+			q.Keep = workspace.NearestOfEachName
 			docs = append(docs, in.Search(from, q)...)
 		}
 		return slices.Concat(docs, in.Search(from, workspace.Query{Kind: workspace.OpenAPI, Defines: group}))
@@ -86,7 +87,8 @@ func catalogOf(from *source.File, in workspace.Searcher) *schema.Catalog {
 // nearestNamed prefers a document that has the name itself to one that Kustomize gives it to. It may return nil.
 func nearestNamed(in workspace.Searcher, from *source.File, group, kind, name string) *source.Document {
 	for _, index := range []*workspace.Index{byName, byClusterName} {
-		if found := in.Search(from, workspace.Query{Group: group, Kind: kind, By: index, Key: name, Distinct: true}); len(found) > 0 {
+		q := workspace.Query{Group: group, Kind: kind, By: index, Key: name, Keep: workspace.Nearest}
+		if found := in.Search(from, q); len(found) > 0 {
 			return found[0]
 		}
 	}

@@ -61,6 +61,6 @@ func ParamOf(binding *source.Document, world World) *source.Document {
 
 // HasWholeNamesake reports whether the world has a document of the same kind and name that lacks nothing.
 func HasWholeNamesake(doc *source.Document, world World) bool {
-	q := workspace.Query{Group: doc.Group(), Kind: doc.Kind, By: byWholeName, Key: doc.Name, Distinct: true}
+	q := workspace.Query{Group: doc.Group(), Kind: doc.Kind, By: byWholeName, Key: doc.Name, Keep: workspace.Nearest}
 	return len(searcherOf(doc.File, world).Search(doc.File, q)) > 0
 }

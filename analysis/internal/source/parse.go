@@ -81,10 +81,12 @@ func (r *reading) add(doc *Document) {
 	}
 }
 
+const endedEarly = "the document ends before this, so the rest is never read: indent it as the first line is, or put `---` before it"
+
 // addRest makes a broken document of the text between the end of one and the next `---`. kubectl drops it without a word.
 func (r *reading) addRest(doc *Document) {
 	start := skipTrivia(r.text, doc.Root.written().End)
-	message := "the document ends before this, so the rest is never read: indent it as the first line is, or put `---` before it"
+	message := endedEarly
 	if strings.HasPrefix(r.text[start:], "...") {
 		start = skipTrivia(r.text, start+len("..."))
 		message = "the `...` above ends the document, so the rest is never read: remove it, or write `---` in its place"
@@ -174,6 +176,8 @@ func plainCause(err Error, doc Span) *Error {
 		err.Message = "this line is indented with no-break spaces, and YAML allows only ordinary ones"
 	case strings.Contains(err.Message, "unknown escape"):
 		err.Message = "between double quotes YAML reads a backslash as an escape, and knows none like this: write it twice, or put the value in a `>-` block"
+	case strings.Contains(err.Message, "expected <document start>"):
+		err.Message = endedEarly
 	case strings.HasPrefix(text, "```"):
 		err.Message = "this is the fence of a Markdown code block, and no YAML: remove the line"
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -27,7 +28,8 @@ func (d *disk) gitViewAbove(root string) gitView {
 		}
 		var view gitView
 		for i := len(above) - 1; i > 0; i-- {
-			if view = d.enter(view, above[i], func(name string) bool { return d.stat(filepath.Join(above[i], name)).exists }); view.rules.match(above[i-1], true) {
+			view = d.enter(view, above[i], func(name string) bool { return d.stat(filepath.Join(above[i], name)).exists })
+			if view.rules.match(above[i-1], true) {
 				return gitView{repository: dir}
 			}
 		}
@@ -43,7 +45,7 @@ func (d *disk) enter(view gitView, dir string, has func(name string) bool) gitVi
 		view = gitView{repository: dir, rules: parseIgnoreRules(d.raw(filepath.Join(common, "info", "exclude")), dir)}
 	}
 	if has(".gitignore") {
-		view.rules = append(view.rules[:len(view.rules):len(view.rules)], parseIgnoreRules(d.raw(filepath.Join(dir, ".gitignore")), dir)...)
+		view.rules = slices.Concat(view.rules, parseIgnoreRules(d.raw(filepath.Join(dir, ".gitignore")), dir))
 	}
 	return view
 }

@@ -5,24 +5,43 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-// A Query asks for the whole documents of a kind. Its answer is nearest first, and costs no more as the workspace grows.
+// A Query asks for the whole documents of a kind. Its answer is nearest first, unless it has Around.
 type Query struct {
 	Group, Kind string
 	// Defines lets a search for CRDs pass over the files that cannot define this group.
 	Defines string
 	// By and Key pick the documents to which an index gives that key. A nil index picks all.
-	By  *Index
-	Key string
-	// Distinct keeps only the nearest of each namespace and name.
-	Distinct bool
+	By   *Index
+	Key  string
+	Keep Keep
 	// Around keeps only the documents that stand closest to one, in the order of paths.
 	Around *source.Document
 }
+
+// Keep says which of the documents that a query finds are wanted.
+type Keep int
+
+// The choices.
+const (
+	All Keep = iota
+	// NearestOfEachName keeps one document for each namespace and name.
+	NearestOfEachName
+	Nearest
+)
+
+// rivalry is the same for the documents of which only the nearest is kept.
+func (k Keep) rivalry(doc *source.Document) objectName {
+	if k == Nearest {
+		return objectName{}
+	}
+	return objectName{doc.Namespace, doc.Name}
+}
+
+type objectName struct{ namespace, name string }
 
 // neighbours is how many documents Query.Around keeps on each side.
 const neighbours = 128
@@ -63,14 +82,14 @@ func (r *registry) Names(doc *source.Document) []string { return r.names(doc) }
 func (r *registry) Search(from *source.File, q Query) []*source.Document {
 	others := slices.DeleteFunc(r.bucket(nil, q).pick(from.Path, q), func(doc *source.Document) bool { return doc.File.Path == from.Path })
 	if q.Around == nil {
-		sortByDistance(others, from.Path)
+		SortByDistance(others, from.Path)
 	}
 	found := append(r.bucket(from, q).pick(from.Path, q), others...)
-	if q.Distinct {
+	if q.Keep != All {
 		seen := map[objectName]bool{}
 		found = slices.DeleteFunc(found, func(doc *source.Document) bool {
-			repeated := seen[nameOf(doc)]
-			seen[nameOf(doc)] = true
+			repeated := seen[q.Keep.rivalry(doc)]
+			seen[q.Keep.rivalry(doc)] = true
 			return repeated
 		})
 	}
@@ -112,17 +131,11 @@ func (q Query) selects(doc *source.Document) bool {
 	return doc.Err == nil && doc.Kind == q.Kind && doc.Group() == q.Group && !doc.IsFragment()
 }
 
-type objectName struct{ namespace, name string }
-
-func nameOf(doc *source.Document) objectName { return objectName{doc.Namespace, doc.Name} }
-
 // bucket holds the documents of one key.
 type bucket struct {
 	docs []*source.Document
-
-	once sync.Once
-	// namesakes has, for each name, the shallowest document of that name under each folder.
-	namesakes []map[string]*source.Document
+	// rivals has, for each set of them, the shallowest under each folder.
+	rivals memo[Keep, []map[string]*source.Document]
 }
 
 // pick gives a slice that the caller may change.
@@ -133,31 +146,30 @@ func (b *bucket) pick(from string, q Query) []*source.Document {
 	case q.Around != nil:
 		at, _ := slices.BinarySearchFunc(b.docs, q.Around, compareByPlace)
 		return slices.Clone(b.docs[max(at-neighbours, 0):min(at+neighbours, len(b.docs))])
-	case !q.Distinct || len(b.docs) == 1:
+	case q.Keep == All || len(b.docs) == 1:
 		return slices.Clone(b.docs)
 	}
-	b.once.Do(b.groupNamesakes)
 	var nearest []*source.Document
-	for _, under := range b.namesakes {
+	for _, under := range b.rivals.get(q.Keep, func() []map[string]*source.Document { return b.groupRivals(q.Keep) }) {
 		var candidates []*source.Document
 		for dir := range upward(filepath.Dir(from)) {
 			if doc := under[dir]; doc != nil {
 				candidates = append(candidates, doc)
 			}
 		}
-		sortByDistance(candidates, from)
+		SortByDistance(candidates, from)
 		nearest = append(nearest, candidates[:min(len(candidates), 1)]...)
 	}
 	return nearest
 }
 
-func (b *bucket) groupNamesakes() {
+func (b *bucket) groupRivals(keep Keep) (rivals []map[string]*source.Document) {
 	byName := map[objectName]map[string]*source.Document{}
 	for _, doc := range b.docs {
-		under := byName[nameOf(doc)]
+		under := byName[keep.rivalry(doc)]
 		if under == nil {
 			under = map[string]*source.Document{}
-			byName[nameOf(doc)], b.namesakes = under, append(b.namesakes, under)
+			byName[keep.rivalry(doc)], rivals = under, append(rivals, under)
 		}
 		for dir := range upward(filepath.Dir(doc.File.Path)) {
 			if known := under[dir]; known == nil || depth(doc.File.Path) < depth(known.File.Path) {
@@ -165,13 +177,15 @@ func (b *bucket) groupNamesakes() {
 			}
 		}
 	}
+	return rivals
 }
 
 func compareByPlace(a, b *source.Document) int {
 	return cmp.Or(strings.Compare(a.File.Path, b.File.Path), a.Span.Start-b.Span.Start)
 }
 
-func sortByDistance(docs []*source.Document, from string) {
+// SortByDistance puts first the documents that are the fewest folders away from a file.
+func SortByDistance(docs []*source.Document, from string) {
 	slices.SortFunc(docs, func(a, b *source.Document) int {
 		return cmp.Or(foldersApart(from, a.File.Path)-foldersApart(from, b.File.Path), compareByPlace(a, b))
 	})

@@ -184,10 +184,16 @@ func compareByPlace(a, b *source.Document) int {
 	return cmp.Or(strings.Compare(a.File.Path, b.File.Path), a.Span.Start-b.Span.Start)
 }
 
-// SortByDistance puts first the documents that are the fewest folders away from a file.
+// SortByDistance puts first the documents of a file, and then those that are the fewest folders away from it.
 func SortByDistance(docs []*source.Document, from string) {
+	distance := func(doc *source.Document) int {
+		if doc.File.Path == from {
+			return -1
+		}
+		return foldersApart(from, doc.File.Path)
+	}
 	slices.SortFunc(docs, func(a, b *source.Document) int {
-		return cmp.Or(foldersApart(from, a.File.Path)-foldersApart(from, b.File.Path), compareByPlace(a, b))
+		return cmp.Or(distance(a)-distance(b), compareByPlace(a, b))
 	})
 }
 

@@ -14,7 +14,14 @@ import (
 
 // isOurs tells our kinds from other projects' kinds of the same name. A document with a slip in its header is ours.
 func isOurs(doc *source.Document) bool {
-	return check.MeantAsOurs(doc) || suite.FormatOf(testFormats(), doc) != nil
+	return check.MeantAsOurs(doc) || suite.FormatOf(testFormats(), doc) != nil || swallowsOurs(doc)
+}
+
+// swallowsOurs reports whether one of our documents has run into the next, for want of a `---`, and has lost its kind to it.
+func swallowsOurs(doc *source.Document) bool {
+	return slices.ContainsFunc(doc.Duplicates, func(twins source.Duplicate) bool {
+		return twins.Lost.Path() == "kind" && (check.ResemblesKind(twins.Lost.Str()) || suite.ResemblesTestKind(twins.Lost.Str()))
+	})
 }
 
 func holdsOurs(file *File) bool {
@@ -61,9 +68,13 @@ func duplicateKeys(doc *source.Document) []Diagnostic {
 	}
 	var found []Diagnostic
 	for _, twins := range doc.Duplicates {
+		advice := "start a new list item with `- `"
+		if twins.Second.Parent == doc.Root {
+			advice = "start a new document with `---`"
+		}
 		found = append(found, diag.New(diag.YAMLSyntax, twins.Second.Location(),
-			"duplicate key `%s`: this one silently replaces the one on line %d; keep one, or start a new list item with `- `",
-			twins.Second.Text, doc.File.Position(twins.First.Span.Start).Line).WithRelated(twins.First.Location(), "the value that is lost"))
+			"duplicate key `%s`: this one silently replaces the one on line %d; keep one, or %s",
+			twins.Second.Text, doc.File.Position(twins.First.Span.Start).Line, advice).WithRelated(twins.First.Location(), "the value that is lost"))
 	}
 	return found
 }

@@ -14,7 +14,7 @@ var crdVersionFields = map[string]int{"selectableFields": 31}
 // needsVersion reports the API versions and fields that the target does not have. What an expression needs is found with its other issues.
 func needsVersion(p *pass) {
 	target := p.options.KubernetesVersion
-	if isPolicy(p.doc) || isBinding(p.doc) || isCRD(p.doc) {
+	if isPolicy(p.doc) || isBinding(p.doc) || isCRD(p.doc) || p.doc.Group() == admissionGroup && len(p.expressions) > 0 {
 		checkAPIVersion(p, target)
 	}
 	if !isCRD(p.doc) {

@@ -179,7 +179,7 @@ func (b *builder) mapping(from *yaml.Node, n *Node, depth int) {
 		default:
 			value.Key, value.Name = key, keyName(key)
 			if earlier := fields.set(value); earlier != nil && !merged[earlier] {
-				b.doc.Duplicates = append(b.doc.Duplicates, Duplicate{earlier.Key, key})
+				b.doc.Duplicates = append(b.doc.Duplicates, Duplicate{earlier.Key, key, earlier})
 			}
 		}
 	}

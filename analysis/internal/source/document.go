@@ -32,7 +32,11 @@ type Document struct {
 }
 
 // Duplicate is a key that a map has twice. The second wins.
-type Duplicate struct{ First, Second *Node }
+type Duplicate struct {
+	First, Second *Node
+	// Lost is the value of the first.
+	Lost *Node
+}
 
 // Error says why a document cannot be read.
 type Error struct {

@@ -31,7 +31,7 @@ func isMeantAsTest(doc *source.Document) bool {
 		return false
 	}
 	// Other tools have files of such names, and cases too, but no objects in them.
-	path := doc.File.Path
-	return casesKey().MatchString(doc.File.Text[doc.Span.Start:doc.Span.End]) && (doc.Err != nil || doc.Root.Get("cases") != nil) &&
-		(nearVersion || strings.HasSuffix(path, ".test"+filepath.Ext(path)))
+	path, text := doc.File.Path, doc.File.Text[doc.Span.Start:doc.Span.End]
+	return casesKey().MatchString(text) && (doc.Err != nil || doc.Root.Get("cases") != nil) &&
+		(nearVersion || strings.Contains(text, APIVersion) || strings.HasSuffix(path, ".test"+filepath.Ext(path)))
 }

@@ -76,7 +76,7 @@ func (x *expression) unknownStep(f *flow.Finding, span source.Span, spelt bool) 
 	_, path := splitPath(f.Path + "." + f.Name)
 	d := x.diagnose(diag.PatchPath, span, "%s has no `%s`, so the patch does not apply", x.victim(f), path)
 	if typ := f.Got[0].Schema; typ.Kind == schema.List {
-		d.Message = "`" + typ.Path + "` is a list: the next step is the number of an item, or `-` to add one at the end, so the patch does not apply"
+		d.Message = "`" + typ.Path + "` is a list, so the patch does not apply; the next step is the number of an item, or `-` to add one at the end"
 	}
 	if !spelt {
 		return d

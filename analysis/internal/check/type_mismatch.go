@@ -21,20 +21,28 @@ func typeMismatches(x *expression) {
 	for _, issue := range x.issues {
 		// In a list of mixed types, every item after the first may have an issue.
 		if n := issue.Node; n == nil || last == nil || !sameLiteral(n, last) {
-			x.add(x.refusedType(issue))
+			x.add(withTypeAdvice(x.refusedType(issue)))
 		}
 		last = issue.Node
 	}
 	for _, f := range x.takeFindings(flow.WrongDefault) {
-		x.add(x.wrongDefault(f))
+		x.add(withTypeAdvice(x.wrongDefault(f)))
 	}
 	for _, f := range x.findings {
 		d := graded(x.mismatch(f), f)
 		if !f.Certain && f.Problem != flow.NotInEnum {
 			d.Message = "for " + x.victim(f) + ", " + d.Message
 		}
-		x.add(d)
+		x.add(withTypeAdvice(d))
 	}
+}
+
+// withTypeAdvice gives the general remedy where no particular one has been found.
+func withTypeAdvice(d diag.Diagnostic) diag.Diagnostic {
+	if !strings.Contains(d.Message, "; ") {
+		d.Message += "; check that this is the value you mean, or convert it"
+	}
+	return d
 }
 
 // wrongDefault is an error, and the only one, where what takes the default fails on it. Elsewhere it may be a marker.

@@ -32,7 +32,7 @@ func (x *expression) refusedType(issue policy.Issue) diag.Diagnostic {
 	case issue.Stage == policy.Returning:
 		return x.wrongResult()
 	case issue.Stage == policy.Planning:
-		return x.mistyped(issue.Span, "%s computes this when it compiles the expression, and fails: %s", x.runner(), message)
+		return x.mistyped(issue.Span, "%s computes this when it compiles the expression, and fails: %s; correct the literal", x.runner(), message)
 	case starts("found no matching overload") && len(quoted) == 2:
 		return x.noOverload(n, splitTypes(quoted[1]))
 	case starts("type ") && len(quoted) == 1 && n.Target != nil && n.Kind == policy.Select:
@@ -46,9 +46,9 @@ func (x *expression) refusedType(issue policy.Issue) diag.Diagnostic {
 	case starts("expected type") && len(quoted) == 2 && n.Parent != nil && n.Parent.Kind == policy.Entry && !n.Parent.Optional:
 		return x.mixedLiteral(n, quoted[0], quoted[1])
 	case starts("invalid ") && n.Kind == policy.Literal && x.Family == policy.ConditionRules:
-		return x.mistyped(n.Span, "this fails whenever it runs: %s", literalFault(n, message))
+		return x.mistyped(n.Span, "this fails whenever it runs: %s; correct the literal", literalFault(n, message))
 	case starts("invalid ") && n.Kind == policy.Literal:
-		return x.mistyped(n.Span, "%s refuses this: %s", x.runner(), literalFault(n, message))
+		return x.mistyped(n.Span, "%s refuses this: %s; correct the literal", x.runner(), literalFault(n, message))
 	}
 	return x.mistyped(issue.Span, "%s refuses this: %s", x.runner(), message)
 }

@@ -76,6 +76,8 @@ func (r resourceRule) check(entry *source.Node) {
 		d = suggesting(d, entry, name+"/"+best, certain)
 	} else if len(subresources) > 0 {
 		d.Message += "; it has " + listing(subresources, "and")
+	} else {
+		d.Message += "; it has none, so match `" + name + "`"
 	}
 	r.report(d)
 }

@@ -42,7 +42,7 @@ func matchesNothing(entry manifestwork.Entry, manifests []manifestwork.Manifest)
 	id := entry.Identifier()
 	near := slices.DeleteFunc(slices.Clone(manifests), func(m manifestwork.Manifest) bool { return len(entry.Differences(m)) > 1 })
 	if len(near) == 0 {
-		return diag.New(diag.UnusedConditionRule, id.Head(), never+" this `group`, `resource`, `namespace` and `name`")
+		return diag.New(diag.UnusedConditionRule, id.Head(), never+" this `group`, `resource`, `namespace` and `name`; copy them from the manifest")
 	}
 	// A slip of the pen is likelier than another object of the same name.
 	m := near[max(0, slices.IndexFunc(near, func(m manifestwork.Manifest) bool {

@@ -20,8 +20,8 @@ func (x *expression) runner() string {
 	return "the server"
 }
 
-// victim names what an expression breaks on: "a Deployment or DaemonSet". A kind is named once, by its main resource if that is there.
-func (x *expression) victim(f *flow.Finding) string {
+// affected names what an expression breaks on: "a Deployment or DaemonSet". A kind is named once, by its main resource if that is there.
+func (x *expression) affected(f *flow.Finding) string {
 	var kinds, names []string
 	for _, subject := range f.Subjects {
 		switch i := slices.Index(kinds, subject.Kind()); {
@@ -48,8 +48,8 @@ func (x *expression) victim(f *flow.Finding) string {
 
 func indefinite(noun string) string { return diag.Indefinite(cmp.Or(noun, "object")) }
 
-// fate says what becomes of a request on which the expression fails, in words that follow its victim.
-func (x *expression) fate(cause string) string {
+// consequence says what becomes of a request on which the expression fails, in words that follow its victim.
+func (x *expression) consequence(cause string) string {
 	switch {
 	case x.Family == policy.ConditionRules:
 		return fmt.Sprintf("makes it fail with %q", cause)
@@ -77,7 +77,7 @@ func (x *expression) takesNoAction(action string) bool {
 func (x *expression) outcome(f *flow.Finding, cause string) string {
 	switch f.Excuse {
 	case flow.EmptyShell:
-		return x.fate(cause) + ", though hardly anyone sends one"
+		return x.consequence(cause) + ", though hardly anyone sends one"
 	case flow.FalseAnyway:
 		return fmt.Sprintf("breaks this rule anyway, and only gets %q before its message", cause)
 	case flow.InvalidAnyway:
@@ -85,7 +85,7 @@ func (x *expression) outcome(f *flow.Finding, cause string) string {
 	case flow.RefusedAnyway:
 		return "is refused anyway, by another " + f.RefusedBy.Role.Name
 	}
-	return x.fate(cause)
+	return x.consequence(cause)
 }
 
 // ranked makes an info of a diagnostic whose finding does no harm.

@@ -70,20 +70,20 @@ func (x *expression) identSpans(name string) []source.Span {
 }
 
 func (x *expression) nullObject(f *flow.Finding, operand *policy.Node) diag.Diagnostic {
-	span, fate := operand.Span, x.outcome(f, "no such key")
+	span, consequence := operand.Span, x.outcome(f, "no such key")
 	if f.Node.Kind == policy.Select {
 		span = f.Node.Span
 	} else if f.Node.Kind == policy.Macro {
-		fate = x.outcome(f, "expected iterable type")
+		consequence = x.outcome(f, "expected iterable type")
 	} else if f.Node.Kind != policy.Index {
-		fate = x.outcome(f, "no such overload")
+		consequence = x.outcome(f, "no such overload")
 	}
 	variable, path := splitPath(f.Path)
 	switch {
 	case path != "":
-		return x.diagnose(diag.UnguardedField, operand.NameSpan, "`%s` is null when it is not set, though has() finds it: %s %s", path, x.lacking(f), fate)
+		return x.diagnose(diag.UnguardedField, operand.NameSpan, "`%s` is null when it is not set, though has() finds it: %s %s", path, x.lacking(f), consequence)
 	case variable == "params":
-		d := x.diagnose(diag.NullObject, span, "`params` is null under a binding with no `paramRef`, so %s %s", x.victim(f), fate)
+		d := x.diagnose(diag.NullObject, span, "`params` is null under a binding with no `paramRef`, so %s %s", x.affected(f), consequence)
 		for _, binding := range x.bindings {
 			if binding.Root.At("spec", "paramRef") == nil {
 				d = d.WithRelated(nameNode(binding).Location(), "this binding has none")
@@ -91,10 +91,10 @@ func (x *expression) nullObject(f *flow.Finding, operand *policy.Node) diag.Diag
 		}
 		return d
 	case variable == "namespaceObject" && x.Role == policy.MatchCondition:
-		return x.diagnose(diag.NullObject, span, "`namespaceObject` is always null in a match condition, so %s %s; use `request.namespace` or a `namespaceSelector`", x.victim(f), fate)
+		return x.diagnose(diag.NullObject, span, "`namespaceObject` is always null in a match condition, so %s %s; use `request.namespace` or a `namespaceSelector`", x.affected(f), consequence)
 	case variable == "namespaceObject":
-		return x.diagnose(diag.NullObject, span, "`namespaceObject` is null for what is in no namespace, so %s %s", x.victim(f), fate)
+		return x.diagnose(diag.NullObject, span, "`namespaceObject` is null for what is in no namespace, so %s %s", x.affected(f), consequence)
 	}
 	operations := strings.Join(f.Operations, " or ")
-	return x.diagnose(diag.NullObject, span, "`%s` is null on %s, so the %s of %s %s", variable, operations, operations, x.victim(f), fate)
+	return x.diagnose(diag.NullObject, span, "`%s` is null on %s, so the %s of %s %s", variable, operations, operations, x.affected(f), consequence)
 }

@@ -21,7 +21,7 @@ func (x *expression) patchPath(f *flow.Finding) diag.Diagnostic {
 		return x.diagnose(diag.PatchPath, span, format, args...)
 	}
 	_, path := splitPath(f.Path)
-	refused := x.victim(f) + " " + x.fate("doc is missing path")
+	refused := x.affected(f) + " " + x.consequence("doc is missing path")
 	span, spelt := x.stepSpan(f.Node, f.Name)
 	switch f.Problem {
 	case flow.PatchMalformed:
@@ -34,7 +34,7 @@ func (x *expression) patchPath(f *flow.Finding) diag.Diagnostic {
 		}
 		return d
 	case flow.PatchOperation:
-		d := say(span, "a JSON patch has no operation `%s`, so %s %s", f.Name, x.victim(f), x.fate("Unexpected kind"))
+		d := say(span, "a JSON patch has no operation `%s`, so %s %s", f.Name, x.affected(f), x.consequence("Unexpected kind"))
 		if best, certain := diag.Nearest(f.Name, f.Choices); best != "" && spelt {
 			return x.rename(d, best, certain, span)
 		}
@@ -57,12 +57,12 @@ func (x *expression) patchPath(f *flow.Finding) diag.Diagnostic {
 	case flow.PatchAbsent:
 		if f.Name == "remove" || f.Name == "move" {
 			return say(f.Node.Span, "`%s` may be absent, and `%s` fails on what is not there, so %s with none %s; test for it with `has()`",
-				path, f.Name, x.victim(f), x.fate("missing value"))
+				path, f.Name, x.affected(f), x.consequence("missing value"))
 		}
 		return say(f.Node.Span, "`%s` may be absent, and a patch does not make parents, so %s with none %s; test for it, or add it first",
-			path, x.victim(f), x.fate("doc is missing path"))
+			path, x.affected(f), x.consequence("doc is missing path"))
 	}
-	return say(f.Node.Span, "`add` replaces all of `%s`, so %s loses the items that it has; add at `/-` where the list exists, and this where it does not", path, x.victim(f))
+	return say(f.Node.Span, "`add` replaces all of `%s`, so %s loses the items that it has; add at `/-` where the list exists, and this where it does not", path, x.affected(f))
 }
 
 func isInPatch(n *policy.Node) bool {
@@ -74,7 +74,7 @@ func isInPatch(n *policy.Node) bool {
 
 func (x *expression) unknownStep(f *flow.Finding, span source.Span, spelt bool) diag.Diagnostic {
 	_, path := splitPath(f.Path + "." + f.Name)
-	d := x.diagnose(diag.PatchPath, span, "%s has no `%s`, so the patch does not apply", x.victim(f), path)
+	d := x.diagnose(diag.PatchPath, span, "%s has no `%s`, so the patch does not apply", x.affected(f), path)
 	if typ := f.Got[0].Schema; typ.Kind == schema.List {
 		d.Message = "`" + typ.Path + "` is a list, so the patch does not apply; the next step is the number of an item, or `-` to add one at the end"
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-// A sideDoor is a subresource through which fields of its parent change.
-type sideDoor struct {
+// A bypassRoute is a subresource through which fields of its parent change.
+type bypassRoute struct {
 	subresource string
 	paths       []string
 	severity    diag.Severity
@@ -20,7 +20,7 @@ type sideDoor struct {
 	sameKind bool
 }
 
-var sideDoors = []sideDoor{
+var bypassRoutes = []bypassRoute{
 	{"ephemeralcontainers", []string{"spec.ephemeralContainers"}, diag.Warning, true},
 	{"finalize", []string{"spec.finalizers"}, diag.Warning, true},
 	{"resize", []string{"spec.containers[].resources", "spec.initContainers[].resources", "spec.resources"}, diag.Info, true},
@@ -39,27 +39,27 @@ func subresourceBypass(p *pass) {
 			continue
 		}
 		for _, read := range e.Reads {
-			for _, door := range sideDoors {
-				if open := p.openDoor(read, door); open != nil && !told[door.subresource] {
-					told[door.subresource] = true
-					p.report(sideDoorDiagnostic(e, read, door, open))
+			for _, route := range bypassRoutes {
+				if open := p.unmatchedRoute(read, route); open != nil && !told[route.subresource] {
+					told[route.subresource] = true
+					p.report(bypassDiagnostic(e, read, route, open))
 				}
 			}
 		}
 	}
 }
 
-// openDoor gives the subresource if a read is of a field that it changes, and the policy does not match it.
-func (p *pass) openDoor(read flow.Read, door sideDoor) *schema.Resource {
+// unmatchedRoute gives the subresource if a read is of a field that it changes, and the policy does not match it.
+func (p *pass) unmatchedRoute(read flow.Read, route bypassRoute) *schema.Resource {
 	parent := read.Subject.Resource
-	if parent == nil || parent.Subresource != "" || !slices.Contains(door.fieldsOf(parent), read.Path) {
+	if parent == nil || parent.Subresource != "" || !slices.Contains(route.fieldsOf(parent), read.Path) {
 		return nil
 	}
-	sub := p.catalog.Subresource(parent, door.subresource)
+	sub := p.catalog.Subresource(parent, route.subresource)
 	// A rule that was meant to match it has been reported.
 	meant := func(d diag.Diagnostic) bool {
 		_, named, _ := strings.Cut(strings.Trim(d.Location.Text(), `"'`), "/")
-		return d.Code == diag.UnknownResource && (named == door.subresource || diag.Suggest(named, []string{door.subresource}) != "")
+		return d.Code == diag.UnknownResource && (named == route.subresource || diag.Suggest(named, []string{route.subresource}) != "")
 	}
 	if slices.ContainsFunc(p.Flow.Subjects, func(s *flow.Subject) bool { return s.Resource == sub }) || slices.ContainsFunc(p.Diagnostics, meant) {
 		return nil
@@ -68,9 +68,9 @@ func (p *pass) openDoor(read flow.Read, door sideDoor) *schema.Resource {
 }
 
 // fieldsOf heeds where a CRD keeps its count of replicas.
-func (door sideDoor) fieldsOf(parent *schema.Resource) []string {
-	if door.subresource != "scale" || parent.Source == nil {
-		return door.paths
+func (route bypassRoute) fieldsOf(parent *schema.Resource) []string {
+	if route.subresource != "scale" || parent.Source == nil {
+		return route.paths
 	}
 	for _, version := range parent.Source.Root.At("spec", "versions").Items() {
 		if version.Get("name").Str() == parent.Version {
@@ -80,10 +80,10 @@ func (door sideDoor) fieldsOf(parent *schema.Resource) []string {
 	return nil
 }
 
-func sideDoorDiagnostic(e *flow.Expression, read flow.Read, door sideDoor, sub *schema.Resource) diag.Diagnostic {
+func bypassDiagnostic(e *flow.Expression, read flow.Read, route bypassRoute, sub *schema.Resource) diag.Diagnostic {
 	d := diag.New(diag.SubresourceBypass, e.Location(nameSpan(read.Node)),
-		"`%s` can be changed through `%s`, which this policy does not match", read.Path, sub.Path()).As(door.severity)
-	if !door.sameKind {
+		"`%s` can be changed through `%s`, which this policy does not match", read.Path, sub.Path()).As(route.severity)
+	if !route.sameKind {
 		d.Message += "; give it a rule of its own, since its requests carry " + indefinite(sub.Kind.Kind)
 		return d
 	}

@@ -31,7 +31,7 @@ func typeMismatches(x *expression) {
 	for _, f := range x.findings {
 		d := graded(x.mismatch(f), f)
 		if !f.Certain && f.Problem != flow.NotInEnum {
-			d.Message = "for " + x.victim(f) + ", " + d.Message
+			d.Message = "for " + x.affected(f) + ", " + d.Message
 		}
 		x.add(withTypeAdvice(d))
 	}

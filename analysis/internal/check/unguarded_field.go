@@ -25,7 +25,7 @@ func unguardedFields(x *expression) {
 	for _, f := range x.takeFindings(flow.EmptyOptional) {
 		optional := x.code(f.Node.Target.Outer)
 		d := ranked(x.diagnose(diag.UnguardedField, f.Node.NameSpan, "`%s` may be empty, and then %s %s; test `hasValue()` first, or use `orValue`",
-			optional, x.victim(f), x.outcome(f, "optional.none() dereference")), f)
+			optional, x.affected(f), x.outcome(f, "optional.none() dereference")), f)
 		x.add(x.withGuards(d, "it is empty", []guard{{optional + ".hasValue()", "!" + optional + ".hasValue()"}}, f.Node))
 	}
 }
@@ -123,20 +123,20 @@ func (x *expression) lacking(f *flow.Finding) string {
 	switch variable {
 	case "oldObject", "oldSelf":
 		if slices.Equal(f.Operations, []string{"DELETE"}) {
-			return fmt.Sprintf("the DELETE of %s with %s", x.victim(f), lacks)
+			return fmt.Sprintf("the DELETE of %s with %s", x.affected(f), lacks)
 		}
-		return fmt.Sprintf("a change to %s that had %s", x.victim(f), lacks)
+		return fmt.Sprintf("a change to %s that had %s", x.affected(f), lacks)
 	case "namespaceObject":
-		return fmt.Sprintf("%s in a namespace with %s", x.victim(f), lacks)
+		return fmt.Sprintf("%s in a namespace with %s", x.affected(f), lacks)
 	case "params":
-		return fmt.Sprintf("under params with %s, %s", lacks, x.victim(f))
+		return fmt.Sprintf("under params with %s, %s", lacks, x.affected(f))
 	case "request":
-		return fmt.Sprintf("a request for %s that has %s", x.victim(f), lacks)
+		return fmt.Sprintf("a request for %s that has %s", x.affected(f), lacks)
 	}
 	if path == "metadata.name" {
-		return x.victim(f) + " that has only a `generateName` so far"
+		return x.affected(f) + " that has only a `generateName` so far"
 	}
-	return x.victim(f) + " with " + lacks + circumstance(f)
+	return x.affected(f) + " with " + lacks + circumstance(f)
 }
 
 // circumstance names a value that the request must have as well, if there is one.

@@ -64,7 +64,7 @@ func (x *expression) holder(f *flow.Finding) string {
 	case f.Node.Kind == policy.Entry && (typ == nil || typ.Name == ""):
 		return "`" + f.Node.Parent.Name + "`"
 	case len(f.Subjects) > 1 && strings.Count(f.Path, ".") < 2 && f.Node.Target != nil:
-		return "`" + x.code(f.Node.Target.Span) + "` of " + x.victim(f)
+		return "`" + x.code(f.Node.Target.Span) + "` of " + x.affected(f)
 	case typ != nil && typ.Name != "":
 		return typ.Name
 	case f.Node.Target == nil:
@@ -147,7 +147,7 @@ func (x *expression) fieldOfSomeKinds(f *flow.Finding) diag.Diagnostic {
 	if f.Node.Kind == policy.Entry {
 		cause = "field not declared in schema"
 	}
-	d := x.diagnose(diag.UnknownField, nameSpan(f.Node), "%s has no `%s`, and %s; test `object.kind` first", x.victim(f), path, x.outcome(f, cause))
+	d := x.diagnose(diag.UnknownField, nameSpan(f.Node), "%s has no `%s`, and %s; test `object.kind` first", x.affected(f), path, x.outcome(f, cause))
 	if d = ranked(d.As(diag.Warning), f); f.Node.Kind == policy.Entry {
 		return d
 	}

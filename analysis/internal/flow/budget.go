@@ -34,8 +34,8 @@ func (w *walker) narrowReach(outer, guard cond) cond {
 	return outer
 }
 
-// restrict narrows a hazard to a condition. One that is undecided can still be ruled out, by a guard that excludes its bound.
-func (w *walker) restrict(h hazard, when cond) hazard {
+// restrict narrows a failure to a condition. One that is undecided can still be ruled out, by a guard that excludes its bound.
+func (w *walker) restrict(h failure, when cond) failure {
 	if h.when != undecided {
 		h.bound, h.lostIn = h.when, w.expr
 	}
@@ -49,8 +49,8 @@ func (w *walker) restrict(h hazard, when cond) hazard {
 	return h
 }
 
-// either is the hazard of a flaw that is reached in two ways.
-func (w *walker) either(a, b hazard) hazard {
+// either is the failure of a cause that is reached in two ways.
+func (w *walker) either(a, b failure) failure {
 	a, b = w.restrict(a, always), w.restrict(b, always)
 	if a.when != undecided {
 		a.lostIn = b.lostIn

@@ -97,10 +97,10 @@ func (w *walker) apply(n *policy.Node, function *decls.FunctionDecl, when cond, 
 		return w.under(when, unknown())
 	}
 	if typ == nil {
-		w.fail(w.works(n), when, flaw{problem: NoOverload}, args...)
+		w.failOnTypes(w.ownCheck(n), when, cause{problem: NoOverload}, args...)
 		return nil
 	}
-	w.pass(w.works(n), when)
+	w.acceptTypes(w.ownCheck(n), when)
 	if isUnknown {
 		return value{{when: when, Type: Type{CEL: typ}, unknown: true}}
 	}

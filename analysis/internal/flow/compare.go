@@ -41,11 +41,11 @@ func (w *walker) compare(n *policy.Node, left, right value) (yes, no cond) {
 		}
 	}
 	if fits {
-		w.pass(w.works(n), both)
+		w.acceptTypes(w.ownCheck(n), both)
 	} else if clash != nil {
-		w.miss(w.works(n), both, flaw{problem: NeverEqual, got: clash})
+		w.rejectTypes(w.ownCheck(n), both, cause{problem: NeverEqual, got: clash})
 		if w.subject != nil {
-			w.risk(both, flaw{spot: w.at(n), problem: NeverEqual, got: clash})
+			w.mayFail(both, cause{nodeRef: w.at(n), problem: NeverEqual, got: clash})
 		}
 	}
 	return yes, no
@@ -63,10 +63,10 @@ func (w *walker) equal(a, b variant) (yes, no cond) {
 		if a.held != nil && b.held != nil {
 			return w.equal(*a.held, *b.held)
 		}
-		yes = certainly(a.held == b.held)
+		yes = condOf(a.held == b.held)
 	case a.constant != nil:
 		w.noteName(a, b)
-		yes = certainly(a.constant.Equal(b.constant) == types.True)
+		yes = condOf(a.constant.Equal(b.constant) == types.True)
 	case b.isNull() && (!isDyn(a.CEL) || a.Schema != nil || a.term != nil && a.term.parent == nil && a.term.path != ""):
 		yes = never // If it can be null, it has a variant for that.
 	case !canEqual(a.CEL, b.CEL) || a.term == nil:
@@ -147,14 +147,14 @@ func (w *walker) membership(n *policy.Node) value {
 		var found, missing cond
 		switch {
 		case in.unknown:
-			w.pass(w.works(n), in.when)
+			w.acceptTypes(w.ownCheck(n), in.when)
 			found, missing = always, always
 		case in.CEL.Kind() == types.ListKind:
 			found, missing = w.inList(n, w.under(in.when, needles), in)
 		case in.CEL.Kind() == types.MapKind || isDyn(in.CEL):
 			found, missing = w.inMap(n, needles, in)
 		case len(needles) > 0:
-			w.fail(w.works(n), in.when, flaw{problem: NoOverload}, needles[0], in)
+			w.failOnTypes(w.ownCheck(n), in.when, cause{problem: NoOverload}, needles[0], in)
 		}
 		yes, no = w.or(yes, w.and(in.when, found)), w.or(no, w.and(in.when, missing))
 	}
@@ -168,7 +168,7 @@ func (w *walker) inMap(n *policy.Node, keys value, in variant) (yes, no cond) {
 			continue
 		}
 		if in.CEL.Kind() == types.MapKind && !canEqual(key.CEL, in.CEL.Parameters()[0]) {
-			w.miss(w.works(n), pair.when, flaw{problem: NeverEqual, got: []Type{key.Type, {CEL: in.CEL.Parameters()[0]}}})
+			w.rejectTypes(w.ownCheck(n), pair.when, cause{problem: NeverEqual, got: []Type{key.Type, {CEL: in.CEL.Parameters()[0]}}})
 			no = w.or(no, pair.when)
 			continue
 		}
@@ -181,18 +181,18 @@ func (w *walker) inMap(n *policy.Node, keys value, in variant) (yes, no cond) {
 func (w *walker) inList(n *policy.Node, needles value, in variant) (yes, no cond) {
 	c := w.contentsOf(in)
 	no = w.defined(needles)
-	firstHazard, firstTrial := len(w.hazards), len(w.trials)
+	firstFailure, firstCheck := len(w.failures), len(w.typeChecks)
 	for _, m := range c.members {
 		equal, unequal := w.compare(n, needles, m.value)
-		yes, no = w.or(yes, w.and(m.when, equal)), w.unless(no, w.unless(m.when, unequal))
+		yes, no = w.or(yes, w.and(m.when, equal)), w.andNot(no, w.andNot(m.when, unequal))
 	}
-	if slices.ContainsFunc(w.trials[firstTrial:], func(t trial) bool { return t.flaw == nil }) {
-		w.hazards = w.hazards[:firstHazard] // It is enough that some item has the right type.
+	if slices.ContainsFunc(w.typeChecks[firstCheck:], func(t typeCheck) bool { return t.cause == nil }) {
+		w.failures = w.failures[:firstFailure] // It is enough that some item has the right type.
 	}
 	if c.more != never {
 		for _, needle := range needles {
 			other := w.and(w.and(needle.when, c.more), w.is(w.computed(operators.In, needle, in), types.True))
-			yes, no = w.or(yes, other), w.unless(no, other)
+			yes, no = w.or(yes, other), w.andNot(no, other)
 		}
 	}
 	return yes, no
@@ -202,7 +202,7 @@ func (w *walker) inList(n *policy.Node, needles value, in variant) (yes, no cond
 func (w *walker) counts(c *contents) (zero, one cond) {
 	zero = w.not(c.more)
 	for _, m := range c.members {
-		zero, one = w.unless(zero, m.when), w.choose(m.when, zero, one)
+		zero, one = w.andNot(zero, m.when), w.ifElse(m.when, zero, one)
 	}
 	return zero, one
 }
@@ -213,7 +213,7 @@ func (w *walker) size(v variant) value {
 		return w.opaque(v.when, types.IntType, w.computed("size", v))
 	}
 	zero, one := w.counts(w.contentsOf(v))
-	many := variant{when: w.unless(v.when, w.or(zero, one)), Type: Type{CEL: types.IntType}, term: w.computed("size", v), positive: true}
+	many := variant{when: w.andNot(v.when, w.or(zero, one)), Type: Type{CEL: types.IntType}, term: w.computed("size", v), positive: true}
 	return value{constant(w.and(v.when, zero), types.IntZero), constant(w.and(v.when, one), types.IntOne), many}
 }
 

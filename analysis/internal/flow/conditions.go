@@ -52,9 +52,9 @@ func (w *walker) walkConditionRules() {
 		}
 		if e.Role == policy.ConditionRule {
 			result := w.run(e, yes)
-			w.reportOnManifest(result.hazards, proven, status)
+			w.reportOnManifest(result.failures, proven, status)
 			holds, fails := w.outcomes(result.value)
-			yes, no, proven = w.and(yes, holds), w.or(no, w.and(proven, w.unless(fails, holds))), w.and(proven, w.unless(holds, fails))
+			yes, no, proven = w.and(yes, holds), w.or(no, w.and(proven, w.andNot(fails, holds))), w.and(proven, w.andNot(holds, fails))
 			continue
 		}
 		w.roots["result"] = boolean(yes, w.not(proven))
@@ -62,7 +62,7 @@ func (w *walker) walkConditionRules() {
 		if e.Node.Parent.Get("type").Str() == manifestwork.WellKnown {
 			w.roots["result"], counts = w.builtinResult(status)
 		}
-		w.reportOnManifest(w.run(e, always).hazards, counts, status)
+		w.reportOnManifest(w.run(e, always).failures, counts, status)
 	}
 }
 
@@ -73,12 +73,12 @@ func sameRule(a, b *Expression) bool { return a.Name == b.Name }
 func (w *walker) declareManifest() (status *term) {
 	w.object = w.newRoot("object", w.subject.Type, schema.Stored)
 	if r := w.subject.Resource; r != nil {
-		w.pinned["object.kind"] = value{constant(always, types.String(r.Kind.Kind))}
-		w.pinned["object.apiVersion"] = value{constant(always, types.String(r.Kind.GroupVersion().String()))}
+		w.fixed["object.kind"] = value{constant(always, types.String(r.Kind.Kind))}
+		w.fixed["object.apiVersion"] = value{constant(always, types.String(r.Kind.GroupVersion().String()))}
 	}
 	status = w.field(w.object, "status")
 	if w.object.samples = w.subject.Manifests; w.subject.Type == nil && len(w.object.samples) > 0 {
-		status.lacking = w.object.samples[0] // With no schema, only this makes reading it a hazard.
+		status.lacking = w.object.samples[0] // With no schema, only this makes reading it a failure.
 	}
 	w.roots["object"] = w.valueAt(always, w.object)
 	return status
@@ -98,16 +98,16 @@ func (w *walker) builtinResult(status *term) (result value, defined cond) {
 	return boolean(yes, w.not(yes)), defined
 }
 
-// reportOnManifest reports hazards. What a manifest lacks the cluster may add, so that it is missing there counts
+// reportOnManifest reports failures. What a manifest lacks the cluster may add, so that it is missing there counts
 // only where the schema says so too.
-func (w *walker) reportOnManifest(hazards []hazard, when cond, status *term) {
-	for _, h := range hazards {
+func (w *walker) reportOnManifest(failures []failure, when cond, status *term) {
+	for _, h := range failures {
 		t := h.term
 		if h.problem == NotInParam {
 			if t != status && t.field == nil && (t.parent.schema == nil || t.parent.schema.Kind != schema.Map) {
 				continue
 			}
-			h.flaw = &flaw{spot: h.spot, problem: Absent, term: t, name: h.name}
+			h.cause = &cause{nodeRef: h.nodeRef, problem: Absent, term: t, name: h.name}
 		}
 		if h.problem == Absent && w.expr.Node.Doc.Partial && !isUnder(t, status) {
 			continue // A template may add any field.
@@ -135,7 +135,7 @@ func (w *walker) hasConditions(arg variant) value {
 		return nil
 	}
 	holds := w.holdsConditions(arg.term)
-	return boolean(w.and(arg.when, holds), w.unless(arg.when, holds))
+	return boolean(w.and(arg.when, holds), w.andNot(arg.when, holds))
 }
 
 func (w *walker) holdsConditions(t *term) cond {

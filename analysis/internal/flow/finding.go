@@ -64,9 +64,9 @@ type Finding struct {
 	Sample  *source.Node
 }
 
-// A flaw is a Finding in the making.
-type flaw struct {
-	spot
+// A cause is what goes wrong at a node. It becomes a Finding if some request can meet it.
+type cause struct {
+	nodeRef
 	problem Problem
 	term    *term
 	name    string
@@ -74,64 +74,65 @@ type flaw struct {
 	choices []string
 }
 
-// A hazard is a flaw with the condition under which it decides the result of the node being walked.
-type hazard struct {
-	*flaw
+// A failure is a cause with the condition under which it decides the result of the node being walked.
+type failure struct {
+	*cause
 	when cond
 	// Once when is undecided, bound is still a condition that it implies, and lostIn is the expression that took too much.
 	bound  cond
 	lostIn *Expression
 }
 
-// A tier says how much a visit to a node counts. Only the highest tier that visits a node describes it.
-type tier uint8
+// reachability says whether a request can get to a node. Only the most reachable visits to a node describe it.
+type reachability uint8
 
 const (
-	unvisited tier = iota
-	dead           // no request gets there
-	unmatched      // a kind gets there that the expression names and the policy does not match
-	live
+	unvisited     reachability = iota
+	unreachable                // no request gets there
+	unmatchedKind              // a kind gets there that the expression names and the policy does not match
+	reachable
 )
 
-// A question is what a visit tests about a node: that it works, or that it suits its parent.
-type question struct {
-	spot
+// A checkKey names a type check: of a node's own operands, or of the node as an operand of its parent.
+type checkKey struct {
+	nodeRef
 	asOperand bool
 }
 
-// A trial is the outcome of one test of types. flaw is nil if it passed.
-type trial struct {
-	question
-	tier tier
-	flaw *flaw
+// A typeCheck is the outcome of one test of types. cause is nil if it passed.
+type typeCheck struct {
+	checkKey
+	reachability reachability
+	cause        *cause
 }
 
-type verdict struct {
-	passed [live + 1]bool
-	failed [live + 1]*Finding
+// A checkSummary is how one type check came out over all visits, by their reachability.
+type checkSummary struct {
+	passed [reachable + 1]bool
+	failed [reachable + 1]*Finding
 }
 
 type findingKey struct {
-	spot
+	nodeRef
 	problem Problem
 }
 
-// A ledger gathers the results of all the walks of one pass.
-type ledger struct {
-	verdicts map[question]*verdict
-	possible map[findingKey]*Finding
+// passResults gathers the results of all the walks of one pass.
+type passResults struct {
+	summaries map[checkKey]*checkSummary
+	possible  map[findingKey]*Finding
 	// incomplete has the nodes whose failure is undecided, each with the expression whose budget did not do.
-	incomplete map[spot]*Expression
+	incomplete map[nodeRef]*Expression
 }
 
-func newLedger(expressions []*Expression) *ledger {
+func newPassResults(expressions []*Expression) *passResults {
 	for _, e := range expressions {
 		e.infos, e.Reads = map[*policy.Node]*Info{}, nil
 	}
-	return &ledger{verdicts: map[question]*verdict{}, possible: map[findingKey]*Finding{}, incomplete: map[spot]*Expression{}}
+	return &passResults{summaries: map[checkKey]*checkSummary{}, possible: map[findingKey]*Finding{}, incomplete: map[nodeRef]*Expression{}}
 }
 
-func (f *flaw) finding() *Finding {
+func (f *cause) finding() *Finding {
 	finding := &Finding{Problem: f.problem, Node: f.node, Name: f.name, Got: f.got, Choices: f.choices}
 	if f.term != nil {
 		finding.Path, finding.Sample = f.term.path, f.term.lacking
@@ -140,12 +141,12 @@ func (f *flaw) finding() *Finding {
 }
 
 // include notes that a finding is about one more subject, whose type may have other fields to suggest.
-func (f *Finding) include(subject *Subject, flaw *flaw) {
+func (f *Finding) include(subject *Subject, cause *cause) {
 	if subject != nil && !slices.Contains(f.Subjects, subject) {
 		f.Subjects = append(f.Subjects, subject)
 	}
-	if flaw.problem == UnknownField && flaw.name == f.Name {
-		f.Choices = appendNew(f.Choices, fieldNames(flaw.got[0].Schema)...)
+	if cause.problem == UnknownField && cause.name == f.Name {
+		f.Choices = appendNew(f.Choices, fieldNames(cause.got[0].Schema)...)
 	}
 }
 
@@ -158,57 +159,57 @@ func appendNew[T comparable](list []T, items ...T) []T {
 	return list
 }
 
-// enter records a trial.
-func (l *ledger) enter(t trial, subject *Subject) {
-	v := l.verdicts[t.question]
+// record adds a type check to its summary.
+func (l *passResults) record(t typeCheck, subject *Subject) {
+	v := l.summaries[t.checkKey]
 	if v == nil {
-		v = &verdict{}
-		l.verdicts[t.question] = v
+		v = &checkSummary{}
+		l.summaries[t.checkKey] = v
 	}
-	if t.flaw == nil {
-		v.passed[t.tier] = true
+	if t.cause == nil {
+		v.passed[t.reachability] = true
 		return
 	}
-	if v.failed[t.tier] == nil {
-		v.failed[t.tier] = t.flaw.finding()
-		v.failed[t.tier].Certain = true
+	if v.failed[t.reachability] == nil {
+		v.failed[t.reachability] = t.cause.finding()
+		v.failed[t.reachability].Certain = true
 	}
-	v.failed[t.tier].include(subject, t.flaw)
+	v.failed[t.reachability].include(subject, t.cause)
 }
 
-// mistake gives the finding for a node that failed every test that counts, or nil.
-func (u *unit) mistake(q question, v *verdict) *Finding {
-	for tier := live; tier > dead; tier-- {
-		if v.passed[tier] {
+// typeError gives the finding for a node that failed every test that counts, or nil.
+func (u *unit) typeError(q checkKey, v *checkSummary) *Finding {
+	for reachability := reachable; reachability > unreachable; reachability-- {
+		if v.passed[reachability] {
 			return nil
 		}
 		// A variable is computed only when it is read, which may be only for a kind that is not matched.
-		if v.failed[tier] != nil && (q.expr.Role != policy.Variable || !v.passed[unmatched]) {
-			return v.failed[tier]
+		if v.failed[reachability] != nil && (q.expr.Role != policy.Variable || !v.passed[unmatchedKind]) {
+			return v.failed[reachability]
 		}
 	}
 	// Code that nothing reaches may be meant for a kind that is not known, so only a near miss counts there.
-	if f := v.failed[dead]; f != nil && !v.passed[dead] && f.Problem == UnknownField && diag.Suggest(f.Name, f.Choices) != "" {
+	if f := v.failed[unreachable]; f != nil && !v.passed[unreachable] && f.Problem == UnknownField && diag.Suggest(f.Name, f.Choices) != "" {
 		return f
 	}
 	return nil
 }
 
-// markBroken reports whether the pass found a new mistake.
-func (u *unit) markBroken() bool {
-	before := len(u.broken)
-	for q, v := range u.verdicts {
-		if f := u.mistake(q, v); f != nil {
-			u.broken[q.spot], u.mistakes[q] = true, f
-		} else if !q.asOperand { // An operand that is broken is unknown, and so suits anything from then on.
-			delete(u.mistakes, q)
+// markTypeErrors reports whether the pass found a new type error.
+func (u *unit) markTypeErrors() bool {
+	before := len(u.hasTypeError)
+	for q, v := range u.summaries {
+		if f := u.typeError(q, v); f != nil {
+			u.hasTypeError[q.nodeRef], u.typeErrors[q] = true, f
+		} else if !q.asOperand { // A wrong operand is unknown in the next pass, and then passes its check.
+			delete(u.typeErrors, q)
 		}
 	}
-	return len(u.broken) > before
+	return len(u.hasTypeError) > before
 }
 
 func (u *unit) publish() {
-	add := func(at spot, f *Finding) {
+	add := func(at nodeRef, f *Finding) {
 		refused := slices.ContainsFunc(at.expr.Issues, func(issue policy.Issue) bool {
 			return issue.Stage == policy.Checking && issue.Since == 0 && (issue.Node == at.node || issue.Node.Target == at.node)
 		})
@@ -216,21 +217,21 @@ func (u *unit) publish() {
 			at.expr.Findings = append(at.expr.Findings, f)
 		}
 	}
-	for q, f := range u.mistakes {
-		add(q.spot, f)
+	for q, f := range u.typeErrors {
+		add(q.nodeRef, f)
 	}
 	for key, f := range u.possible {
-		if !u.broken[key.spot] {
-			add(key.spot, f)
+		if !u.hasTypeError[key.nodeRef] {
+			add(key.nodeRef, f)
 		}
-		delete(u.incomplete, key.spot)
+		delete(u.incomplete, key.nodeRef)
 	}
 	for at, e := range u.incomplete {
 		node := at.node
 		if at.expr != e {
 			node = e.Root // It fails in a variable that this reads.
 		}
-		if !u.broken[at] && (e.Incomplete == nil || inTextOrder(node, e.Incomplete) < 0) {
+		if !u.hasTypeError[at] && (e.Incomplete == nil || inTextOrder(node, e.Incomplete) < 0) {
 			e.Incomplete = node
 		}
 	}
@@ -245,19 +246,19 @@ func inTextOrder(a, b *policy.Node) int {
 	return cmp.Or(a.NameSpan.Start-b.NameSpan.Start, a.Span.End-b.Span.End, b.Span.Start-a.Span.Start, int(a.Kind-b.Kind))
 }
 
-// report records a hazard that decides the result of a whole expression on some request.
+// report records a failure that decides the result of a whole expression on some request.
 // Where it does harm to some subjects, the finding is about those alone.
-func (w *walker) report(h hazard, harm harm) {
+func (w *walker) report(h failure, harm harm) {
 	switch {
-	case h.when == never || w.tier != live:
+	case h.when == never || w.reachability != reachable:
 		return
 	case h.when == undecided:
-		w.incomplete[h.spot] = h.lostIn
+		w.incomplete[h.nodeRef] = h.lostIn
 		return
 	case harm.excuse == NoExcuse && harm.when != undecided:
 		h.when = harm.when
 	}
-	key := findingKey{h.spot, h.problem}
+	key := findingKey{h.nodeRef, h.problem}
 	f := w.possible[key]
 	if f == nil || f.Excuse != NoExcuse && harm.excuse == NoExcuse {
 		f = h.finding()
@@ -266,9 +267,9 @@ func (w *walker) report(h hazard, harm harm) {
 	} else if f.Excuse == NoExcuse && harm.excuse != NoExcuse {
 		return
 	}
-	f.include(w.subject, h.flaw)
+	f.include(w.subject, h.cause)
 	if len(f.Subjects) == 1 {
-		for _, operation := range w.pinned["request.operation"] {
+		for _, operation := range w.fixed["request.operation"] {
 			if name, _ := operation.text(); w.overlap(h.when, operation.when) {
 				f.Operations = appendNew(f.Operations, name)
 			}

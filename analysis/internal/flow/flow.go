@@ -3,8 +3,9 @@
 // It walks each tree once for each kind that a policy matches, or once for each version of a CRD. The walk is an
 // evaluation on an unknown request: a node's value is a list of variants, each with the condition under which the
 // node has it, and a condition is a Boolean function of facts about the request, such as "spec.volumes is set".
-// A read that can fail leaves a hazard with its condition. The operators narrow those conditions just as CEL
+// A read that can fail records a failure with its condition. The operators narrow those conditions just as CEL
 // absorbs errors, so a guard counts however it is spelt, and what can still be true at the end is a finding.
+// docs/flow.md follows one expression through it.
 package flow
 
 import (
@@ -100,7 +101,7 @@ type Info struct {
 	// Subjects are those that reach the node.
 	Subjects []*Subject
 
-	tier tier
+	reachability reachability
 }
 
 // Info describes a node of Root: a loop variable where it is declared too. It is never nil.
@@ -111,7 +112,7 @@ func (e *Expression) Info(n *policy.Node) *Info {
 	return &Info{}
 }
 
-// maxPasses bounds how many mistakes, each hidden behind the one before, are found at once.
+// maxPasses bounds how many type errors, each hidden behind the one before, are found at once.
 const maxPasses = 4
 
 // Analyze walks the expressions of one document. If ctx ends, the result is incomplete.
@@ -138,19 +139,19 @@ type unit struct {
 	Input
 	expressions []*Expression
 	subjects    []*Subject
-	// broken are the nodes with a certain mistake. Their values are unknown, so that it has no consequences.
-	broken   map[spot]bool
-	mistakes map[question]*Finding
-	*ledger
+	// hasTypeError holds the nodes that are wrong on every request. Their values are unknown, so that it has no consequences.
+	hasTypeError map[nodeRef]bool
+	typeErrors   map[checkKey]*Finding
+	*passResults
 }
 
 func newUnit(in Input, expressions []*Expression) *unit {
 	in.budget = cmp.Or(in.budget, defaultBudget)
-	return &unit{Input: in, expressions: expressions, broken: map[spot]bool{}, mistakes: map[question]*Finding{}}
+	return &unit{Input: in, expressions: expressions, hasTypeError: map[nodeRef]bool{}, typeErrors: map[checkKey]*Finding{}}
 }
 
-// A spot is a node in one expression. Expressions with the same text share their nodes.
-type spot struct {
+// A nodeRef is a node in one expression. Expressions with the same text share their nodes.
+type nodeRef struct {
 	expr *Expression
 	node *policy.Node
 }
@@ -170,18 +171,18 @@ func (u *unit) analyze(ctx context.Context) {
 	for _, e := range u.expressions {
 		for _, issue := range e.Issues {
 			if issue.Stage == policy.Checking && issue.Since == 0 {
-				u.broken[spot{e, issue.Node}] = true
+				u.hasTypeError[nodeRef{e, issue.Node}] = true
 			}
 		}
 	}
 	for range maxPasses {
-		u.ledger = newLedger(u.expressions)
+		u.passResults = newPassResults(u.expressions)
 		if isCRD {
 			u.walkRules(ctx)
 		} else {
 			u.walkSubjects(ctx)
 		}
-		if !u.markBroken() {
+		if !u.markTypeErrors() {
 			break
 		}
 	}

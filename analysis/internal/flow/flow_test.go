@@ -163,12 +163,12 @@ func TestNoBudgetCostsATypeError(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
 	for range 200 {
 		before := "(" + randomCondition(random, 3) + " || has(object.spec.hostname))"
-		mistake := []string{
+		typeError := []string{
 			"object.spec.typo == 1",
 			"[1, 2].all(i, object.spec.containers.filter(c, @).all(c, c.typo == i))",
 			"(@ ? object.spec.containers : object.spec.initContainers).map(c, c.resources).exists(r, has(r.typo))",
 		}[random.IntN(3)]
-		text := "(" + before + " && has(object.spec.subdomain)) || " + strings.ReplaceAll(mistake, "@", before)
+		text := "(" + before + " && has(object.spec.subdomain)) || " + strings.ReplaceAll(typeError, "@", before)
 		e := analyzeWithin(t, smallBudget(random), "pods", text)
 		certain := slices.DeleteFunc(e.Findings, func(f *Finding) bool { return !f.Certain })
 		if len(certain) != 1 || certain[0].Name != "typo" {

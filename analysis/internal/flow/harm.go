@@ -38,8 +38,8 @@ type refusal struct {
 	about map[*atom]bool
 }
 
-// harmOf weighs a hazard against the rules that may refuse a request first. applies is what it takes for its rule to run.
-func (w *walker) harmOf(h hazard, applies cond, refusals []*refusal) harm {
+// harmOf weighs a failure against the rules that may refuse a request first. applies is what it takes for its rule to run.
+func (w *walker) harmOf(h failure, applies cond, refusals []*refusal) harm {
 	if h.when == never || h.when == undecided || !slices.Contains([]Problem{Absent, Null, EmptyOptional, NotInParam, UnknownField}, h.problem) {
 		return harm{when: h.when}
 	}
@@ -106,7 +106,7 @@ func (w *walker) unrefused(when, applies cond, refusals []*refusal) (cond, *Expr
 			return never, related[i].rule
 		}
 		for _, r := range related {
-			if when = w.unless(when, r.when); when == never {
+			if when = w.andNot(when, r.when); when == never {
 				return never, r.rule
 			}
 			for a := range r.about {

@@ -26,26 +26,26 @@ func (w *walker) macro(n *policy.Node) value {
 	for _, over := range ranges {
 		switch {
 		case over.unknown:
-			w.pass(w.suits(n.Target), over.when)
-			w.walkBlind(n, over.when)
+			w.acceptTypes(w.operandCheck(n.Target), over.when)
+			w.walkBodyOnly(n, over.when)
 			result = append(result, w.under(over.when, unknown())...)
 		case isCollection(over) || isDyn(over.CEL):
-			w.pass(w.suits(n.Target), over.when)
+			w.acceptTypes(w.operandCheck(n.Target), over.when)
 			result = append(result, w.loop(n, over)...)
 		case over.isNull() && over.term != nil:
-			w.risk(over.when, flaw{spot: w.at(n), problem: Null, term: over.term})
+			w.mayFail(over.when, cause{nodeRef: w.at(n), problem: Null, term: over.term})
 		default:
-			w.fail(w.suits(n.Target), over.when, flaw{problem: NotIterable}, over)
+			w.failOnTypes(w.operandCheck(n.Target), over.when, cause{problem: NotIterable}, over)
 		}
 	}
 	if w.expr.infos[n.Args[0]] == nil {
-		w.walkBlind(n, always)
+		w.walkBodyOnly(n, always)
 	}
 	return result
 }
 
-// walkBlind walks the body of a loop of whose items nothing is known, for the sake of what else it reads.
-func (w *walker) walkBlind(n *policy.Node, when cond) {
+// walkBodyOnly walks the body of a loop of whose items nothing is known, for the sake of what else it reads.
+func (w *walker) walkBodyOnly(n *policy.Node, when cond) {
 	depth, variables := len(w.locals), n.LoopVariables()
 	for _, variable := range variables {
 		w.bind(variable, unknown())
@@ -61,8 +61,8 @@ func (w *walker) bind(variable *policy.Node, v value) {
 	w.locals = append(w.locals, local{variable.Name, v})
 }
 
-// A turn is the body of a loop, walked for one member.
-type turn struct {
+// An iteration is the body of a loop, walked for one member.
+type iteration struct {
 	member
 	yes, no cond  // of the predicate; always and never if there is none
 	result  value // of the transform
@@ -70,21 +70,21 @@ type turn struct {
 
 // loop walks a macro over one list or map.
 func (w *walker) loop(n *policy.Node, over variant) value {
-	c, firstHazard := w.contentsOf(over), len(w.hazards)
-	turns := make([]turn, len(c.members))
+	c, firstFailure := w.contentsOf(over), len(w.failures)
+	iterations := make([]iteration, len(c.members))
 	for i, m := range c.members {
-		turns[i] = w.turn(n, over, m)
+		iterations[i] = w.iteration(n, over, m)
 	}
-	// Another item can do what one of those that stand for it can.
-	others := func(can func(turn) cond) cond {
+	// The members that were walked stand for the rest: one of those can decide the result if a walked one can.
+	others := func(can func(iteration) cond) cond {
 		possible := never
-		for _, t := range turns {
+		for _, t := range iterations {
 			possible = w.or(possible, can(t))
 		}
 		if possible == never || possible == undecided || c.more == never {
 			return w.and(c.more, possible)
 		}
-		return w.and(c.more, w.or(certainly(possible == always), w.fact(over.term, possible)))
+		return w.and(c.more, w.or(condOf(possible == always), w.fact(over.term, possible)))
 	}
 	switch n.Name {
 	case "all", "exists":
@@ -92,28 +92,28 @@ func (w *walker) loop(n *policy.Node, over variant) value {
 			return boolean(yes, no)
 		}
 		if n.Name == "exists" {
-			for i, t := range turns {
-				turns[i].yes, turns[i].no = t.no, t.yes
+			for i, t := range iterations {
+				iterations[i].yes, iterations[i].no = t.no, t.yes
 			}
 		}
-		failed := others(func(t turn) cond { return t.no })
+		failed := others(func(t iteration) cond { return t.no })
 		passed := w.not(failed)
-		for _, t := range turns {
-			passed, failed = w.unless(passed, w.unless(t.when, t.yes)), w.or(failed, w.and(t.when, t.no))
+		for _, t := range iterations {
+			passed, failed = w.andNot(passed, w.andNot(t.when, t.yes)), w.or(failed, w.and(t.when, t.no))
 		}
-		w.narrow(firstHazard, len(w.hazards), w.not(failed))
+		w.narrow(firstFailure, len(w.failures), w.not(failed))
 		w.notePassed(over, passed)
 		if n.Name == "exists" {
 			passed, failed = failed, passed
 		}
 		return w.under(over.when, boolean(passed, failed))
 	}
-	kept, defined := w.gather(n, over, turns)
-	kept.more, kept.sources = others(func(t turn) cond { return t.yes }), c.sources
+	kept, defined := w.gather(n, over, iterations)
+	kept.more, kept.sources = others(func(t iteration) cond { return t.yes }), c.sources
 	if n.Name == "exists_one" || n.Name == "existsOne" {
 		_, one := w.counts(kept)
 		one = w.or(one, w.and(kept.more, w.fact(w.newTerm(over.term.group), "has exactly one")))
-		return boolean(w.and(defined, one), w.unless(defined, one))
+		return boolean(w.and(defined, one), w.andNot(defined, one))
 	}
 	if n.Name == "transformMapEntry" {
 		return w.opaque(defined, types.NewMapType(types.DynType, types.DynType), w.newTerm(over.term.group))
@@ -122,20 +122,20 @@ func (w *walker) loop(n *policy.Node, over variant) value {
 }
 
 // gather gives the members that a filter or a transform keeps, and when it does not fail.
-func (w *walker) gather(n *policy.Node, over variant, turns []turn) (kept *contents, defined cond) {
+func (w *walker) gather(n *policy.Node, over variant, iterations []iteration) (kept *contents, defined cond) {
 	kept, defined = &contents{}, over.when
-	for _, t := range turns {
+	for _, t := range iterations {
 		m := t.member
 		switch {
 		case n.Name == "map" || strings.HasPrefix(n.Name, "transform"):
-			m.value, m.at = t.result, spot{}
+			m.value, m.at = t.result, nodeRef{}
 		case over.CEL.Kind() == types.MapKind:
 			m.value = value{m.key}
 		}
-		defined = w.unless(defined, w.unless(t.when, w.or(t.no, w.and(t.yes, w.defined(m.value)))))
+		defined = w.andNot(defined, w.andNot(t.when, w.or(t.no, w.and(t.yes, w.defined(m.value)))))
 		// Behind a filter that is unknown, so is what the items have.
 		if both := w.and(t.yes, t.no); both != never && both != undecided {
-			m.value = w.blur(m.value)
+			m.value = w.asUnknown(m.value)
 		}
 		m.when = w.and(t.when, t.yes)
 		kept.members = append(kept.members, m)
@@ -143,8 +143,8 @@ func (w *walker) gather(n *policy.Node, over variant, turns []turn) (kept *conte
 	return kept, defined
 }
 
-func (w *walker) turn(n *policy.Node, over variant, m member) turn {
-	outer, depth, firstHazard := w.reach, len(w.locals), len(w.hazards)
+func (w *walker) iteration(n *policy.Node, over variant, m member) iteration {
+	outer, depth, firstFailure := w.reach, len(w.locals), len(w.failures)
 	here := w.and(over.when, m.when)
 	w.reach = w.narrowReach(outer, here)
 	m.key.when = always
@@ -163,17 +163,17 @@ func (w *walker) turn(n *policy.Node, over variant, m member) turn {
 		defer func() { key.item.of.loops-- }()
 	}
 
-	t := turn{member: m, yes: always}
+	t := iteration{member: m, yes: always}
 	bodies := n.Args[len(variables):]
 	transforms := n.Name == "map" || n.Name == "sortBy" || strings.HasPrefix(n.Name, "transform")
 	if !transforms || len(bodies) == 2 {
 		t.yes, t.no = w.truth(bodies[0], w.walk(bodies[0]))
 	}
 	if transforms {
-		t.result = w.branch(bodies[len(bodies)-1], t.yes, w.unless(t.yes, t.no))
+		t.result = w.branch(bodies[len(bodies)-1], t.yes, w.andNot(t.yes, t.no))
 	}
 	w.reach, w.locals = outer, w.locals[:depth]
-	w.narrow(firstHazard, len(w.hazards), here)
+	w.narrow(firstFailure, len(w.failures), here)
 	return t
 }
 
@@ -203,7 +203,7 @@ func (w *walker) keyTest(n *policy.Node, over variant) (yes, no cond, ok bool) {
 		return never, never, false
 	}
 	present := w.child(over.term, name, over.Schema.Field(name)).present
-	yes, no = w.and(over.when, present), w.unless(over.when, present)
+	yes, no = w.and(over.when, present), w.andNot(over.when, present)
 	if n.Name == "all" {
 		return no, yes, true
 	}

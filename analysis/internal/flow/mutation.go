@@ -58,9 +58,9 @@ func (w *walker) typeNamed(n *policy.Node) *schema.Type {
 }
 
 // write checks one variant of the value at a node against its destination.
-func (w *walker) write(v variant, at spot, to destination) {
+func (w *walker) write(v variant, at nodeRef, to destination) {
 	w.visits++
-	typ, q := to.place.schema, question{at, true}
+	typ, q := to.place.schema, checkKey{at, true}
 	if v.when == never {
 		return
 	}
@@ -70,22 +70,22 @@ func (w *walker) write(v variant, at spot, to destination) {
 	}
 	w.written[to.place] = w.or(w.written[to.place], v.when)
 	if typ == nil || v.unknown || v.isNull() {
-		w.pass(q, v.when)
+		w.acceptTypes(q, v.when)
 		return
 	}
 	number, isDouble := v.constant.(types.Double)
 	if !fits(v.CEL, typ) || isDouble && typ.Kind == schema.Int && float64(number) != math.Trunc(float64(number)) {
-		w.fail(q, v.when, flaw{problem: WrongValue, term: to.place}, v, variant{Type: Type{CEL: celType(typ, 0), Schema: typ}})
+		w.failOnTypes(q, v.when, cause{problem: WrongValue, term: to.place}, v, variant{Type: Type{CEL: celType(typ, 0), Schema: typ}})
 		return
 	}
-	w.pass(q, v.when)
+	w.acceptTypes(q, v.when)
 	if text, ok := v.text(); ok && len(typ.Enum) > 0 && text != "" && !slices.Contains(typ.Enum, any(text)) {
-		w.risk(v.when, flaw{spot: at, problem: NotInEnum, term: to.place, name: text, choices: EnumOf(typ)})
+		w.mayFail(v.when, cause{nodeRef: at, problem: NotInEnum, term: to.place, name: text, choices: EnumOf(typ)})
 	}
 	if v.contents == nil {
 		if to.merged && v.term != nil && v.term.root == w.object {
 			if atomic := w.atomicBelow(v.term, maxDepth/2); atomic != nil {
-				w.risk(w.and(v.when, w.exists(atomic)), flaw{spot: at, problem: CopiesAtomic, term: atomic})
+				w.mayFail(w.and(v.when, w.exists(atomic)), cause{nodeRef: at, problem: CopiesAtomic, term: atomic})
 			}
 		}
 		return
@@ -93,8 +93,8 @@ func (w *walker) write(v variant, at spot, to destination) {
 	if literal := v.contents.literal; literal != nil && literal.Kind == policy.Struct {
 		if to.typeName == "" {
 			to.typeName = literal.Name
-		} else if named := w.works(literal); literal.Name != to.typeName {
-			w.miss(named, v.when, flaw{problem: WrongTypeName, name: to.typeName})
+		} else if named := w.ownCheck(literal); literal.Name != to.typeName {
+			w.rejectTypes(named, v.when, cause{problem: WrongTypeName, name: to.typeName})
 		}
 	}
 	for _, m := range v.contents.members {
@@ -104,11 +104,11 @@ func (w *walker) write(v variant, at spot, to destination) {
 	}
 }
 
-func (w *walker) writeMember(m member, at spot, to destination) {
+func (w *walker) writeMember(m member, at nodeRef, to destination) {
 	typ, inner := to.place.schema, to
 	name, named := m.key.text()
 	if m.at.node != nil {
-		at = spot{m.at.expr, m.at.node.Args[0]}
+		at = nodeRef{m.at.expr, m.at.node.Args[0]}
 	}
 	switch {
 	case typ.Kind == schema.List:
@@ -119,17 +119,17 @@ func (w *walker) writeMember(m member, at spot, to destination) {
 	case !named || m.at.node == nil:
 		return
 	default:
-		field, q := typ.Field(name), question{m.at, false}
+		field, q := typ.Field(name), checkKey{m.at, false}
 		if field == nil && !typ.Open {
-			w.fail(q, m.when, flaw{problem: UnknownField, name: name, term: to.place}, variant{Type: Type{CEL: objectType, Schema: typ}})
+			w.failOnTypes(q, m.when, cause{problem: UnknownField, name: name, term: to.place}, variant{Type: Type{CEL: objectType, Schema: typ}})
 			return
 		}
 		inner.place = w.child(to.place, name, field)
 		if field != nil && to.merged && slices.ContainsFunc(m.value, func(v variant) bool { return setsAtomic(v, field.Type()) }) {
-			w.fail(q, m.when, flaw{problem: Atomic, term: inner.place}, variant{Type: Type{CEL: objectType, Schema: field.Type()}})
+			w.failOnTypes(q, m.when, cause{problem: Atomic, term: inner.place}, variant{Type: Type{CEL: objectType, Schema: field.Type()}})
 			return
 		}
-		w.pass(q, m.when)
+		w.acceptTypes(q, m.when)
 		if to.typeName != "" && m.at.node.Parent.Kind == policy.Struct {
 			inner.typeName += "." + name
 		}
@@ -193,7 +193,7 @@ func (w *walker) checkListKeys(item member, list destination) {
 		}
 		misspelt := slices.ContainsFunc(literal.Args, func(entry *policy.Node) bool { return typ.Elem().Field(entry.Name) == nil })
 		if len(typ.ListKeys) > 0 && !misspelt && !slices.ContainsFunc(typ.ListKeys, sets) {
-			w.miss(w.works(literal), v.when, flaw{problem: NoListKey, name: typ.ListKeys[0], term: list.place})
+			w.rejectTypes(w.ownCheck(literal), v.when, cause{problem: NoListKey, name: typ.ListKeys[0], term: list.place})
 		}
 	}
 }

@@ -26,7 +26,7 @@ func (w *walker) optionalCall(n *policy.Node) (value, bool) {
 	case n.Name == "value" && len(n.Args) == 0:
 		held, empty := w.openOptional(n)
 		if !slices.ContainsFunc(held, func(v variant) bool { return v.term == nil || v.term.schema == nil }) && len(held) > 0 {
-			w.risk(empty, flaw{spot: w.at(n), problem: EmptyOptional, term: held[0].term})
+			w.mayFail(empty, cause{nodeRef: w.at(n), problem: EmptyOptional, term: held[0].term})
 			if w.absentIsEmpty {
 				held = append(held, w.emptyValue(empty, held[0].Schema))
 			}
@@ -34,7 +34,7 @@ func (w *walker) optionalCall(n *policy.Node) (value, bool) {
 		return held, true
 	case (n.Name == "orValue" || n.Name == "or") && len(n.Args) == 1:
 		held, empty := w.openOptional(n)
-		fallback := w.branch(n.Args[0], empty, w.unless(empty, w.defined(held)))
+		fallback := w.branch(n.Args[0], empty, w.andNot(empty, w.defined(held)))
 		if n.Name == "or" {
 			held = w.wrap(held, false)
 		} else {
@@ -56,7 +56,7 @@ func (w *walker) wrap(v value, unlessZero bool) value {
 		case unlessZero:
 			zero := w.is(w.computed("is zero", one), types.True)
 			result = append(result, none(w.and(one.when, zero)))
-			one.when = w.unless(one.when, zero)
+			one.when = w.andNot(one.when, zero)
 			fallthrough
 		default:
 			result = append(result, some(one))
@@ -70,9 +70,9 @@ func (w *walker) openOptional(n *policy.Node) (held value, empty cond) {
 	v := w.walk(n.Target)
 	for _, one := range v {
 		if isOptional(one.CEL) || isDyn(one.CEL) {
-			w.pass(w.works(n), one.when)
+			w.acceptTypes(w.ownCheck(n), one.when)
 		} else if n.Name != "orValue" && n.Name != "or" || !one.isNull() {
-			w.fail(w.works(n), one.when, flaw{problem: NoOverload}, one)
+			w.failOnTypes(w.ownCheck(n), one.when, cause{problem: NoOverload}, one)
 		}
 	}
 	return w.unwrap(v)
@@ -103,7 +103,7 @@ func (w *walker) checkDefault(n *policy.Node, held, fallback value) {
 		return v.isNull() || canEqual(v.CEL, given.CEL) || isCollection(v) && isCollection(given)
 	}
 	if !given.isNull() && !slices.ContainsFunc(held, fits) {
-		w.risk(always, flaw{spot: w.at(n), problem: WrongDefault, got: []Type{held[0].Type, given.Type}})
+		w.mayFail(always, cause{nodeRef: w.at(n), problem: WrongDefault, got: []Type{held[0].Type, given.Type}})
 	}
 }
 
@@ -121,7 +121,7 @@ func (w *walker) mapOptional(n *policy.Node) value {
 	held, empty := w.openOptional(n)
 	full := w.defined(held)
 	w.bind(n.Args[0], held)
-	result := w.under(full, w.branch(n.Args[1], full, w.unless(full, empty)))
+	result := w.under(full, w.branch(n.Args[1], full, w.andNot(full, empty)))
 	w.locals = w.locals[:len(w.locals)-1]
 	if n.Name == "optMap" {
 		result = w.wrap(result, false)

@@ -89,7 +89,7 @@ func segmentsOf(pieces []piece) []segment {
 type patchOperation struct {
 	name string
 	when cond
-	at   spot // its path or its from
+	at   nodeRef // its path or its from
 }
 
 // applyPatches follows the operations of a JSON patch in order.
@@ -101,7 +101,7 @@ func (w *walker) applyPatches(list variant) {
 	for _, m := range list.contents.members {
 		for _, patch := range w.under(w.and(proceeds, m.when), m.value) {
 			if patch.contents != nil {
-				proceeds = w.unless(proceeds, w.applyPatch(patch))
+				proceeds = w.andNot(proceeds, w.applyPatch(patch))
 			}
 		}
 	}
@@ -114,11 +114,11 @@ func (w *walker) applyPatch(patch variant) (stops cond) {
 		name, _ := m.key.text()
 		fields[name] = m
 	}
-	valueOf := func(name string) spot { return spot{fields[name].at.expr, fields[name].at.node.Args[0]} }
+	valueOf := func(name string) nodeRef { return nodeRef{fields[name].at.expr, fields[name].at.node.Args[0]} }
 	for _, op := range w.under(patch.when, fields["op"].value) {
 		name, known := op.text()
 		if known && !slices.Contains(patchOperations, name) {
-			w.risk(op.when, flaw{spot: valueOf("op"), problem: PatchOperation, name: name, choices: patchOperations})
+			w.mayFail(op.when, cause{nodeRef: valueOf("op"), problem: PatchOperation, name: name, choices: patchOperations})
 			continue
 		}
 		for _, from := range w.under(op.when, fields["from"].value) {
@@ -134,7 +134,7 @@ func (w *walker) applyPatch(patch variant) (stops cond) {
 			switch name {
 			case "test":
 				wantsAbsent := len(given) == 0 || given[0].isNull()
-				stops = w.or(stops, w.and(path.when, w.choose(w.isSet(place), certainly(wantsAbsent), certainly(!wantsAbsent))))
+				stops = w.or(stops, w.and(path.when, w.ifElse(w.isSet(place), condOf(wantsAbsent), condOf(!wantsAbsent))))
 			case "add", "replace":
 				w.checkReplacement(operation, place, given)
 				for _, v := range given {
@@ -164,7 +164,7 @@ func (w *walker) checkReplacement(op patchOperation, place *term, given value) {
 	}
 	for _, v := range given {
 		if v.CEL.Kind() == types.ListKind {
-			w.risk(w.and(v.when, w.and(w.exists(place), w.hasItems(place))), flaw{spot: op.at, problem: PatchReplaces, term: place})
+			w.mayFail(w.and(v.when, w.and(w.exists(place), w.hasItems(place))), cause{nodeRef: op.at, problem: PatchReplaces, term: place})
 		}
 	}
 }
@@ -175,7 +175,7 @@ func (w *walker) follow(op patchOperation, path variant, mustExist bool) *term {
 	if first := segments[0]; path.unknown || first.term != nil || first.mixed {
 		return nil
 	} else if first.text != "" {
-		w.risk(op.when, flaw{spot: op.at, problem: PatchMalformed})
+		w.mayFail(op.when, cause{nodeRef: op.at, problem: PatchMalformed})
 		return nil
 	}
 	segments = segments[1:]
@@ -199,7 +199,7 @@ func (w *walker) follow(op patchOperation, path variant, mustExist bool) *term {
 	for i, place := range places[:min(guardable, len(places))] {
 		if i < len(segments)-1 || mustExist {
 			if _, isItem := place.step.(int); !isItem {
-				w.risk(w.unless(when, w.isSet(place)), flaw{spot: op.at, problem: PatchAbsent, term: place, name: op.name})
+				w.mayFail(w.andNot(when, w.isSet(place)), cause{nodeRef: op.at, problem: PatchAbsent, term: place, name: op.name})
 			}
 			when = w.and(when, w.isSet(place))
 		}
@@ -219,7 +219,7 @@ func (w *walker) stepInto(op patchOperation, t *term, rest []segment) (next *ter
 		if s.at.node != nil {
 			at = s.at
 		}
-		w.risk(op.when, flaw{spot: at, problem: problem, term: t, name: name, choices: fieldNames(typ), got: []Type{{CEL: celType(typ, 0), Schema: typ}}})
+		w.mayFail(op.when, cause{nodeRef: at, problem: problem, term: t, name: name, choices: fieldNames(typ), got: []Type{{CEL: celType(typ, 0), Schema: typ}}})
 	}
 	if typ.Kind == schema.Map && typ.Elem().Elem() == nil && typ.Elem().Kind != schema.Object && typ.Elem().Kind != schema.Any {
 		if key := slashedKey(rest); key != "" || s.term != nil && !s.escaped && isLabelKey(s.term) {

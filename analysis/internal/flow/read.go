@@ -58,8 +58,8 @@ func (w *walker) has(n *policy.Node) value {
 		found = append(found, l.found...)
 		yes, no = w.or(yes, w.defined(l.found)), w.or(no, l.missing)
 	})
-	w.describe(n, w.tidy(found))
-	if w.broken[w.at(n)] {
+	w.describe(n, w.normalize(found))
+	if w.hasTypeError[w.at(n)] {
 		return unknown()
 	}
 	return boolean(yes, no)
@@ -81,7 +81,7 @@ func (w *walker) readDeclared(n *policy.Node) (value, bool) {
 	if !ok || n.Optional {
 		return unknown(), true
 	}
-	w.hazards = append(w.hazards, variable.hazards...)
+	w.failures = append(w.failures, variable.failures...)
 	return variable.value, true
 }
 
@@ -115,7 +115,7 @@ func (w *walker) lookUp(n *policy.Node, from, key variant, needed bool) lookup {
 	kind := from.CEL.Kind()
 	switch {
 	case from.unknown:
-		w.pass(w.works(n), from.when)
+		w.acceptTypes(w.ownCheck(n), from.when)
 		return lookup{w.under(from.when, unknown()), from.when}
 	case from.isNull() && !needed:
 		return lookup{missing: from.when}
@@ -123,18 +123,18 @@ func (w *walker) lookUp(n *policy.Node, from, key variant, needed bool) lookup {
 		kind == types.MapKind && canEqual(from.CEL.Parameters()[0], key.CEL),
 		kind == types.ListKind && canEqual(types.IntType, key.CEL):
 	case n.Kind == policy.Select:
-		w.fail(w.works(n), from.when, flaw{problem: NoFields, name: name}, from)
+		w.failOnTypes(w.ownCheck(n), from.when, cause{problem: NoFields, name: name}, from)
 		return lookup{}
 	default:
-		w.fail(w.works(n), from.when, flaw{problem: NoOverload}, from, key)
+		w.failOnTypes(w.ownCheck(n), from.when, cause{problem: NoOverload}, from, key)
 		return lookup{}
 	}
 	if from.contents != nil {
 		l := w.lookUpMember(from, key)
 		if keys, spelt := spelledKeys(from.contents); needed && spelt && n.Kind == policy.Select && !slices.Contains(keys, name) {
-			w.fail(w.works(n), from.when, flaw{problem: UnknownField, name: name, choices: keys}, from)
+			w.failOnTypes(w.ownCheck(n), from.when, cause{problem: UnknownField, name: name, choices: keys}, from)
 		} else {
-			w.pass(w.works(n), from.when)
+			w.acceptTypes(w.ownCheck(n), from.when)
 		}
 		return l
 	}
@@ -162,7 +162,7 @@ func (w *walker) lookUpMember(from, key variant) lookup {
 			hit = w.and(hit, w.fact(w.newTerm(len(w.groups)), "is this member"))
 		}
 		l.found = append(l.found, w.under(hit, m.value)...)
-		l.missing = w.unless(l.missing, hit)
+		l.missing = w.andNot(l.missing, hit)
 	}
 	if key.unknown {
 		l.missing = from.when
@@ -176,30 +176,30 @@ func (w *walker) lookUpPlace(n *policy.Node, from, key variant, needed bool) loo
 	if from.Schema != nil && from.Schema.Kind == schema.Object && named {
 		if field = from.Schema.Field(name); field == nil && !from.Schema.Open {
 			if needed {
-				w.fail(w.works(n), from.when, flaw{problem: UnknownField, name: name, term: from.term}, from)
+				w.failOnTypes(w.ownCheck(n), from.when, cause{problem: UnknownField, name: name, term: from.term}, from)
 			} else {
-				w.miss(w.works(n), from.when, flaw{problem: UnknownField, name: name, term: from.term, got: []Type{from.Type}})
+				w.rejectTypes(w.ownCheck(n), from.when, cause{problem: UnknownField, name: name, term: from.term, got: []Type{from.Type}})
 			}
 			return lookup{missing: from.when}
 		}
 	}
-	w.pass(w.works(n), from.when)
+	w.acceptTypes(w.ownCheck(n), from.when)
 	t := w.child(from.term, w.stepFor(key), field)
 	w.describeRead(n, from.when, t)
 	if key.unknown {
 		return lookup{w.elementAt(from.when, from, t), from.when}
 	}
 	present := w.known(t)
-	l := lookup{w.elementAt(w.and(from.when, present), from, t), w.unless(from.when, present)}
+	l := lookup{w.elementAt(w.and(from.when, present), from, t), w.andNot(from.when, present)}
 	if written := w.written[t]; written != never {
-		l.found, l.missing = w.elementAt(w.and(from.when, w.or(present, written)), from, t), w.unless(l.missing, written)
+		l.found, l.missing = w.elementAt(w.and(from.when, w.or(present, written)), from, t), w.andNot(l.missing, written)
 	}
 	switch {
 	case !needed:
 	case t.lacking != nil:
-		w.risk(l.missing, flaw{spot: w.at(n), problem: NotInParam, term: t, name: name, choices: sampleKeys(t.lacking)})
+		w.mayFail(l.missing, cause{nodeRef: w.at(n), problem: NotInParam, term: t, name: name, choices: sampleKeys(t.lacking)})
 	case field != nil || from.Schema != nil && from.Schema.Kind == schema.Map:
-		w.risk(l.missing, flaw{spot: w.at(n), problem: Absent, term: t, name: name})
+		w.mayFail(l.missing, cause{nodeRef: w.at(n), problem: Absent, term: t, name: name})
 	}
 	return l
 }
@@ -225,7 +225,7 @@ func (w *walker) describeRead(n *policy.Node, when cond, t *term) {
 			info.Fields = appendNew(info.Fields, t.field)
 		}
 	}
-	if t.root != w.object || t.field == nil || w.tierWhen(when) != live {
+	if t.root != w.object || t.field == nil || w.reachabilityWhen(when) != reachable {
 		return
 	}
 	for _, read := range slices.Backward(w.expr.Reads) {

@@ -20,20 +20,20 @@ func (u *unit) walkSubjects(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		w := u.newWalker(subject, live)
+		w := u.newWalker(subject, reachable)
 		if subject.Entry == nil && u.expressions[0].Family != policy.ConditionRules {
-			w.tier = unmatched // The rules match nothing, so no request can trip.
+			w.reachability = unmatchedKind // The rules match nothing, so no request can trip.
 		}
-		w.walkRequest()
+		w.walkRequest(ctx)
 		named = appendNew(named, w.named...)
 	}
 	for _, subject := range unmatchedSubjects(named, u.subjects) {
-		u.newWalker(subject, unmatched).walkRequest()
+		u.newWalker(subject, unmatchedKind).walkRequest(ctx)
 	}
 }
 
 // walkRequest runs a policy's expressions in the order of the server.
-func (w *walker) walkRequest() {
+func (w *walker) walkRequest(ctx context.Context) {
 	if w.expressions[0].Family == policy.ConditionRules {
 		w.walkConditionRules()
 		return
@@ -47,43 +47,46 @@ func (w *walker) walkRequest() {
 	// Match conditions are joined as by &&: one that is false excuses another's failure.
 	w.roots["namespaceObject"] = value{nullAt(always, namespace)}
 	reach, counts := always, selected
-	var hazards []hazard
+	var failures []failure
 	for _, e := range w.expressions[:conditions] {
 		result := w.run(e, reach)
 		yes, no := w.outcomes(result.value)
-		reach, counts = w.unless(reach, w.unless(no, yes)), w.unless(counts, no)
-		selected = w.and(selected, w.unless(yes, no))
-		hazards = append(hazards, result.hazards...)
+		reach, counts = w.andNot(reach, w.andNot(no, yes)), w.andNot(counts, no)
+		selected = w.and(selected, w.andNot(yes, no))
+		failures = append(failures, result.failures...)
 	}
-	w.reportAll(hazards, counts, nil)
+	w.reportAll(failures, counts, nil)
 
 	if r := w.subject.Resource; r == nil || r.Namespaced {
 		w.roots["namespaceObject"] = w.valueAt(always, namespace)
 	}
-	w.walkPolicy(w.expressions[conditions:], reach, selected)
+	w.walkPolicy(ctx, w.expressions[conditions:], reach, selected)
 }
 
 // walkPolicy runs what follows the match conditions. It is evaluated when reach holds, and counts when selected does.
-func (w *walker) walkPolicy(expressions []*Expression, reach, selected cond) {
+func (w *walker) walkPolicy(ctx context.Context, expressions []*Expression, reach, selected cond) {
 	var refusals []*refusal
-	var ignored []hazard
+	var ignored []failure
 	for _, e := range expressions {
+		if ctx.Err() != nil {
+			return
+		}
 		result := w.run(e, reach)
 		switch last := len(refusals) - 1; {
 		case e.Role == policy.Variable:
-			w.variables[e.Name] = result // Its hazards count where it is read.
+			w.variables[e.Name] = result // Its failures count where it is read.
 		case e.Role == policy.Message && last >= 0:
-			w.hazards = result.hazards
-			w.narrow(0, len(w.hazards), refusals[last].when)
-			w.reportAll(w.hazards, selected, refusals[:last])
+			w.failures = result.failures
+			w.narrow(0, len(w.failures), refusals[last].when)
+			w.reportAll(w.failures, selected, refusals[:last])
 		case e.IgnoresFailure():
-			ignored = append(ignored, result.hazards...)
+			ignored = append(ignored, result.failures...)
 		default:
-			w.reportAll(result.hazards, selected, refusals)
+			w.reportAll(result.failures, selected, refusals)
 		}
 		if e.Role == policy.Validation {
 			yes, no := w.outcomes(result.value)
-			no = w.unless(no, yes)
+			no = w.andNot(no, yes)
 			refusals = append(refusals, &refusal{rule: e, when: no, test: no})
 		}
 	}
@@ -94,9 +97,9 @@ func (w *walker) walkPolicy(expressions []*Expression, reach, selected cond) {
 // IgnoresFailure reports whether a request goes on when the expression fails.
 func (e *Expression) IgnoresFailure() bool { return e.Owner.Get("failurePolicy").Str() == "Ignore" }
 
-func (w *walker) reportAll(hazards []hazard, when cond, refusals []*refusal) {
-	for i, h := range hazards {
-		if i == 0 || h.expr != hazards[i-1].expr {
+func (w *walker) reportAll(failures []failure, when cond, refusals []*refusal) {
+	for i, h := range failures {
+		if i == 0 || h.expr != failures[i-1].expr {
 			w.refill()
 		}
 		narrowed := w.restrict(h, when)
@@ -114,7 +117,7 @@ func (w *walker) declareRequest() (namespace *term, selected cond) {
 	request := w.newRoot("request", schema.Request(subject.Resource), certain)
 	w.roots["request"] = w.valueAt(always, request)
 	operation := w.declareOperation(request)
-	w.pinSubject(request)
+	w.fixSubject(request)
 
 	typ := subject.Type
 	if subject.isWildcard() {
@@ -126,7 +129,7 @@ func (w *walker) declareRequest() (namespace *term, selected cond) {
 	old.present = w.or(operation("UPDATE"), operation("DELETE"))
 	w.stored = old.present
 	for _, root := range []*term{w.object, old, w.paramsRoot(site)} {
-		w.roots[root.path] = w.tidy(append(w.valueAt(root.present, root), nullAt(w.not(root.present), root)))
+		w.roots[root.path] = w.normalize(append(w.valueAt(root.present, root), nullAt(w.not(root.present), root)))
 		if subject.Resource == nil && root.path != "params" {
 			w.excludeKnownKinds(w.child(root, "kind", typ.Field("kind")))
 		}
@@ -140,7 +143,7 @@ func (w *walker) declareRequest() (namespace *term, selected cond) {
 	if site.Family == policy.Webhooks {
 		return namespace, selects(site.Owner)
 	}
-	bound := certainly(len(w.Bindings) == 0)
+	bound := condOf(len(w.Bindings) == 0)
 	for _, binding := range w.Bindings {
 		match := binding.Root.At("spec", "matchResources")
 		rules := match.Get("resourceRules").Items()
@@ -166,10 +169,10 @@ func (w *walker) implied(t *term) cond {
 		neighbour := w.child(holder, implication.Neighbour, holder.schema.Field(implication.Neighbour))
 		// A guard may name the value that implies the field, or rule out all those that do not.
 		choices := EnumOf(neighbour.schema)
-		noOther := certainly(len(choices) > 0)
+		noOther := condOf(len(choices) > 0)
 		for _, choice := range choices {
 			if !slices.ContainsFunc(implications, func(i schema.Implication) bool { return i.Neighbour == implication.Neighbour && i.Value == choice }) {
-				noOther = w.unless(noOther, w.is(neighbour, types.String(choice)))
+				noOther = w.andNot(noOther, w.is(neighbour, types.String(choice)))
 			}
 		}
 		when = w.or(when, w.and(neighbour.present, w.or(noOther, w.is(neighbour, types.String(implication.Value)))))
@@ -198,49 +201,49 @@ func (w *walker) declareOperation(request *term) func(name string) cond {
 	}
 	w.confine(t, names)
 	for _, name := range names {
-		w.pinned[t.path] = append(w.pinned[t.path], constant(w.is(t, name), name))
+		w.fixed[t.path] = append(w.fixed[t.path], constant(w.is(t, name), name))
 	}
 	return func(name string) cond { return w.is(t, types.String(name)) }
 }
 
-// pinSubject fixes the fields that tell subjects apart.
-func (w *walker) pinSubject(request *term) {
-	pin := func(text string, paths ...string) {
+// fixSubject fixes the fields that tell subjects apart.
+func (w *walker) fixSubject(request *term) {
+	fix := func(text string, paths ...string) {
 		for _, path := range paths {
-			w.pinned[path] = value{constant(always, types.String(text))}
+			w.fixed[path] = value{constant(always, types.String(text))}
 		}
 	}
 	r := w.subject.Resource
 	if r == nil {
-		w.pinUnknownSubject(request, pin)
+		w.fixUnknownSubject(request, fix)
 		return
 	}
-	pin(r.Kind.Kind, "object.kind", "oldObject.kind", "request.kind.kind", "request.requestKind.kind")
-	pin(r.Kind.GroupVersion().String(), "object.apiVersion", "oldObject.apiVersion")
-	pin(r.Kind.Group, "request.kind.group", "request.requestKind.group")
-	pin(r.Kind.Version, "request.kind.version", "request.requestKind.version")
-	pin(r.Name, "request.resource.resource", "request.requestResource.resource")
-	pin(r.Group, "request.resource.group", "request.requestResource.group")
-	pin(r.Version, "request.resource.version", "request.requestResource.version")
-	w.pinned["request.subResource"], w.pinned["request.requestSubResource"] = nil, nil
+	fix(r.Kind.Kind, "object.kind", "oldObject.kind", "request.kind.kind", "request.requestKind.kind")
+	fix(r.Kind.GroupVersion().String(), "object.apiVersion", "oldObject.apiVersion")
+	fix(r.Kind.Group, "request.kind.group", "request.requestKind.group")
+	fix(r.Kind.Version, "request.kind.version", "request.requestKind.version")
+	fix(r.Name, "request.resource.resource", "request.requestResource.resource")
+	fix(r.Group, "request.resource.group", "request.requestResource.group")
+	fix(r.Version, "request.resource.version", "request.requestResource.version")
+	w.fixed["request.subResource"], w.fixed["request.requestSubResource"] = nil, nil
 	if r.Subresource != "" {
-		pin(r.Subresource, "request.subResource", "request.requestSubResource")
+		fix(r.Subresource, "request.subResource", "request.requestSubResource")
 	}
 	if !r.Namespaced {
-		w.pinned["object.metadata.namespace"], w.pinned["oldObject.metadata.namespace"] = nil, nil
+		w.fixed["object.metadata.namespace"], w.fixed["oldObject.metadata.namespace"] = nil, nil
 		if request.schema.Field("namespace").Presence == schema.Optional {
-			w.pinned["request.namespace"] = nil
+			w.fixed["request.namespace"] = nil
 		}
 	}
 }
 
-func (w *walker) pinUnknownSubject(request *term, pin func(text string, paths ...string)) {
+func (w *walker) fixUnknownSubject(request *term, fix func(text string, paths ...string)) {
 	// With no schema there is no telling whether these exist, and so no warning.
 	for _, path := range []string{"request.namespace", "request.subResource", "request.requestSubResource"} {
-		w.pinned[path] = value{{when: always, Type: Type{CEL: types.StringType}, term: w.computed(path)}}
+		w.fixed[path] = value{{when: always, Type: Type{CEL: types.StringType}, term: w.computed(path)}}
 	}
 	if group := w.subject.Group; group != "*" && !source.IsPlaceholder(group) {
-		pin(group, "request.resource.group", "request.requestResource.group")
+		fix(group, "request.resource.group", "request.requestResource.group")
 	}
 	for _, path := range [][2]string{{"kind", "kind"}, {"requestKind", "kind"}, {"resource", "resource"}, {"requestResource", "resource"}} {
 		outer := w.child(request, path[0], request.schema.Field(path[0]))

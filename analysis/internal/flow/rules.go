@@ -19,14 +19,14 @@ type ruleWalker struct {
 	refusals, lenient []*refusal
 }
 
-// walkRules reports a hazard only if an object has it that no other rule refuses: a rule may rely on its neighbours.
+// walkRules reports a failure only if an object has it that no other rule refuses: a rule may rely on its neighbours.
 func (u *unit) walkRules(ctx context.Context) {
-	w := ruleWalker{walker: u.newWalker(nil, live), top: u.expressions[0].Version.At("schema", "openAPIV3Schema")}
+	w := ruleWalker{walker: u.newWalker(nil, reachable), top: u.expressions[0].Version.At("schema", "openAPIV3Schema")}
 	typ := schema.RuleType(w.top)
 	w.self, w.oldSelf = w.newRoot("self", typ, schema.Always), w.newRoot("oldSelf", typ, schema.Always)
 	w.oldSelf.present = w.fact(w.oldSelf, isPresent)
 	type failing struct {
-		hazards []hazard
+		failures []failure
 		// applies holds when the server runs the expression, and counts when it uses the result.
 		applies, counts cond
 	}
@@ -41,30 +41,30 @@ func (u *unit) walkRules(ctx context.Context) {
 		if e.Role == policy.Rule {
 			counts, refuses = always, w.noteRefusal(e, w.self, result, applies)
 		}
-		if len(result.hazards) > 0 {
-			all, readsOld = append(all, failing{result.hazards, applies, counts}), readsOld || isTransition(e)
+		if len(result.failures) > 0 {
+			all, readsOld = append(all, failing{result.failures, applies, counts}), readsOld || isTransition(e)
 		}
 	}
 	if readsOld {
-		w.tier = dead // The old object passed the same rules; this adds nothing to their description.
+		w.reachability = unreachable // The old object passed the same rules; this adds nothing to their description.
 		for _, e := range u.expressions {
 			if e.Role == policy.Rule && !isTransition(e) {
 				result, applies := w.runRule(e, w.oldSelf)
 				w.noteRefusal(e, w.oldSelf, result, applies)
 			}
 		}
-		w.tier = live
+		w.reachability = reachable
 	}
 	for _, f := range all {
 		w.refill()
-		for _, h := range f.hazards {
+		for _, h := range f.failures {
 			w.expr = h.expr
 			w.reportInRule(w.restrict(w.restrict(h, f.counts), w.wellFormed(h.term)), f.applies)
 		}
 	}
 }
 
-func (w *ruleWalker) reportInRule(h hazard, applies cond) {
+func (w *ruleWalker) reportInRule(h failure, applies cond) {
 	when, _ := w.unrefused(h.when, applies, w.refusals)
 	if when == undecided {
 		if bound, _ := w.unrefused(h.bound, applies, w.refusals); bound == never {
@@ -136,11 +136,11 @@ func (w *ruleWalker) placeOf(node *source.Node, root *term) *term {
 // noteRefusal gives the condition under which a rule is false of the object at a root.
 func (w *ruleWalker) noteRefusal(e *Expression, root *term, result outcome, applies cond) cond {
 	yes, no := w.outcomes(result.value)
-	no = w.unless(no, yes)
+	no = w.andNot(no, yes)
 	exact := &refusal{rule: e, when: w.and(applies, no), test: no}
 	w.refusals = append(w.refusals, exact)
 	switch {
-	case len(result.hazards) == 0:
+	case len(result.failures) == 0:
 		w.lenient = append(w.lenient, exact)
 	case root == w.oldSelf:
 		// No object is stored on which a rule fails.
@@ -148,12 +148,12 @@ func (w *ruleWalker) noteRefusal(e *Expression, root *term, result outcome, appl
 		exact.when = w.and(applies, exact.test)
 		w.lenient = append(w.lenient, exact)
 	default:
-		tier := w.tier
-		w.tier, w.absentIsEmpty = dead, true
+		reachability := w.reachability
+		w.reachability, w.absentIsEmpty = unreachable, true
 		result, _ = w.runRule(e, root)
-		w.tier, w.absentIsEmpty = tier, false
+		w.reachability, w.absentIsEmpty = reachability, false
 		holds, _ := w.outcomes(result.value)
-		w.lenient = append(w.lenient, &refusal{rule: e, when: w.unless(applies, holds), test: w.not(holds)})
+		w.lenient = append(w.lenient, &refusal{rule: e, when: w.andNot(applies, holds), test: w.not(holds)})
 	}
 	return no
 }
@@ -179,7 +179,7 @@ func (w *ruleWalker) wellFormed(place *term) cond {
 	}
 	for _, keyword := range []string{"oneOf", "anyOf"} {
 		branches := object.schema.Node.Get(keyword).Items()
-		some := certainly(len(branches) == 0)
+		some := condOf(len(branches) == 0)
 		for _, branch := range branches {
 			all := always
 			for _, name := range branch.Get("required").Strings() {

@@ -137,8 +137,8 @@ func (w *walker) child(parent *term, step any, field *schema.Field) *term {
 		t.path = parent.path + "['" + name + "']"
 	}
 	t.takeSamples()
-	if pinned, ok := w.pinned[t.path]; ok {
-		t.present = certainly(pinned != nil)
+	if fixed, ok := w.fixed[t.path]; ok {
+		t.present = condOf(fixed != nil)
 	} else if !t.isCertain() {
 		t.present = w.or(w.newAtom(t.group, atom{claim: isPresent, term: t}), w.implied(t))
 	}
@@ -243,7 +243,7 @@ func (w *walker) is(t *term, constant ref.Val) cond {
 		if t.unlisted != never {
 			equal := w.newAtom(t.group, atom{claim: hasValue, term: t, value: constant})
 			if t.values[key] = w.and(equal, t.unlisted); len(t.values) <= maxExclusive || t.confined {
-				t.unlisted = w.unless(t.unlisted, equal)
+				t.unlisted = w.andNot(t.unlisted, equal)
 			}
 		}
 	}

@@ -47,7 +47,7 @@ type member struct {
 	when  cond
 	key   variant
 	value value
-	at    spot // the Entry, if it was written out
+	at    nodeRef // the Entry, if it was written out
 }
 
 // A piece is part of a string: known text, or the text of a term.
@@ -55,7 +55,7 @@ type piece struct {
 	text    string
 	term    *term
 	escaped bool
-	at      spot // the literal that the text is, if it is one
+	at      nodeRef // the literal that the text is, if it is one
 }
 
 // Limits that keep values, and so the walk, small. Beyond them a value is summarized.
@@ -121,20 +121,20 @@ func (w *walker) opaque(when cond, typ *types.Type, t *term) value {
 	}
 	full := w.fact(t, "is not empty")
 	held := variant{when: w.and(when, full), Type: Type{CEL: typ.Parameters()[0]}, term: t}
-	return value{some(held), none(w.unless(when, full))}
+	return value{some(held), none(w.andNot(when, full))}
 }
 
 // valueAt is the value at a place.
 func (w *walker) valueAt(when cond, t *term) value {
-	if pinned := w.pinned[t.path]; pinned != nil {
-		return w.under(when, pinned)
+	if fixed := w.fixed[t.path]; fixed != nil {
+		return w.under(when, fixed)
 	}
 	v := variant{when: when, Type: Type{CEL: celType(t.schema, 0), Schema: t.schema}, term: t}
 	if t.schema == nil || !t.schema.Nullable || w.subject == nil || len(t.samples) > 0 {
 		return value{v}
 	}
 	null := w.is(t, types.NullValue)
-	v.when = w.unless(when, null)
+	v.when = w.andNot(when, null)
 	return value{v, nullAt(w.and(when, null), t)}
 }
 
@@ -198,8 +198,8 @@ func (w *walker) defined(v value) cond {
 	return when
 }
 
-// tidy drops impossible variants and merges those that are the same.
-func (w *walker) tidy(v value) value {
+// normalize drops impossible variants and merges those that are the same.
+func (w *walker) normalize(v value) value {
 	if len(v) == 1 && v[0].when != never || len(v) == 2 && v[0].when != never && v[1].when != never && !v[0].same(v[1]) {
 		return v
 	}
@@ -227,8 +227,8 @@ func (v variant) same(other variant) bool {
 		(v.constant == nil || v.constant.Equal(other.constant) == types.True)
 }
 
-// blur makes a value unknown, as a template's placeholder is: it may guard anything.
-func (w *walker) blur(v value) value {
+// asUnknown makes a value unknown, as a template's placeholder is: it may guard anything.
+func (w *walker) asUnknown(v value) value {
 	return value{{when: w.defined(v), Type: commonType(v), unknown: true}}
 }
 

@@ -14,16 +14,16 @@ import (
 // A walker evaluates a unit's expressions for one subject, or for a version of a CRD.
 type walker struct {
 	*unit
-	*logic
-	subject *Subject // nil for a CRD
-	tier    tier
+	*bdd
+	subject      *Subject // nil for a CRD
+	reachability reachability
 
 	terms  int
 	visits int
 	groups map[groupKey]int
 	calls  map[string]*term
-	// pinned has the places whose values the subject decides, by path. One that cannot exist has nil.
-	pinned map[string]value
+	// fixed has the places whose values the subject decides, by path. One that cannot exist has nil.
+	fixed map[string]value
 
 	roots     map[string]value
 	variables map[string]outcome
@@ -33,8 +33,8 @@ type walker struct {
 	written map[*term]cond
 	// stored holds when the request is about an object that exists.
 	stored cond
-	// proofs are those of the match conditions, the variables and the expression being walked.
-	proofs []proof
+	// itemFacts are those of the match conditions, the variables and the expression being walked.
+	itemFacts []itemFacts
 	// named are the strings that the subject's kind or resource was compared with.
 	named []string
 
@@ -43,16 +43,16 @@ type walker struct {
 
 	expr  *Expression
 	reach cond // holds when the node being walked is evaluated
-	// thorough is set while code is walked although it is not reached and has been described.
-	thorough bool
-	hazards  []hazard
-	trials   []trial
+	// walkUnreachable is set while code is walked although it is not reached and has been described.
+	walkUnreachable bool
+	failures        []failure
+	typeChecks      []typeCheck
 }
 
 // An outcome is the value of a whole expression, and the ways in which it fails.
 type outcome struct {
-	value   value
-	hazards []hazard
+	value    value
+	failures []failure
 }
 
 type local struct {
@@ -60,10 +60,10 @@ type local struct {
 	value value
 }
 
-func (u *unit) newWalker(subject *Subject, tier tier) *walker {
+func (u *unit) newWalker(subject *Subject, reachability reachability) *walker {
 	w := &walker{
-		unit: u, logic: newLogic(u.budget.allowance), subject: subject, tier: tier,
-		groups: map[groupKey]int{}, calls: map[string]*term{}, pinned: map[string]value{},
+		unit: u, bdd: newBDD(u.budget.allowance), subject: subject, reachability: reachability,
+		groups: map[groupKey]int{}, calls: map[string]*term{}, fixed: map[string]value{},
 		roots: map[string]value{}, variables: map[string]outcome{}, written: map[*term]cond{},
 	}
 	w.refill()
@@ -75,34 +75,34 @@ func (w *walker) run(e *Expression, reach cond) outcome {
 	if e.Root == nil {
 		return outcome{value: unknown()}
 	}
-	w.expr, w.reach, w.hazards = e, reach, nil
+	w.expr, w.reach, w.failures = e, reach, nil
 	w.refill()
 	if e.Role != policy.MatchCondition && e.Role != policy.Variable {
-		defer func(shared int) { w.proofs = w.proofs[:shared] }(len(w.proofs))
+		defer func(shared int) { w.itemFacts = w.itemFacts[:shared] }(len(w.itemFacts))
 	}
 	result := w.walk(e.Root)
 	if e.Role == policy.ApplyConfiguration || e.Role == policy.JSONPatch {
 		w.mutate(result)
 	}
 	// The server checks the types in a CRD's rules against the same schema.
-	for _, t := range w.trials {
+	for _, t := range w.typeChecks {
 		if e.Family != policy.CRD {
-			w.enter(t, w.subject)
+			w.record(t, w.subject)
 		}
 	}
-	w.trials = w.trials[:0]
-	return outcome{result, w.mergeHazards(w.hazards)}
+	w.typeChecks = w.typeChecks[:0]
+	return outcome{result, w.mergeFailures(w.failures)}
 }
 
-// mergeHazards keeps variables that read variables from multiplying their hazards.
-func (w *walker) mergeHazards(hazards []hazard) []hazard {
-	var merged []hazard
-	index := map[*flaw]int{}
-	for _, h := range hazards {
-		if i, ok := index[h.flaw]; ok {
+// mergeFailures keeps variables that read variables from multiplying their failures.
+func (w *walker) mergeFailures(failures []failure) []failure {
+	var merged []failure
+	index := map[*cause]int{}
+	for _, h := range failures {
+		if i, ok := index[h.cause]; ok {
 			merged[i] = w.either(merged[i], h)
 		} else if h.when != never {
-			index[h.flaw] = len(merged)
+			index[h.cause] = len(merged)
 			merged = append(merged, h)
 		}
 	}
@@ -111,7 +111,7 @@ func (w *walker) mergeHazards(hazards []hazard) []hazard {
 
 func (w *walker) walk(n *policy.Node) value {
 	w.visits++
-	if info := w.expr.infos[n]; info != nil && w.reach == never && info.tier > dead && !w.thorough {
+	if info := w.expr.infos[n]; info != nil && w.reach == never && info.reachability > unreachable && !w.walkUnreachable {
 		return nil
 	}
 	var v value
@@ -131,9 +131,9 @@ func (w *walker) walk(n *policy.Node) value {
 	case policy.List, policy.Map, policy.Struct:
 		v = w.compose(n)
 	}
-	v = w.tidy(v)
+	v = w.normalize(v)
 	w.describe(n, v)
-	if w.broken[w.at(n)] {
+	if w.hasTypeError[w.at(n)] {
 		return unknown()
 	}
 	return v
@@ -142,75 +142,76 @@ func (w *walker) walk(n *policy.Node) value {
 // branch walks a node that is evaluated only when reached holds, and whose failure counts only when counts does.
 // The two differ behind a guard that is unknown.
 func (w *walker) branch(n *policy.Node, reached, counts cond) value {
-	outer, mark := w.reach, len(w.hazards)
+	outer, mark := w.reach, len(w.failures)
 	w.reach = w.narrowReach(outer, reached)
 	v := w.walk(n)
 	w.reach = outer
-	w.narrow(mark, len(w.hazards), counts)
+	w.narrow(mark, len(w.failures), counts)
 	return v
 }
 
-// narrow adds a condition to a run of the hazards.
+// narrow adds a condition to a run of the failures.
 func (w *walker) narrow(from, to int, when cond) {
 	for i := from; i < to; i++ {
-		w.hazards[i] = w.restrict(w.hazards[i], when)
+		w.failures[i] = w.restrict(w.failures[i], when)
 	}
 }
 
-func (w *walker) at(n *policy.Node) spot { return spot{w.expr, n} }
+func (w *walker) at(n *policy.Node) nodeRef { return nodeRef{w.expr, n} }
 
-// risk notes that a node fails when a condition holds.
-func (w *walker) risk(when cond, f flaw) {
+// mayFail notes that a node fails when a condition holds.
+func (w *walker) mayFail(when cond, f cause) {
 	if when != never {
-		w.hazards = append(w.hazards, hazard{flaw: &f, when: when, bound: when, lostIn: w.expr})
+		w.failures = append(w.failures, failure{cause: &f, when: when, bound: when, lostIn: w.expr})
 	}
 }
 
-func (w *walker) tierWhen(when cond) tier {
+func (w *walker) reachabilityWhen(when cond) reachability {
 	if !w.overlap(w.reach, when) {
-		return dead
+		return unreachable
 	}
-	return w.tier
+	return w.reachability
 }
 
-// pass notes that a node's types are right when a condition holds.
-func (w *walker) pass(q question, when cond) {
-	w.trials = append(w.trials, trial{q, w.tierWhen(when), nil})
+// acceptTypes notes that a node's types are right when a condition holds.
+func (w *walker) acceptTypes(q checkKey, when cond) {
+	w.typeChecks = append(w.typeChecks, typeCheck{q, w.reachabilityWhen(when), nil})
 }
 
-// miss notes that a node's types are wrong when a condition holds.
-func (w *walker) miss(q question, when cond, f flaw) {
-	f.spot = q.spot
-	w.trials = append(w.trials, trial{q, w.tierWhen(when), &f})
+// rejectTypes notes that a node's types are wrong when a condition holds.
+func (w *walker) rejectTypes(q checkKey, when cond, f cause) {
+	f.nodeRef = q.nodeRef
+	w.typeChecks = append(w.typeChecks, typeCheck{q, w.reachabilityWhen(when), &f})
 }
 
-// fail is miss for a node that then fails. If the cause is a null in the request, that is the flaw.
-func (w *walker) fail(q question, when cond, f flaw, operands ...variant) {
+// failOnTypes is rejectTypes for a node that then fails at run time. If an operand is a null of the request, that is blamed.
+func (w *walker) failOnTypes(q checkKey, when cond, f cause, operands ...variant) {
 	for _, operand := range operands {
 		if operand.isNull() && operand.term != nil {
-			w.risk(when, flaw{spot: q.spot, problem: Null, term: operand.term})
+			w.mayFail(when, cause{nodeRef: q.nodeRef, problem: Null, term: operand.term})
 			return
 		}
 		f.got = append(f.got, operand.Type)
 	}
-	f.spot = q.spot
-	w.miss(q, when, f)
+	f.nodeRef = q.nodeRef
+	w.rejectTypes(q, when, f)
 	if w.subject != nil {
-		w.risk(when, f)
+		w.mayFail(when, f)
 	}
 }
 
-func (w *walker) works(n *policy.Node) question { return question{w.at(n), false} }
-func (w *walker) suits(n *policy.Node) question { return question{w.at(n), true} }
+// ownCheck asks whether a node takes its operands, and operandCheck whether its parent takes it.
+func (w *walker) ownCheck(n *policy.Node) checkKey     { return checkKey{w.at(n), false} }
+func (w *walker) operandCheck(n *policy.Node) checkKey { return checkKey{w.at(n), true} }
 
-// infoFor gives the Info to which a visit may add, or nil if a visit that counts for more has been.
+// infoFor gives the Info to which a visit may add, or nil if a more reachable visit has described the node.
 func (w *walker) infoFor(n *policy.Node, when cond) *Info {
-	tier, info := w.tierWhen(when), w.expr.infos[n]
-	if info == nil || info.tier < tier {
-		info = &Info{tier: tier}
+	reachability, info := w.reachabilityWhen(when), w.expr.infos[n]
+	if info == nil || info.reachability < reachability {
+		info = &Info{reachability: reachability}
 		w.expr.infos[n] = info
 	}
-	if info.tier > tier {
+	if info.reachability > reachability {
 		return nil
 	}
 	if w.subject != nil {
@@ -300,9 +301,9 @@ func (w *walker) ident(n *policy.Node) value {
 func (w *walker) truth(n *policy.Node, v value) (yes, no cond) {
 	for _, one := range v {
 		if one.CEL.Kind() != types.BoolKind && !isDyn(one.CEL) {
-			w.fail(w.suits(n), one.when, flaw{problem: NotBool}, one)
+			w.failOnTypes(w.operandCheck(n), one.when, cause{problem: NotBool}, one)
 		} else {
-			w.pass(w.suits(n), one.when)
+			w.acceptTypes(w.operandCheck(n), one.when)
 		}
 	}
 	return w.outcomes(v)
@@ -319,7 +320,7 @@ func (w *walker) outcomes(v value) (yes, no cond) {
 			no = w.or(no, one.when)
 		case one.constant == nil && one.term != nil:
 			holds := w.is(one.term, types.True)
-			yes, no = w.or(yes, w.and(one.when, holds)), w.or(no, w.unless(one.when, holds))
+			yes, no = w.or(yes, w.and(one.when, holds)), w.or(no, w.andNot(one.when, holds))
 		}
 	}
 	return yes, no
@@ -335,8 +336,8 @@ func (w *walker) operator(n *policy.Node) value {
 	case operators.Conditional:
 		yes, no := w.truth(n.Args[0], w.walk(n.Args[0]))
 		return slices.Concat(
-			w.under(yes, w.branch(n.Args[1], yes, w.unless(yes, no))),
-			w.under(no, w.branch(n.Args[2], no, w.unless(no, yes))))
+			w.under(yes, w.branch(n.Args[1], yes, w.andNot(yes, no))),
+			w.under(no, w.branch(n.Args[2], no, w.andNot(no, yes))))
 	case operators.Equals, operators.NotEquals:
 		return w.equality(n)
 	case operators.In:
@@ -355,24 +356,24 @@ func (w *walker) logical(n *policy.Node) value {
 		return no, yes
 	}
 	isOr := n.Name == operators.LogicalOr
-	outer, firstHazard, firstTrial := w.reach, len(w.hazards), len(w.trials)
+	outer, firstFailure, firstCheck := w.reach, len(w.failures), len(w.typeChecks)
 	leftDecides, leftYields := operand(n.Args[0], isOr)
-	midHazard, midTrial := len(w.hazards), len(w.trials)
-	w.reach = w.narrowReach(outer, w.not(w.unless(leftDecides, leftYields)))
-	guardsLate, thorough := outer != never && testsKind(n.Args[1]), w.thorough
-	w.thorough = thorough || guardsLate
+	midFailure, midCheck := len(w.failures), len(w.typeChecks)
+	w.reach = w.narrowReach(outer, w.not(w.andNot(leftDecides, leftYields)))
+	guardsLate, walkUnreachable := outer != never && testsKind(n.Args[1]), w.walkUnreachable
+	w.walkUnreachable = walkUnreachable || guardsLate
 	rightDecides, rightYields := operand(n.Args[1], isOr)
-	w.reach, w.thorough = outer, thorough
+	w.reach, w.walkUnreachable = outer, walkUnreachable
 
-	if firstHazard < midHazard {
-		w.narrow(firstHazard, midHazard, w.not(rightDecides))
+	if firstFailure < midFailure {
+		w.narrow(firstFailure, midFailure, w.not(rightDecides))
 	}
-	if midHazard < len(w.hazards) {
-		w.narrow(midHazard, len(w.hazards), w.not(leftDecides))
+	if midFailure < len(w.failures) {
+		w.narrow(midFailure, len(w.failures), w.not(leftDecides))
 	}
-	if guardsLate && w.unless(outer, w.unless(rightDecides, rightYields)) == never {
-		for i := firstTrial; i < midTrial; i++ {
-			w.trials[i].tier = dead // The guard comes second, and shuts this kind out.
+	if guardsLate && w.andNot(outer, w.andNot(rightDecides, rightYields)) == never {
+		for i := firstCheck; i < midCheck; i++ {
+			w.typeChecks[i].reachability = unreachable // The guard comes second, and shuts this kind out.
 		}
 	}
 	decided, yielded := w.or(leftDecides, rightDecides), w.and(leftYields, rightYields)

@@ -43,8 +43,8 @@ type decision struct {
 
 const terminalRank = math.MinInt64
 
-// logic builds conditions, within a budget: some have no small diagram.
-type logic struct {
+// A bdd builds conditions as binary decision diagrams, within a budget: some have no small diagram.
+type bdd struct {
 	decisions []decision
 	// numbers is a hash table of the decisions, so that each is made once. A Go map would take a third of the walk.
 	numbers []cond
@@ -57,9 +57,9 @@ type logic struct {
 	allowance int
 }
 
-func newLogic(allowance int) *logic {
+func newBDD(allowance int) *bdd {
 	terminals := slices.Repeat([]decision{{rank: terminalRank}}, int(undecided)+1)
-	return &logic{decisions: terminals, numbers: make([]cond, 64), recent: make([]result, 256), allowance: allowance}
+	return &bdd{decisions: terminals, numbers: make([]cond, 64), recent: make([]result, 256), allowance: allowance}
 }
 
 type result struct {
@@ -67,7 +67,7 @@ type result struct {
 	answer   cond
 }
 
-func (l *logic) slot(question [3]cond) *result {
+func (l *bdd) slot(question [3]cond) *result {
 	return &l.recent[hash(question[0], question[1], question[2])&(len(l.recent)-1)]
 }
 
@@ -76,7 +76,7 @@ func hash(a, b, c cond) int {
 }
 
 // step takes one step from the budget, and reports whether there was one.
-func (l *logic) step() bool {
+func (l *bdd) step() bool {
 	if l.left == 0 {
 		return false
 	}
@@ -92,33 +92,33 @@ const keyGroups = 1 << 24
 
 // newAtom ranks the atoms of one group together: diagrams stay small when related facts are neighbours.
 // Keys rank below all else, so that what they share, such as whether there are labels at all, is decided once.
-func (l *logic) newAtom(group int, a atom) cond {
+func (l *bdd) newAtom(group int, a atom) cond {
 	if group >= keyGroups {
 		group -= 2 * keyGroups
 	}
 	l.atoms = append(l.atoms, &a)
-	return l.decide(decision{int64(group)<<32 | int64(len(l.atoms)-1), never, always})
+	return l.makeNode(decision{int64(group)<<32 | int64(len(l.atoms)-1), never, always})
 }
 
-func (l *logic) and(a, b cond) cond    { return l.choose(a, b, never) }
-func (l *logic) or(a, b cond) cond     { return l.choose(a, always, b) }
-func (l *logic) not(a cond) cond       { return l.choose(a, never, always) }
-func (l *logic) unless(a, b cond) cond { return l.choose(b, never, a) }
+func (l *bdd) and(a, b cond) cond    { return l.ifElse(a, b, never) }
+func (l *bdd) or(a, b cond) cond     { return l.ifElse(a, always, b) }
+func (l *bdd) not(a cond) cond       { return l.ifElse(a, never, always) }
+func (l *bdd) andNot(a, b cond) cond { return l.ifElse(b, never, a) }
 
-func certainly(holds bool) cond {
+func condOf(holds bool) cond {
 	if holds {
 		return always
 	}
 	return never
 }
 
-// choose is "if test then yes else no".
-func (l *logic) choose(test, yes, no cond) cond {
+// ifElse is "if test then yes else no".
+func (l *bdd) ifElse(test, yes, no cond) cond {
 	l.left = max(l.left, l.allowance)
-	return l.ifThenElse(test, yes, no)
+	return l.recurseIfElse(test, yes, no)
 }
 
-func (l *logic) ifThenElse(test, yes, no cond) cond {
+func (l *bdd) recurseIfElse(test, yes, no cond) cond {
 	switch {
 	case test == always || yes == no:
 		return yes
@@ -129,9 +129,9 @@ func (l *logic) ifThenElse(test, yes, no cond) cond {
 	case test == undecided || yes == undecided || no == undecided:
 		return undecided
 	case yes == test:
-		return l.ifThenElse(test, always, no)
+		return l.recurseIfElse(test, always, no)
 	case no == test:
-		return l.ifThenElse(test, yes, never)
+		return l.recurseIfElse(test, yes, never)
 	}
 	key := [3]cond{test, yes, no}
 	if known := l.slot(key); known.question == key {
@@ -142,22 +142,22 @@ func (l *logic) ifThenElse(test, yes, no cond) cond {
 	}
 	top := max(l.decisions[test].rank, l.decisions[yes].rank, l.decisions[no].rank)
 	t, y, n := l.split(test, top), l.split(yes, top), l.split(no, top)
-	d := decision{top, l.ifThenElse(t.no, y.no, n.no), l.ifThenElse(t.yes, y.yes, n.yes)}
+	d := decision{top, l.recurseIfElse(t.no, y.no, n.no), l.recurseIfElse(t.yes, y.yes, n.yes)}
 	if d.no == undecided || d.yes == undecided {
 		return undecided
 	}
-	answer := l.decide(d)
+	answer := l.makeNode(d)
 	*l.slot(key) = result{key, answer}
 	return answer
 }
 
 // overlap reports whether two conditions may hold at once, without building that condition.
-func (l *logic) overlap(a, b cond) bool {
+func (l *bdd) overlap(a, b cond) bool {
 	l.left = max(l.left, l.allowance)
 	return l.intersect(a, b)
 }
 
-func (l *logic) intersect(a, b cond) bool {
+func (l *bdd) intersect(a, b cond) bool {
 	if a <= undecided || b <= undecided || a == b {
 		return a != never && b != never
 	}
@@ -174,14 +174,14 @@ func (l *logic) intersect(a, b cond) bool {
 	return false
 }
 
-func (l *logic) split(c cond, on int64) decision {
+func (l *bdd) split(c cond, on int64) decision {
 	if l.decisions[c].rank == on {
 		return l.decisions[c]
 	}
 	return decision{on, c, c}
 }
 
-func (l *logic) decide(d decision) cond {
+func (l *bdd) makeNode(d decision) cond {
 	if d.no == d.yes {
 		return d.no
 	}
@@ -200,7 +200,7 @@ func (l *logic) decide(d decision) cond {
 }
 
 // numberOf finds the entry of a decision in the hash table, or the free one that it would get.
-func (l *logic) numberOf(d decision) *cond {
+func (l *bdd) numberOf(d decision) *cond {
 	for i := hash(cond(d.rank), d.no, d.yes); ; i++ {
 		if entry := &l.numbers[i&(len(l.numbers)-1)]; *entry == never || l.decisions[*entry] == d {
 			return entry
@@ -208,10 +208,10 @@ func (l *logic) numberOf(d decision) *cond {
 	}
 }
 
-func (l *logic) atomOf(c cond) *atom { return l.atoms[uint32(l.decisions[c].rank)] }
+func (l *bdd) atomOf(c cond) *atom { return l.atoms[uint32(l.decisions[c].rank)] }
 
 // support adds to a set the atoms that a condition depends on.
-func (l *logic) support(c cond, atoms map[*atom]bool) {
+func (l *bdd) support(c cond, atoms map[*atom]bool) {
 	seen := map[cond]bool{never: true, always: true, undecided: true}
 	var visit func(cond)
 	visit = func(c cond) {
@@ -226,7 +226,7 @@ func (l *logic) support(c cond, atoms map[*atom]bool) {
 }
 
 // example gives facts that make a condition true, with as little set in the request as it can.
-func (l *logic) example(c cond) []Fact {
+func (l *bdd) example(c cond) []Fact {
 	var facts []Fact
 	for c > undecided {
 		d := l.decisions[c]

@@ -2,9 +2,9 @@ package flow
 
 import "github.com/preadmit/preadmit/analysis/internal/schema"
 
-// A proof is a loop over a list that every item has passed. The loop was walked for one item, and
-// what it shows of that one holds of any other: list[0], or the item of an inner loop over the same list.
-type proof struct {
+// itemFacts are what is known of every item of a list once a loop over it has run to its end. The loop was walked
+// for one item, and what it shows of that one holds of any other: list[0], or the item of an inner loop.
+type itemFacts struct {
 	item *term
 	when cond
 }
@@ -12,18 +12,18 @@ type proof struct {
 // notePassed records when no item of a list ends an all or an exists early.
 func (w *walker) notePassed(list variant, passed cond) {
 	if list.contents == nil && list.Schema != nil && list.Schema.Kind == schema.List {
-		w.proofs = append(w.proofs, proof{w.child(list.term, w.keyOfItem(list.term), nil), w.and(list.when, passed)})
+		w.itemFacts = append(w.itemFacts, itemFacts{w.child(list.term, w.keyOfItem(list.term), nil), w.and(list.when, passed)})
 	}
 }
 
-// known holds when a place exists, given that its parent does, by its own facts or by a proof.
+// known holds when a place exists, given that its parent does, by its own facts or by those of all items.
 func (w *walker) known(t *term) cond {
 	when := t.present
-	for _, p := range w.proofs {
+	for _, p := range w.itemFacts {
 		if when == always {
 			break
 		}
-		if twin := counterpart(t, p.item); twin != nil && twin != t && w.unless(w.and(p.when, w.hasItems(p.item.parent)), twin.present) == never {
+		if twin := counterpart(t, p.item); twin != nil && twin != t && w.andNot(w.and(p.when, w.hasItems(p.item.parent)), twin.present) == never {
 			when = w.or(when, p.when)
 		}
 	}

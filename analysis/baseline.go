@@ -71,8 +71,9 @@ func (s *Snapshot) isRoot(path string) bool { return slices.Contains(s.options.R
 // rootFolder is the top of the workspace of a file or folder that was named.
 func (s *Snapshot) rootFolder(path string) string {
 	root := RootOf(path)
-	if _, err := s.File(root); root == path && err == nil {
-		return filepath.Dir(path)
+	_, err := s.File(root)
+	if _, unreadable := errors.AsType[*workspace.ReadError](err); err == nil || unreadable {
+		return filepath.Dir(root)
 	}
 	return root
 }
@@ -146,6 +147,11 @@ func (s *Snapshot) matchBaselines(found []Diagnostic) (isRecorded []bool, used m
 func (s *Snapshot) searchedBy(scope *lintScope, found []Diagnostic) func(dir string, entry baseline.Entry) bool {
 	type part struct{ path, document string } // with no document, the whole file
 	unchecked := map[part]bool{}
+	for path := range scope.files { // the settings may have silenced the diagnostic that says so
+		file, err := s.File(path)
+		unchecked[part{path: path}] = err != nil ||
+			s.Concerns(path) && slices.ContainsFunc(file.Documents(), func(doc *source.Document) bool { return doc.Err != nil && isOurs(doc) })
+	}
 	for _, d := range found {
 		if !meansUnchecked(d) {
 			continue
@@ -170,6 +176,10 @@ func (s *Snapshot) searchedBy(scope *lintScope, found []Diagnostic) func(dir str
 
 // baselineDiagnostics reports the baselines that are broken, and the entries whose finding is gone.
 func (s *Snapshot) baselineDiagnostics(scope *lintScope, found []Diagnostic, isRecorded []bool, used map[entryID]bool) []Diagnostic {
+	paths := s.baselinesOf(scope)
+	if len(paths) == 0 {
+		return nil
+	}
 	failing := map[string]bool{} // a new error can hide a recorded finding
 	for i, d := range found {
 		if d.Severity == Error && !isRecorded[i] && !needsTests(d.Code) {
@@ -178,7 +188,7 @@ func (s *Snapshot) baselineDiagnostics(scope *lintScope, found []Diagnostic, isR
 	}
 	var own []Diagnostic
 	searched := s.searchedBy(scope, found)
-	for _, path := range s.baselinesOf(scope) {
+	for _, path := range paths {
 		recorded := s.readBaseline(path)
 		own = append(own, recorded.Problems...)
 		for i, entry := range recorded.Entries {

@@ -108,16 +108,21 @@ func (s *Snapshot) linkCopies(findings []Finding) {
 	}
 }
 
-// distanceFromSource ranks a copy: a chart's comes last, then one in a bundle of many documents, then a CRD version not stored.
+// distanceFromSource ranks a copy by the signs that nobody edits it, the surest first.
 func (s *Snapshot) distanceFromSource(doc *source.Document, node *source.Node) []int {
-	rank := []int{0, len(doc.File.Documents()), 0}
-	if doc.Partial || isUnder(filepath.Dir(doc.File.Path), func(dir string) bool { return s.workspace.Exists(filepath.Join(dir, "Chart.yaml")) }) {
-		rank[0] = 1
-	}
+	const mostInSource = 4 // documents: a policy, and some bindings and params
+	documents, isStored := len(doc.File.Documents()), true
+	inChart := isUnder(filepath.Dir(doc.File.Path), func(dir string) bool { return s.workspace.Exists(filepath.Join(dir, "Chart.yaml")) })
 	for ; node.Parent != nil; node = node.Parent {
 		if node.Parent.Name == "versions" && node.Get("storage").Value() == false {
-			rank[2] = 1
+			isStored = false
 		}
 	}
-	return rank
+	rank := make([]int, 4, 5)
+	for i, sign := range []bool{documents > mostInSource, doc.Partial, inChart, !isStored} {
+		if sign {
+			rank[i] = 1
+		}
+	}
+	return append(rank, documents)
 }

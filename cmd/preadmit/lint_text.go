@@ -10,9 +10,6 @@ import (
 	"github.com/preadmit/preadmit/internal/report"
 )
 
-// notesPerCode is how many infos and hints of one code are shown without --verbose.
-const notesPerCode = 3
-
 // A findingGroup is a finding, and the places of its copies.
 type findingGroup struct {
 	analysis.Diagnostic
@@ -61,21 +58,22 @@ func (f *lintFlags) printReport(p *report.Printer, result *analysis.LintReport) 
 		countCopies(len(result.Findings)-len(groups)), f.countTests(result.Tests))
 }
 
+// printNotes prints the infos and hints, or a sample of each code if they would drown the rest.
 func (f *lintFlags) printNotes(p *report.Printer, groups []findingGroup) {
-	counts := map[analysis.Code]int{}
-	for _, group := range groups {
-		if !group.isNote() {
-			continue
-		}
-		if counts[group.Code]++; f.verbose || counts[group.Code] <= notesPerCode {
-			printGroup(p, group)
+	const mostNotes, sample = 15, 3
+	notes := slices.DeleteFunc(slices.Clone(groups), func(group findingGroup) bool { return !group.isNote() })
+	shown, left := map[analysis.Code]int{}, map[analysis.Code]int{}
+	for _, note := range notes {
+		if f.verbose || len(notes) <= mostNotes || shown[note.Code] < sample {
+			printGroup(p, note)
+			shown[note.Code]++
+		} else {
+			left[note.Code]++
 		}
 	}
 	var more []string
-	for _, code := range slices.Sorted(maps.Keys(counts)) {
-		if !f.verbose && counts[code] > notesPerCode {
-			more = append(more, fmt.Sprintf("%d %s", counts[code]-notesPerCode, code))
-		}
+	for _, code := range slices.Sorted(maps.Keys(left)) {
+		more = append(more, fmt.Sprintf("%d %s", left[code], code))
 	}
 	if more != nil {
 		p.Printf("More notes, which --verbose shows: %s\n\n", strings.Join(more, ", "))

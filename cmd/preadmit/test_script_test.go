@@ -21,7 +21,7 @@ var updateTranscripts = flag.Bool("update-transcripts", false, "rewrite the tran
 func TestScripts(t *testing.T) { runScripts(t, testenv.Root("cmd", "preadmit", "testdata", "test")) }
 
 // runScripts runs each archive of dir in a folder that has its files and those of common.txtar. Its lines that start
-// with $ are commands: preadmit's, or `cat FILE`. Its last file is what they must print.
+// with $ are commands: preadmit's, `cat FILE`, `cp FROM TO` or `rm FILE`. Its last file is what they must print.
 func runScripts(t *testing.T, dir string) {
 	scripts, err := filepath.Glob(filepath.Join(dir, "*.txtar"))
 	if err != nil || len(scripts) == 0 {
@@ -68,6 +68,14 @@ func runScriptLine(t *testing.T, args []string) string {
 	switch last := len(args) - 1; {
 	case args[0] == "cat":
 		return testenv.Read(t, args[1])
+	case args[0] == "cp":
+		testenv.Write(t, args[2], testenv.Read(t, args[1]))
+		return ""
+	case args[0] == "rm":
+		if err := os.Remove(args[1]); err != nil {
+			t.Fatal(err)
+		}
+		return ""
 	case last > 1 && args[last-1] == "<":
 		input, args = testenv.Read(t, args[last]), args[:last-1]
 	}

@@ -84,6 +84,7 @@ func (b *bench) lint() {
 
 // scale compares each sort of input with ten times as much of it.
 func (b *bench) scale() {
+	const mostGrowth = 11
 	for _, input := range []struct {
 		name    string
 		size    int
@@ -91,13 +92,17 @@ func (b *bench) scale() {
 	}{
 		{"`test`, cases", 1000, func(n int) []string { return b.testCommand(1, n) }},
 		{"`test`, policies", 100, func(n int) []string { return b.testCommand(n, 10) }},
+		{"`test`, CRDs", 30, func(n int) []string { return []string{b.preadmit, "test", b.manyCRDs(n)} }},
+		{"`test -v`, variables in a chain", 10, func(n int) []string { return []string{b.preadmit, "test", "-v", b.variableChain(n)} }},
+		{"`lint`, policies", 100, func(n int) []string { return []string{b.preadmit, "lint", b.manyPolicies(n)} }},
 		{"`lint`, rules in a CRD", 300, func(n int) []string { return b.lintText("crd", n, largeCRD(n)) }},
 		{"`lint`, validations in a policy", 50, func(n int) []string { return b.lintText("policy", n, largePolicy(n)) }},
 		{"`lint`, terms in an expression", 100, func(n int) []string { return b.lintText("expression", n, longExpression(n)) }},
 		{"`lint`, other YAML files", 1000, func(n int) []string { return []string{b.preadmit, "lint", b.crowd(n)} }},
 	} {
 		timings := b.race(input.command(10*input.size), input.command(input.size))
-		row(fmt.Sprintf("%s: %d", input.name, 10*input.size), timings[0].String(), fmt.Sprintf("%d: %s", input.size, timings[1]), ratio(timings[0].wall, timings[1].wall))
+		growth := fmt.Sprintf("%s (at most %d)", ratio(timings[0].wall, timings[1].wall), mostGrowth)
+		row(fmt.Sprintf("%s: %d", input.name, 10*input.size), timings[0].String(), fmt.Sprintf("%d: %s", input.size, timings[1]), growth)
 	}
 }
 

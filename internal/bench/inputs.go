@@ -89,3 +89,66 @@ func (b *bench) crowd(files int) string {
 	}
 	return dir
 }
+
+const deploymentPolicy = `apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: %[1]s}
+spec: {policyName: %[1]s, validationActions: [Deny]}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: %[1]s}
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [apps], apiVersions: [v1], operations: [CREATE], resources: [deployments]}
+  validations:
+    - expression: %[2]s
+`
+
+const oneCaseTest = `apiVersion: preadmit/v1
+kind: AdmissionTest
+policies: [%s]
+cases:
+  - {name: fits, object: %s, expect: %s}
+`
+
+// manyPolicies writes a repository of policies, each with its binding in a file of its own.
+func (b *bench) manyPolicies(policies int) string {
+	dir := filepath.Join(b.scratch, fmt.Sprintf("policies%d", policies))
+	for i := range policies {
+		name := fmt.Sprintf("limit%d", i)
+		write(filepath.Join(dir, name+".yaml"), fmt.Sprintf(deploymentPolicy, name, fmt.Sprintf("object.spec.replicas < %d", i+2)))
+	}
+	return dir
+}
+
+// manyCRDs writes a folder of CRDs, and a fixed number of test files that each name the whole folder.
+func (b *bench) manyCRDs(crds int) string {
+	const testFiles = 14
+	dir := filepath.Join(b.scratch, fmt.Sprintf("crds%d", crds))
+	for i := range crds {
+		names := strings.NewReplacer("widgets", fmt.Sprintf("widget%ds", i), "Widget", fmt.Sprintf("Widget%d", i))
+		write(filepath.Join(dir, "crds", fmt.Sprintf("%d.yaml", i)), names.Replace(largeCRD(10)))
+	}
+	for i := range testFiles {
+		object := fmt.Sprintf("{apiVersion: example.com/v1, kind: Widget%d, metadata: {name: a}, part0: {low0: 1, high: 2}}", i)
+		write(filepath.Join(dir, fmt.Sprintf("%d.test.yaml", i)), fmt.Sprintf(oneCaseTest, "crds", object, "allow"))
+	}
+	return dir
+}
+
+// variableChain writes a policy in which each variable reads the one before it three times, and a test of it.
+func (b *bench) variableChain(variables int) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, deploymentPolicy, "chain", fmt.Sprintf("variables.v%d < 0", variables-1))
+	text.WriteString("  variables:\n    - {name: v0, expression: object.spec.replicas}\n")
+	for i := 1; i < variables; i++ {
+		fmt.Fprintf(&text, "    - {name: v%d, expression: 'variables.v%[2]d > %[1]d ? variables.v%[2]d : variables.v%[2]d + 1'}\n", i, i-1)
+	}
+	dir := filepath.Join(b.scratch, fmt.Sprintf("chain%d", variables))
+	write(filepath.Join(dir, "chain.yaml"), text.String())
+	object := "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 1}}"
+	write(filepath.Join(dir, "chain.test.yaml"), fmt.Sprintf(oneCaseTest, "chain.yaml", object, "deny"))
+	return dir
+}

@@ -42,7 +42,6 @@ func EntryOf(d diag.Diagnostic, dir string) Entry {
 	if node == nil {
 		return entry
 	}
-	entry.Document, entry.Text = DocumentName(doc), markedText(node, d.Location)
 	var fields []string
 	context := []string{Value(node)}
 	for n := node; n.Parent != nil; n = n.Parent {
@@ -53,7 +52,11 @@ func EntryOf(d diag.Diagnostic, dir string) Entry {
 		}
 	}
 	slices.Reverse(fields)
-	entry.Field, entry.Context = strings.Join(fields, "."), digest(context...)[:8]
+	entry.Document, entry.Field = DocumentName(doc), strings.Join(fields, ".")
+	// An embedded Secret's values stay out of a file that is committed, and of what is uploaded.
+	if last := fields[max(len(fields)-2, 0):]; !slices.Contains(last, "data") && !slices.Contains(last, "stringData") {
+		entry.Text, entry.Context = markedText(node, d.Location), digest(context...)[:8]
+	}
 	return entry
 }
 

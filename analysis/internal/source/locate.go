@@ -36,13 +36,19 @@ func (n *Node) covering(span Span) *Node {
 
 // childrenNear lists the children that may touch a span.
 func (n *Node) childrenNear(span Span) []*Node {
-	first := sort.Search(len(n.Children), func(i int) bool { return n.Children[i].Extent().End >= span.Start })
+	const few = 64
+	inOrder := len(n.Children) > few
+	first := sort.Search(len(n.Children), func(i int) bool {
+		extent := n.Children[i].Extent()
+		inOrder = inOrder && extent.End >= n.Span.Start // a merged field is written elsewhere
+		return extent.End >= span.Start
+	})
+	if !inOrder {
+		return n.Children
+	}
 	last := first
 	for last < len(n.Children) && n.Children[last].Extent().Start <= span.End {
 		last++
-	}
-	if last == first && n.Kind == Mapping {
-		return n.Children // merge keys leave fields out of order
 	}
 	return n.Children[first:last]
 }

@@ -37,6 +37,8 @@ func (n *Node) secretSpans(spans []Span, kind string) []Span {
 		kind = own
 	} else if inline := cmp.Or(n.At("object", "kind").Str(), n.At("oldObject", "kind").Str()); inline != "" {
 		kind = inline
+	} else if n.Get("from") != nil && n.Get("patch") != nil {
+		kind = ""
 	}
 	if kind == "" || kind == "Secret" || kind == "SecretList" {
 		holders := []*Node{n.Get("data"), n.Get("stringData"), n.At("annotations", "kubectl.kubernetes.io/last-applied-configuration")}

@@ -1,0 +1,21 @@
+# Findings that `preadmit lint` leaves out. `preadmit lint --write-baseline` writes this file.
+version: 1
+findings:
+  - file: "crd.yaml"
+    document: "CustomResourceDefinition kilns.example.com"
+    field: "spec.versions.schema.openAPIV3Schema.properties.heat.x-kubernetes-validations.rule"
+    code: "immutable-bypass"
+    text: "self == oldSelf"
+    context: "b0ae0588"
+  - file: "pods.yaml"
+    document: "ValidatingAdmissionPolicy pods"
+    field: "spec.validations.expression"
+    code: "unguarded-field"
+    text: "object.spec.volumes"
+    context: "69d00d65"
+  - file: "pods.yaml"
+    document: "ValidatingAdmissionPolicy pods"
+    field: "spec.validations.expression"
+    code: "unknown-field"
+    text: "object.spec.hostNetwrok"
+    context: "448bc875"

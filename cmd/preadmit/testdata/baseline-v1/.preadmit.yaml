@@ -1,0 +1,1 @@
+rules: {unbound-policy: "off"}

@@ -147,17 +147,17 @@ func (s *Snapshot) matchBaselines(found []Diagnostic) (isRecorded []bool, used m
 func (s *Snapshot) searchedBy(scope *lintScope, found []Diagnostic) func(dir string, entry baseline.Entry) bool {
 	type part struct{ path, document string } // with no document, the whole file
 	unchecked := map[part]bool{}
+	isSkipped := func(doc *source.Document) bool { return isOurs(doc) && !isChecked(doc) }
 	for path := range scope.files { // the settings may have silenced the diagnostic that says so
 		file, err := s.File(path)
-		unchecked[part{path: path}] = err != nil ||
-			s.Concerns(path) && slices.ContainsFunc(file.Documents(), func(doc *source.Document) bool { return doc.Err != nil && isOurs(doc) })
+		unchecked[part{path: path}] = err != nil || s.Concerns(path) && slices.ContainsFunc(file.Documents(), isSkipped)
 	}
 	for _, d := range found {
 		if !meansUnchecked(d) {
 			continue
 		}
 		at := part{path: d.Location.File.Path}
-		if doc, _ := source.Enclosing(d.Location); doc != nil && doc.Err == nil && isOurs(doc) {
+		if doc, _ := source.Enclosing(d.Location); isChecked(doc) {
 			at.document = baseline.DocumentName(doc)
 		}
 		unchecked[at] = true
@@ -193,7 +193,8 @@ func (s *Snapshot) baselineDiagnostics(scope *lintScope, found []Diagnostic, isR
 		own = append(own, recorded.Problems...)
 		for i, entry := range recorded.Entries {
 			file := filepath.Join(recorded.Dir, filepath.FromSlash(entry.File))
-			if !used[entryID{path, i}] && searched(recorded.Dir, entry) && !failing[file] && s.level(Code(entry.Code), file) != workspace.Off {
+			isOff := s.level(Code(entry.Code), file) == workspace.Off
+			if !used[entryID{path, i}] && searched(recorded.Dir, entry) && !failing[file] && !isOff {
 				own = append(own, diag.New(diag.UnusedIgnore, recorded.Places[i],
 					"%s no longer has this `%s`: remove the entry, or run `preadmit lint --write-baseline`", entry.File, entry.Code))
 			}

@@ -4,8 +4,10 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/preadmit/preadmit/analysis/internal/check"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/source"
+	"github.com/preadmit/preadmit/analysis/internal/suite"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
 
@@ -57,8 +59,12 @@ func meansUnchecked(d Diagnostic) bool {
 		return true
 	}
 	doc, _ := source.Enclosing(d.Location)
-	return d.Code != diag.UnusedIgnore && d.Code != diag.InvalidSettings &&
-		(doc == nil || doc.Err != nil || !isOurs(doc) && !isSettings(d.Location.File.Path))
+	return d.Code != diag.UnusedIgnore && d.Code != diag.InvalidSettings && !isChecked(doc)
+}
+
+// isChecked is false for a document that does not parse, or that a slip in its header keeps from every check.
+func isChecked(doc *source.Document) bool {
+	return doc != nil && doc.Err == nil && (check.Ours(doc) || suite.FormatOf(testFormats(), doc) != nil || isSettings(doc.File.Path))
 }
 
 // unusedIgnores reports the comments that silence none of the findings, which are all that there are of the searched

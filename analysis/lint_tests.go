@@ -86,7 +86,9 @@ func (l *lintScope) concernsTest() func(*TestRun) bool {
 		}
 		// It is too broken to say what it reads, so go by its neighbour and by the names in its text.
 		extension := filepath.Ext(run.Path)
-		words := strings.FieldsFunc(run.Label.File.Text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`/,[]{}"'`, r) })
+		words := strings.FieldsFunc(run.Label.File.Text, func(r rune) bool {
+			return unicode.IsSpace(r) || strings.ContainsRune(`/,[]{}"'`, r)
+		})
 		return l.covers(strings.TrimSuffix(run.Path, ".test"+extension)+extension) ||
 			slices.ContainsFunc(words, func(word string) bool { return names[word] })
 	}

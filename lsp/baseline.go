@@ -41,8 +41,8 @@ func (st *state) baselineLenses(ctx context.Context, path string) ([]lens, error
 	}
 	count := report.Count(len(recorded), "finding")
 	return []lens{{
-		at: analysis.Location{File: recorded[0].Location.File}, title: count + " in the baseline", action: "Show " + count + " in the baseline",
-		command: commandShowBaseline, argument: selection{URI: st.uriOf(path)},
+		at: analysis.Location{File: recorded[0].Location.File}, title: count + " in the baseline",
+		action: "Show " + count + " in the baseline", command: commandShowBaseline, argument: selection{URI: st.uriOf(path)},
 	}}, err
 }
 

@@ -41,7 +41,8 @@ findings:
 
 func TestADiagnosticLinksToItsPageIfTheClientCanShowThat(t *testing.T) {
 	for _, supported := range []bool{true, false} {
-		e := startQuiet(t, object{"capabilities": object{"textDocument": object{"publishDiagnostics": object{"codeDescriptionSupport": supported}}}})
+		document := object{"publishDiagnostics": object{"codeDescriptionSupport": supported}}
+		e := startQuiet(t, object{"capabilities": object{"textDocument": document}})
 		e.open(policyFile)
 		e.replace(policyFile, "spec.replicas", "spec.replcas")
 		e.wantProblems(policyFile, typo)

@@ -25,7 +25,8 @@ func checkProfilePath(name string, runs []*analysis.TestRun) error {
 		return err
 	}
 	// The content gives away an input that is reached through a link of another name.
-	isManifest := regexp.MustCompile(`(?i)\.(ya?ml|json)$`).MatchString(path) || regexp.MustCompile(`(?m)^[\s{-]*"?[a-z]\w*"?:(\s|$)`).Match(content)
+	isManifest := regexp.MustCompile(`(?i)\.(ya?ml|json)$`).MatchString(path) ||
+		regexp.MustCompile(`(?m)^[\s{-]*"?[a-z]\w*"?:(\s|$)`).Match(content)
 	if isManifest || slices.ContainsFunc(runs, func(run *analysis.TestRun) bool { return run.Uses(path) }) {
 		return fmt.Errorf("%s is an input and no coverage profile, so it is left as it is: name another file, such as lcov.info", name)
 	}

@@ -80,7 +80,8 @@ func TestCoverProfileReplacesOnlyAProfile(t *testing.T) {
 	for _, path := range []string{"p.test.yaml", "crd.yaml", "soft.info", "hard.info", "out.info", "dangling.info", "pipe"} {
 		before := modeAndOwner(t, path)
 		output := runScriptLine(t, []string{"test", "--coverprofile", path})
-		if !strings.Contains(output, "--coverprofile: "+path) || !strings.HasSuffix(output, "[exit 2]\n") || modeAndOwner(t, path) != before {
+		refused := strings.Contains(output, "--coverprofile: "+path) && strings.HasSuffix(output, "[exit 2]\n")
+		if !refused || modeAndOwner(t, path) != before {
 			t.Errorf("%s was not refused:\n%s", path, output)
 		}
 	}

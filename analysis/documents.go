@@ -57,7 +57,8 @@ func (s *Snapshot) checkDocument(ctx context.Context, view *workspace.View, doc 
 	case doc.Templated():
 		// The template may well be right, and only our reading of it wrong.
 		return []Diagnostic{diag.New(diag.NotChecked, doc.Err.Location,
-			"this template is not checked, since it is not YAML once its actions are left out (%s); %s", doc.Err.Message, check.RenderAdvice)}, nil
+			"this template is not checked, since it is not YAML once its actions are left out (%s); %s",
+			doc.Err.Message, check.RenderAdvice)}, nil
 	}
 	return []Diagnostic{diag.New(diag.YAMLSyntax, doc.Err.Location, "%s", doc.Err.Message)}, nil
 }
@@ -74,7 +75,8 @@ func duplicateKeys(doc *source.Document) []Diagnostic {
 		}
 		found = append(found, diag.New(diag.YAMLSyntax, twins.Second.Location(),
 			"duplicate key `%s`: this one silently replaces the one on line %d; keep one, or %s",
-			twins.Second.Text, doc.File.Position(twins.First.Span.Start).Line, advice).WithRelated(twins.First.Location(), "the value that is lost"))
+			twins.Second.Text, doc.File.Position(twins.First.Span.Start).Line, advice).
+			WithRelated(twins.First.Location(), "the value that is lost"))
 	}
 	return found
 }

@@ -120,7 +120,8 @@ func HeaderSlip(doc *source.Document) *diag.Diagnostic {
 }
 
 func undecided(root *source.Node) diag.Diagnostic {
-	return diag.New(diag.NotChecked, root.Nearest("kind").Head(), "this is not checked, since a template decides what it is; %s", RenderAdvice)
+	return diag.New(diag.NotChecked, root.Nearest("kind").Head(),
+		"this is not checked, since a template decides what it is; %s", RenderAdvice)
 }
 
 func usualVersion(kind string) string {

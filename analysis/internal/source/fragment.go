@@ -22,8 +22,12 @@ var (
 	policyOptions  = []string{"failurePolicy", "matchConditions", "paramKind", "variables"}
 	bindingOptions = []string{"matchResources", "paramRef"}
 	outlines       = map[string]outline{
-		"ValidatingAdmissionPolicy":        {admissionGroup, [][]string{{"matchConstraints"}, {"validations", "auditAnnotations"}}, policyOptions},
-		"MutatingAdmissionPolicy":          {admissionGroup, [][]string{{"matchConstraints"}, {"mutations"}, {"reinvocationPolicy"}}, policyOptions},
+		"ValidatingAdmissionPolicy": {
+			admissionGroup, [][]string{{"matchConstraints"}, {"validations", "auditAnnotations"}}, policyOptions,
+		},
+		"MutatingAdmissionPolicy": {
+			admissionGroup, [][]string{{"matchConstraints"}, {"mutations"}, {"reinvocationPolicy"}}, policyOptions,
+		},
 		"ValidatingAdmissionPolicyBinding": {admissionGroup, [][]string{{"policyName"}, {"validationActions"}}, bindingOptions},
 		"MutatingAdmissionPolicyBinding":   {admissionGroup, [][]string{{"policyName"}}, bindingOptions},
 		crdKind: {
@@ -72,8 +76,11 @@ func (d *Document) readsAsFragment() bool {
 		!hasOnly(spec, slices.Concat(slices.Concat(o.required...), o.optional)...) {
 		return false
 	}
+	if len(spec.Fields()) == 0 {
+		return d.Root.At("metadata", "spec") == nil // which is a spec that is indented too far
+	}
 	definesSchema := spec.Get("group") != nil && d.someVersionHas("schema") && d.someVersionHas("storage")
-	return len(spec.Fields()) == 0 && d.Root.At("metadata", "spec") == nil || len(spec.Fields()) > 0 && d.MissingParts() > 1 && !definesSchema
+	return d.MissingParts() > 1 && !definesSchema
 }
 
 func hasOnly(node *Node, names ...string) bool {

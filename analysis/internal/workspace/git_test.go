@@ -55,8 +55,9 @@ func TestFilesAreIgnoredAsGitIgnoresThem(t *testing.T) {
 	pattern := func() string {
 		var segments []string
 		for range 1 + random.IntN(3) {
-			segments = append(segments, pick("a", "a", "b", "*", "*", "**", "**", "***", "*.yaml", "*.yml", "a*", "a.yaml", "?.yaml", "??.yaml", "?",
-				"[ab].yaml", "[!a].yaml", "[^a]*", "[a-]*", "[]a]*", "[b-a]*", "[[:alpha:]]*", "[[:punct:]b]*", "[a", "[a].yaml", `\[a].yaml`,
+			segments = append(segments, pick("a", "a", "b", "*", "*", "**", "**", "***", "*.yaml", "*.yml", "a*", "a.yaml",
+				"?.yaml", "??.yaml", "?", "[ab].yaml", "[!a].yaml", "[^a]*",
+				"[a-]*", "[]a]*", "[b-a]*", "[[:alpha:]]*", "[[:punct:]b]*", "[a", "[a].yaml", `\[a].yaml`,
 				`\#a.yaml`, "#a.yaml", `\!a.yaml`, "{a,b}.yaml", "a b", `a\ b`, "é*", "**.yml", `a\`))
 		}
 		return pick("", "", "!") + pick("", "", "/") + strings.Join(segments, "/") + pick("", "", "", "/", "  ", `\ `) + pick("\n", "\r\n")

@@ -34,7 +34,8 @@ func unreadable(code diag.Code, path, format string, args ...any) error {
 }
 
 func tooLarge(path string) error {
-	return unreadable(diag.OverLimit, path, "the file is larger than %d MiB, which is the limit: split it, or exclude it", source.MaxFileSize>>20)
+	return unreadable(diag.OverLimit, path,
+		"the file is larger than %d MiB, which is the limit: split it, or exclude it", source.MaxFileSize>>20)
 }
 
 // refusedBySystem words the file system's error. That for a path where nothing is stays as it is.

@@ -120,14 +120,11 @@ func (s *Snapshot) Drift(ctx context.Context, path string, options DriftOptions)
 	return drift, nil
 }
 
-func (l *loader) compareWithExport(ctx context.Context, bundle *fleet.Bundle, cluster *admission.Cluster, paths []string) ([]fleet.Finding, error) {
+func (l *loader) compareWithExport(ctx context.Context, bundle *fleet.Bundle, cluster *admission.Cluster, paths []string,
+) ([]fleet.Finding, error) {
 	var live []admission.Object // there may well be none
 	for _, path := range paths {
-		files, err := l.filesAt(path)
-		if err != nil {
-			return nil, err
-		}
-		objects, err := l.objectsIn(files, path)
+		objects, err := l.anyObjectsAt(path)
 		if err != nil {
 			return nil, err
 		}

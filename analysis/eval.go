@@ -208,7 +208,8 @@ func newEvalRequest(step *eval.Step) EvalRequest {
 	kind, result := kube.KindOf(step.Object), step.Result
 	request := EvalRequest{
 		APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: step.Target.Namespace, Name: step.Name(),
-		Operation: string(step.Target.Operation), User: step.Target.User.Username, Phase: step.Phase, Actual: result.Reported(), Invalid: step.Err(),
+		Operation: string(step.Target.Operation), User: step.Target.User.Username, Phase: step.Phase,
+		Actual: result.Reported(), Invalid: step.Err(),
 		Location: step.Origin.Head(), Derived: step.Derived,
 		Outcome: string(result.Outcome), Allowed: result.Allowed, Message: result.Message, Warnings: result.Warnings, Mutated: eval.Mutated(step),
 	}

@@ -71,11 +71,7 @@ func (l *loader) checkHasRules(cluster *admission.Cluster, paths []string, check
 // objectsAt reads files and folders. Each must have an object, since a path that finds nothing would let everything pass.
 func (l *loader) objectsAt(paths ...string) (all []admission.Object, err error) {
 	for _, path := range paths {
-		files, err := l.filesAt(path)
-		if err != nil {
-			return nil, err
-		}
-		objects, err := l.objectsIn(files, path)
+		objects, err := l.anyObjectsAt(path)
 		if err != nil {
 			return nil, err
 		}
@@ -85,6 +81,15 @@ func (l *loader) objectsAt(paths ...string) (all []admission.Object, err error) 
 		all = append(all, objects...)
 	}
 	return all, nil
+}
+
+// anyObjectsAt reads a file or a folder, which may have none.
+func (l *loader) anyObjectsAt(path string) ([]admission.Object, error) {
+	files, err := l.filesAt(path)
+	if err != nil {
+		return nil, err
+	}
+	return l.objectsIn(files, path)
 }
 
 // objectsIn reads the files that were found at a path.

@@ -122,7 +122,7 @@ func (r *TestResult) failedOnCase() Diagnostic {
 
 func (r *TestResult) acceptFix() Fix {
 	fix := Fix{Title: "Expect the actual result: " + r.Summary}
-	if r.result.Accept != nil {
+	if r.result.Accept != nil && !r.result.AcceptsSecrets {
 		fix.Edits, _ = r.result.Accept() // with no edits, no fix is offered
 	}
 	return fix

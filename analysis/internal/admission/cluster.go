@@ -104,7 +104,8 @@ func (c *Cluster) define(earlier map[schema.GroupKind]*entry) error {
 	for _, crd := range c.all(definitionKind) {
 		kind := crd.definition.kind
 		if other := c.definitions[kind]; other != nil {
-			return invalidAt(crd.Origin.Nearest("spec", "names", "kind"), "the CRDs %s and %s both define the kind %s", other.name, crd.name, kind.Kind)
+			return invalidAt(crd.Origin.Nearest("spec", "names", "kind"),
+				"the CRDs %s and %s both define the kind %s", other.name, crd.name, kind.Kind)
 		}
 		c.definitions[kind] = crd
 	}

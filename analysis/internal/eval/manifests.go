@@ -25,7 +25,8 @@ func identityOf(target admission.Target) identity {
 
 // Assume makes the Namespaces and CRDs among some objects exist, whatever their order and their own verdicts.
 func (r *Run) Assume(objects []admission.Object) error {
-	cluster, err := r.Cluster.Replacing(slices.DeleteFunc(slices.Clone(objects), func(o admission.Object) bool { return !IsGroundwork(o.Value) }))
+	groundwork := slices.DeleteFunc(slices.Clone(objects), func(o admission.Object) bool { return !IsGroundwork(o.Value) })
+	cluster, err := r.Cluster.Replacing(groundwork)
 	if err == nil {
 		r.Cluster = cluster
 	}

@@ -83,7 +83,8 @@ func (r reader) raised(n *policy.Node, err ref.Val) []string {
 	case types.Null:
 		return []string{fmt.Sprintf("%s is read, but %s is null", r.text(n), target), r.nullAdvice(n.Target)}
 	case traits.Lister:
-		return []string{fmt.Sprintf("%s is read, but the size of %s is %s: %s", r.text(n), target, r.brief(n.Target, holder.Size()), message)}
+		size := r.brief(n.Target, holder.Size())
+		return []string{fmt.Sprintf("%s is read, but the size of %s is %s: %s", r.text(n), target, size, message)}
 	case traits.Mapper:
 		if strings.HasPrefix(message, "no such key") && key != nil {
 			return r.missingKey(n, holder, key)

@@ -91,7 +91,8 @@ func TestCompare(t *testing.T) {
 			bundle, err := Read("b", []*source.File{fileOf(t, "b/fleet.yaml", config), fileOf(t, "b/object.yaml", desired)}, Options{})
 			var findings []Finding
 			if err == nil {
-				findings, err = bundle.Compare(t.Context(), must(admission.NewCluster(nil, "")), must(objectfile.Reader{}.Found(fileOf(t, "live.yaml", live...)).Objects()))
+				exported := must(objectfile.Reader{}.Found(fileOf(t, "live.yaml", live...)).Objects())
+				findings, err = bundle.Compare(t.Context(), must(admission.NewCluster(nil, "")), exported)
 			}
 			expect(t, c, findings, err)
 		})
@@ -106,7 +107,8 @@ func TestOwnership(t *testing.T) {
 	bundle := must(Read("b", []*source.File{source.NewFile("b/a.yaml", object("kept", "")+object("taken", "")+object("gone", ""))}, Options{}))
 	live := source.NewFile("live.yaml", object("kept", ours)+object("taken", "")+object("left", ours)+object("stranger", ""))
 	var got []string
-	for _, finding := range must(bundle.Compare(t.Context(), must(admission.NewCluster(nil, "")), must(objectfile.Reader{}.Found(live).Objects()))) {
+	exported := must(objectfile.Reader{}.Found(live).Objects())
+	for _, finding := range must(bundle.Compare(t.Context(), must(admission.NewCluster(nil, "")), exported)) {
 		got = append(got, finding.Name+" "+string(finding.State))
 	}
 	if want := []string{"kept clean", "taken not-owned", "gone missing", "left extra"}; !slices.Equal(got, want) {

@@ -151,7 +151,8 @@ func faultOf(doc *source.Document) *Fault {
 		if !losesNothing(doc, twins) {
 			first := doc.File.Position(twins.First.Span.Start).Line
 			return &Fault{Location: twins.Second.Head(),
-				Message: fmt.Sprintf("the key `%s` is given twice, so the value on line %d would be lost: keep one", twins.Second.Text, first)}
+				Message: fmt.Sprintf("the key `%s` is given twice, so the value on line %d would be lost: keep one",
+					twins.Second.Text, first)}
 		}
 	}
 	return nil

@@ -71,6 +71,9 @@ func (m *Mask) Add(value any) {
 	}
 }
 
+// Empty reports whether the request has no secret value.
+func (m Mask) Empty() bool { return m.Root == Public && len(m.known) == 0 }
+
 // Text withholds the known values in a text.
 func (m Mask) Text(text string) string {
 	if m.known[text] {

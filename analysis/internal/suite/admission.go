@@ -147,12 +147,14 @@ func (c *admissionCase) run(ctx context.Context, options Options) Result {
 	result.Trial, result.Notes = trial, slices.Concat(trial.Result.Notes, c.notes, c.extra.notes())
 	result.Doubts = c.doubts(c.rendered(), trial.extra, sent)
 	for _, doubt := range result.Doubts {
-		result.Notes = append(result.Notes, fmt.Sprintf("line %d: %s", doubt.Location.File.Position(doubt.Location.Span.Start).Line, doubt.Message))
+		at := doubt.Location.File.Position(doubt.Location.Span.Start)
+		result.Notes = append(result.Notes, fmt.Sprintf("line %d: %s", at.Line, doubt.Message))
 	}
 	result.expectedTexts = slices.Concat(c.expected.Message, c.expected.Warnings)
 	result.Trace = func(ctx context.Context) (*admission.Trace, error) { return trial.Cluster.Trace(ctx, request) }
 	if result.Status == Fail || c.Unfinished {
 		result.Accept = func() ([]source.Edit, error) { return judge.accept(c.Node) }
+		result.AcceptsSecrets = !trial.Result.Secrets.Empty() && (c.expected.readsObject() || c.expected.AuditAnnotations != nil)
 	}
 	return result
 }

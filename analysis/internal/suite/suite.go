@@ -79,6 +79,8 @@ type Result struct {
 	Steps func(context.Context) []admission.Evaluation
 	// Accept returns the edits that make the case expect what happened. It is nil where there is nothing to accept.
 	Accept func() ([]source.Edit, error)
+	// AcceptsSecrets is set where those edits may spell a Secret's values, so that no report may carry them.
+	AcceptsSecrets bool
 
 	expectedTexts []string // of a refusal or of warnings: the rules that have them are explained first
 	causeKnown    bool     // the case is invalid for a reason that says more than that its time ran out

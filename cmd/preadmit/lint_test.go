@@ -27,7 +27,7 @@ func TestFixKeepsEncodingModeAndLink(t *testing.T) {
 		return string(data)
 	}
 	mended := strings.Replace(lintSample(t), "<= 5", "<= 5 && !request.dryRun # why", 1)
-	dir := testenv.Folder(t, map[string]string{"real.yaml": utf16(strings.Replace(mended, "dryRun", "dryRnu", 1))})
+	dir := testenv.Folder(t, map[string]string{"real.yaml": utf16(strings.Replace(mended, "dryRun", "dryrun", 1))})
 	target, link := filepath.Join(dir, "real.yaml"), filepath.Join(dir, "link.yaml")
 	if err := os.Symlink(target, link); err != nil {
 		t.Skipf("no symbolic links here: %v", err)

@@ -33,7 +33,7 @@ func modeAndOwner(t *testing.T, path string) string {
 }
 
 func TestFixWritesOnlyWhatItMay(t *testing.T) {
-	typo := strings.Replace(lintSample(t), "<= 5", "<= 5 && !request.dryRnu", 1)
+	typo := strings.Replace(lintSample(t), "<= 5", "<= 5 && !request.dryrun", 1)
 	long := strings.Repeat("a", 250) + ".yaml"
 	t.Chdir(testenv.Folder(t, map[string]string{
 		"repo/.git/HEAD": "", "repo/" + long: typo, "repo/hard.yaml": typo, "repo/owned.yaml": typo, "repo/locked.yaml": typo,

@@ -116,10 +116,6 @@ func (w files) Find(_ *source.File, group, kind string) []*source.Document {
 	return docs
 }
 
-func (w files) FindMentioning(from *source.File, group, kind, word string) []*source.Document {
-	return slices.DeleteFunc(w.Find(from, group, kind), func(doc *source.Document) bool { return !strings.Contains(doc.File.Text, word) })
-}
-
 func (files) Names(doc *source.Document) []string { return []string{doc.Name} }
 
 // check checks a version of the fixture's file.

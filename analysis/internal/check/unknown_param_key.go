@@ -3,10 +3,6 @@ package check
 import (
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
-
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/flow"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
@@ -43,51 +39,4 @@ func unknownParamKeys(x *expression) {
 		}
 		x.add(x.withGuards(d, "`"+f.Name+"` is absent", x.presenceTests(steps...), reads...))
 	}
-}
-
-// boundParams finds the objects that bindings of the policy refer to.
-func (p *pass) boundParams(bindings []*source.Document) []*source.Document {
-	kind, ok := paramKindOf(p.doc)
-	if !ok {
-		return nil
-	}
-	var params []*source.Document
-	for _, binding := range bindings {
-		reference := binding.Root.At("spec", "paramRef")
-		name, namespace := reference.Get("name").Str(), reference.Get("namespace").Str()
-		if reference == nil {
-			continue
-		}
-		found := slices.DeleteFunc(slices.Clone(p.world.Find(binding.File, kind.Group, kind.Kind)), func(doc *source.Document) bool {
-			if namespace != "" && doc.Namespace != "" && doc.Namespace != namespace || doc.IsFragment() {
-				return true
-			}
-			return name == "" && !selects(reference.Get("selector"), doc) || name != "" && doc.Name != name && !slices.Contains(p.world.Names(doc), name)
-		})
-		// Of several with one name and namespace, as in overlays, the nearest counts.
-		for i, doc := range found {
-			twin := slices.ContainsFunc(found[:i], func(nearer *source.Document) bool {
-				return nearer.Name == doc.Name && (nearer.Namespace == doc.Namespace || namespace != "")
-			})
-			if !twin && !slices.Contains(params, doc) {
-				params = append(params, doc)
-			}
-		}
-	}
-	return params
-}
-
-// selects reports whether a label selector picks a document. One that is missing or malformed picks nothing.
-func selects(node *source.Node, doc *source.Document) bool {
-	var spelt metav1.LabelSelector
-	fields, ok := node.Value().(map[string]any)
-	if !ok || runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &spelt) != nil {
-		return false
-	}
-	has := labels.Set{}
-	for _, label := range doc.Root.At("metadata", "labels").Fields() {
-		has[label.Name] = label.Str()
-	}
-	selector, err := metav1.LabelSelectorAsSelector(&spelt)
-	return err == nil && selector.Matches(has)
 }

@@ -61,6 +61,5 @@ func DocumentOf(object *source.Node) *source.Document {
 // emptyWorld keeps a check from the workspace, since a run sees only the files that it names.
 type emptyWorld struct{}
 
-func (emptyWorld) Find(*source.File, string, string) []*source.Document                   { return nil }
-func (emptyWorld) FindMentioning(*source.File, string, string, string) []*source.Document { return nil }
-func (emptyWorld) Names(doc *source.Document) []string                                    { return []string{doc.Name} }
+func (emptyWorld) Find(*source.File, string, string) []*source.Document { return nil }
+func (emptyWorld) Names(doc *source.Document) []string                  { return []string{doc.Name} }

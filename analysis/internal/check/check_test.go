@@ -87,7 +87,7 @@ func readFixture(t *testing.T, file txtar.File) *fixture {
 	return f
 }
 
-func include(t *testing.T, words []string) string {
+func include(t testing.TB, words []string) string {
 	data, err := os.ReadFile(filepath.Join("testdata", "include", words[0]+".yaml"))
 	if err != nil {
 		t.Fatal(err)

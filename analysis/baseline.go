@@ -167,7 +167,7 @@ func (s *Snapshot) searchedBy(scope *lintScope, found []Diagnostic) func(dir str
 		switch {
 		case !s.workspace.Exists(path):
 			return scope.covers(path)
-		case unchecked[part{path, ""}] || unchecked[part{path, entry.Document}] || scope.NoTests && needsTests(Code(entry.Code)):
+		case unchecked[part{path, ""}] || unchecked[part{path, entry.Document}] || scope.NoTests && diag.NeedsTests(Code(entry.Code)):
 			return false
 		}
 		return scope.files[path] || scope.covers(path) && (!s.mayConcern(path) || s.workspace.Excluded(path))
@@ -182,7 +182,7 @@ func (s *Snapshot) baselineDiagnostics(scope *lintScope, found []Diagnostic, isR
 	}
 	failing := map[string]bool{} // a new error can hide a recorded finding
 	for i, d := range found {
-		if d.Severity == Error && !isRecorded[i] && !needsTests(d.Code) {
+		if d.Severity == Error && !isRecorded[i] && !diag.NeedsTests(d.Code) {
 			failing[d.Location.File.Path] = true
 		}
 	}

@@ -51,8 +51,7 @@ func (s *Snapshot) CheckAlone(ctx context.Context, path string) ([]Diagnostic, e
 	if err != nil {
 		return nil, err
 	}
-	needsIndex := []Code{diag.UnknownPolicy, diag.UnknownParam, diag.UnboundPolicy, diag.NoSchema, diag.UnknownParamKey, diag.UnguardedField, diag.NullObject, diag.UnknownResource}
-	return slices.DeleteFunc(checked.diagnostics, func(d Diagnostic) bool { return slices.Contains(needsIndex, d.Code) }), nil
+	return slices.DeleteFunc(checked.diagnostics, func(d Diagnostic) bool { return diag.NeedsIndex(d.Code) }), nil
 }
 
 func (s *Snapshot) checkCached(ctx context.Context, path string) (*checkedFile, error) {

@@ -70,13 +70,18 @@ func duplicateKeys(doc *source.Document) []Diagnostic {
 	var found []Diagnostic
 	for _, twins := range doc.Duplicates {
 		advice := "start a new list item with `- `"
-		if twins.Second.Parent == doc.Root {
+		severity := Error
+		switch holder := twins.Second.Parent; {
+		case holder == doc.Root:
 			advice = "start a new document with `---`"
+		case holder.Path() == "metadata.labels" || holder.Path() == "metadata.annotations":
+			// Charts override their standard labels in this way, and kubectl sends the later value.
+			advice, severity = "leave it if the later one is meant to win", Info
 		}
 		found = append(found, diag.New(diag.YAMLSyntax, twins.Second.Location(),
 			"duplicate key `%s`: this one silently replaces the one on line %d; keep one, or %s",
 			twins.Second.Text, doc.File.Position(twins.First.Span.Start).Line, advice).
-			WithRelated(twins.First.Location(), "the value that is lost"))
+			WithRelated(twins.First.Location(), "the value that is lost").As(severity))
 	}
 	return found
 }

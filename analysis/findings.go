@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/baseline"
+	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -71,7 +72,10 @@ type copyKey struct {
 
 func copyKeyOf(d Diagnostic, doc *source.Document, node *source.Node) copyKey {
 	key := copyKey{Key: baseline.EntryOf(d, "").Key, severity: d.Severity, value: baseline.Value(node)}
-	key.File, key.Document = "", doc.Kind+" "+baseline.Value(doc.Root.At("metadata", "name"))
+	key.Document = doc.Kind + " " + baseline.Value(doc.Root.At("metadata", "name"))
+	if d.Severity != Error {
+		key.File = "" // Each file with an error fails the run, and gets a line that editors and CI logs can pick up.
+	}
 	switch isSchemaRule := strings.Contains(key.Field, "x-kubernetes-validations."); {
 	case isSchemaRule && d.Severity != Error:
 		key.Document, key.Field = "", node.Name // one Go type gives its rule to many fields
@@ -92,7 +96,7 @@ func (s *Snapshot) linkCopies(findings []Finding) {
 	for i, finding := range findings {
 		findings[i].Original = i
 		doc, node := source.Enclosing(finding.Location)
-		if node == nil || needsTests(finding.Code) || doc.Root.At("metadata", "name") == nil {
+		if node == nil || diag.NeedsTests(finding.Code) || doc.Root.At("metadata", "name") == nil {
 			continue
 		}
 		key := copyKeyOf(finding.Diagnostic, doc, node)

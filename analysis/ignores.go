@@ -47,11 +47,6 @@ func unknownIgnores(file *File, ignores []source.Ignore) []Diagnostic {
 	return found
 }
 
-// needsTests reports whether running tests can find a code.
-func needsTests(code Code) bool {
-	return code == diag.TestFailed || code == diag.InvalidTest || code == diag.UntestedRule || code == diag.KaptestDiffers
-}
-
 // meansUnchecked reports whether a diagnostic says that other findings may be missing.
 func meansUnchecked(d Diagnostic) bool {
 	switch d.Code {
@@ -83,7 +78,7 @@ func (s *Snapshot) unusedIgnores(file *File, ignores []source.Ignore, found []Di
 		if meansUnchecked(d) {
 			doc, _ := source.Enclosing(d.Location)
 			unchecked[doc] = true
-		} else if d.Severity == Error && !needsTests(d.Code) {
+		} else if d.Severity == Error && !diag.NeedsTests(d.Code) {
 			errorStarts = append(errorStarts, d.Location.Span.Start)
 		}
 	}

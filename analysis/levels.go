@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
 
@@ -50,5 +51,5 @@ func (s *Snapshot) level(code Code, path string) string {
 func (s *Snapshot) settleFile(file *File, found []Diagnostic) []Diagnostic {
 	ignores := file.Ignores()
 	found = append(unknownIgnores(file, ignores), found...)
-	return s.settle(append(found, s.unusedIgnores(file, ignores, found, func(code Code) bool { return !needsTests(code) })...))
+	return s.settle(append(found, s.unusedIgnores(file, ignores, found, func(code Code) bool { return !diag.NeedsTests(code) })...))
 }

@@ -127,7 +127,7 @@ func (s *Snapshot) unusedTestIgnores(ctx context.Context, files []string, runs [
 	ignores := map[*File][]source.Ignore{}
 	for _, path := range files {
 		if file, err := s.File(path); err == nil {
-			if all := file.Ignores(); slices.ContainsFunc(all, func(ignore source.Ignore) bool { return needsTests(Code(ignore.Code)) }) {
+			if all := file.Ignores(); slices.ContainsFunc(all, func(ignore source.Ignore) bool { return diag.NeedsTests(Code(ignore.Code)) }) {
 				ignores[file] = all
 			}
 		}
@@ -153,7 +153,7 @@ func (s *Snapshot) unusedTestIgnores(ctx context.Context, files []string, runs [
 	var unused []Diagnostic
 	for file, all := range ignores {
 		if allRan[file.Path] {
-			unused = append(unused, s.unusedIgnores(file, all, byPath[file.Path], needsTests)...)
+			unused = append(unused, s.unusedIgnores(file, all, byPath[file.Path], diag.NeedsTests)...)
 		}
 	}
 	return unused, err

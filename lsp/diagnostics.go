@@ -63,8 +63,6 @@ func (s *server) awaitIndex(ctx context.Context, st *state, path string) bool {
 func (s *server) diagnoseAlone(ctx context.Context, st *state, path string) error {
 	found, err := st.snapshot.CheckAlone(ctx, path)
 	if err == nil {
-		// What a comment silences may be among the findings that are still to come.
-		found = slices.DeleteFunc(found, func(d analysis.Diagnostic) bool { return d.Code == "unused-ignore" })
 		partial := *st
 		partial.serial-- // so that it never replaces this state's whole answer
 		s.publish(&partial, path, found)

@@ -44,46 +44,59 @@ const (
 	UnusedIgnore        Code = "unused-ignore"
 )
 
-var defaults = map[Code]Severity{
-	YAMLSyntax:          Error,
-	YAMLTrap:            Error,
-	InvalidDocument:     Error,
-	CELSyntax:           Error,
-	Undeclared:          Error,
-	UnknownField:        Error,
-	TypeMismatch:        Error,
-	NeedsVersion:        Error,
-	CostLimit:           Error,
-	AtomicField:         Error,
-	UnguardedField:      Warning,
-	NullObject:          Warning,
-	PatchPath:           Warning,
-	SubresourceBypass:   Warning,
-	ImmutableBypass:     Warning,
-	UnknownResource:     Warning,
-	UnknownPolicy:       Warning,
-	UnknownParamKey:     Warning,
-	UnknownParam:        Warning,
-	UnboundPolicy:       Info,
-	NoSchema:            Info,
-	UnusedVariable:      Hint,
-	InvalidTest:         Error,
-	TestFailed:          Error,
-	UntestedRule:        Hint,
-	KaptestDiffers:      Warning,
-	UnusedConditionRule: Warning,
-	FleetPatch:          Warning,
-	InvalidSettings:     Error,
-	OverLimit:           Error,
-	NotChecked:          Warning,
-	UnusedIgnore:        Hint,
+// traits are what the rest of the program needs to know of a code.
+type traits struct {
+	severity Severity
+	// needsIndex is set if another file can disprove a finding, and needsTests if running tests can give one.
+	needsIndex, needsTests bool
+}
+
+var codes = map[Code]traits{
+	YAMLSyntax:          {severity: Error},
+	YAMLTrap:            {severity: Error},
+	InvalidDocument:     {severity: Error},
+	CELSyntax:           {severity: Error},
+	Undeclared:          {severity: Error},
+	UnknownField:        {severity: Error},
+	TypeMismatch:        {severity: Error},
+	NeedsVersion:        {severity: Error},
+	CostLimit:           {severity: Error},
+	AtomicField:         {severity: Error},
+	UnguardedField:      {severity: Warning, needsIndex: true},
+	NullObject:          {severity: Warning, needsIndex: true},
+	PatchPath:           {severity: Warning},
+	SubresourceBypass:   {severity: Warning},
+	ImmutableBypass:     {severity: Warning},
+	UnknownResource:     {severity: Warning, needsIndex: true},
+	UnknownPolicy:       {severity: Warning, needsIndex: true},
+	UnknownParamKey:     {severity: Warning, needsIndex: true},
+	UnknownParam:        {severity: Warning, needsIndex: true},
+	UnboundPolicy:       {severity: Info, needsIndex: true},
+	NoSchema:            {severity: Info, needsIndex: true},
+	UnusedVariable:      {severity: Hint},
+	InvalidTest:         {severity: Error, needsTests: true},
+	TestFailed:          {severity: Error, needsTests: true},
+	UntestedRule:        {severity: Hint, needsTests: true},
+	KaptestDiffers:      {severity: Warning, needsTests: true},
+	UnusedConditionRule: {severity: Warning},
+	FleetPatch:          {severity: Warning},
+	InvalidSettings:     {severity: Error},
+	OverLimit:           {severity: Error},
+	NotChecked:          {severity: Warning, needsIndex: true},
+	UnusedIgnore:        {severity: Hint, needsIndex: true},
 }
 
 // Default is the code's usual severity, and "" for a name that is no code.
-func (c Code) Default() Severity { return defaults[c] }
+func (c Code) Default() Severity { return codes[c].severity }
+
+// NeedsIndex reports whether another file of the workspace can disprove a finding of the code.
+func NeedsIndex(c Code) bool { return codes[c].needsIndex }
+
+// NeedsTests reports whether running tests can give a finding of the code.
+func NeedsTests(c Code) bool { return codes[c].needsTests }
 
 // Codes lists every code by name.
-func Codes() []Code { return slices.Sorted(maps.Keys(defaults)) }
+func Codes() []Code { return slices.Sorted(maps.Keys(codes)) }
 
 // CodeNames is Codes as text.
 func CodeNames() []string {

@@ -85,6 +85,7 @@ func (d *disk) tracks(repository, file string) bool {
 }
 
 // indexEntries lists the paths in a git index, as far as it is sound. gitformat-index(5) has the layout.
+// go-git's decoder refuses a split or sparse index and SHA-256, and tracked files would then go unchecked.
 func indexEntries(data string, hashSize int) []string {
 	const headerSize, statSize, extendedFlag, compressedVersion = 12, 40, 0x40, 4
 	if len(data) < headerSize || !strings.HasPrefix(data, "DIRC") {

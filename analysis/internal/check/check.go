@@ -71,7 +71,8 @@ type pass struct {
 	catalog     *schema.Catalog
 	expressions []policy.Expression
 	// traps are where YAML has changed an expression, or a slip has lost a section.
-	traps []trap
+	traps    []trap
+	reported map[reportKey]bool
 }
 
 // Document checks a document, and finds nothing in one that is not ours. Of one
@@ -79,7 +80,7 @@ type pass struct {
 // ends first, the result is incomplete.
 func Document(ctx context.Context, doc *source.Document, world World, options Options) *Result {
 	p := lookUpFrom(doc, world)
-	p.ctx, p.options = ctx, options
+	p.ctx, p.options, p.reported = ctx, options, map[reportKey]bool{}
 	p.options.KubernetesVersion = cmp.Or(options.KubernetesVersion, policy.Newest())
 	switch {
 	case !Ours(doc):
@@ -105,12 +106,17 @@ func Ours(doc *source.Document) bool {
 	return policy.FamilyOf(doc) != policy.None || isBinding(doc)
 }
 
+type reportKey struct {
+	at      source.Location
+	code    diag.Code
+	message string
+}
+
 // report adds a diagnostic, unless it follows from a YAML trap or repeats one, as under an alias.
 func (p *pass) report(d diag.Diagnostic) {
-	repeated := slices.ContainsFunc(p.Diagnostics, func(seen diag.Diagnostic) bool {
-		return seen.Location == d.Location && seen.Code == d.Code && seen.Message == d.Message
-	})
-	if !repeated && !slices.ContainsFunc(p.traps, func(t trap) bool { return t.explains(d) }) {
+	key := reportKey{d.Location, d.Code, d.Message}
+	if !p.reported[key] && !slices.ContainsFunc(p.traps, func(t trap) bool { return t.explains(d) }) {
+		p.reported[key] = true
 		p.Diagnostics = append(p.Diagnostics, d)
 	}
 }

@@ -30,7 +30,7 @@ func immutableBypass(p *pass) {
 		if e.Role != policy.Rule || e.OptionalOldSelf || e.Checked == nil || oldSelfIn(e) == nil {
 			continue
 		}
-		self := schema.RuleType(e.Owner)
+		self := p.catalog.RuleType(e.Owner)
 		if field, owner := removable(self, rules); field != nil && !reported[field.Node()] && !allowsClearing(e, self) {
 			reported[field.Node()] = true
 			p.report(bypassed(e, self, field, owner))
@@ -58,8 +58,7 @@ func removable(self *schema.Type, rules map[*source.Node][]policy.Expression) (*
 		if t != self && t.Path == "status" {
 			break
 		}
-		fields := t.Parent.Fields()
-		field := fields[slices.IndexFunc(fields, func(f *schema.Field) bool { return f.Type() == t })]
+		field := t.Parent.Property(t.Node.Name)
 		if field.Presence == schema.Optional && !watched(field, t.Parent, rules) && !t.Parent.Node.Get("required").Templated() {
 			return field, t.Parent
 		}

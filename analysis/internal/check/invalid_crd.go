@@ -164,7 +164,7 @@ func checkOldSelf(p *pass, e policy.Expression) {
 		return
 	}
 	var list *schema.Type
-	for t := schema.RuleType(e.Owner); t != nil; t = t.Parent {
+	for t := p.catalog.RuleType(e.Owner); t != nil; t = t.Parent {
 		if t.Parent != nil && t.Parent.Kind == schema.List && t.Parent.ListType != "map" {
 			list = t.Parent
 		}

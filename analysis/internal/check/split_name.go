@@ -74,7 +74,7 @@ func (x *expression) splitNameInHas(call *policy.Node) (d diag.Diagnostic, found
 		escaped, _ := apiservercel.Escape(name)
 		var holder *schema.Type
 		if x.Family == policy.CRD {
-			holder = reach(n.Target, schema.RuleType(x.Owner))
+			holder = reach(n.Target, x.pass.catalog.RuleType(x.Owner))
 		}
 		isMap := holder != nil && holder.Kind == schema.Map || n.Target.Name == "labels" || n.Target.Name == "annotations"
 		// The dots before the first dash may be steps or part of the name. The shortest name stands unless a longer one is known.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
-	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -164,7 +163,7 @@ func (x *expression) ownerOfName(name string) string {
 	if x.Declares("variables") && slices.Contains(x.earlierVariables(), name) {
 		return "variables"
 	}
-	if x.Family == policy.CRD && schema.RuleType(x.Owner).Field(name) != nil {
+	if x.Family == policy.CRD && x.pass.catalog.RuleType(x.Owner).Field(name) != nil {
 		return "self"
 	}
 	for _, subject := range x.pass.Flow.Subjects {

@@ -29,17 +29,8 @@ type harm struct {
 	refusedBy *Expression
 }
 
-// A refusal is the condition under which a rule turns a request down.
-type refusal struct {
-	rule *Expression
-	when cond
-	// test is the part of when that the rule itself spells, and about has its atoms once they are needed.
-	test  cond
-	about map[*atom]bool
-}
-
 // harmOf weighs a failure against the rules that may refuse a request first. applies is what it takes for its rule to run.
-func (w *walker) harmOf(h failure, applies cond, refusals []*refusal) harm {
+func (w *walker) harmOf(h failure, applies cond, refusals refusalSet) harm {
 	if h.when == never || h.when == undecided || !slices.Contains([]Problem{Absent, Null, EmptyOptional, NotInParam, UnknownField}, h.problem) {
 		return harm{when: h.when}
 	}
@@ -51,7 +42,7 @@ func (w *walker) harmOf(h failure, applies cond, refusals []*refusal) harm {
 	if !w.overlap(when, applies) {
 		return harm{excuse: EmptyShell}
 	}
-	when, by := w.unrefused(when, applies, refusals)
+	when, by := w.unrefused(when, applies, refusals, h.expr)
 	switch {
 	case when != never:
 		return harm{when: when}
@@ -83,51 +74,6 @@ func (w *walker) notAShell(t *term) cond {
 		when = w.and(when, t.present)
 	}
 	return when
-}
-
-// unrefused narrows a condition by the rules that are about the same facts, and then by those about theirs.
-// If nothing is left of it, it also gives the rule that took the most or the last.
-func (w *walker) unrefused(when, applies cond, refusals []*refusal) (cond, *Expression) {
-	about := map[*atom]bool{}
-	w.support(when, about)
-	when = w.and(when, applies)
-	rest := slices.Clone(refusals)
-	for range 2 {
-		var related []*refusal
-		rest = slices.DeleteFunc(rest, func(r *refusal) bool {
-			isRelated := w.isAbout(r, about)
-			if isRelated {
-				related = append(related, r)
-			}
-			return isRelated
-		})
-		// One rule is often enough, and all of them together may have no small diagram.
-		if i := slices.IndexFunc(related, func(r *refusal) bool { return !w.overlap(when, w.not(r.when)) }); i >= 0 {
-			return never, related[i].rule
-		}
-		for _, r := range related {
-			if when = w.andNot(when, r.when); when == never {
-				return never, r.rule
-			}
-			for a := range r.about {
-				about[a] = true
-			}
-		}
-	}
-	return when, nil
-}
-
-func (w *walker) isAbout(r *refusal, atoms map[*atom]bool) bool {
-	if r.about == nil {
-		r.about = map[*atom]bool{}
-		w.support(r.test, r.about)
-	}
-	for a := range r.about {
-		if atoms[a] {
-			return true
-		}
-	}
-	return r.test == always || r.test == undecided
 }
 
 var emptyScalars = map[schema.Kind]ref.Val{

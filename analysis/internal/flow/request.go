@@ -55,7 +55,7 @@ func (w *walker) walkRequest(ctx context.Context) {
 		selected = w.and(selected, w.andNot(yes, no))
 		failures = append(failures, result.failures...)
 	}
-	w.reportAll(failures, counts, nil)
+	w.reportAll(failures, counts, refusalSet{})
 
 	if r := w.subject.Resource; r == nil || r.Namespaced {
 		w.roots["namespaceObject"] = w.valueAt(always, namespace)
@@ -65,39 +65,39 @@ func (w *walker) walkRequest(ctx context.Context) {
 
 // walkPolicy runs what follows the match conditions. It is evaluated when reach holds, and counts when selected does.
 func (w *walker) walkPolicy(ctx context.Context, expressions []*Expression, reach, selected cond) {
-	var refusals []*refusal
+	var refusals refusalIndex
 	var ignored []failure
 	for _, e := range expressions {
 		if ctx.Err() != nil {
 			return
 		}
 		result := w.run(e, reach)
-		switch last := len(refusals) - 1; {
+		switch last := len(refusals.list) - 1; {
 		case e.Role == policy.Variable:
 			w.variables[e.Name] = result // Its failures count where it is read.
 		case e.Role == policy.Message && last >= 0:
 			w.failures = result.failures
-			w.narrow(0, len(w.failures), refusals[last].when)
-			w.reportAll(w.failures, selected, refusals[:last])
+			w.narrow(0, len(w.failures), refusals.list[last].when)
+			w.reportAll(w.failures, selected, refusals.first(last))
 		case e.IgnoresFailure():
 			ignored = append(ignored, result.failures...)
 		default:
-			w.reportAll(result.failures, selected, refusals)
+			w.reportAll(result.failures, selected, refusals.all())
 		}
 		if e.Role == policy.Validation {
 			yes, no := w.outcomes(result.value)
 			no = w.andNot(no, yes)
-			refusals = append(refusals, &refusal{rule: e, when: no, test: no})
+			refusals.add(refusal{rule: e, when: no, test: no})
 		}
 	}
 	// A failure that is ignored lets a later validation refuse the request too.
-	w.reportAll(ignored, selected, refusals)
+	w.reportAll(ignored, selected, refusals.all())
 }
 
 // IgnoresFailure reports whether a request goes on when the expression fails.
 func (e *Expression) IgnoresFailure() bool { return e.Owner.Get("failurePolicy").Str() == "Ignore" }
 
-func (w *walker) reportAll(failures []failure, when cond, refusals []*refusal) {
+func (w *walker) reportAll(failures []failure, when cond, refusals refusalSet) {
 	for i, h := range failures {
 		if i == 0 || h.expr != failures[i-1].expr {
 			w.refill()

@@ -16,13 +16,13 @@ type ruleWalker struct {
 	self    *term
 	oldSelf *term
 	// refusals tell when each rule is false. lenient also count a rule that fails, and would not hold of empty values either.
-	refusals, lenient []*refusal
+	refusals, lenient refusalIndex
 }
 
 // walkRules reports a failure only if an object has it that no other rule refuses: a rule may rely on its neighbours.
 func (u *unit) walkRules(ctx context.Context) {
 	w := ruleWalker{walker: u.newWalker(nil, reachable), top: u.expressions[0].Version.At("schema", "openAPIV3Schema")}
-	typ := schema.RuleType(w.top)
+	typ := u.Catalog.RuleType(w.top)
 	w.self, w.oldSelf = w.newRoot("self", typ, schema.Always), w.newRoot("oldSelf", typ, schema.Always)
 	w.oldSelf.present = w.fact(w.oldSelf, isPresent)
 	type failing struct {
@@ -65,20 +65,18 @@ func (u *unit) walkRules(ctx context.Context) {
 }
 
 func (w *ruleWalker) reportInRule(h failure, applies cond) {
-	when, _ := w.unrefused(h.when, applies, w.refusals)
+	when, _ := w.unrefused(h.when, applies, w.refusals.all(), h.expr)
 	if when == undecided {
-		if bound, _ := w.unrefused(h.bound, applies, w.refusals); bound == never {
+		if bound, _ := w.unrefused(h.bound, applies, w.refusals.all(), h.expr); bound == never {
 			when = never
 		}
 	}
 	if when == never {
 		return
 	}
-	// Its own rule comes first, to be named if it is enough. A message runs only once its rule has refused.
-	own := slices.DeleteFunc(slices.Clone(w.lenient), func(r *refusal) bool { return r.rule != h.expr })
-	harm := harm{when: when}
+	harm := harm{when: when} // A message runs only once its rule has refused.
 	if h.expr.Role == policy.Rule {
-		harm = w.harmOf(h, applies, append(own, w.lenient...))
+		harm = w.harmOf(h, applies, w.lenient.all())
 	}
 	h.when = when
 	w.report(h, harm)
@@ -123,12 +121,11 @@ func (w *ruleWalker) placeOf(node *source.Node, root *term) *term {
 			continue
 		}
 		i++
-		fields := t.schema.Fields()
-		at := slices.IndexFunc(fields, func(f *schema.Field) bool { return f.JSONName == keys[i] })
-		if at < 0 { // The rules above cannot name this property, but it may have rules of its own.
-			return w.newRoot(root.path, schema.RuleType(node), schema.Always)
+		field := t.schema.Property(keys[i])
+		if field == nil { // The rules above cannot name this property, but it may have rules of its own.
+			return w.newRoot(root.path, w.Catalog.RuleType(node), schema.Always)
 		}
-		t = w.child(t, nil, fields[at])
+		t = w.child(t, nil, field)
 	}
 	return t
 }
@@ -137,23 +134,20 @@ func (w *ruleWalker) placeOf(node *source.Node, root *term) *term {
 func (w *ruleWalker) noteRefusal(e *Expression, root *term, result outcome, applies cond) cond {
 	yes, no := w.outcomes(result.value)
 	no = w.andNot(no, yes)
-	exact := &refusal{rule: e, when: w.and(applies, no), test: no}
-	w.refusals = append(w.refusals, exact)
-	switch {
-	case len(result.failures) == 0:
-		w.lenient = append(w.lenient, exact)
-	case root == w.oldSelf:
-		// No object is stored on which a rule fails.
-		exact.test = w.not(yes)
-		exact.when = w.and(applies, exact.test)
-		w.lenient = append(w.lenient, exact)
-	default:
+	exact := refusal{rule: e, when: w.and(applies, no), test: no}
+	if root == w.oldSelf { // No object is stored on which a rule fails.
+		exact = refusal{rule: e, when: w.andNot(applies, yes), test: w.not(yes)}
+	}
+	w.refusals.add(exact)
+	if len(result.failures) == 0 || root == w.oldSelf {
+		w.lenient.add(exact)
+	} else {
 		reachability := w.reachability
 		w.reachability, w.absentIsEmpty = unreachable, true
 		result, _ = w.runRule(e, root)
 		w.reachability, w.absentIsEmpty = reachability, false
 		holds, _ := w.outcomes(result.value)
-		w.lenient = append(w.lenient, &refusal{rule: e, when: w.andNot(applies, holds), test: w.not(holds)})
+		w.lenient.add(refusal{rule: e, when: w.andNot(applies, holds), test: w.not(holds)})
 	}
 	return no
 }
@@ -165,8 +159,8 @@ func (w *ruleWalker) wellFormed(place *term) cond {
 	}
 	object := place.parent
 	present := func(name string) cond {
-		if i := slices.IndexFunc(object.schema.Fields(), func(f *schema.Field) bool { return f.JSONName == name }); i >= 0 {
-			return w.child(object, nil, object.schema.Fields()[i]).present
+		if field := object.schema.Property(name); field != nil {
+			return w.child(object, nil, field).present
 		}
 		return always
 	}

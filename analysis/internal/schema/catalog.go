@@ -11,7 +11,9 @@ import (
 // Catalog is what one cluster serves: the built-in resources, and those of some
 // CRDs and OpenAPI v3 documents. A nil Catalog has the built-in ones alone.
 type Catalog struct {
-	load func(group, name string) []*source.Document
+	// ruleRoots has a func() *Type for each entry of a CRD's versions whose rules were asked about.
+	ruleRoots sync.Map
+	load      func(group, name string) []*source.Document
 	// narrows is false where load gives the same documents whatever it is asked.
 	narrows bool
 	answers sync.Map // of func() *customKinds, by group and name

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -130,33 +131,34 @@ func versionRoot(crd *source.Document, index int, tr *tree) *Type {
 	return root
 }
 
-// RuleType is the type of `self` in the rules of a schema node of a CRD. It is
-// nil if rules cannot see that node. Each call builds a tree of its own.
-func RuleType(node *source.Node) *Type {
+// RuleType is the type of `self` in the rules of a schema node of a CRD. It is nil if rules cannot see that node.
+// The types of one version share a tree, unless the catalog is nil.
+func (c *Catalog) RuleType(node *source.Node) *Type {
 	if node == nil {
 		return nil
 	}
-	var lineage []*source.Node
-	for n := node; n != nil; n = n.Parent {
-		lineage = append(lineage, n)
-	}
-	within := func(n *source.Node) bool { return n != nil && slices.Contains(lineage, n) }
-	index := slices.IndexFunc(node.Doc.Root.At("spec", "versions").Items(), within)
-	if index < 0 {
+	const rootDepth = 5 // spec.versions[i].schema.openAPIV3Schema
+	steps := node.Steps()
+	if len(steps) < rootDepth || steps[1] != "versions" {
 		return nil
 	}
-	t := versionRoot(node.Doc, index, &tree{rules: true})
-	for t != nil && t.Node != node {
-		if !within(t.Node) {
-			return nil
+	version := node.Doc.Root.At(steps[:3]...)
+	build := sync.OnceValue(func() *Type { return versionRoot(node.Doc, version.Index, &tree{rules: true}) })
+	if c != nil {
+		known, _ := c.ruleRoots.LoadOrStore(version, build)
+		build = known.(func() *Type)
+	}
+	t := build()
+	for steps = steps[rootDepth:]; len(steps) > 0; steps = steps[1:] {
+		if steps[0] == "properties" && len(steps) > 1 {
+			steps = steps[1:]
+			t = t.Property(fmt.Sprint(steps[0])).Type()
+		} else {
+			t = t.Elem()
 		}
-		next := t.Elem()
-		for _, f := range t.Fields() {
-			if within(f.Node()) {
-				next = f.Type()
-			}
-		}
-		t = next
+	}
+	if t == nil || t.Node != node {
+		return nil
 	}
 	return t
 }

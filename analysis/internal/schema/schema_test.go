@@ -90,7 +90,7 @@ func TestFields(t *testing.T) {
 	catalog := catalogOf(widgets, gadgets)
 	crd := source.NewFile("crd.yaml", widgets).Documents()[0]
 	roots := map[string]*Type{
-		"rule":      RuleType(crd.Root.At("spec", "versions", 1, "schema", "openAPIV3Schema")),
+		"rule":      new(Catalog).RuleType(crd.Root.At("spec", "versions", 1, "schema", "openAPIV3Schema")),
 		"request":   Request(catalog.Match([]string{""}, []string{"v1"}, []string{"nodes"})[0]),
 		"namespace": NamespaceObject(),
 	}
@@ -193,7 +193,7 @@ func TestDetails(t *testing.T) {
 		t.Errorf("a headless Service needs no ports, and they are there if %v", got)
 	}
 	node := source.NewFile("crd.yaml", widgets).Documents()[0].Root.At("spec", "versions", 1, "schema", "openAPIV3Schema", "properties", "spec", "properties", "keys", "items")
-	if self := RuleType(node); self.Path != "spec.keys[]" || self.Node != node {
+	if self := new(Catalog).RuleType(node); self.Path != "spec.keys[]" || self.Node != node {
 		t.Errorf("RuleType found %s", self.Path)
 	}
 }

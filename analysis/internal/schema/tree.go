@@ -223,8 +223,13 @@ func isZero(value any) bool {
 func (t *Type) properties() map[string]definition {
 	listed := t.definition.child("properties")
 	properties := make(map[string]definition, len(listed.raw))
-	for name := range listed.raw {
-		d := listed.child(name)
+	nodes := make(map[string]*source.Node, len(listed.node.Fields()))
+	for _, node := range listed.node.Fields() {
+		nodes[node.Name] = node
+	}
+	for name, value := range listed.raw {
+		raw, _ := value.(map[string]any)
+		d := definition{raw: raw, node: nodes[name]}
 		if t.definition.key != "" {
 			d.key = t.definition.key + "." + name
 		}

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	apiservercel "k8s.io/apiserver/pkg/cel"
+
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -117,14 +119,26 @@ func (t *Type) Fields() []*Field {
 // Field finds the field that CEL calls name, or returns nil. In a CRD's rules a
 // reserved word finds its field both escaped and bare.
 func (t *Type) Field(name string) *Field {
-	fields := t.Fields()
-	i := slices.IndexFunc(fields, func(f *Field) bool {
-		return f.Name == name || f.JSONName == name && f.Name == "__"+name+"__"
-	})
-	if i < 0 {
+	if f := t.Property(name); f != nil && (f.Name == name || f.Name == "__"+name+"__") {
+		return f
+	}
+	if !strings.Contains(name, "__") {
 		return nil
 	}
-	return fields[i]
+	unescaped, _ := apiservercel.Unescape(name)
+	if f := t.Property(unescaped); f != nil && f.Name == name {
+		return f
+	}
+	return nil
+}
+
+// Property finds a field by its name in JSON, or returns nil.
+func (t *Type) Property(name string) *Field {
+	fields := t.Fields()
+	if i, found := slices.BinarySearchFunc(fields, name, func(f *Field, name string) int { return strings.Compare(f.JSONName, name) }); found {
+		return fields[i]
+	}
+	return nil
 }
 
 // Elem is the type of a List's items or of a Map's values.

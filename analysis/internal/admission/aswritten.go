@@ -15,6 +15,7 @@ import (
 	"k8s.io/apiserver/pkg/admission/plugin/policy/mutating/patch"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
+	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 )
@@ -66,7 +67,7 @@ func exchangeAsWritten(ctx context.Context, object Object, resources []Object, r
 
 func loadPolicyAsWritten(object Object) (*compiledPolicy, error) {
 	if kind := kube.KindOf(object.Value).GroupKind(); kind != validatingPolicyKind && kind != mutatingPolicyKind {
-		return nil, invalidPath([]any{"kind"}, "a %s is not an admission policy", kind.Kind)
+		return nil, invalidPath([]any{"kind"}, "%s is not an admission policy", diag.Indefinite(kind.Kind))
 	}
 	internal, problems := kube.Decode(object.Value)
 	if internal == nil {

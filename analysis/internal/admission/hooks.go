@@ -139,7 +139,7 @@ func (c *Cluster) hooksFor(request Request) (*hooks, *entry, error) {
 			kind := h.paramKind()
 			if kind.GroupKind() != params.kind {
 				if h.implicit && !kind.Empty() {
-					wanted = append(wanted, fmt.Sprintf("the policy %s takes a %s %s", h.name, kind.GroupVersion(), kind.Kind))
+					wanted = append(wanted, fmt.Sprintf("the policy %s takes %s", h.name, describeKind(kind)))
 				}
 				continue
 			}
@@ -157,10 +157,10 @@ func (c *Cluster) hooksFor(request Request) (*hooks, *entry, error) {
 	extended := &hooks{extend(linked.mutating), extend(linked.validating), linked.notes, linked.onlyDefinitions}
 	extended.notes = slices.Concat(linked.notes, passedOver)
 	if !taken && len(wanted) > 0 {
-		return nil, nil, invalidField("params", "`params` is a %s, but %s", params.kind.Kind, strings.Join(wanted, " and "))
+		return nil, nil, invalidField("params", "`params` is %s, but %s", diag.Indefinite(params.kind.Kind), strings.Join(wanted, " and "))
 	}
 	if !taken {
-		extended.notes = append(extended.notes, fmt.Sprintf("no policy takes a %s, so `params` is not used", params.kind.Kind))
+		extended.notes = append(extended.notes, fmt.Sprintf("no policy takes %s, so `params` is not used", diag.Indefinite(params.kind.Kind)))
 	}
 	return extended, params, nil
 }

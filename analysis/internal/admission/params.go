@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
 
@@ -68,8 +69,8 @@ func (c *Cluster) newParamSource(kind schema.GroupVersionKind, entries []*entry)
 }
 
 func needsWebhook(d *definition, from, to schema.GroupVersionKind) error {
-	return invalidField("object", "converting a %s from %s to %s needs the conversion webhook of the CRD %s, which cannot be called here: write the object in %[3]s",
-		from.Kind, from.Version, to.Version, d.crd.Name)
+	return invalidField("object", "converting %s from %s to %s needs the conversion webhook of the CRD %s, which cannot be called here: write the object in %[3]s",
+		diag.Indefinite(from.Kind), from.Version, to.Version, d.crd.Name)
 }
 
 func (c *Cluster) newParams(request Request) (*entry, error) {
@@ -81,7 +82,7 @@ func (c *Cluster) newParams(request Request) (*entry, error) {
 	}
 	params, err := c.newEntry(Object{Value: value}, cmp.Or(request.Namespace, c.namespace))
 	if err == nil && params.stored == nil {
-		return nil, invalidPath([]any{"kind"}, "a %s cannot be given as `params`", kube.KindOf(value).Kind)
+		return nil, invalidPath([]any{"kind"}, "%s cannot be given as `params`", diag.Indefinite(kube.KindOf(value).Kind))
 	}
 	return params, err
 }

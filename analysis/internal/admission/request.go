@@ -133,7 +133,7 @@ func (r *route) checkObjects(*Cluster) error {
 			continue
 		}
 		return &InvalidError{Field: sent.field, Path: []any{"kind"},
-			Message: r.endpoint.path() + " takes a " + want.GroupVersion().String() + " " + want.Kind + ", not a " + got.GroupVersion().String() + " " + got.Kind}
+			Message: r.endpoint.path() + " takes " + describeKind(want) + ", not " + describeKind(got)}
 	}
 	if r.request.Parent != nil && old != nil && !isScale(old) {
 		r.subject, r.subjectField = old, "oldObject"

@@ -6,7 +6,9 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
 
@@ -19,7 +21,7 @@ func (c *Cluster) storeSubject(r *route) (runtime.Object, error) {
 			return nil, err
 		}
 		if r.main.equivalents.KindFor(stored.resource, "") != kind && (r.main.guessed() || kind.GroupKind() != r.main.kind.GroupKind()) {
-			return nil, invalidPath([]any{"kind"}, "a %s %s cannot be updated to a %s %s", kind.GroupVersion(), kind.Kind, r.main.kind.GroupVersion(), r.main.kind.Kind)
+			return nil, invalidPath([]any{"kind"}, "%s cannot be updated to %s", describeKind(kind), describeKind(r.main.kind))
 		}
 		if r.main.definition.convertsByWebhook() {
 			return nil, needsWebhook(r.main.definition, kind, r.main.kind)
@@ -60,4 +62,9 @@ func (c *Cluster) withSubject(r *route, linked *hooks) *Cluster {
 		return c // storeSubject meets the same fault, and knows the case field
 	}
 	return with
+}
+
+// describeKind names a kind in a sentence: "an apps/v1 Deployment".
+func describeKind(kind schema.GroupVersionKind) string {
+	return diag.Indefinite(kind.GroupVersion().String() + " " + kind.Kind)
 }

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/uuid"
 
+	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 )
@@ -54,7 +55,7 @@ func (s *stage) prepare(ctx context.Context, object map[string]any, namespace st
 		given.SetNamespace("")
 	}
 	if given.GetName() == "" {
-		return record{}, unsendablef("a %s with no name cannot be stored", given.GetKind())
+		return record{}, unsendablef("%s with no name cannot be stored", diag.Indefinite(given.GetKind()))
 	}
 	stored, err := s.asCreated(ctx, resource, given)
 	if err != nil {

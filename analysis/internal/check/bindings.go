@@ -97,6 +97,8 @@ func unknownPolicy(p *pass) {
 		d = d.WithRelated(nameNode(other).Location(), "the policy")
 	} else if best := diag.Suggest(name, namesOf(p.nearby(admissionGroup, kind, nil, ""))); best != "" {
 		d = suggesting(d, reference, best, false) // A like name may well be that of another policy.
+	} else {
+		d.Message += "; correct the name, unless the policy is installed from elsewhere"
 	}
 	p.report(d)
 }
@@ -128,7 +130,7 @@ func unboundPolicy(p *pass) {
 	if slices.ContainsFunc(candidates, mayBind) || slices.ContainsFunc(strays, misspells) || p.besideBroken(kind) {
 		return
 	}
-	d := diag.New(diag.UnboundPolicy, name.Location(), "no binding in the workspace names this policy, so it does nothing")
+	d := diag.New(diag.UnboundPolicy, name.Location(), "no binding in the workspace names this policy, so it does nothing; add one, unless it is bound elsewhere")
 	p.report(d.WithFix(diag.Fix{Title: "Add a binding", Edits: bindingBelow(p.doc, p.options.KubernetesVersion)}))
 }
 

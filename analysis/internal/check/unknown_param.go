@@ -62,7 +62,8 @@ func paramReference(p *pass) {
 		return
 	}
 	if bound.Root.At("spec", "paramKind") == nil && !bound.Partial {
-		p.report(diag.New(diag.UnknownParam, reference.Key.Location(), "policy `%s` has no `paramKind`, so the server ignores this", bound.Name).
+		p.report(diag.New(diag.UnknownParam, reference.Key.Location(), "policy `%s` has no `paramKind`, so the server ignores this; add one there, or remove this",
+			bound.Name).
 			As(diag.Info).WithRelated(nameNode(bound).Location(), "the policy"))
 	}
 	kind, ok := paramKindOf(bound)
@@ -73,11 +74,13 @@ func paramReference(p *pass) {
 	switch resource := p.catalog.ResourceOf(kind); {
 	case resource == nil:
 	case !resource.Namespaced && namespace.Str() != "":
-		p.report(diag.New(diag.UnknownParam, namespace.Key.Location(), "a %s has no namespace, so with one here every matching request fails", kind.Kind))
+		p.report(diag.New(diag.UnknownParam, namespace.Key.Location(),
+			"%s has no namespace, so with one here every matching request fails; remove it", indefinite(kind.Kind)))
 	case resource.Namespaced && namespace.Str() == "" && !p.doc.Partial && p.doc.Root.At("spec", "matchResources", "resourceRules") == nil:
 		if clusterWide := p.clusterScopedIn(bound); clusterWide != nil {
 			p.report(diag.New(diag.UnknownParam, reference.Key.Location(),
-				"with no `namespace` the %s is looked up in the request's own, so every request for `%s`, which has none, fails", kind.Kind, clusterWide.Path()))
+				"with no `namespace` the %s is looked up in the request's own, so every request for `%s`, which has none, fails; name one",
+				kind.Kind, clusterWide.Path()))
 		}
 	}
 	checkParamName(p, reference.Get("name"), kind)

@@ -106,9 +106,10 @@ func (l *linter) checkTarget(entry *source.Node, p ComparePatch) {
 	case strings.ContainsAny(p.Namespace, "*?["):
 		l.warn(at("namespace"), "a namespace is compared exactly, and no pattern matches")
 	case resource != nil && !resource.Namespaced && p.Namespace != "":
-		l.warn(at("namespace"), "a %s has no namespace, so an entry with one matches none", p.Kind)
+		l.warn(at("namespace"), "%s has no namespace, so an entry with one matches none: remove it", diag.Indefinite(p.Kind))
 	case resource != nil && resource.Namespaced && exact && p.Namespace == "":
-		l.warn(at("operations"), "operations with no namespace match only cluster-scoped objects, and a %s is namespaced: add its namespace", p.Kind)
+		l.warn(at("operations"), "operations with no namespace match only cluster-scoped objects, and %s is namespaced: add its namespace",
+			diag.Indefinite(p.Kind))
 	}
 }
 

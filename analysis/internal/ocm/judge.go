@@ -137,7 +137,8 @@ func (c *testCase) whyMissing(typ string) string {
 		entry, _ := c.work.EntryFor(object.Manifest)
 		for _, rule := range entry.Rules() {
 			if set = append(set, rule.Get("condition").Str()); set[len(set)-1] == typ {
-				return fmt.Sprintf("there is no well-known rule %s for a %s: only Complete has one, for a Job and a Pod", typ, object.Kind.Kind)
+				return fmt.Sprintf("there is no well-known rule %s for %s: only Complete has one, for a Job and a Pod",
+					typ, diag.Indefinite(object.Kind.Kind))
 			}
 		}
 	}

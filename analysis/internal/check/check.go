@@ -80,7 +80,7 @@ type pass struct {
 // ends first, the result is incomplete.
 func Document(ctx context.Context, doc *source.Document, world World, options Options) *Result {
 	p := lookUpFrom(doc, world)
-	p.ctx, p.options, p.reported = ctx, options, map[reportKey]bool{}
+	p.ctx, p.options = ctx, options
 	p.options.KubernetesVersion = cmp.Or(options.KubernetesVersion, policy.Newest())
 	switch {
 	case !Ours(doc):

@@ -61,8 +61,8 @@ func TestEveryMisspeltFieldInKubescapeIsFound(t *testing.T) {
 					at := e.Location(n.NameSpan)
 					misspelt := n.Name + n.Name[len(n.Name)-1:]
 					edited := source.NewFile(file.Path, source.Apply(file.Text, []source.Edit{{Span: at.Span, Text: misspelt}}))
-					p := &pass{ctx: t.Context(), doc: edited.Documents()[index], world: world, catalog: Catalog(edited, world)}
-					p.expressions = policy.Compile(policy.Sites(p.doc), 0)
+					p := lookUpFrom(edited.Documents()[index], world)
+					p.ctx, p.expressions = t.Context(), policy.Compile(policy.Sites(p.doc), 0)
 					expressions(p)
 					errors := slices.DeleteFunc(p.Diagnostics, func(d diag.Diagnostic) bool { return d.Severity != diag.Error })
 					if len(errors) != 1 || errors[0].Location.Text() != misspelt || errors[0].Location.Span.Start != at.Span.Start {
@@ -95,7 +95,9 @@ func BenchmarkKeystroke(b *testing.B) {
 			for i := 0; b.Loop(); i++ {
 				sites := policy.Sites(doc)
 				sites[0].Text += fmt.Sprintf(" // %d", i)
-				expressions(&pass{ctx: b.Context(), doc: doc, world: files{file}, expressions: policy.Compile(sites, 0)})
+				p := lookUpFrom(doc, files{file})
+				p.ctx, p.expressions = b.Context(), policy.Compile(sites, 0)
+				expressions(p)
 			}
 		})
 	}

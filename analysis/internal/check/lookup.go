@@ -13,7 +13,7 @@ import (
 // The editor's queries find their way between documents just as the checks do.
 
 func lookUpFrom(doc *source.Document, world World) *pass {
-	return &pass{doc: doc, world: world, catalog: Catalog(doc.File, world)}
+	return &pass{doc: doc, world: world, catalog: Catalog(doc.File, world), reported: map[reportKey]bool{}}
 }
 
 func (p *pass) searcher() workspace.Searcher { return searcherOf(p.doc.File, p.world) }

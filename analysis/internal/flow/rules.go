@@ -27,8 +27,8 @@ func (u *unit) walkRules(ctx context.Context) {
 	w.oldSelf.present = w.fact(w.oldSelf, isPresent)
 	type failing struct {
 		failures []failure
-		// applies holds when the server runs the expression, and counts when it uses the result.
-		applies, counts cond
+		// These tell when the server runs the expression, when it uses the result, and when that is true.
+		applies, counts, holds cond
 	}
 	var all []failing
 	refuses, readsOld := always, false
@@ -42,7 +42,8 @@ func (u *unit) walkRules(ctx context.Context) {
 			counts, refuses = always, w.noteRefusal(e, w.self, result, applies)
 		}
 		if len(result.failures) > 0 {
-			all, readsOld = append(all, failing{result.failures, applies, counts}), readsOld || isTransition(e)
+			holds, _ := w.outcomes(result.value)
+			all, readsOld = append(all, failing{result.failures, applies, counts, holds}), readsOld || isTransition(e)
 		}
 	}
 	if readsOld {
@@ -59,12 +60,12 @@ func (u *unit) walkRules(ctx context.Context) {
 		w.refill()
 		for _, h := range f.failures {
 			w.expr = h.expr
-			w.reportInRule(w.restrict(w.restrict(h, f.counts), w.wellFormed(h.term)), f.applies)
+			w.reportInRule(w.restrict(w.restrict(h, f.counts), w.wellFormed(h.term)), f.applies, f.holds)
 		}
 	}
 }
 
-func (w *ruleWalker) reportInRule(h failure, applies cond) {
+func (w *ruleWalker) reportInRule(h failure, applies, holds cond) {
 	when, _ := w.unrefused(h.when, applies, w.refusals.all(), h.expr)
 	if when == undecided {
 		if bound, _ := w.unrefused(h.bound, applies, w.refusals.all(), h.expr); bound == never {
@@ -77,6 +78,11 @@ func (w *ruleWalker) reportInRule(h failure, applies cond) {
 	harm := harm{when: when} // A message runs only once its rule has refused.
 	if h.expr.Role == policy.Rule {
 		harm = w.harmOf(h, applies, w.lenient.all())
+	}
+	// With no message, all that the user is told is that a key is missing. That misleads if the rule can read it in vain and hold.
+	if harm.excuse == FalseAnyway && h.expr.Node.Parent.Get("message").Str() == "" && h.term != nil &&
+		w.overlap(holds, w.andNot(h.reach, h.term.present)) {
+		harm.when, harm.excuse, harm.refusedBy = when, NoExcuse, nil
 	}
 	h.when = when
 	w.report(h, harm)

@@ -72,8 +72,6 @@ type cause struct {
 	name    string
 	got     []Type
 	choices []string
-	// reach holds when the node is evaluated.
-	reach cond
 }
 
 // A failure is a cause with the condition under which it decides the result of the node being walked.

@@ -79,9 +79,9 @@ func (w *ruleWalker) reportInRule(h failure, applies, holds cond) {
 	if h.expr.Role == policy.Rule {
 		harm = w.harmOf(h, applies, w.lenient.all())
 	}
-	// With no message, all that the user is told is that a key is missing. That misleads if the rule can read it in vain and hold.
+	// With no message, all that the user is told is that a key is missing. That misleads if the rule can hold without it.
 	if harm.excuse == FalseAnyway && h.expr.Node.Parent.Get("message").Str() == "" && h.term != nil &&
-		w.overlap(holds, w.andNot(h.reach, h.term.present)) {
+		w.overlap(holds, w.not(h.term.present)) {
 		harm.when, harm.excuse, harm.refusedBy = when, NoExcuse, nil
 	}
 	h.when = when

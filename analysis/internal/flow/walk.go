@@ -161,7 +161,7 @@ func (w *walker) at(n *policy.Node) nodeRef { return nodeRef{w.expr, n} }
 
 // mayFail notes that a node fails when a condition holds.
 func (w *walker) mayFail(when cond, f cause) {
-	if f.reach = w.reach; when != never {
+	if when != never {
 		w.failures = append(w.failures, failure{cause: &f, when: when, bound: when, lostIn: w.expr})
 	}
 }

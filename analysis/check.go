@@ -8,11 +8,10 @@ import (
 	"runtime/debug"
 	"slices"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
-	"github.com/preadmit/preadmit/analysis/internal/check"
+	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
-	"github.com/preadmit/preadmit/analysis/internal/fleet"
+	"github.com/preadmit/preadmit/analysis/internal/hosts"
+	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
 
@@ -25,12 +24,9 @@ type checkedFile struct {
 
 // checkCache holds the last result for each path. Snapshots share it, and each
 // asks a result's record whether it still holds.
-type checkCache = lru.Cache[string, *checkedFile]
+type checkCache = cache.Cache[string, *checkedFile]
 
-func newCheckCache() *checkCache {
-	cache, _ := lru.New[string, *checkedFile](1 << 14) // fails only for a size below 1
-	return cache
-}
+func newCheckCache() checkCache { return cache.New[string, *checkedFile](1 << 14) }
 
 // Check gives a file's diagnostics, but for those of running its tests. A file
 // that is not ours, or is excluded, has none. The result must not be changed.
@@ -91,13 +87,14 @@ func (s *Snapshot) check(ctx context.Context, view *workspace.View, path string)
 		checked.diagnostics = s.settle([]Diagnostic{misnamedSettings(file)})
 		return checked, nil
 	}
-	if !holdsOurs(file) && !fleet.IsConfig(path) {
+	settings := hosts.All.SettingsAt(path)
+	if settings == nil && !holdsOurs(file) {
 		return checked, nil
 	}
 	docs := file.Documents()
 	found := slices.Concat(s.testProblems(view, file), gapsIn(file), tooManyNames(view, file))
-	if fleet.IsConfig(path) {
-		found = append(found, fleet.Check(file, check.Catalog(file, view))...)
+	if settings != nil {
+		found = append(found, settings.Check(lookup.From(file, view))...)
 	}
 	isPatch := view.IsPatch(path)
 	for i, doc := range slices.Concat(docs, file.Alternatives()) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -45,7 +46,8 @@ func (s *Snapshot) Untested(ctx context.Context, runs []*TestRun, paths []string
 	}
 	var subjects []*source.Node
 	for _, path := range files {
-		if !slices.ContainsFunc(s.workspace.Kinds(path), isAdmissionPolicy) || slices.ContainsFunc(runs, func(run *TestRun) bool { return run.Uses(path) }) {
+		if !slices.ContainsFunc(s.workspace.Kinds(path), func(name string) bool { return kinds.Named(name).IsPolicy() }) ||
+			slices.ContainsFunc(runs, func(run *TestRun) bool { return run.Uses(path) }) {
 			continue
 		}
 		file, err := s.workspace.Read(path)
@@ -53,16 +55,12 @@ func (s *Snapshot) Untested(ctx context.Context, runs []*TestRun, paths []string
 			return nil, err
 		}
 		for _, doc := range file.Documents() {
-			if isAdmissionPolicy(doc.Kind) && doc.Err == nil && !doc.Partial {
+			if doc.GroupKind().IsPolicy() && doc.Err == nil && !doc.Partial {
 				subjects = append(subjects, doc.Root)
 			}
 		}
 	}
 	return coverage.Report([]coverage.Hits{coverage.Untested(subjects)}), nil
-}
-
-func isAdmissionPolicy(kind string) bool {
-	return kind == "ValidatingAdmissionPolicy" || kind == "MutatingAdmissionPolicy"
 }
 
 func (r *TestRun) covered() bool {

@@ -7,6 +7,9 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/check"
 	"github.com/preadmit/preadmit/analysis/internal/cost"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/header"
+	"github.com/preadmit/preadmit/analysis/internal/hosts"
+	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
@@ -14,13 +17,13 @@ import (
 
 // isOurs tells our kinds from other projects' kinds of the same name. A document with a slip in its header is ours.
 func isOurs(doc *source.Document) bool {
-	return check.MeantAsOurs(doc) || suite.FormatOf(testFormats(), doc) != nil || swallowsOurs(doc)
+	return header.MeantFor(hosts.All, doc) || suite.FormatOf(hosts.TestFormats(), doc) != nil || swallowsOurs(doc)
 }
 
 // swallowsOurs reports whether one of our documents has run into the next, for want of a `---`, and has lost its kind to it.
 func swallowsOurs(doc *source.Document) bool {
 	return slices.ContainsFunc(doc.Duplicates, func(twins source.Duplicate) bool {
-		return twins.Lost.Path() == "kind" && (check.ResemblesKind(twins.Lost.Str()) || suite.ResemblesTestKind(twins.Lost.Str()))
+		return twins.Lost.Path() == "kind" && (header.NearestKind(hosts.All, twins.Lost.Str()) != nil || suite.ResemblesTestKind(twins.Lost.Str()))
 	})
 }
 
@@ -34,7 +37,7 @@ func isUnlistedPatch(view *workspace.View, doc *source.Document) bool {
 	if doc.Partial || doc.MissingParts() != 1 || doc.Root.At("spec", "names") != nil || doc.Root.At("spec", "versions") != nil {
 		return false
 	}
-	return (len(doc.Root.Get("spec").Fields()) == 1 || view.IsUnlisted(doc.File.Path)) && check.HasWholeNamesake(doc, view)
+	return (len(doc.Root.Get("spec").Fields()) == 1 || view.IsUnlisted(doc.File.Path)) && lookup.From(doc.File, view).WholeNamesake(doc) != nil
 }
 
 func (s *Snapshot) checkOptions(view *workspace.View) check.Options {
@@ -44,7 +47,7 @@ func (s *Snapshot) checkOptions(view *workspace.View) check.Options {
 
 // checkDocument also describes the document, if it holds expressions.
 func (s *Snapshot) checkDocument(ctx context.Context, view *workspace.View, doc *source.Document) ([]Diagnostic, *Policy) {
-	result := check.Document(ctx, doc, view, s.checkOptions(view))
+	result := check.Document(ctx, doc, lookup.From(doc.File, view), s.checkOptions(view))
 	switch {
 	case doc.Err == nil:
 		return append(duplicateKeys(doc), result.Diagnostics...), describePolicy(doc, result)
@@ -58,7 +61,7 @@ func (s *Snapshot) checkDocument(ctx context.Context, view *workspace.View, doc 
 		// The template may well be right, and only our reading of it wrong.
 		return []Diagnostic{diag.New(diag.NotChecked, doc.Err.Location,
 			"this template is not checked, since it is not YAML once its actions are left out (%s); %s",
-			doc.Err.Message, check.RenderAdvice)}, nil
+			doc.Err.Message, diag.RenderAdvice)}, nil
 	}
 	return []Diagnostic{diag.New(diag.YAMLSyntax, doc.Err.Location, "%s", doc.Err.Message)}, nil
 }
@@ -80,7 +83,7 @@ func duplicateKeys(doc *source.Document) []Diagnostic {
 		}
 		found = append(found, diag.New(diag.YAMLSyntax, twins.Second.Location(),
 			"duplicate key `%s`: this one silently replaces the one on line %d; keep one, or %s",
-			twins.Second.Text, doc.File.Position(twins.First.Span.Start).Line, advice).
+			twins.Second.Text, twins.First.Line(), advice).
 			WithRelated(twins.First.Location(), "the value that is lost").As(severity))
 	}
 	return found

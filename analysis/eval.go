@@ -9,6 +9,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/eval"
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/olm"
@@ -215,7 +216,7 @@ func newEvalRequest(step *eval.Step) EvalRequest {
 	}
 	if len(result.Mutations) > 0 || step.Derived {
 		// It has been through its Go type, which writes nulls and an empty status.
-		request.Mutated = objectdiff.Without(objectdiff.Normalize(request.Mutated), objectdiff.Pointer{"status"})
+		request.Mutated = objectdiff.Without(objectdiff.Normalize(request.Mutated), fieldpath.Pointer{"status"})
 	}
 	for _, mutation := range result.Mutations {
 		changed := EvalMutation{Policy: mutation.Policy, Binding: mutation.Binding}

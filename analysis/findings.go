@@ -72,7 +72,7 @@ type copyKey struct {
 
 func copyKeyOf(d Diagnostic, doc *source.Document, node *source.Node) copyKey {
 	key := copyKey{Key: baseline.EntryOf(d, "").Key, severity: d.Severity, value: baseline.Value(node)}
-	key.Document = doc.Kind + " " + baseline.Value(doc.Root.At("metadata", "name"))
+	key.Document = doc.Kind + " " + baseline.Value(doc.NameNode())
 	if d.Severity != Error {
 		key.File = "" // Each file with an error fails the run, and gets a line that editors and CI logs can pick up.
 	}
@@ -96,7 +96,7 @@ func (s *Snapshot) linkCopies(findings []Finding) {
 	for i, finding := range findings {
 		findings[i].Original = i
 		doc, node := source.Enclosing(finding.Location)
-		if node == nil || diag.NeedsTests(finding.Code) || doc.Root.At("metadata", "name") == nil {
+		if node == nil || diag.NeedsTests(finding.Code) || doc.NameNode() == nil {
 			continue
 		}
 		key := copyKeyOf(finding.Diagnostic, doc, node)

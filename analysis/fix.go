@@ -72,7 +72,7 @@ func countBroken(file *File) (count int) {
 // isGenerated knows a generated CRD by its generator's annotation, or by the comment that heads its file.
 func isGenerated(at Location) bool {
 	doc := at.File.DocumentAt(at.Span.Start)
-	if doc == nil || doc.Kind != "CustomResourceDefinition" {
+	if doc == nil || !doc.GroupKind().IsCRD() {
 		return false
 	}
 	for _, annotation := range doc.Root.At("metadata", "annotations").Fields() {

@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/check"
 	"github.com/preadmit/preadmit/analysis/internal/eval"
+	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/objectfile"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
@@ -46,7 +48,7 @@ func (l *loader) clusterAt(ctx context.Context, paths []string, namespace string
 func (l *loader) checkAccepted(ctx context.Context, objects []admission.Object) error {
 	for _, object := range objects {
 		version := l.minorVersion(l.workspace.Config(object.Origin.Doc.File.Path))
-		if refusal := objectfile.TooNew(ctx, object.Origin, version); refusal != nil {
+		if refusal := check.TooNew(ctx, object.Origin, version); refusal != nil {
 			return &source.Error{Location: refusal.Location, Message: refusal.Message}
 		}
 	}
@@ -102,7 +104,9 @@ func (l *loader) objectsIn(files []*File, path string) ([]admission.Object, erro
 	return found.Objects()
 }
 
-func (l *loader) reader() objectfile.Reader { return suite.Reader(testFormats(), l.workspace.IsPatch) }
+func (l *loader) reader() objectfile.Reader {
+	return suite.Environment{Hosts: hosts.All, Formats: hosts.TestFormats()}.Reader(l.workspace.IsPatch)
+}
 
 func (l *loader) noObjectAt(path string) error {
 	return errors.New(strings.Join(append([]string{path + ": no Kubernetes object is there"}, l.notes...), "; "))

@@ -6,14 +6,29 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/preadmit/preadmit/analysis/internal/check"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/hosts"
+	"github.com/preadmit/preadmit/analysis/internal/lookup"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
 
+// celKey matches the keys that hold expressions. Where that is a common word, such as `rule`, its list's key stands for it.
 var celKey = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^[\s-]*(expression|\w+Expression|celExpressions|x-kubernetes-validations):`)
+	var keys []string
+	for _, kind := range hosts.All.Kinds() {
+		for _, section := range kind.Sections {
+			for _, slot := range section.Slots {
+				key, _ := policy.Key(slot.Path)
+				if !strings.Contains(strings.ToLower(key), "expression") {
+					key, _ = policy.Key(section.Path)
+				}
+				keys = append(keys, key)
+			}
+		}
+	}
+	return regexp.MustCompile(`(?m)^[\s-]*(` + strings.Join(keys, "|") + `):`)
 })
 
 // hidesOurs reports whether a part of a template that is not read has expressions in it.
@@ -29,11 +44,11 @@ func gapsIn(file *File) []Diagnostic {
 		at := Location{File: file, Span: file.LineAround(gap.Span.Start)}
 		switch {
 		case gap.Defined && hidesOurs(file, gap):
-			found = append(found, diag.New(diag.NotChecked, at, "the body of a `define` is not checked; %s", check.RenderAdvice))
+			found = append(found, diag.New(diag.NotChecked, at, "the body of a `define` is not checked; %s", diag.RenderAdvice))
 		case !gap.Defined && !pastLimit:
 			pastLimit = true
 			found = append(found, diag.New(diag.NotChecked, at,
-				"this branch and later ones are not checked, since the template has too many; %s", check.RenderAdvice))
+				"this branch and later ones are not checked, since the template has too many; %s", diag.RenderAdvice))
 		}
 	}
 	return found
@@ -41,7 +56,7 @@ func gapsIn(file *File) []Diagnostic {
 
 func tooManyNames(view *workspace.View, file *File) []Diagnostic {
 	docs := file.Documents()
-	i := slices.IndexFunc(docs, func(doc *source.Document) bool { return doc.Err == nil && isAdmissionPolicy(doc.Kind) })
+	i := slices.IndexFunc(docs, func(doc *source.Document) bool { return doc.Err == nil && doc.GroupKind().IsPolicy() })
 	if i < 0 || !view.HasTooManyNames() {
 		return nil
 	}
@@ -52,7 +67,7 @@ func tooManyNames(view *workspace.View, file *File) []Diagnostic {
 
 // loneFragment notes a part of a policy or binding whose whole is nowhere, since it may as well be one that was never finished.
 func loneFragment(view *workspace.View, doc *source.Document) []Diagnostic {
-	if !doc.IsFragment() || !check.Ours(doc) || !strings.Contains(doc.Kind, "AdmissionPolicy") || check.HasWholeNamesake(doc, view) {
+	if !doc.IsFragment() || !doc.GroupKind().IsPolicyOrBinding() || lookup.From(doc.File, view).WholeNamesake(doc) != nil {
 		return nil
 	}
 	return []Diagnostic{diag.New(diag.NotChecked, doc.Root.Nearest("metadata", "name").Head(),

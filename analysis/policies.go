@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/preadmit/preadmit/analysis/internal/check"
-	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -15,6 +15,8 @@ type Policy struct {
 	Location Location
 	Span     Span
 	Costs    []Cost
+	// CanScaffold is set if Scaffold can write a test for it.
+	CanScaffold bool
 }
 
 // Cost is the estimate for one expression.
@@ -35,11 +37,12 @@ func (s *Snapshot) Policies(ctx context.Context, path string) ([]Policy, error) 
 }
 
 func describePolicy(doc *source.Document, result *check.Result) *Policy {
-	if policy.FamilyOf(doc) == policy.None {
+	if _, kind := hosts.All.Of(doc); kind == nil || kind.Sections == nil {
 		return nil
 	}
 	described := &Policy{Kind: doc.Kind, Name: doc.Name, Location: doc.Root.Nearest("metadata", "name").Head(), Span: doc.Span}
-	if name := doc.Root.At("metadata", "name"); name.Templated() {
+	described.CanScaffold = doc.GroupKind().IsTestable()
+	if name := doc.NameNode(); name.Templated() {
 		described.Name = name.Location().Text()
 	}
 	for _, estimate := range result.Costs {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/query"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
@@ -110,7 +111,7 @@ func ask[Answer any](ctx context.Context, s *Snapshot, path string, question fun
 		return none, nil
 	}
 	answer := question(&query.Query{
-		File: file, World: view, Tests: s.testEnvironment(view, ""), Version: s.minorVersion(view.Config()),
+		File: file, World: lookup.From(file, view), Tests: s.testEnvironment(view, ""), Version: s.minorVersion(view.Config()),
 		Costs: sync.OnceValue(func() []query.Cost { return s.costs(ctx, path) }),
 	})
 	if err := ctx.Err(); err != nil {

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/preadmit/preadmit/analysis/internal/check"
-	"github.com/preadmit/preadmit/analysis/internal/fleet"
+	"github.com/preadmit/preadmit/analysis/internal/header"
+	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
 
@@ -34,7 +34,7 @@ type Options struct {
 type Snapshot struct {
 	options   Options
 	workspace *workspace.Workspace
-	checked   *checkCache
+	checked   checkCache
 }
 
 // Open starts on a workspace. It reads nothing yet.
@@ -43,7 +43,7 @@ func Open(options Options) *Snapshot {
 }
 
 func (o Options) forWorkspace() workspace.Options {
-	return workspace.Options{Roots: o.Roots, Confine: o.Confine, AllowPrograms: o.AllowPrograms}
+	return workspace.Options{Roots: o.Roots, Groups: hosts.Groups(), Confine: o.Confine, AllowPrograms: o.AllowPrograms}
 }
 
 // RootOf is the nearest folder at or above path with a .preadmit.yaml or a .git, else path itself.
@@ -104,13 +104,13 @@ func (s *Snapshot) mayConcern(path string) bool {
 		return true
 	}
 	return slices.ContainsFunc(s.workspace.Kinds(path), func(kind string) bool {
-		return kind == workspace.OurGroup || kind == workspace.Unreadable || check.ResemblesKind(kind) || mayBeTestKind(kind)
+		return kind == workspace.OurGroup || kind == workspace.Unreadable || header.NearestKind(hosts.All, kind) != nil || mayBeTestKind(kind)
 	})
 }
 
 // isSettings reports whether a file is known by its name, having no kind.
 func isSettings(path string) bool {
-	return filepath.Base(path) == workspace.ConfigName || fleet.IsConfig(path)
+	return filepath.Base(path) == workspace.ConfigName || hosts.All.SettingsAt(path) != nil
 }
 
 // KubernetesVersions lists the versions that can be targeted, oldest first.

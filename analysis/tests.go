@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
@@ -70,7 +71,7 @@ func (s *Snapshot) isTestFile(path string) bool {
 	}
 	file, err := s.workspace.Read(path)
 	// One that cannot be read must be reported, not passed over.
-	return err != nil || slices.ContainsFunc(file.Documents(), func(doc *source.Document) bool { return suite.FormatOf(testFormats(), doc) != nil })
+	return err != nil || slices.ContainsFunc(file.Documents(), func(doc *source.Document) bool { return suite.FormatOf(hosts.TestFormats(), doc) != nil })
 }
 
 func filterFiles(ctx context.Context, paths []string, keep func(string) bool) ([]string, error) {

@@ -3,7 +3,8 @@ package analysis
 import (
 	"context"
 
-	"github.com/preadmit/preadmit/analysis/internal/objectfile"
+	"github.com/preadmit/preadmit/analysis/internal/check"
+	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
@@ -21,10 +22,10 @@ func (w testWorld) Helm(ctx context.Context, dir, values, namespace string) (*so
 
 func (s *Snapshot) testEnvironment(view *workspace.View, namespace string) suite.Environment {
 	world := testWorld{view, s.minorVersion(view.Config())}
-	environment := suite.Environment{World: world, Formats: testFormats(), Namespace: namespace}
+	environment := suite.Environment{World: world, Hosts: hosts.All, Formats: hosts.TestFormats(), Namespace: namespace}
 	if world.version < workspace.NewestVersion {
 		environment.Refusal = func(ctx context.Context, object *source.Node) *Diagnostic {
-			return objectfile.TooNew(ctx, object, world.version)
+			return check.TooNew(ctx, object, world.version)
 		}
 	}
 	return environment

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/scaffold"
-	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
 // Scaffold makes a starting test file for the policies or CRDs of a file, and writes nothing. The test is for output,
@@ -21,8 +21,7 @@ func (s *Snapshot) Scaffold(ctx context.Context, policyPath, output string) (pat
 		Environment:    s.testEnvironment(view, ""),
 		File:           file,
 		Output:         output,
-		Find:           func(group, kind string) []*source.Document { return view.Find(file, group, kind) },
-		Names:          view.Names,
+		World:          lookup.From(file, view),
 		Kustomizations: func() []string { return s.workspace.KustomizationsOf(policyPath) },
 	})
 	if err == nil && s.workspace.Exists(path) {

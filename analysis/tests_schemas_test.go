@@ -12,6 +12,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/shape"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
@@ -35,7 +36,7 @@ func settingsSchema() *shape.Schema {
 
 func TestSchemasAreCurrent(t *testing.T) {
 	schemas := map[string]*shape.Schema{"settings": settingsSchema()}
-	for _, format := range testFormats() {
+	for _, format := range hosts.TestFormats() {
 		if format.Name != "kaptest" { // not ours to publish
 			schemas[format.Name] = format.Schema().CloneSchemas()
 		}

@@ -92,7 +92,7 @@ func (st *state) policyLenses(policy analysis.Policy, listings testRuns, covered
 	}
 	if tests := listings.sorted(this.selects); len(tests) > 0 {
 		add(st.tally(tests).title(), "Run this policy's tests", commandRunTests)
-	} else if len(policy.Costs) > 0 {
+	} else if policy.CanScaffold && len(policy.Costs) > 0 {
 		add("Write a first test", "Write a first test", commandWriteTests)
 	}
 	for _, c := range covered {

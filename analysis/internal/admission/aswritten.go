@@ -16,7 +16,9 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 )
 
@@ -66,7 +68,7 @@ func exchangeAsWritten(ctx context.Context, object Object, resources []Object, r
 }
 
 func loadPolicyAsWritten(object Object) (*compiledPolicy, error) {
-	if kind := kube.KindOf(object.Value).GroupKind(); kind != validatingPolicyKind && kind != mutatingPolicyKind {
+	if kind := kube.KindOf(object.Value).GroupKind(); !kinds.Kind(kind).IsPolicy() {
 		return nil, invalidPath([]any{"kind"}, "%s is not an admission policy", diag.Indefinite(kind.Kind))
 	}
 	internal, problems := kube.Decode(object.Value)
@@ -81,13 +83,13 @@ func loadPolicyAsWritten(object Object) (*compiledPolicy, error) {
 	sites := sitesOf(object)
 	var conditions, lenient []*policy.Site
 	for _, site := range sites {
-		if site.Role == policy.MatchCondition {
+		if site.Is(policy.MatchCondition) {
 			clone := *site
-			clone.Role = policy.Validation
+			clone.Role = model.Validation
 			conditions, lenient = append(conditions, site), append(lenient, &clone)
 		}
 	}
-	sites = slices.DeleteFunc(sites, func(site *policy.Site) bool { return site.Role == policy.MatchCondition })
+	sites = slices.DeleteFunc(sites, func(site *policy.Site) bool { return site.Is(policy.MatchCondition) })
 	expressions := policy.Compile(append(sites, lenient...), 0)
 	for i, site := range conditions {
 		expressions[len(sites)+i].Site = site
@@ -173,7 +175,7 @@ func (x *exchange) schemaAsWritten(resources []Object) codec {
 		return builtin.codec
 	}
 	for _, resource := range resources {
-		if kube.KindOf(resource.Value).GroupKind() != definitionKind {
+		if !kinds.OfObject(resource.Value).IsCRD() {
 			continue
 		}
 		if d, err := loadDefinition(resource.Value); err == nil && d.kind == kind.GroupKind() && d.versions[kind.Version] != nil {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -80,7 +81,7 @@ func (c *Cluster) with(objects []Object) (*Cluster, []twins, error) {
 	// CRDs come first, since they decide how other objects are read.
 	var definitions, others []Object
 	for _, object := range objects {
-		if kube.KindOf(object.Value).GroupKind() == definitionKind {
+		if kinds.OfObject(object.Value).IsCRD() {
 			definitions = append(definitions, object)
 		} else {
 			others = append(others, object)

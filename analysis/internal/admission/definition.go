@@ -21,10 +21,11 @@ import (
 	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/utils/ptr"
 
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
 
-var definitionKind = apiextensionsv1.Kind("CustomResourceDefinition")
+var definitionKind = schema.GroupKind(kinds.CRD)
 
 // A definition serves the resources of a CRD, or of a kind that has none.
 type definition struct {
@@ -46,7 +47,7 @@ var definitionCache = newContentCache[definition](128)
 
 func loadDefinition(value map[string]any) (*definition, error) {
 	return definitionCache.get(value, func() (*definition, error) {
-		internal, err := decodeAccepted(value, kube.Validate)
+		internal, err := decodeAccepted(value)
 		if err != nil {
 			return nil, err
 		}

@@ -21,11 +21,13 @@ import (
 	listers "k8s.io/client-go/listers/core/v1"
 	"k8s.io/kubernetes/pkg/kubeapiserver/admission/exclusion"
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
+
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 )
 
 // exempt reports whether the resource is hidden from every policy.
 func (x *exchange) exempt() bool {
-	return isConfiguration(x.main.kind.GroupKind()) || slices.Contains(exclusion.Excluded(), x.main.resource.GroupResource())
+	return kinds.Kind(x.main.kind.GroupKind()).IsPolicyOrBinding() || slices.Contains(exclusion.Excluded(), x.main.resource.GroupResource())
 }
 
 func (x *exchange) validate(ctx context.Context, attributes admission.Attributes) error {

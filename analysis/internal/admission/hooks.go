@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 )
 
 // hooks are a cluster's policies with their bindings and params. All are in the order of their names,
@@ -50,7 +51,7 @@ func (c *Cluster) link() (*hooks, error) {
 			continue
 		}
 		assumed := "matches everything and denies"
-		if h.kind == mutatingPolicyKind {
+		if kinds.Kind(h.kind).Mutates() {
 			assumed = "matches everything"
 		}
 		linked.notes = append(linked.notes, fmt.Sprintf("no binding names the policy %s, so it got one that %s", h.name, assumed))
@@ -107,7 +108,7 @@ func implicitBinding(policy, params *entry) []*entry {
 	var object runtime.Object = &v1.MutatingAdmissionPolicyBinding{
 		ObjectMeta: metadata, Spec: v1.MutatingAdmissionPolicyBindingSpec{PolicyName: policy.name, ParamRef: reference},
 	}
-	if policy.kind == validatingPolicyKind {
+	if !kinds.Kind(policy.kind).Mutates() {
 		object = &v1.ValidatingAdmissionPolicyBinding{
 			ObjectMeta: metadata,
 			Spec:       v1.ValidatingAdmissionPolicyBindingSpec{PolicyName: policy.name, ParamRef: reference, ValidationActions: []v1.ValidationAction{v1.Deny}},

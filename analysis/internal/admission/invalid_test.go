@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -96,7 +96,7 @@ func TestInvalid(t *testing.T) {
 			if !ok {
 				t.Fatalf("got %v, want an InvalidError", err)
 			}
-			at := strings.TrimSuffix(invalid.Field+"."+kube.FormatPath(invalid.Path), ".") + invalid.Node.Path()
+			at := strings.TrimSuffix(invalid.Field+"."+fieldpath.Path(invalid.Path).AsServer(), ".") + invalid.Node.Path()
 			if at != test.at || !strings.Contains(invalid.Message, test.message) {
 				t.Errorf("got %s: %s\nwant %s: ...%s...", at, invalid.Message, test.at, test.message)
 			}

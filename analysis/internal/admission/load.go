@@ -7,16 +7,14 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
 
-type validator = func(context.Context, schema.GroupKind, runtime.Object) field.ErrorList
-
 // decodeAccepted decodes a policy, a binding or a CRD, and fails if the server would refuse it.
-func decodeAccepted(value map[string]any, validate validator) (runtime.Object, error) {
+func decodeAccepted(value map[string]any, withheld ...fieldpath.Path) (runtime.Object, error) {
 	kind := kube.KindOf(value)
 	if !kube.Scheme(kind.Group).Recognizes(kind) {
 		return nil, invalidPath([]any{"apiVersion"}, "%s %s is not served: use %s/v1", kind.GroupVersion(), kind.Kind, kind.Group)
@@ -27,7 +25,7 @@ func decodeAccepted(value map[string]any, validate validator) (runtime.Object, e
 		return nil, invalidPath(problems[0].Path, "%s: %s", subject, problems[0].Message)
 	}
 	// The result is cached for every caller, so no one's context may cut it short.
-	errs := validate(context.Background(), kind.GroupKind(), internal)
+	errs := kube.Validate(context.Background(), value, withheld...)
 	if len(errs) == 0 {
 		return internal, nil
 	}
@@ -53,5 +51,5 @@ func documentPath(value map[string]any, name string) []any {
 	if rest, ok := strings.CutPrefix(name, "spec.validation."); ok {
 		name = "spec.versions[0].schema." + rest
 	}
-	return kube.ParsePath(value, name)
+	return fieldpath.Parse(value, name)
 }

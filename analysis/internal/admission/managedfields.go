@@ -7,16 +7,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+	mergepath "sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
-	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 )
 
 // fieldManager is the client's name. A server takes it from the User-Agent.
 const fieldManager = "preadmit"
 
-var managedFields = objectdiff.Pointer{"metadata", "managedFields"}
+var managedFields = fieldpath.Pointer{"metadata", "managedFields"}
 
 // manageFields writes metadata.managedFields, as the handlers do before any policy runs. It costs more than all the rest
 // of a request, so it is left undone where no one could tell. old is nil on create.
@@ -51,7 +51,7 @@ func (e *endpoint) recordManager(object, old runtime.Object) (err error) {
 			return err
 		}
 	}
-	var reset map[fieldpath.APIVersion]*fieldpath.Set
+	var reset map[mergepath.APIVersion]*mergepath.Set
 	if strategy, ok := e.strategy().(rest.ResetFieldsStrategy); ok {
 		reset = strategy.GetResetFields()
 	}
@@ -59,7 +59,7 @@ func (e *endpoint) recordManager(object, old runtime.Object) (err error) {
 	if e.definition == nil {
 		newManager, hub.Version = managedfields.NewDefaultFieldManager, runtime.APIVersionInternal
 	}
-	manager, err := newManager(lazyTypeConverter{e.codec, e.kind}, e.codec, e.codec, e.codec, e.kind, hub, e.subresource, fieldpath.NewExcludeFilterSetMap(reset))
+	manager, err := newManager(lazyTypeConverter{e.codec, e.kind}, e.codec, e.codec, e.codec, e.kind, hub, e.subresource, mergepath.NewExcludeFilterSetMap(reset))
 	if err != nil {
 		return err
 	}

@@ -23,22 +23,21 @@ import (
 	"k8s.io/apiserver/pkg/cel/environment"
 	"k8s.io/utils/ptr"
 
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/interpret"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
 var (
-	validatingPolicyKind  = schema.GroupKind{Group: v1.GroupName, Kind: "ValidatingAdmissionPolicy"}
-	validatingBindingKind = schema.GroupKind{Group: v1.GroupName, Kind: "ValidatingAdmissionPolicyBinding"}
-	mutatingPolicyKind    = schema.GroupKind{Group: v1.GroupName, Kind: "MutatingAdmissionPolicy"}
-	mutatingBindingKind   = schema.GroupKind{Group: v1.GroupName, Kind: "MutatingAdmissionPolicyBinding"}
+	validatingPolicyKind  = schema.GroupKind(kinds.ValidatingPolicy)
+	validatingBindingKind = schema.GroupKind(kinds.ValidatingBinding)
+	mutatingPolicyKind    = schema.GroupKind(kinds.MutatingPolicy)
+	mutatingBindingKind   = schema.GroupKind(kinds.MutatingBinding)
 )
-
-func isConfiguration(kind schema.GroupKind) bool {
-	return slices.Contains([]schema.GroupKind{validatingPolicyKind, validatingBindingKind, mutatingPolicyKind, mutatingBindingKind}, kind)
-}
 
 // A compiledPolicy is a policy of either kind, with the evaluator that its dispatcher takes.
 type compiledPolicy struct {
@@ -61,9 +60,9 @@ type document struct{ runtime.Object }
 
 var documentCache = newContentCache[document](1024)
 
-func loadDocument(value map[string]any) (*document, error) {
+func loadDocument(value map[string]any, withheld ...fieldpath.Path) (*document, error) {
 	return documentCache.get(value, func() (*document, error) {
-		internal, err := decodeAccepted(value, kube.ValidateStructure)
+		internal, err := decodeAccepted(value, withheld...)
 		if err != nil {
 			return nil, err
 		}
@@ -88,14 +87,15 @@ func newBinding(object runtime.Object) *binding {
 }
 
 func loadPolicy(object Object) (*compiledPolicy, error) {
-	loaded, err := loadDocument(object.Value)
+	sites := sitesOf(object)
+	loaded, err := loadDocument(object.Value, policy.Compilable(sites)...)
 	if err != nil {
 		return nil, err
 	}
-	compiled, faulty := compilePolicy(loaded.Object, policy.Compile(sitesOf(object), 0))
+	compiled, faulty := compilePolicy(loaded.Object, policy.Compile(sites, 0))
 	if faulty != nil {
 		// The server's own validation compiles everything again, so it runs only to word a refusal.
-		if _, err := decodeAccepted(object.Value, kube.Validate); err != nil {
+		if _, err := decodeAccepted(object.Value); err != nil {
 			return nil, err
 		}
 		return nil, invalidPath(nil, "the policy %q cannot be compiled: %v", compiled.GetName(), faulty)
@@ -110,7 +110,7 @@ func sitesOf(object Object) []*policy.Site {
 		text, _ := json.Marshal(object.Value) // it has been decoded, by the same call
 		root = source.NewFile("", string(text)).Documents()[0].Root
 	}
-	return slices.DeleteFunc(policy.Sites(root.Doc), func(site *policy.Site) bool { return isBlank(site.Text) })
+	return slices.DeleteFunc(model.Host.Sites(root.Doc), func(site *policy.Site) bool { return isBlank(site.Text) })
 }
 
 func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
@@ -204,11 +204,11 @@ func (c *compiler) CompileCELExpression(accessor plugincel.ExpressionAccessor, _
 	return c.next(policy.Variable, accessor)
 }
 
-func (c *compiler) conditions(role *policy.Role, accessors []plugincel.ExpressionAccessor) plugincel.ConditionEvaluator {
+func (c *compiler) conditions(purpose policy.Purpose, accessors []plugincel.ExpressionAccessor) plugincel.ConditionEvaluator {
 	results := make([]plugincel.CompilationResult, len(accessors))
 	for i, accessor := range accessors {
 		if accessor != nil {
-			results[i] = c.next(role, accessor)
+			results[i] = c.next(purpose, accessor)
 		}
 	}
 	if c.variables == nil {
@@ -217,7 +217,7 @@ func (c *compiler) conditions(role *policy.Role, accessors []plugincel.Expressio
 	return conditionsWithVariables{plugincel.NewCondition(results), c.variables}
 }
 
-func (c *compiler) next(role *policy.Role, accessor plugincel.ExpressionAccessor) plugincel.CompilationResult {
+func (c *compiler) next(purpose policy.Purpose, accessor plugincel.ExpressionAccessor) plugincel.CompilationResult {
 	result := plugincel.CompilationResult{ExpressionAccessor: accessor}
 	fail := func(detail string) plugincel.CompilationResult {
 		result.Error = &apiservercel.Error{Type: apiservercel.ErrorTypeInvalid, Detail: "compilation failed: " + detail}
@@ -226,9 +226,9 @@ func (c *compiler) next(role *policy.Role, accessor plugincel.ExpressionAccessor
 		}
 		return result
 	}
-	index := slices.IndexFunc(c.pending, func(e policy.Expression) bool { return e.Role == role && e.Text == accessor.GetExpression() })
+	index := slices.IndexFunc(c.pending, func(e policy.Expression) bool { return e.Is(purpose) && e.Text == accessor.GetExpression() })
 	if index < 0 {
-		return fail("the " + role.Name + " is missing")
+		return fail("the expression is missing")
 	}
 	expression := c.pending[index]
 	c.pending = slices.Delete(c.pending, index, index+1)
@@ -236,7 +236,7 @@ func (c *compiler) next(role *policy.Role, accessor plugincel.ExpressionAccessor
 		return fail(expression.Issues[0].Message)
 	}
 	if expression.Checked == nil {
-		return fail("the " + role.Name + " is a template")
+		return fail("the " + expression.Role.Name + " is a template")
 	}
 	program, err := interpret.Program(expression.Compiled)
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/registry/rest"
 
-	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -159,7 +159,7 @@ type suspect struct {
 }
 
 func (p schemaPlace) place(err *field.Error, value map[string]any, choose func([]suspect) suspect) schemaError {
-	path := kube.ParsePath(value, err.Field)
+	path := fieldpath.Parse(value, err.Field)
 	places := []schemaPlace{p}
 	for _, step := range path {
 		if p = p.child(step); p.schema == nil {
@@ -223,7 +223,7 @@ func (p schemaPlace) reportsAt(rule apiextensionsv1.ValidationRule, below []any)
 	}
 	// Keys may hold dots, so the two are compared without any punctuation.
 	bare := strings.NewReplacer(".", "", "[", "", "]", "")
-	return bare.Replace(path.String()) == bare.Replace(kube.FormatPath(below))
+	return bare.Replace(path.String()) == bare.Replace(fieldpath.Path(below).AsServer())
 }
 
 func hasRuleText(rule apiextensionsv1.ValidationRule, err *field.Error) bool {

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apiserver/pkg/cel/common"
 	"k8s.io/utils/ptr"
 
+	"github.com/preadmit/preadmit/analysis/internal/crd"
 	"github.com/preadmit/preadmit/analysis/internal/interpret"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -40,10 +41,10 @@ type ruleWalker struct {
 	budget      int64 // what the server would have left
 }
 
-func rulesOf(crd *source.Node) map[*source.Node]*policy.Site {
+func rulesOf(definition *source.Node) map[*source.Node]*policy.Site {
 	sites := map[*source.Node]*policy.Site{}
-	if crd != nil {
-		for _, site := range policy.Sites(crd.Doc) {
+	if definition != nil {
+		for _, site := range crd.Host.Sites(definition.Doc) {
 			sites[site.Node] = site
 		}
 	}

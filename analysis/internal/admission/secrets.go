@@ -59,9 +59,9 @@ func (x *exchange) followSecrets(e *Evaluation) {
 	if e.Secrets = scope.Follow(e.Root); e.Secrets[e.Root] == secret.Public {
 		return
 	}
-	if e.Role == policy.Variable {
+	if e.Is(policy.Variable) {
 		scope["variables."+e.Name] = e.Secrets[e.Root]
-	} else if text, ok := e.Value.(types.String); ok && e.Role == policy.AuditAnnotation {
+	} else if text, ok := e.Value.(types.String); ok && e.Is(policy.AuditAnnotation) {
 		x.secrets.Add(string(text))
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
 
@@ -54,7 +55,7 @@ func (c *Cluster) withSubject(r *route, linked *hooks) *Cluster {
 	kind := r.main.kind.GroupKind()
 	takesIt := func(h *hook) bool { return h.paramKind().GroupKind() == kind }
 	visible := kind.Group == rbacv1.GroupName || slices.ContainsFunc(linked.mutating, takesIt) || slices.ContainsFunc(linked.validating, takesIt)
-	if r.subject == nil || !visible || isConfiguration(kind) {
+	if r.subject == nil || !visible || kinds.Kind(kind).IsPolicyOrBinding() {
 		return c
 	}
 	with, err := c.With([]Object{{Value: r.identifiedSubject()}})

@@ -82,7 +82,7 @@ func (v *visit) culprit() *source.Node {
 	if v.hook.Origin == nil || len(v.evaluations) == 0 {
 		return v.hook.Origin
 	}
-	if i := slices.IndexFunc(v.evaluations, func(e Evaluation) bool { return e.Role == policy.MatchCondition && e.Err != nil }); i >= 0 {
+	if i := slices.IndexFunc(v.evaluations, func(e Evaluation) bool { return e.Is(policy.MatchCondition) && e.Err != nil }); i >= 0 {
 		return v.evaluations[i].Node
 	}
 	return v.evaluations[len(v.evaluations)-1].Node

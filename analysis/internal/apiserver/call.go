@@ -14,6 +14,7 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
 
@@ -39,7 +40,7 @@ func (s *stage) newCall(ctx context.Context, scene *scene) (*call, error) {
 	if err := refuseCallouts(c.body); err != nil {
 		return nil, err
 	}
-	if c.Operation == admission.Update && isCRD(kube.KindOf(c.body)) && text(c.body, "spec", "conversion", "strategy") == "Webhook" {
+	if c.Operation == admission.Update && kinds.Kind(kube.KindOf(c.body).GroupKind()).IsCRD() && text(c.body, "spec", "conversion", "strategy") == "Webhook" {
 		return nil, unsendable("an update of this CRD could make the server call its conversion webhook")
 	}
 	var err error

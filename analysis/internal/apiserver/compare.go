@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 )
@@ -169,9 +170,9 @@ func (c comparison) objectChanges() []objectdiff.Change {
 	if c.ours.Object == nil || c.theirs.Object == nil || kube.KindOf(c.theirs.Object).Kind == "Status" {
 		return nil
 	}
-	ignored := []objectdiff.Pointer{{"metadata", "uid"}, {"metadata", "resourceVersion"}, {"metadata", "managedFields"}}
+	ignored := []fieldpath.Pointer{{"metadata", "uid"}, {"metadata", "resourceVersion"}, {"metadata", "managedFields"}}
 	if !c.resource.stored || kube.KindOf(c.theirs.Object).Kind == "TokenRequest" {
-		ignored = append(ignored, objectdiff.Pointer{"status"}) // the answer to a review, or the token
+		ignored = append(ignored, fieldpath.Pointer{"status"}) // the answer to a review, or the token
 	}
 	changes := objectdiff.Diff(objectdiff.Without(c.ours.Object, ignored...), objectdiff.Without(c.theirs.Object, ignored...))
 	return slices.DeleteFunc(changes, func(change objectdiff.Change) bool {
@@ -188,7 +189,7 @@ func isTime(value any) bool {
 }
 
 // isAllocated reports whether a field is one that the server fills from its pools of addresses and ports.
-func (c comparison) isAllocated(path objectdiff.Path) bool {
+func (c comparison) isAllocated(path fieldpath.Path) bool {
 	return c.resource.kind.Group == "" && c.resource.name == "services" && slices.ContainsFunc(path, func(step any) bool {
 		return slices.Contains([]any{"clusterIP", "clusterIPs", "nodePort", "healthCheckNodePort"}, step)
 	})

@@ -11,6 +11,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 )
 
 // resource is what the server's discovery says of a kind. It is asked afresh, so that the evaluator's table is tested too.
@@ -64,7 +66,7 @@ func (r resource) path(namespace, name string) string {
 func (r resource) prefix() string {
 	folder := r.name
 	switch group := r.kind.Group; {
-	case r.custom, group == "apiextensions.k8s.io", group == "apiregistration.k8s.io":
+	case r.custom, group == kinds.CRD.Group, group == "apiregistration.k8s.io":
 		folder = path.Join(group, r.name)
 	case r.name == "replicationcontrollers":
 		folder = "controllers"

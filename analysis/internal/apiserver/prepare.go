@@ -16,6 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 )
@@ -61,7 +63,7 @@ func (s *stage) prepare(ctx context.Context, object map[string]any, namespace st
 	if err != nil {
 		return record{}, err
 	}
-	if isCRD(resource.kind) {
+	if kinds.Kind(resource.kind.GroupKind()).IsCRD() {
 		establish(stored)
 	}
 	if resource.custom {
@@ -79,16 +81,16 @@ func (s *stage) prepare(ctx context.Context, object map[string]any, namespace st
 // disarm fits an object to this server, and keeps it from making the server call an address that a test file gives.
 func (s *stage) disarm(object *unstructured.Unstructured) error {
 	switch kind := object.GroupVersionKind(); {
-	case isCRD(kind):
+	case kinds.Kind(kind.GroupKind()).IsCRD():
 		// A case that needs the conversion webhook is invalid, and does not get here.
 		unstructured.RemoveNestedField(object.Object, "spec", "conversion")
-	case kind.Kind == "ValidatingAdmissionPolicy" && kind.Group == policyGroup, kind.Kind == "ValidatingAdmissionPolicyBinding" && kind.Group == policyGroup:
-		object.SetAPIVersion(policyGroup + "/v1")
-	case isPolicyOrBinding(kind):
+	case kinds.Kind(kind.GroupKind()).IsPolicyOrBinding() && !kinds.Kind(kind.GroupKind()).Mutates():
+		object.SetAPIVersion(kinds.AdmissionGroup + "/v1")
+	case kinds.Kind(kind.GroupKind()).IsPolicyOrBinding():
 		if s.server.mutatingVersion() == "" {
 			return unsendablef("Kubernetes %s has no mutating policies", s.server.version)
 		}
-		object.SetAPIVersion(policyGroup + "/" + s.server.mutatingVersion())
+		object.SetAPIVersion(kinds.AdmissionGroup + "/" + s.server.mutatingVersion())
 	}
 	return refuseCallouts(object.Object)
 }
@@ -104,7 +106,7 @@ func refuseCallouts(object map[string]any) error {
 func (s *stage) asCreated(ctx context.Context, resource resource, given *unstructured.Unstructured) (map[string]any, error) {
 	reply, err := s.server.api.asAdmin(ctx, http.MethodPost, resource.path(given.GetNamespace(), "")+"?dryRun=All", given.Object)
 	if err == nil && reply.code == http.StatusConflict { // one of the server's own, such as the Namespace default
-		patch := objectdiff.Without(given.Object, objectdiff.Pointer{"metadata", "uid"})
+		patch := objectdiff.Without(given.Object, fieldpath.Pointer{"metadata", "uid"})
 		reply, err = s.server.api.asAdmin(ctx, http.MethodPatch, resource.path(given.GetNamespace(), given.GetName())+"?dryRun=All", patch)
 	}
 	if err != nil {
@@ -118,7 +120,7 @@ func (s *stage) asCreated(ctx context.Context, resource resource, given *unstruc
 		}
 		created.SetManagedFields(nil)
 		created.SetResourceVersion("")
-	case isCRD(resource.kind), isPolicyOrBinding(resource.kind), reply.code == http.StatusBadRequest:
+	case kinds.Kind(resource.kind.GroupKind()).IsCRD(), kinds.Kind(resource.kind.GroupKind()).IsPolicyOrBinding(), reply.code == http.StatusBadRequest:
 		return nil, unsendablef("the server refuses %s %s: %s", given.GetKind(), given.GetName(), reply.status().Message)
 	default:
 		// A stored object need not be valid. The server still prunes and defaults it on reading.
@@ -135,7 +137,7 @@ func (s *stage) asCreated(ctx context.Context, resource resource, given *unstruc
 			metadata[field] = value
 		}
 	}
-	if status := given.Object["status"]; status != nil && !isCRD(resource.kind) {
+	if status := given.Object["status"]; status != nil && !kinds.Kind(resource.kind.GroupKind()).IsCRD() {
 		created.Object["status"] = status
 	}
 	return created.Object, nil
@@ -144,7 +146,7 @@ func (s *stage) asCreated(ctx context.Context, resource resource, given *unstruc
 // establish makes a CRD look long settled: the server stalls each create of a resource whose CRD is new.
 func establish(crd map[string]any) {
 	since := time.Now().Add(-time.Hour).UTC().Format(time.RFC3339)
-	names, _ := objectdiff.Pointer{"spec", "names"}.Lookup(crd)
+	names, _ := fieldpath.Pointer{"spec", "names"}.Lookup(crd)
 	status, _ := crd["status"].(map[string]any)
 	maps.Copy(status, map[string]any{"acceptedNames": names, "conditions": []any{
 		map[string]any{"type": "NamesAccepted", "status": "True", "lastTransitionTime": since, "reason": "NoConflicts", "message": "no conflicts found"},

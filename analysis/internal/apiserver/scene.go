@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -12,10 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
-
-const policyGroup = "admissionregistration.k8s.io"
 
 // scene is a case in the server's terms: what must be in etcd, and the request.
 type scene struct {
@@ -49,7 +47,7 @@ func newScene(ctx context.Context, c Case, verdict *Verdict) (_ *scene, err erro
 		s.objects = append(s.objects, newObject("v1", "Namespace", target.Namespace))
 	}
 	for _, object := range objects {
-		if isCRD(kube.KindOf(object)) {
+		if kinds.Kind(kube.KindOf(object).GroupKind()).IsCRD() {
 			s.crds = append(s.crds, object)
 		} else {
 			s.objects = append(s.objects, object)
@@ -93,16 +91,6 @@ func (s *scene) absorb(err error) error {
 
 func newObject(apiVersion, kind, name string) map[string]any {
 	return map[string]any{"apiVersion": apiVersion, "kind": kind, "metadata": map[string]any{"name": name}}
-}
-
-func isCRD(kind schema.GroupVersionKind) bool {
-	return kind.Group == "apiextensions.k8s.io" && kind.Kind == "CustomResourceDefinition"
-}
-
-func isPolicyOrBinding(kind schema.GroupVersionKind) bool {
-	return kind.Group == policyGroup && slices.Contains([]string{
-		"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding",
-	}, kind.Kind)
 }
 
 // text returns the string at a path, or "".

@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
 
@@ -79,16 +80,16 @@ func watcherName(i int) string { return fmt.Sprint("preadmit-watcher-", i) }
 
 // watch adds the kinds that admission will read: namespaces, RBAC and the policies' parameters.
 func (s *sentinels) watch(ctx context.Context, objects []map[string]any) error {
-	kinds := []schema.GroupVersionKind{{Version: "v1", Kind: "Namespace"}}
+	served := []schema.GroupVersionKind{{Version: "v1", Kind: "Namespace"}}
 	for _, kind := range []string{"Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"} {
-		kinds = append(kinds, schema.GroupVersionKind{Group: rbacGroup, Version: "v1", Kind: kind})
+		served = append(served, schema.GroupVersionKind{Group: rbacGroup, Version: "v1", Kind: kind})
 	}
 	for _, object := range objects {
-		if kind := text(object, "spec", "paramKind", "kind"); kind != "" && isPolicyOrBinding(kube.KindOf(object)) {
-			kinds = append(kinds, schema.FromAPIVersionAndKind(text(object, "spec", "paramKind", "apiVersion"), kind))
+		if kind := text(object, "spec", "paramKind", "kind"); kind != "" && kinds.Kind(kube.KindOf(object).GroupKind()).IsPolicyOrBinding() {
+			served = append(served, schema.FromAPIVersionAndKind(text(object, "spec", "paramKind", "apiVersion"), kind))
 		}
 	}
-	for _, kind := range kinds {
+	for _, kind := range served {
 		resource, err := s.stage.resourceOf(ctx, kind)
 		if _, unserved := errors.AsType[unsendable](err); unserved {
 			continue // the policy is misconfigured, which may be the point of the case
@@ -162,8 +163,8 @@ func (s *sentinels) policies(name string, watched *resource) records {
 			}
 			bindingSpec["paramRef"] = reference
 		}
-		policy := newObject(policyGroup+"/"+version, plugin+"AdmissionPolicy", name)
-		binding := newObject(policyGroup+"/"+version, plugin+"AdmissionPolicyBinding", name)
+		policy := newObject(kinds.AdmissionGroup+"/"+version, plugin+"AdmissionPolicy", name)
+		binding := newObject(kinds.AdmissionGroup+"/"+version, plugin+"AdmissionPolicyBinding", name)
 		policy["spec"], binding["spec"] = policySpec, bindingSpec
 		result["/registry/"+strings.ToLower(plugin)+"admissionpolicies/"+name] = mustJSON(policy)
 		result["/registry/"+strings.ToLower(plugin)+"admissionpolicybindings/"+name] = mustJSON(binding)

@@ -18,6 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/cert"
 	baseversion "k8s.io/component-base/version"
+
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 )
 
 const (
@@ -193,7 +195,7 @@ func (s *server) startAPI(ctx context.Context) error {
 			flags = append(flags, "--feature-gates=MutatingAdmissionPolicy=true")
 		}
 	}
-	flags = append(flags, "--admission-control="+plugins, "--runtime-config="+policyGroup+"/"+served+"=true")
+	flags = append(flags, "--admission-control="+plugins, "--runtime-config="+kinds.AdmissionGroup+"/"+served+"=true")
 	if s.apiProcess, err = launch(s.program, s.file("kube-apiserver.log"), flags...); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
 
@@ -199,7 +200,9 @@ func (s *stage) perform(ctx context.Context, scene *scene) error {
 // set brings a scene's records into force.
 func (s *stage) set(ctx context.Context, scene *scene) error {
 	if s.sentinels == nil {
-		if !slices.ContainsFunc(scene.objects, func(object map[string]any) bool { return isPolicyOrBinding(kube.KindOf(object)) }) {
+		if !slices.ContainsFunc(scene.objects, func(object map[string]any) bool {
+			return kinds.Kind(kube.KindOf(object).GroupKind()).IsPolicyOrBinding()
+		}) {
 			return s.store.lay(ctx, scene.records)
 		}
 		s.sentinels = &sentinels{stage: s}

@@ -7,8 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
+	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/shape"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -41,7 +40,7 @@ type Baseline struct {
 }
 
 // The editor asks for the baseline with each file that it checks.
-var parsed, _ = lru.New[*source.File, *Baseline](8) // fails only for a size below 1
+var parsed = cache.New[*source.File, *Baseline](8)
 
 // Parse reads a baseline. An empty file has no entries.
 func Parse(file *source.File) *Baseline {

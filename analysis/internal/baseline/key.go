@@ -62,7 +62,7 @@ func EntryOf(d diag.Diagnostic, dir string) Entry {
 
 // DocumentName is a document's kind, namespace and name.
 func DocumentName(doc *source.Document) string {
-	name := Value(doc.Root.At("metadata", "name"))
+	name := Value(doc.NameNode())
 	if namespace := Value(doc.Root.At("metadata", "namespace")); namespace != "" {
 		name = namespace + "/" + name
 	}

@@ -32,7 +32,7 @@ func (x *expression) misusedMacro(issue policy.Issue) diag.Diagnostic {
 		return split
 	}
 	var test string
-	safe := x.Family != policy.CRD // In a CRD's rule `in` is for maps alone, and this may be an object.
+	safe := !x.Host.Typed // Where objects have types `in` is for maps alone, and this may be an object.
 	switch arg := call.Args[0]; {
 	case arg.Kind == policy.Index && !arg.Optional:
 		d.Message += "; to test for a key, use `in`"
@@ -42,7 +42,7 @@ func (x *expression) misusedMacro(issue policy.Issue) diag.Diagnostic {
 	case arg.Optional || arg.Name == "oldSelf" && x.OptionalOldSelf:
 		d.Message += "; to test an optional, use hasValue()"
 		return d.WithFix(x.fix("Use hasValue()", true, source.Edit{Span: call.Span, Text: x.code(arg.Outer) + ".hasValue()"}))
-	case arg.Kind == policy.Ident && x.Family != policy.CRD:
+	case arg.Kind == policy.Ident && !x.Host.Typed:
 		d.Message += "; to test a variable, compare it with null"
 		test = arg.Name + " != null"
 	default:
@@ -92,7 +92,7 @@ func (x *expression) syntaxError(issue policy.Issue) diag.Diagnostic {
 		d.Message += "; choose another name"
 		return d
 	case !strings.HasPrefix(issue.Message, "Syntax error"):
-		return x.diagnose(diag.CELSyntax, tokens[at].Span, "%s cannot parse this: %s", x.runner(), issue.Message)
+		return x.diagnose(diag.CELSyntax, tokens[at].Span, "%s cannot parse this: %s", x.Host.Runner, issue.Message)
 	}
 	return x.unexpectedToken(tokens, at)
 }

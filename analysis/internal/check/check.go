@@ -10,18 +10,14 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/cost"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/flow"
+	"github.com/preadmit/preadmit/analysis/internal/header"
+	"github.com/preadmit/preadmit/analysis/internal/hosts"
+	"github.com/preadmit/preadmit/analysis/internal/lookup"
+	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
-
-// World is the documents around the one that is checked. A large one is a workspace.Searcher too.
-type World interface {
-	// Find lists the documents of a kind, those nearest to a file first.
-	Find(from *source.File, group, kind string) []*source.Document
-	// Names lists what a document may be called in a cluster, once Kustomize has renamed it.
-	Names(doc *source.Document) []string
-}
 
 // Options are the settings that change what is found.
 type Options struct {
@@ -37,7 +33,7 @@ type Result struct {
 	Diagnostics []diag.Diagnostic
 	// Flow has the types and facts of the expressions. It is nil for a document that is not ours, or not YAML.
 	Flow *flow.Result
-	// Costs has an entry for each expression, in the order of policy.Sites.
+	// Costs has an entry for each expression, in the order of its sites.
 	Costs   []cost.Estimate
 	Budgets []cost.Budget
 }
@@ -53,8 +49,7 @@ var checks = []func(*pass){
 	unknownPolicy,
 	unboundPolicy,
 	paramReference,
-	immutableBypass,
-	conditionRules,
+	hostChecks,
 	costLimit,
 	subresourceBypass,
 	noSchema,
@@ -64,12 +59,15 @@ var checks = []func(*pass){
 // A pass is one run of the checks on one document.
 type pass struct {
 	Result
-	ctx         context.Context
-	doc         *source.Document
-	world       World
-	options     Options
-	catalog     *schema.Catalog
-	expressions []policy.Expression
+	policy.Review
+	options Options
+	catalog *schema.Catalog
+	host    *policy.Host
+	kind    *policy.Kind
+	// policy and binding are nil unless the document is one. bindings are those of the policy.
+	policy   *model.Policy
+	binding  *model.Binding
+	bindings []*model.Binding
 	// traps are where YAML has changed an expression, or a slip has lost a section.
 	traps    []trap
 	reported map[reportKey]bool
@@ -78,13 +76,11 @@ type pass struct {
 // Document checks a document, and finds nothing in one that is not ours. Of one
 // that is not YAML it reports only expressions that need quotes, where they are the cause. If ctx
 // ends first, the result is incomplete.
-func Document(ctx context.Context, doc *source.Document, world World, options Options) *Result {
-	p := lookUpFrom(doc, world)
-	p.ctx, p.options = ctx, options
-	p.options.KubernetesVersion = cmp.Or(options.KubernetesVersion, policy.Newest())
+func Document(ctx context.Context, doc *source.Document, world *lookup.World, options Options) *Result {
+	p := newPass(ctx, doc, world, options)
 	switch {
-	case !Ours(doc):
-		if d := HeaderSlip(doc); d != nil {
+	case p.host == nil:
+		if d := header.Slip(hosts.All, doc); d != nil {
 			p.report(*d)
 		}
 	case doc.Err != nil:
@@ -101,9 +97,31 @@ func Document(ctx context.Context, doc *source.Document, world World, options Op
 	return &p.Result
 }
 
-// Ours reports whether a document holds CEL or binds a policy.
-func Ours(doc *source.Document) bool {
-	return policy.FamilyOf(doc) != policy.None || isBinding(doc)
+// Flow walks some of a document's expressions, with its schemas, bindings and params.
+func Flow(ctx context.Context, doc *source.Document, world *lookup.World, expressions []policy.Expression) *flow.Result {
+	p := newPass(ctx, doc, world, Options{})
+	p.Expressions = expressions
+	return p.walk()
+}
+
+func newPass(ctx context.Context, doc *source.Document, world *lookup.World, options Options) *pass {
+	p := &pass{options: options, catalog: world.Catalog, policy: model.PolicyOf(doc), binding: model.BindingOf(doc), reported: map[reportKey]bool{}}
+	p.Review = policy.Review{Context: ctx, Doc: doc, World: world, Version: cmp.Or(options.KubernetesVersion, policy.Newest()), Report: p.report}
+	p.host, p.kind = hosts.All.Of(doc)
+	p.bindings = p.policy.Bindings(world)
+	return p
+}
+
+func (p *pass) walk() *flow.Result {
+	params := p.policy.Params(p.World, p.bindings)
+	return flow.Analyze(p.Context, flow.Input{Expressions: p.Expressions, World: p.World, Bindings: p.bindings, Params: params})
+}
+
+// hostChecks finds what is particular to the document's host.
+func hostChecks(p *pass) {
+	if p.host.Check != nil {
+		p.host.Check(&p.Review)
+	}
 }
 
 type reportKey struct {

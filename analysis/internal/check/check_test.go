@@ -13,6 +13,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -101,22 +102,16 @@ func include(t testing.TB, words []string) string {
 	})
 }
 
-// files is a World, nearest first.
 type files []*source.File
 
-func (w files) Find(_ *source.File, group, kind string) []*source.Document {
+// around gives the world of a file among these.
+func (all files) around(file *source.File) *lookup.World {
 	var docs []*source.Document
-	for _, file := range w {
-		for _, doc := range file.Documents() {
-			if doc.Err == nil && doc.Group() == group && doc.Kind == kind {
-				docs = append(docs, doc)
-			}
-		}
+	for _, other := range all {
+		docs = append(docs, other.Documents()...)
 	}
-	return docs
+	return lookup.Among(file, docs)
 }
-
-func (files) Names(doc *source.Document) []string { return []string{doc.Name} }
 
 // check checks a version of the fixture's file.
 func (f *fixture) check(t *testing.T, file *source.File, all []*fixture) []diag.Diagnostic {
@@ -128,7 +123,7 @@ func (f *fixture) check(t *testing.T, file *source.File, all []*fixture) []diag.
 	}
 	var found []diag.Diagnostic
 	for _, doc := range file.Documents() {
-		diagnostics := Document(t.Context(), doc, world, f.options).Diagnostics
+		diagnostics := Document(t.Context(), doc, world.around(doc.File), f.options).Diagnostics
 		if doc.Err != nil && len(diagnostics) == 0 {
 			diagnostics = append(diagnostics, diag.New(diag.YAMLSyntax, doc.Err.Location, "%s", doc.Err.Message))
 		}

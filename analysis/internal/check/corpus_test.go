@@ -11,6 +11,8 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/flow"
+	"github.com/preadmit/preadmit/analysis/internal/hosts"
+	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -47,11 +49,11 @@ func TestEveryMisspeltFieldInKubescapeIsFound(t *testing.T) {
 	count := 0
 	for _, file := range world {
 		for index, doc := range file.Documents() {
-			if !isPolicy(doc) {
+			if !doc.GroupKind().IsPolicy() {
 				continue
 			}
 			tried := map[string]bool{}
-			for _, e := range Document(t.Context(), doc, world, Options{}).Flow.Expressions {
+			for _, e := range Document(t.Context(), doc, world.around(doc.File), Options{}).Flow.Expressions {
 				for n := range e.Root.All() {
 					if n.Kind != policy.Select || isMapKey(e, n) || tried[n.Name] && !*everyMention {
 						continue
@@ -61,8 +63,8 @@ func TestEveryMisspeltFieldInKubescapeIsFound(t *testing.T) {
 					at := e.Location(n.NameSpan)
 					misspelt := n.Name + n.Name[len(n.Name)-1:]
 					edited := source.NewFile(file.Path, source.Apply(file.Text, []source.Edit{{Span: at.Span, Text: misspelt}}))
-					p := lookUpFrom(edited.Documents()[index], world)
-					p.ctx, p.expressions = t.Context(), policy.Compile(policy.Sites(p.doc), 0)
+					p := newPass(t.Context(), edited.Documents()[index], world.around(edited), Options{})
+					p.Expressions = policy.Compile(hosts.All.Sites(p.Doc), 0)
 					expressions(p)
 					errors := slices.DeleteFunc(p.Diagnostics, func(d diag.Diagnostic) bool { return d.Severity != diag.Error })
 					if len(errors) != 1 || errors[0].Location.Text() != misspelt || errors[0].Location.Span.Start != at.Span.Start {
@@ -93,10 +95,10 @@ func BenchmarkKeystroke(b *testing.B) {
 			file := source.NewFile(path, testenv.Read(b, testenv.Shared(b, "corpus", path)))
 			doc := file.Documents()[0]
 			for i := 0; b.Loop(); i++ {
-				sites := policy.Sites(doc)
+				sites := hosts.All.Sites(doc)
 				sites[0].Text += fmt.Sprintf(" // %d", i)
-				p := lookUpFrom(doc, files{file})
-				p.ctx, p.expressions = b.Context(), policy.Compile(sites, 0)
+				p := newPass(b.Context(), doc, lookup.Alone(file), Options{})
+				p.Expressions = policy.Compile(sites, 0)
 				expressions(p)
 			}
 		})

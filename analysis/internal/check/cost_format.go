@@ -22,9 +22,7 @@ func (p *pass) withFormat(d diag.Diagnostic, over cost.Estimate) (diag.Diagnosti
 			edits = append(edits, source.Edit{Span: n.Span, Text: asFormat(e.Text, addends(n))})
 		}
 	}
-	site := *e.Site
-	site.Text = source.Apply(e.Text, edits)
-	compiled := policy.Compile([]*policy.Site{&site}, p.options.KubernetesVersion)
+	compiled := policy.Compile([]*policy.Site{e.WithText(source.Apply(e.Text, edits))}, p.Version)
 	if estimates, _ := cost.Rules(compiled); len(edits) == 0 || len(compiled[0].Issues) > 0 || estimates[0].Over() {
 		return d, false
 	}

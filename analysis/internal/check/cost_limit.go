@@ -16,23 +16,24 @@ import (
 )
 
 func costLimit(p *pass) {
-	if isCRD(p.doc) {
-		p.Costs, p.Budgets = cost.Rules(p.expressions)
+	onSchema := p.host.Order == policy.BySchema
+	if onSchema {
+		p.Costs, p.Budgets = cost.Rules(p.Expressions)
 	} else {
-		p.Costs, p.Budgets = cost.Policy(p.expressions, p.options.Assume.OrDefaults(), p.schemas())
+		p.Costs, p.Budgets = cost.Policy(p.Expressions, p.options.Assume.OrDefaults(), p.schemas())
 	}
-	if isCRD(p.doc) && p.doc.IsFragment() {
+	if onSchema && p.Doc.IsFragment() {
 		return // The patched document may have the bounds.
 	}
 	remedies := map[*policy.Site]cost.Remedy{}
 	for _, budget := range p.Budgets {
-		if isCRD(p.doc) {
+		if onSchema {
 			maps.Copy(remedies, cost.Remedies(budget))
 		}
 		// What is over its own limit is reported below.
 		if rest := slices.DeleteFunc(slices.Clone(budget.Parts), cost.Estimate.Over); cost.Total(rest) > budget.Limit {
 			var remedy cost.Remedy
-			if isCRD(p.doc) {
+			if onSchema {
 				remedy = cost.RemedyFor(cost.Constraint{Parts: rest, Limit: budget.Limit})
 			}
 			p.overLimit(rest, budget.Limit, budget.Name, remedy)
@@ -61,11 +62,11 @@ func (p *pass) overLimit(parts []cost.Estimate, limit uint64, subject string, re
 	if len(parts) > 1 {
 		verb = "together cost"
 	}
-	d := diag.New(diag.CostLimit, firstLines(worst.Expression.Location(at.Span)), "%s %s %s", subject, verb, cost.Excess(cost.Total(parts), limit))
+	d := diag.New(diag.CostLimit, worst.Expression.Location(at.Span).FirstLines(), "%s %s %s", subject, verb, cost.Excess(cost.Total(parts), limit))
 	for _, other := range parts[1:min(len(parts), 4)] {
 		d = d.WithRelated(other.Expression.Node.Head(), "this costs %s", cost.Format(other.Cost))
 	}
-	if isCRD(p.doc) {
+	if worst.Expression.OnSchema() {
 		if fixed, ok := p.withFormat(d, worst); ok && len(remedy.Choices) == 0 {
 			p.report(fixed)
 		} else if !slices.ContainsFunc(remedy.Causes, func(place cost.Place) bool { return place.Node.Templated() }) {
@@ -73,13 +74,14 @@ func (p *pass) overLimit(parts []cost.Estimate, limit uint64, subject string, re
 		}
 		return
 	}
-	sizes := p.options.Assume.OrDefaults()
-	runner := "the server"
-	if worst.Expression.Family == policy.ConditionRules {
-		runner = "OCM"
+	if p.host.Estimate != nil {
+		d.Message += ", so " + p.host.Runner + " refuses it; use fewer loops inside each other, and fewer patterns in those"
+		p.report(d)
+		return
 	}
+	sizes := p.options.Assume.OrDefaults()
 	d.Message = fmt.Sprintf("with %d containers, %d items in a list and %d characters in a string, %s, and %s stops it",
-		sizes.Containers, sizes.Items, sizes.Characters, d.Message, runner)
+		sizes.Containers, sizes.Items, sizes.Characters, d.Message, p.host.Runner)
 	if len(loops) > 0 {
 		d.Message += "; most of that is " + describeLoops(worst.Expression, loops) + "; do less in there, or set smaller sizes under `assume`"
 	} else if strings.Contains(worst.Expression.Text, "authorizer") {
@@ -137,13 +139,6 @@ func withRemedy(d diag.Diagnostic, worst cost.Estimate, loops []*policy.Node, re
 		d = d.WithFix(diag.Fix{Title: "Set " + strings.Join(bounds, " and "), Edits: edits})
 	}
 	return d
-}
-
-// firstLines keeps an underline to three lines.
-func firstLines(at source.Location) source.Location {
-	third := at.File.Line(at.File.Position(at.Span.Start).Line + 2)
-	at.Span.End = min(at.Span.End, third.End)
-	return at
 }
 
 // schemas gives the cost model what the flow analysis knows.

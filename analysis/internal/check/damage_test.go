@@ -13,6 +13,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -75,7 +76,7 @@ func checkDamaged(t *testing.T, f *fixture, file *source.File) {
 		}
 	}
 	for _, doc := range file.Documents() {
-		if doc.Err == nil && !doc.Partial && strings.HasSuffix(doc.APIVersion, ".k8s.io/v1") && (isPolicy(doc) || isBinding(doc) || isCRD(doc)) {
+		if doc.Err == nil && !doc.Partial && strings.HasSuffix(doc.APIVersion, ".k8s.io/v1") && doc.GroupKind().Outline() != nil {
 			compareWithServer(t, doc)
 		}
 	}
@@ -89,10 +90,10 @@ func compareWithServer(t *testing.T, doc *source.Document) {
 	object, problems := kube.Decode(doc.Value())
 	var refusals field.ErrorList
 	if object != nil {
-		refusals = kube.Validate(t.Context(), kube.KindOf(doc.Value()).GroupKind(), object)
+		refusals = kube.Validate(t.Context(), doc.Value())
 	}
 	var errors, certain []string
-	result := Document(t.Context(), doc, files{doc.File}, Options{})
+	result := Document(t.Context(), doc, lookup.Alone(doc.File), Options{})
 	for _, d := range result.Diagnostics {
 		if d.Severity == diag.Error {
 			errors = append(errors, describe(d))

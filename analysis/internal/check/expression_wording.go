@@ -8,32 +8,24 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/flow"
+	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
-	"github.com/preadmit/preadmit/analysis/internal/source"
 )
-
-// runner names what compiles and runs the expression.
-func (x *expression) runner() string {
-	if x.Family == policy.ConditionRules {
-		return "OCM"
-	}
-	return "the server"
-}
 
 // affected names what an expression breaks on: "a Deployment or DaemonSet". A kind is named once, by its main resource if that is there.
 func (x *expression) affected(f *flow.Finding) string {
-	var kinds, names []string
+	var kindNames, names []string
 	for _, subject := range f.Subjects {
-		switch i := slices.Index(kinds, subject.Kind()); {
+		switch i := slices.Index(kindNames, subject.Kind()); {
 		case i < 0:
-			kinds, names = append(kinds, subject.Kind()), append(names, subject.String())
+			kindNames, names = append(kindNames, subject.Kind()), append(names, subject.String())
 		case subject.Kind() == subject.String():
 			names[i] = subject.String()
 		}
 	}
 	switch last := len(names) - 1; {
-	case x.Family == policy.CRD:
-		name, _ := known(x.Node.Doc.Root.At("spec", "names", "kind"))
+	case x.OnSchema():
+		name, _ := x.Node.Doc.Root.At("spec", "names", "kind").Known()
 		return indefinite(name)
 	case last < 0:
 		return indefinite("")
@@ -48,32 +40,29 @@ func (x *expression) affected(f *flow.Finding) string {
 
 func indefinite(noun string) string { return diag.Indefinite(cmp.Or(noun, "object")) }
 
-// consequence says what becomes of a request on which the expression fails, in words that follow its victim.
+// consequence says what becomes of a request on which the expression fails, in words that follow what is affected.
 func (x *expression) consequence(cause string) string {
+	owner := model.OwnerOf(x.Site)
 	switch {
-	case x.Family == policy.ConditionRules:
-		return fmt.Sprintf("makes it fail with %q", cause)
-	case x.Role == policy.Message || x.Role == policy.RuleMessage:
+	case x.Is(policy.Message) && x.Host.Order != policy.InSequence:
 		return fmt.Sprintf("does not get this message, which fails with %q", cause)
-	case x.IgnoresFailure():
+	case owner != nil && owner.IgnoresFailure():
 		return fmt.Sprintf("gets through, as the expression fails with %q and the failure is ignored", cause)
-	case x.Family == policy.Validating && x.takesNoAction("Deny") && x.takesNoAction("Warn"):
+	case x.takesNoAction("Deny") && x.takesNoAction("Warn"):
 		return fmt.Sprintf("is audited as failing with %q", cause)
-	case x.Family == policy.Validating && x.takesNoAction("Deny"):
+	case x.takesNoAction("Deny"):
 		return fmt.Sprintf("gets the warning %q", cause)
 	}
-	return fmt.Sprintf("is refused with %q", cause)
+	return fmt.Sprintf(x.Host.Failure, cause)
 }
 
 // takesNoAction reports whether the policy has bindings, and none of them has an action.
 func (x *expression) takesNoAction(action string) bool {
-	return len(x.bindings) > 0 && !slices.ContainsFunc(x.bindings, func(binding *source.Document) bool {
-		actions := binding.Root.At("spec", "validationActions")
-		return binding.Partial || len(actions.Items()) == 0 || slices.Contains(actions.Strings(), action)
-	})
+	bindings := x.pass.bindings
+	return len(bindings) > 0 && !slices.ContainsFunc(bindings, func(binding *model.Binding) bool { return binding.MayTake(action) })
 }
 
-// outcome is fate, or for a failure that does no harm the reason why.
+// outcome is the consequence, or for a failure that does no harm the reason why.
 func (x *expression) outcome(f *flow.Finding, cause string) string {
 	switch f.Excuse {
 	case flow.EmptyShell:
@@ -95,6 +84,9 @@ func ranked(d diag.Diagnostic, f *flow.Finding) diag.Diagnostic {
 	}
 	if f.Excuse != flow.NoExcuse {
 		d = d.As(diag.Info)
+	}
+	if len(f.Subjects) > 0 && f.Subjects[0].Doubt != "" {
+		d.Severity, d.Message = diag.Info, d.Message+"; "+f.Subjects[0].Doubt
 	}
 	return d
 }
@@ -121,6 +113,21 @@ func splitPath(path string) (variable, rest string) {
 		return path[:i], strings.TrimPrefix(path[i:], ".")
 	}
 	return path, ""
+}
+
+// listing joins names for a sentence: "`a`, `b` or `c`".
+func listing(names []string, conjunction string) string {
+	text := ""
+	for i, name := range names {
+		switch {
+		case i > 0 && i == len(names)-1:
+			text += " " + conjunction + " "
+		case i > 0:
+			text += ", "
+		}
+		text += "`" + name + "`"
+	}
+	return text
 }
 
 // someOf lists names if they are few enough to be of help.

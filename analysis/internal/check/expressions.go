@@ -12,19 +12,18 @@ import (
 
 // expressions runs the flow analysis, and words what it and the compiler have found.
 func expressions(p *pass) {
-	in := p.flowInput()
-	p.Flow = flow.Analyze(p.ctx, in)
-	if p.ctx.Err() != nil {
+	p.Flow = p.walk()
+	if p.Context.Err() != nil {
 		return
 	}
 	untyped := map[string]bool{} // The server takes a variable that does not compile for dyn.
 	for _, e := range p.Flow.Expressions {
-		x := &expression{Expression: e, pass: p, bindings: in.Bindings, issues: slices.Clone(e.Issues), findings: slices.Clone(e.Findings)}
+		x := &expression{Expression: e, pass: p, issues: slices.Clone(e.Issues), findings: slices.Clone(e.Findings)}
 		readsUntyped := x.readsAny(untyped)
 		if readsUntyped {
 			take(&x.issues, x.isAboutDyn)
 		}
-		if e.Role == policy.Variable {
+		if e.Is(policy.Variable) {
 			untyped[e.Name] = readsUntyped || len(e.Issues) > 0
 		}
 		for _, check := range expressionChecks {
@@ -33,7 +32,7 @@ func expressions(p *pass) {
 		// What might go wrong with an expression is beside the point while something certainly does.
 		broken := len(e.Issues) > 0 || slices.ContainsFunc(x.found, func(d diag.Diagnostic) bool { return d.Severity == diag.Error })
 		for _, d := range x.found {
-			if d.Severity == diag.Error || !broken && !p.doc.IsFragment() {
+			if d.Severity == diag.Error || !broken && !p.Doc.IsFragment() {
 				p.report(d)
 			}
 		}
@@ -54,6 +53,7 @@ var expressionChecks = []func(*expression){
 	unguardedFields,
 	misspeltValues,
 	typeMismatches,
+	uncheckedResult,
 	overBudget,
 }
 
@@ -61,26 +61,14 @@ var expressionChecks = []func(*expression){
 type expression struct {
 	*flow.Expression
 	pass     *pass
-	bindings []*source.Document
 	issues   []policy.Issue
 	findings []*flow.Finding
 	found    []diag.Diagnostic
 }
 
-func (p *pass) flowInput() flow.Input {
-	in := flow.Input{Expressions: p.expressions, Catalog: p.catalog}
-	// Among policies of one name, as in overlays, a binding is for the nearest.
-	in.Bindings = slices.DeleteFunc(p.bindings(), func(binding *source.Document) bool {
-		bound := p.policyOf(binding)
-		return bound != nil && bound.File.Path != p.doc.File.Path
-	})
-	in.Params = p.boundParams(in.Bindings)
-	return in
-}
-
 func (x *expression) readsAny(variables map[string]bool) bool {
 	for n := range x.Root.All() {
-		if variableRead(n) && variables[n.Name] {
+		if n.IsVariable() && variables[n.Name] {
 			return true
 		}
 	}
@@ -119,7 +107,7 @@ func (x *expression) add(d diag.Diagnostic) { x.found = append(x.found, d) }
 
 // diagnose makes a diagnostic on a span of the expression, or on its first lines if it is long.
 func (x *expression) diagnose(code diag.Code, span source.Span, format string, args ...any) diag.Diagnostic {
-	return diag.New(code, firstLines(x.Location(span)), format, args...)
+	return diag.New(code, x.Location(span).FirstLines(), format, args...)
 }
 
 // fix makes a repair from edits whose spans are in the expression. It is empty if it would write out a template's placeholder.

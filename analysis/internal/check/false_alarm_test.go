@@ -10,10 +10,13 @@ import (
 	genericrequest "k8s.io/apiserver/pkg/endpoints/request"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/crd"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/flow"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
-	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/model"
+	"github.com/preadmit/preadmit/analysis/internal/ocm"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/internal/testenv"
@@ -28,7 +31,7 @@ func TestWarningsOnTheCorpusAreTrue(t *testing.T) {
 		world := slices.DeleteFunc(corpusFiles(t, folder), isTestFile)
 		for _, file := range world {
 			for _, doc := range file.Documents() {
-				result := Document(t.Context(), doc, world, Options{})
+				result := Document(t.Context(), doc, world.around(doc.File), Options{})
 				for _, d := range result.Diagnostics {
 					if d.Severity != diag.Warning {
 						continue
@@ -116,7 +119,7 @@ func (a audit) admit(request admission.Request, others ...*source.Document) (*ad
 func (a audit) breaks(e *flow.Expression, f *flow.Finding) (err error) {
 	var kind schema.GVK
 	var typ *schema.Type
-	if e.Family == policy.CRD {
+	if e.OnSchema() {
 		kind, typ = a.kindOf(e)
 	} else if kind, typ = f.Subjects[0].Resource.Kind, f.Subjects[0].Type; typ == nil {
 		return fmt.Errorf("%s has no schema", kind)
@@ -133,15 +136,15 @@ func (a audit) breaks(e *flow.Expression, f *flow.Finding) (err error) {
 	for _, object := range a.seedsOf(kind, typ) {
 		establish(object, typ, f.Example, "object", "self")
 		var message string
-		switch e.Family {
-		case policy.CRD:
+		switch e.Host {
+		case crd.Host:
 			request := admission.Request{Object: object}
-			if oldSelfIn(e.Expression) != nil {
+			if e.Root.Mention("oldSelf") != nil {
 				request.OldObject = a.seedsOf(kind, typ)[0]
 				establish(request.OldObject, typ, f.Example, "oldSelf")
 			}
 			message, err = a.refusalByCRD(request)
-		case policy.ConditionRules:
+		case ocm.Host:
 			message, err = conditionFailure(e, object)
 		default:
 			message, err = a.refusalByPolicy(f, object)
@@ -173,9 +176,9 @@ func (a audit) refusalByPolicy(f *flow.Finding, object map[string]any) (string, 
 	if err := a.validate(object); err != nil {
 		return "", err
 	}
-	request, crds := admission.Request{Object: object}, a.world.Find(nil, crdGroup, crdKind)
-	if kind, ok := paramKindOf(a.doc); ok {
-		typ := Catalog(a.doc.File, a.world).Type(kind)
+	request, crds := admission.Request{Object: object}, a.world.around(a.doc.File).All(kinds.CRD)
+	if kind, ok := model.PolicyOf(a.doc).ParamKind(); ok {
+		typ := a.world.around(a.doc.File).Catalog.Type(kind)
 		request.Params = a.seedsOf(kind, typ)[0]
 		establish(request.Params, typ, f.Example, "params")
 		if result, err := a.admit(admission.Request{Object: request.Params, Params: request.Params}, crds...); err != nil || !result.Allowed {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -28,7 +29,7 @@ func BenchmarkFindings(b *testing.B) {
 				}
 				for b.Loop() {
 					file := source.NewFile("a.yaml", shape.head+text.String())
-					if found := Document(b.Context(), file.Documents()[0], files{file}, Options{}).Diagnostics; len(found) < size {
+					if found := Document(b.Context(), file.Documents()[0], lookup.Alone(file), Options{}).Diagnostics; len(found) < size {
 						b.Fatalf("%d findings", len(found))
 					}
 				}

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -95,8 +96,10 @@ func (x *expression) isCondition(n *policy.Node) bool {
 	switch {
 	case parent == nil:
 		types := x.Info(n).Types
-		return len(x.Role.Results) == 1 && x.Role.Results[0].String() == "bool" ||
-			x.Role == policy.Variable && len(types) == 1 && types[0].String() == "bool"
+		return x.Role.IfTrue != "" ||
+			x.Is(policy.Variable) && len(types) == 1 && types[0].String() == "bool"
+	case parent.IsBind():
+		return n == parent.Args[2] && x.isCondition(parent)
 	case parent.Kind == policy.Macro:
 		variables := len(parent.LoopVariables())
 		tests := slices.Contains([]string{"all", "exists", "exists_one", "existsOne", "filter"}, parent.Name) || len(parent.Args) == variables+2
@@ -120,15 +123,8 @@ func (x *expression) meanings(n *policy.Node) (ifTrue, ifFalse string) {
 			return "Take it as true", "Take it as false"
 		}
 	}
-	switch x.Role {
-	case policy.Validation, policy.Rule:
-		ifTrue, ifFalse = "Admit", "Refuse"
-	case policy.MatchCondition:
-		ifTrue, ifFalse = "Match", "Skip"
-	default:
-		return "Take it as true", "Take it as false"
-	}
-	if negated {
+	ifTrue, ifFalse = cmp.Or(x.Role.IfTrue, "Take it as true"), cmp.Or(x.Role.IfFalse, "Take it as false")
+	if negated && x.Role.IfTrue != "" {
 		return ifFalse, ifTrue
 	}
 	return ifTrue, ifFalse

@@ -1,47 +1,50 @@
 package check
 
 import (
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
-	lru "github.com/hashicorp/golang-lru/v2"
+	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
 // invalidDocument reports what the server says on apply, apart from what it says of expressions.
 func invalidDocument(p *pass) {
-	if !isPolicy(p.doc) && !isBinding(p.doc) && (!isCRD(p.doc) || strings.HasSuffix(p.doc.APIVersion, "/v1beta1")) || p.doc.IsAssertion() {
+	if !p.kind.Strict || p.Doc.IsAssertion() {
 		return
 	}
-	// Every version of these kinds has the fields of v1.
-	kind := schema.GVK{Group: p.doc.Group(), Version: "v1", Kind: p.doc.Kind}
-	v := &validation{strictReader: strictReader{pass: p}, root: p.catalog.Type(kind), said: map[string]bool{}}
-	if v.substitute = v.withoutAuditExpression; isCRD(p.doc) {
-		v.substitute = checkRules(p).substitute
+	kind := kubeschema.FromAPIVersionAndKind(p.Doc.APIVersion, p.Doc.Kind)
+	if _, isOutdated := outdated[kind]; isOutdated {
+		return
+	} else if p.kind.Validated {
+		kind.Version = p.kind.Version // Every version of these kinds has the same fields.
 	}
-	value, _ := v.read(p.doc.Root, v.root).(map[string]any)
-	value["apiVersion"], value["kind"] = kind.GroupVersion().String(), kind.Kind
-	for _, err := range serverErrors(p, kind, value) {
-		if v.derived(err) {
-			continue
-		}
-		if !isCRD(p.doc) {
-			v.refuse(kube.ParsePath(value, err.Field), err)
-			continue
-		}
-		for _, path := range crdPaths(p.doc, err) {
-			v.refuse(kube.ParsePath(value, path), err)
-		}
+	v := &validation{strictReader: strictReader{pass: p, adapter: asWritten{}}, root: p.catalog.Type(kind), said: map[string]bool{}}
+	if v.root == nil {
+		return // The version is wrong, and has been reported.
+	}
+	if p.kind.Adapt != nil {
+		v.adapter = p.kind.Adapt(&p.Review)
+	}
+	if value, _ := v.read(p.Doc.Root, v.root).(map[string]any); p.kind.Validated {
+		value["apiVersion"], value["kind"] = kind.GroupVersion().String(), kind.Kind
+		v.validate(value)
 	}
 }
+
+// asWritten is the Adapter of a kind that needs none.
+type asWritten struct{}
+
+func (asWritten) Substitute(*source.Node) (any, bool) { return nil, false }
+func (asWritten) Paths(err *field.Error) []string     { return []string{err.Field} }
+func (asWritten) Sources(string) []fieldpath.Path     { return nil }
 
 type validation struct {
 	strictReader
@@ -50,73 +53,49 @@ type validation struct {
 	said map[string]bool
 }
 
-// withoutAuditExpression spares the server's validation the one expression that it would compile.
-func (v *validation) withoutAuditExpression(node *source.Node) (any, bool) {
-	const longest = 5 * 1024
-	text := strings.TrimSpace(node.Text)
-	if node.Name != "valueExpression" || text == "" || len(text) > longest {
-		return nil, false
+func (v *validation) validate(value map[string]any) {
+	var withheld []fieldpath.Path
+	if v.kind.Adapt == nil {
+		withheld = policy.Compilable(v.host.Sites(v.Doc))
 	}
-	v.said[node.Path()] = true
-	return nil, true
-}
-
-// validations are keyed by a document without most of its expressions and descriptions, so typing in one is free.
-var validations = sync.OnceValue(func() *lru.Cache[[sha256.Size]byte, field.ErrorList] {
-	cache, _ := lru.New[[sha256.Size]byte, field.ErrorList](256) // fails only for a size below 1
-	return cache
-})
-
-func serverErrors(p *pass, kind schema.GVK, value map[string]any) field.ErrorList {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return field.ErrorList{field.Invalid(nil, nil, err.Error())}
-	}
-	key := sha256.Sum256(data)
-	errs, ok := validations().Get(key)
-	if ok {
-		return errs
-	}
-	object, problems := kube.Decode(value)
-	for _, problem := range problems {
-		errs = append(errs, &field.Error{Type: field.ErrorTypeInvalid, Field: kube.FormatPath(problem.Path), Detail: problem.Message})
-	}
-	if object != nil {
-		errs = append(errs, kube.ValidateStructure(p.ctx, kind.GroupKind(), object)...)
-	}
+	errs := kube.Validate(v.Context, value, withheld...)
 	// Some come in map order. Backwards, "validations" is named before its alternative.
 	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(b.Field, a.Field) })
-	if p.ctx.Err() == nil {
-		validations().Add(key, errs)
+	for _, err := range errs {
+		if !v.isDerived(err) {
+			for _, path := range v.adapter.Paths(err) {
+				v.refuse(fieldpath.Parse(value, path), err)
+			}
+		}
 	}
-	return errs
 }
 
-// derived reports whether an error is about a value that the server makes of another, which is wrong too.
-func (v *validation) derived(err *field.Error) bool {
-	wrong := func(path ...any) bool {
-		return v.doc.Root.At(path...) == nil || v.said[kube.FormatPath(path)] ||
-			slices.ContainsFunc(v.omitted, func(omitted []any) bool { return related(omitted, path) })
+// isDerived reports whether an error is about a value that the server makes of another, which is wrong too.
+func (v *validation) isDerived(err *field.Error) bool {
+	isWrong := func(path fieldpath.Path) bool {
+		return v.Doc.Root.At(path...) == nil || v.said[path.AsServer()] || v.isOmitted(path)
 	}
-	switch err.Field {
-	case "spec.names.singular", "spec.names.listKind":
-		return wrong("spec", "names", "kind")
-	case "metadata.name":
-		return isCRD(v.doc) && (wrong("spec", "names", "plural") || wrong("spec", "group"))
-	}
-	return err.Detail == "requires metadata.name be non-empty"
+	return slices.ContainsFunc(v.adapter.Sources(err.Field), isWrong) || err.Detail == "requires metadata.name be non-empty"
+}
+
+// isOmitted reports whether a path leads to or into a value that the server was not shown.
+func (v *validation) isOmitted(path fieldpath.Path) bool {
+	return slices.ContainsFunc(v.omitted, func(omitted fieldpath.Path) bool {
+		shared := min(len(omitted), len(path))
+		return slices.Equal(omitted[:shared], path[:shared])
+	})
 }
 
 // refuse reports one of the server's errors, unless it follows from what is reported already.
 func (v *validation) refuse(path []any, err *field.Error) {
-	node := v.doc.Root.At(path...)
+	node := v.Doc.Root.At(path...)
 	if node == nil {
-		node = offender(v.doc.Root.Nearest(path...), path, err)
+		node = offender(v.Doc.Root.Nearest(path...), path, err)
 	}
 	if node != nil {
 		path = node.Steps()
 	}
-	holder := v.doc.Root.Nearest(path...)
+	holder := v.Doc.Root.Nearest(path...)
 	if depth := len(holder.Steps()) + 1; depth < len(path) && holder.Kind == source.Mapping && !strings.Contains(err.Field, "annotations[") {
 		path, err = path[:depth], field.Required(nil, "") // All that it would hold is missing too.
 	}
@@ -127,7 +106,7 @@ func (v *validation) refuse(path []any, err *field.Error) {
 	}
 	said := v.said[topic]
 	v.said[topic] = true
-	if said || slices.ContainsFunc(v.omitted, func(omitted []any) bool { return related(omitted, path) }) || v.doc.Partial && !v.certain(node, err) {
+	if said || v.isOmitted(path) || v.Doc.Partial && !v.certain(node, err) {
 		return
 	}
 	if node == nil {
@@ -135,12 +114,6 @@ func (v *validation) refuse(path []any, err *field.Error) {
 	} else {
 		v.report(refused(node, err))
 	}
-}
-
-// related reports whether one path leads to the other.
-func related(a, b []any) bool {
-	shared := min(len(a), len(b))
-	return slices.Equal(a[:shared], b[:shared])
 }
 
 // offender finds the item that an error is about, where the server leaves the indexes out of its path.
@@ -161,5 +134,6 @@ func (v *validation) certain(node *source.Node, err *field.Error) bool {
 	if node == nil || node.Kind != source.Scalar || node.IsNull() {
 		return false
 	}
-	return err.Type == field.ErrorTypeNotSupported || err.Type == field.ErrorTypeInvalid && !isCRD(v.doc) && node.Name != "key"
+	// An adapted document is one whose fields constrain each other.
+	return err.Type == field.ErrorTypeNotSupported || err.Type == field.ErrorTypeInvalid && v.kind.Adapt == nil && node.Name != "key"
 }

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
-	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -19,7 +19,7 @@ func (v *validation) missing(holder *source.Node, path []any, err *field.Error) 
 	if holder.Key != nil {
 		at = holder.Key.Location()
 	}
-	name := kube.FormatPath(rest)
+	name := fieldpath.Path(rest).AsServer()
 	if err.Type != field.ErrorTypeRequired && err.BadValue != nil && fmt.Sprint(err.BadValue) != "" {
 		return diag.New(diag.InvalidDocument, at, "the server refuses `%s`%s", name, detailOf(err))
 	}
@@ -39,14 +39,7 @@ func (v *validation) missing(holder *source.Node, path []any, err *field.Error) 
 
 // choices are the values that the schema allows at a path.
 func (v *validation) choices(path []any) []string {
-	t := v.root
-	for _, step := range path {
-		if name, ok := step.(string); ok && t.Elem() == nil {
-			t = t.Field(name).Type()
-		} else {
-			t = t.Elem()
-		}
-	}
+	t := v.root.At(path...)
 	if t == nil {
 		return nil
 	}
@@ -81,7 +74,7 @@ func refused(node *source.Node, err *field.Error) diag.Diagnostic {
 		}
 		d := say("%s cannot be `%s`; it can be %s", nameOf(node), node.Text, listing(supported, "or"))
 		if best, certain := diag.Nearest(node.Text, supported); best != "" {
-			d = d.WithFix(diag.Fix{Title: "Change to " + best, Edits: respell(node, best), Safe: certain && strings.EqualFold(best, node.Text)})
+			d = d.WithFix(diag.Fix{Title: "Change to " + best, Edits: node.SetText(best), Safe: certain && strings.EqualFold(best, node.Text)})
 		}
 		return d
 	case err.Type == field.ErrorTypeDuplicate && node.Kind == source.Scalar:
@@ -89,15 +82,14 @@ func refused(node *source.Node, err *field.Error) diag.Diagnostic {
 	case err.Type == field.ErrorTypeRequired && (node.IsNull() || strings.TrimSpace(node.Text) == "" && len(node.Children) == 0):
 		return say("%s must not be empty%s", nameOf(node), detailOf(err))
 	case strings.HasSuffix(err.Detail, "must not contain line breaks") && node.Style == source.Literal:
-		header := source.Span{Start: node.Span.Start, End: node.Span.Start + 1}
 		return say("%s must not contain line breaks; a `>` block joins its lines", nameOf(node)).
-			WithFix(diag.Fix{Title: "Join the lines with `>`", Edits: []source.Edit{{Span: header, Text: ">"}}})
+			WithFix(diag.Fix{Title: "Join the lines with `>`", Edits: node.SetBlockStyle(">")})
 	case strings.Contains(err.Detail, "must be of type string") && node.Kind == source.Scalar && !node.IsNull():
 		return needsToBeString(node)
 	case strings.HasPrefix(err.Detail, "must be spec.names.plural"):
 		spec := node.Doc.Root.Get("spec")
 		name := spec.At("names", "plural").Str() + "." + spec.Get("group").Str()
-		return say("a CRD's name must be its plural and its group, `%s`", name).WithFix(diag.Fix{Title: "Change to " + name, Edits: respell(node, name)})
+		return say("a CRD's name must be its plural and its group, `%s`", name).WithFix(diag.Fix{Title: "Change to " + name, Edits: node.SetText(name)})
 	}
 	return say("the server refuses %s%s", nameOf(node), detailOf(err))
 }

@@ -10,10 +10,10 @@ import (
 // lostSections notes a section that other expressions rely on, and whose key is misspelt or indented too far.
 // The key is an invalid-document, and what follows from its loss is no mistake of its own.
 func lostSections(p *pass) {
-	if !isPolicy(p.doc) {
+	if p.policy == nil {
 		return
 	}
-	spec := p.doc.Root.Get("spec")
+	spec := p.policy.Spec
 	for _, name := range []string{"matchConditions", "variables", "paramKind"} {
 		if hasLost(spec, name) {
 			end := spec.Span.End

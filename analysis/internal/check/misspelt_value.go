@@ -8,13 +8,14 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/flow"
+	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 )
 
 // misspeltValues finds a string that a field is compared with and can never be. It must be a near miss of a value,
 // since a policy may well name those of another release. A CRD's rules often do, and are left alone.
 func misspeltValues(x *expression) {
-	if x.Family == policy.CRD {
+	if x.OnSchema() {
 		return
 	}
 	for n := range x.Root.All() {
@@ -43,7 +44,7 @@ func (x *expression) checkValue(field, literal *policy.Node) {
 		open = open || typ.Schema != nil && len(typ.Schema.Enum) == 0 || typ.String() == "dyn"
 	}
 	if field.Name == "operation" && field.Target != nil && field.Target.Name == "request" {
-		choices = []string{"CREATE", "UPDATE", "DELETE", "CONNECT"}
+		choices = model.Operations
 	}
 	// One kind's name may be much like another's, so for those only the case counts.
 	isEnum := slices.ContainsFunc(info.Types, func(t flow.Type) bool { return t.Schema != nil })

@@ -3,6 +3,8 @@ package check
 import (
 	"fmt"
 
+	apiservercel "k8s.io/apiserver/pkg/cel"
+
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 )
@@ -12,7 +14,8 @@ func tooNew(x *expression) {
 	for _, issue := range take(&x.issues, func(issue policy.Issue) bool { return issue.Since > 0 }) {
 		node := issue.Node
 		what := "`" + x.code(issue.Span) + "`"
-		isKeyword := node.Kind == policy.Select && x.Text[issue.Span.Start] != '`'
+		escaped, _ := apiservercel.Escape(node.Name)
+		isKeyword := node.Kind == policy.Select && escaped == "__"+node.Name+"__" && x.Text[issue.Span.Start] != '`'
 		switch {
 		case len(node.LoopVariables()) == 2:
 			what += " with two variables"
@@ -21,10 +24,10 @@ func tooNew(x *expression) {
 		case isKeyword:
 			what = "the reserved word " + what + " as a field"
 		}
-		target := fmt.Sprintf("1.%d", x.pass.options.KubernetesVersion)
+		target := fmt.Sprintf("1.%d", x.pass.Version)
 		d := x.diagnose(diag.NeedsVersion, issue.Span, "%s needs Kubernetes 1.%d; a %s cluster refuses it in a new expression", what, issue.Since, target)
 		if isKeyword {
-			d = x.rename(d, "__"+node.Name+"__", true, issue.Span)
+			d = x.rename(d, escaped, true, issue.Span)
 		} else {
 			d.Message += "; do without it, or raise `kubernetesVersion`"
 		}

@@ -8,17 +8,14 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-// RenderAdvice says how to check what a template hides.
-const RenderAdvice = "to check it, lint what is rendered, as in `helm template . | preadmit lint -`"
-
 // compile takes each variable for envsubst as an unknown value, and reports the expressions that unknown values leave unreadable.
 func (p *pass) compile() {
-	sites := policy.Sites(p.doc)
+	sites := p.host.Sites(p.Doc)
 	for _, site := range sites {
 		site.Text = source.MaskVariables(site.Text, variablesInCode(site.Text))
 	}
-	p.expressions = policy.Compile(sites, p.options.KubernetesVersion)
-	for i, e := range p.expressions {
+	p.Expressions = policy.Compile(sites, p.Version)
+	for i, e := range p.Expressions {
 		if len(e.Issues) == 0 || e.Issues[0].Stage != policy.Parsing || e.Issues[0].Node != nil {
 			continue
 		}
@@ -27,9 +24,9 @@ func (p *pass) compile() {
 			p.report(diag.New(diag.NotChecked, e.Node.Head(), message, "`${...}`", "to check it, lint what `flux envsubst` makes of it"))
 			// What is put there may well complete it. The compiled text is shared, and must not change.
 			excused := *e.Compiled
-			excused.Issues, p.expressions[i].Compiled = nil, &excused
+			excused.Issues, p.Expressions[i].Compiled = nil, &excused
 		} else if e.Node.Templated() {
-			p.report(diag.New(diag.NotChecked, e.Node.Head(), message, "action", RenderAdvice))
+			p.report(diag.New(diag.NotChecked, e.Node.Head(), message, "action", diag.RenderAdvice))
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/flow"
+	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -27,13 +28,13 @@ func nullObjects(x *expression) {
 			take(&x.findings, func(other *flow.Finding) bool {
 				return other.Problem == flow.Absent && strings.HasPrefix(other.Path, "params.")
 			})
-			if slices.ContainsFunc(x.bindings, func(b *source.Document) bool { return hasLost(b.Root.Get("spec"), "paramRef") }) {
+			if slices.ContainsFunc(x.pass.bindings, func(b *model.Binding) bool { return hasLost(b.Spec, "paramRef") }) {
 				continue
 			}
 		}
 		d, name := ranked(x.nullObject(f, operand), f), x.code(operand.Outer)
 		onlyDeletes := f.Path == "object" && name == "object" && slices.Equal(f.Subjects[0].Operations, []string{"DELETE"})
-		if f.Path != "namespaceObject" || x.Role != policy.MatchCondition {
+		if f.Path != "namespaceObject" || !x.Is(policy.MatchCondition) {
 			if !onlyDeletes {
 				d.Message += "; test `" + name + " != null` first"
 			}
@@ -84,13 +85,13 @@ func (x *expression) nullObject(f *flow.Finding, operand *policy.Node) diag.Diag
 		return x.diagnose(diag.UnguardedField, operand.NameSpan, "`%s` is null when it is not set, though has() finds it: %s %s", path, x.lacking(f), consequence)
 	case variable == "params":
 		d := x.diagnose(diag.NullObject, span, "`params` is null under a binding with no `paramRef`, so %s %s", x.affected(f), consequence)
-		for _, binding := range x.bindings {
-			if binding.Root.At("spec", "paramRef") == nil {
-				d = d.WithRelated(nameNode(binding).Location(), "this binding has none")
+		for _, binding := range x.pass.bindings {
+			if binding.ParamRef() == nil {
+				d = d.WithRelated(binding.Doc.NameNode().Location(), "this binding has none")
 			}
 		}
 		return d
-	case variable == "namespaceObject" && x.Role == policy.MatchCondition:
+	case variable == "namespaceObject" && x.Is(policy.MatchCondition):
 		return x.diagnose(diag.NullObject, span, "`namespaceObject` is always null in a match condition, so %s %s; use `request.namespace` or a `namespaceSelector`", x.affected(f), consequence)
 	case variable == "namespaceObject":
 		return x.diagnose(diag.NullObject, span, "`namespaceObject` is null for what is in no namespace, so %s %s", x.affected(f), consequence)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -16,7 +17,7 @@ func codesOf(t *testing.T, validations ...string) (codes []diag.Code) {
 		text += fmt.Sprintf("    - expression: %q\n", validation)
 	}
 	file := source.NewFile("p.yaml", text+include(t, []string{"binding"}))
-	for _, d := range Document(t.Context(), file.Documents()[0], files{file}, Options{}).Diagnostics {
+	for _, d := range Document(t.Context(), file.Documents()[0], lookup.Alone(file), Options{}).Diagnostics {
 		codes = append(codes, d.Code)
 	}
 	return codes

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/flow"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
@@ -50,7 +51,7 @@ func (x *expression) patchPath(f *flow.Finding) diag.Diagnostic {
 		if !isInPatch(f.Node) && f.Node.Kind == policy.Literal && f.Node.Span.End-f.Node.Span.Start == len(f.Name)+2 {
 			d.Message += "; pass it through `jsonpatch.escapeKey` in the path" // Elsewhere the key is needed as it is.
 		} else if spelt {
-			escaped := strings.ReplaceAll(f.Name, "/", "~1")
+			escaped := fieldpath.Escape(fieldpath.Unescape(f.Name))
 			return d.WithFix(x.fix("Change to `"+escaped+"`", true, source.Edit{Span: span, Text: escaped}))
 		}
 		return d

@@ -48,7 +48,7 @@ func (x *expression) splitName(n *policy.Node, name string, span source.Span) (d
 	for _, typ := range x.Info(n.Target).Types {
 		switch {
 		case typ.Schema == nil:
-		case x.Family == policy.CRD && typ.Schema.Field(escaped) != nil:
+		case x.OnSchema() && typ.Schema.Field(escaped) != nil:
 			return x.rename(x.diagnose(diag.UnknownField, span, readAsArithmetic, name), escaped, true, span), true
 		case typ.Schema.Kind == schema.Map || typ.Schema.Field(name) != nil:
 			index := "[" + celString(name) + "]"
@@ -73,8 +73,8 @@ func (x *expression) splitNameInHas(call *policy.Node) (d diag.Diagnostic, found
 		}
 		escaped, _ := apiservercel.Escape(name)
 		var holder *schema.Type
-		if x.Family == policy.CRD {
-			holder = reach(n.Target, x.pass.catalog.RuleType(x.Owner))
+		if x.OnSchema() {
+			holder = n.Target.SchemaFrom(x.pass.catalog.RuleType(x.Owner))
 		}
 		isMap := holder != nil && holder.Kind == schema.Map || n.Target.Name == "labels" || n.Target.Name == "annotations"
 		// The dots before the first dash may be steps or part of the name. The shortest name stands unless a longer one is known.
@@ -83,7 +83,7 @@ func (x *expression) splitNameInHas(call *policy.Node) (d diag.Diagnostic, found
 		}
 		d, found = x.diagnose(diag.CELSyntax, span, readAsArithmetic, name), true
 		switch test := celString(name) + " in " + x.code(n.Target.Outer); {
-		case x.Family == policy.CRD && !isMap:
+		case x.OnSchema() && !isMap:
 			d = x.rename(d, escaped, holder.Field(escaped) != nil, span)
 		case span.End == arg.Span.End:
 			d.Message += "; write `" + test + "`"

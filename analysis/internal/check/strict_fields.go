@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -16,9 +18,8 @@ import (
 type strictReader struct {
 	*pass
 	// omitted are the paths that the value lacks, though the document has or means them.
-	omitted [][]any
-	// substitute gives another value for a node, or nil to leave it out silently.
-	substitute func(*source.Node) (any, bool)
+	omitted []fieldpath.Path
+	adapter policy.Adapter
 	// lenient is set below a CRD's items and additionalProperties, where the server does not decode strictly.
 	lenient bool
 }
@@ -53,7 +54,7 @@ func (s *strictReader) read(node *source.Node, t *schema.Type) any {
 		s.checkEnum(node)
 	}
 	value := s.readContent(node, t)
-	if other, ok := s.substitute(node); ok {
+	if other, ok := s.adapter.Substitute(node); ok {
 		return other
 	}
 	return value
@@ -75,7 +76,7 @@ func (s *strictReader) readContent(node *source.Node, t *schema.Type) any {
 				fieldType = t.Field(field.Name).Type()
 			}
 			switch {
-			case field.Key.Templated() || s.doc.Partial && strings.HasPrefix(field.Name, "$"): // such as $patch
+			case field.Key.Templated() || s.Doc.Partial && strings.HasPrefix(field.Name, "$"): // such as $patch
 			case fieldType == nil:
 				s.unknownField(field, t)
 			case !filledIn[fieldType.Path]:
@@ -124,7 +125,7 @@ func mismatch(node *source.Node, t *schema.Type) string {
 func (s *strictReader) wrongType(node *source.Node, t *schema.Type, want string) {
 	d := diag.New(diag.InvalidDocument, node.Head(), "%s must be %s, %s", nameOf(node), want, howItReads(node))
 	rewrite := func(title, text string, safe bool) {
-		d = d.WithFix(diag.Fix{Title: title, Edits: rewriteScalar(node, text), Safe: safe})
+		d = d.WithFix(diag.Fix{Title: title, Edits: node.Rewrite(text), Safe: safe})
 	}
 	_, numberErr := strconv.ParseInt(node.Text, 10, 32)
 	switch {
@@ -153,21 +154,7 @@ func (s *strictReader) checkEnum(node *source.Node) {
 
 func needsToBeString(node *source.Node) diag.Diagnostic {
 	return diag.New(diag.InvalidDocument, node.Head(), "%s must be a string, %s; put it in quotes", nameOf(node), howItReads(node)).
-		WithFix(diag.Fix{Title: "Quote the value", Edits: rewriteScalar(node, source.Quote(node.Location().Text())), Safe: true})
-}
-
-// rewriteScalar replaces a scalar and its tag, which would else decide its type. A quoted one gets no second pair of quotes.
-func rewriteScalar(node *source.Node, text string) []source.Edit {
-	tag, tagged := node.Tag()
-	if !tagged {
-		return []source.Edit{{Span: node.Span, Text: text}}
-	}
-	if written := node.Location().Text(); node.Style != source.Plain && text == source.Quote(written) {
-		text = written
-	}
-	rest := node.Doc.File.Text[tag.End:node.Span.Start]
-	tag.End += len(rest) - len(strings.TrimLeft(rest, " "))
-	return []source.Edit{{Span: tag}, {Span: node.Span, Text: text}}
+		WithFix(diag.Fix{Title: "Quote the value", Edits: node.Rewrite(source.Quote(node.Location().Text())), Safe: true})
 }
 
 // nameOf names a field, or an item by its list.
@@ -199,7 +186,7 @@ func (s *strictReader) unknownField(field *source.Node, t *schema.Type) {
 			free = append(free, f.Name)
 		}
 	}
-	owner := "this " + s.doc.Kind
+	owner := "this " + s.Doc.Kind
 	if field.Parent.Parent != nil {
 		owner = nameOf(field.Parent)
 	}
@@ -217,7 +204,7 @@ func (s *strictReader) unknownField(field *source.Node, t *schema.Type) {
 		s.omitted = append(s.omitted, home.path)
 	case best != "":
 		d.Message += diag.DidYouMean(field.Name, free)
-		d = d.WithFix(diag.Fix{Title: "Change to " + best, Edits: respell(field.Key, best), Safe: certain})
+		d = d.WithFix(diag.Fix{Title: "Change to " + best, Edits: field.Key.SetText(best), Safe: certain})
 		s.omitted = append(s.omitted, append(field.Parent.Steps(), best))
 	case len(t.Fields()) <= 8 && len(free) > 0:
 		d.Message += "; it can have " + listing(free, "and")

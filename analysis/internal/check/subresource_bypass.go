@@ -30,12 +30,12 @@ var bypassRoutes = []bypassRoute{
 
 // subresourceBypass reports, once for each subresource, the first field that is checked and can change through it.
 func subresourceBypass(p *pass) {
-	if p.Flow == nil || policy.FamilyOf(p.doc) != policy.Validating || p.doc.Root.At("spec", "matchConstraints").Templated() {
+	if p.Flow == nil || p.policy == nil || p.policy.Mutates() || p.policy.Match().Templated() {
 		return
 	}
 	told := map[string]bool{}
 	for _, e := range p.Flow.Expressions {
-		if e.Role != policy.Validation && e.Role != policy.Variable {
+		if !e.Is(policy.Validation, policy.Variable) {
 			continue
 		}
 		for _, read := range e.Reads {
@@ -61,7 +61,7 @@ func (p *pass) unmatchedRoute(read flow.Read, route bypassRoute) *schema.Resourc
 		_, named, _ := strings.Cut(strings.Trim(d.Location.Text(), `"'`), "/")
 		return d.Code == diag.UnknownResource && (named == route.subresource || diag.Suggest(named, []string{route.subresource}) != "")
 	}
-	if slices.ContainsFunc(p.Flow.Subjects, func(s *flow.Subject) bool { return s.Resource == sub }) || slices.ContainsFunc(p.Diagnostics, meant) {
+	if slices.ContainsFunc(p.Flow.Subjects, func(s *policy.Subject) bool { return s.Resource == sub }) || slices.ContainsFunc(p.Diagnostics, meant) {
 		return nil
 	}
 	return sub
@@ -89,9 +89,9 @@ func bypassDiagnostic(e *flow.Expression, read flow.Read, route bypassRoute, sub
 	}
 	d.Message += "; add it to `resources`"
 	rule := read.Subject.Entry.Parent.Parent
-	edits := appendItem(rule, "resources", sub.Path())
+	edits := rule.AppendItem("resources", sub.Path())
 	if !slices.Contains(read.Subject.Operations, "UPDATE") {
-		edits = appendItem(rule.Parent.Parent, "resourceRules", source.Ordered{
+		edits = rule.Parent.Parent.AppendItem("resourceRules", source.Ordered{
 			{Key: "apiGroups", Value: []string{sub.Group}}, {Key: "apiVersions", Value: []string{sub.Version}},
 			{Key: "operations", Value: []string{"UPDATE"}}, {Key: "resources", Value: []string{sub.Path()}},
 		})

@@ -98,7 +98,7 @@ func (x *expression) mismatch(f *flow.Finding) diag.Diagnostic {
 
 // callSpan is all of a call if that is short, and else its name.
 func (x *expression) callSpan(n *policy.Node) source.Span {
-	if at := x.Location(n.Span); firstLines(at) != at {
+	if at := x.Location(n.Span); at.FirstLines() != at {
 		return n.NameSpan
 	}
 	return n.Span

@@ -32,7 +32,7 @@ func (x *expression) refusedType(issue policy.Issue) diag.Diagnostic {
 	case issue.Stage == policy.Returning:
 		return x.wrongResult()
 	case issue.Stage == policy.Planning:
-		return x.mistyped(issue.Span, "%s computes this when it compiles the expression, and fails: %s; correct the literal", x.runner(), message)
+		return x.mistyped(issue.Span, "%s computes this when it compiles the expression, and fails: %s; correct the literal", x.Host.Runner, message)
 	case starts("found no matching overload") && len(quoted) == 2:
 		return x.noOverload(n, splitTypes(quoted[1]))
 	case starts("type ") && len(quoted) == 1 && n.Target != nil && n.Kind == policy.Select:
@@ -45,12 +45,12 @@ func (x *expression) refusedType(issue policy.Issue) diag.Diagnostic {
 		return x.mistyped(n.Span, notACondition, indefinite(quoted[1]))
 	case starts("expected type") && len(quoted) == 2 && n.Parent != nil && n.Parent.Kind == policy.Entry && !n.Parent.Optional:
 		return x.mixedLiteral(n, quoted[0], quoted[1])
-	case starts("invalid ") && n.Kind == policy.Literal && x.Family == policy.ConditionRules:
+	case starts("invalid ") && n.Kind == policy.Literal && x.Host.Standalone:
 		return x.mistyped(n.Span, "this fails whenever it runs: %s; correct the literal", literalFault(n, message))
 	case starts("invalid ") && n.Kind == policy.Literal:
-		return x.mistyped(n.Span, "%s refuses this: %s; correct the literal", x.runner(), literalFault(n, message))
+		return x.mistyped(n.Span, "%s refuses this: %s; correct the literal", x.Host.Runner, literalFault(n, message))
 	}
-	return x.mistyped(issue.Span, "%s refuses this: %s", x.runner(), message)
+	return x.mistyped(issue.Span, "%s refuses this: %s", x.Host.Runner, message)
 }
 
 // splitTypes takes apart the checker's "(int, map(string, int))" or "string.(int)".
@@ -123,7 +123,7 @@ func (x *expression) wrongResult() diag.Diagnostic {
 	types := x.Info(root).Types
 	isRight := len(types) > 0 && !slices.ContainsFunc(types, func(t flow.Type) bool { return t.String() != wanted[0] })
 	if got == "dyn" {
-		d.Message += fmt.Sprintf(": %s does not know the types of an object's fields when it compiles", x.runner())
+		d.Message += fmt.Sprintf(": %s does not know the types of an object's fields when it compiles", x.Host.Runner)
 	}
 	advise := func(advice, title string, safe bool, edits ...source.Edit) diag.Diagnostic {
 		d.Message += "; " + advice
@@ -138,7 +138,7 @@ func (x *expression) wrongResult() diag.Diagnostic {
 		return advise("compare it with a value", "", false)
 	case wanted[0] == "string" && slices.Contains([]string{"dyn", "int", "double", "bool"}, got):
 		return advise("convert it with `string()`", "Convert it with string()", isRight, surround(root.Span, "string(", ")")...)
-	case x.Role == policy.JSONPatch && got == "JSONPatch":
+	case x.Is(policy.JSONPatch) && got == "JSONPatch":
 		return advise("put it in a list", "Put it in a list", true, surround(root.Span, "[", "]")...)
 	}
 	return d

@@ -36,7 +36,7 @@ func undeclared(x *expression) {
 		}
 	}
 	for _, issue := range take(&x.issues, func(issue policy.Issue) bool {
-		return strings.HasPrefix(issue.Message, undefinedIssue) && variableRead(issue.Node)
+		return strings.HasPrefix(issue.Message, undefinedIssue) && issue.Node.IsVariable()
 	}) {
 		if !x.Node.Doc.IsFragment() && !x.Owner.Get("variables").Templated() || diag.Suggest(issue.Node.Name, x.earlierVariables()) != "" {
 			x.add(x.undefinedVariable(issue.Node))
@@ -58,18 +58,13 @@ func belongsToCall(ident *policy.Node, undeclared []*policy.Node) bool {
 	return false
 }
 
-// variableRead reports whether a node is variables.name.
-func variableRead(n *policy.Node) bool {
-	return n.Kind == policy.Select && n.Target.Kind == policy.Ident && n.Target.Name == "variables" && n.Target.Declaration() == nil
-}
-
 func (x *expression) earlierVariables() []string {
 	var names []string
-	for _, e := range x.pass.expressions {
+	for _, e := range x.pass.Expressions {
 		if e.Site == x.Site {
 			break
 		}
-		if e.Role == policy.Variable {
+		if e.Is(policy.Variable) {
 			names = append(names, e.Name)
 		}
 	}
@@ -77,8 +72,8 @@ func (x *expression) earlierVariables() []string {
 }
 
 func (x *expression) undefinedVariable(n *policy.Node) diag.Diagnostic {
-	for _, e := range x.pass.expressions {
-		if e.Role != policy.Variable || e.Name != n.Name {
+	for _, e := range x.pass.Expressions {
+		if !e.Is(policy.Variable) || e.Name != n.Name {
 			continue
 		}
 		if e.Site == x.Site {
@@ -103,22 +98,24 @@ var counterparts = map[string]string{
 
 func (x *expression) undeclaredVariable(n *policy.Node, spans []source.Span) diag.Diagnostic {
 	span := n.Span
-	if n.Parent != nil && variableRead(n.Parent) {
+	if n.Parent != nil && n.Parent.IsVariable() {
 		span = n.Parent.Span
 	}
 	say := func(format string, args ...any) diag.Diagnostic {
 		return x.diagnose(diag.Undeclared, span, format, args...)
 	}
 	names := []string{"true", "false", "null"}
-	names = append(names, slices.DeleteFunc(slices.Clone(x.Role.Variables), func(name string) bool { return !x.Declares(name) })...)
-	switch isPolicy := isPolicy(x.Node.Doc); {
+	for _, input := range x.Inputs() {
+		names = append(names, input.Name)
+	}
+	switch isPolicy := x.pass.policy != nil; {
 	case n.Name == "params" && isPolicy:
 		return say("`params` exists only in a policy that has a `paramKind`; add one")
-	case n.Name == "variables" && isPolicy && x.Role == policy.MatchCondition:
+	case n.Name == "variables" && isPolicy && x.Is(policy.MatchCondition):
 		return say("a match condition cannot read `variables`: it runs before them, so write the expression out here")
 	case n.Name == "variables" && isPolicy:
 		return say("this policy defines no `variables`; add them under `spec.variables`")
-	case n.Name == "authorizer" && x.Role == policy.Message:
+	case n.Name == "authorizer" && x.Is(policy.Message):
 		return say("a message expression cannot use `authorizer`; ask it in the validation")
 	case slices.Contains(names, counterparts[n.Name]):
 		// A rule's self is seldom the whole object, so only a constant is certain.
@@ -134,8 +131,8 @@ func (x *expression) undeclaredVariable(n *policy.Node, spans []source.Span) dia
 			return say("`%s` exists only inside the brackets of its `%s`; move this in there", n.Name, node.Name).WithRelated(x.Location(node.NameSpan), "the loop")
 		}
 	}
-	if call := n.Parent; n.Name == "sets" && x.Family == policy.ConditionRules && call != nil && call.Target == n {
-		return say("OCM has no function `sets.%s`; use `all` or `exists` with `in`", call.Name)
+	if call := n.Parent; n.Name == "sets" && call != nil && call.Target == n && !x.Env.HasFunction("sets.contains") {
+		return say("%s has no function `sets.%s`; use `all` or `exists` with `in`", x.Host.Runner, call.Name)
 	}
 	if owner := x.ownerOfName(n.Name); owner != "" {
 		return x.rename(d, owner+"."+n.Name, owner == "variables", spans...)
@@ -163,12 +160,12 @@ func (x *expression) ownerOfName(name string) string {
 	if x.Declares("variables") && slices.Contains(x.earlierVariables(), name) {
 		return "variables"
 	}
-	if x.Family == policy.CRD && x.pass.catalog.RuleType(x.Owner).Field(name) != nil {
+	if x.OnSchema() && x.pass.catalog.RuleType(x.Owner).Field(name) != nil {
 		return "self"
 	}
 	for _, subject := range x.pass.Flow.Subjects {
 		if subject.Type.Field(name) != nil {
-			return "object"
+			return x.Role.Inputs[0].Name
 		}
 	}
 	return ""
@@ -194,14 +191,14 @@ func (x *expression) undeclaredFunction(n *policy.Node, prefixed bool, spans []s
 	switch {
 	case name == "has":
 		return x.diagnose(diag.Undeclared, spans[0], "has() is no method and takes one field, as in `has(a.b)`; to test for a key or an item, use `in`")
-	case x.Family == policy.ConditionRules && len(n.Args) == 3 && slices.Contains(names, name):
-		return x.diagnose(diag.Undeclared, spans[0], "OCM has no loops with two variables; loop over the keys, and index with them")
+	case len(n.Args) == 3 && slices.Contains(names, name) && !slices.Contains(names, "transformList"):
+		return x.diagnose(diag.Undeclared, spans[0], "%s has no loops with two variables; loop over the keys, and index with them", x.Host.Runner)
 	case slices.Contains(names, name):
 		return x.diagnose(diag.Undeclared, spans[0], "`%s` follows a list or map and takes a loop variable first, as in `items.%s(x, ...)`", name, name)
 	case name == "jsonpatch.escapeKey":
 		return x.diagnose(diag.Undeclared, spans[0], "`%s` exists only in the expression of a mutation; call it there", name)
 	}
-	d := x.diagnose(diag.Undeclared, spans[0], "%s has no function `%s`", x.runner(), name)
+	d := x.diagnose(diag.Undeclared, spans[0], "%s has no function `%s`", x.Host.Runner, name)
 	if proper := foreignFunctions[name]; slices.Contains(names, proper) {
 		return x.rename(d, proper, false, spans...)
 	}
@@ -219,7 +216,7 @@ func (x *expression) undeclaredType(n *policy.Node, spans []source.Span) diag.Di
 	}
 	d := x.diagnose(diag.Undeclared, n.NameSpan, "there is no type `%s`", n.Name)
 	best := diag.Suggest(first, []string{"Object", "JSONPatch"})
-	if best == "" || x.Role != policy.ApplyConfiguration && x.Role != policy.JSONPatch {
+	if best == "" || !x.IsMutation() {
 		return d
 	}
 	if dotted {
@@ -230,7 +227,7 @@ func (x *expression) undeclaredType(n *policy.Node, spans []source.Span) diag.Di
 
 // unboundAuthorizer finds the one place where the server declares a variable and then gives it no value.
 func (x *expression) unboundAuthorizer() {
-	if x.Role != policy.AuditAnnotation {
+	if !x.Is(policy.AuditAnnotation) {
 		return
 	}
 	for n := range x.Root.All() {

@@ -83,7 +83,7 @@ func (x *expression) unguarded(c chain, mentions []chain) diag.Diagnostic {
 	}
 	worst := gravest(slices.Concat(mentions...))
 	d := ranked(x.diagnose(diag.UnguardedField, span, "%s may be absent: %s %s; %s",
-		listing(names, "and"), x.lacking(worst), x.outcome(worst, "no such key"), x.guardAdvice(steps)), worst)
+		listing(names, "and"), x.lacking(worst), x.outcome(worst, "no such key"), x.guardAdvice(steps, worst)), worst)
 	for i, mention := range mentions {
 		reads = append(reads, mention[len(mention)-1].Node)
 		if i > 0 {
@@ -98,7 +98,7 @@ func (x *expression) unguarded(c chain, mentions []chain) diag.Diagnostic {
 }
 
 // guardAdvice says how to make the steps of a path safe to read.
-func (x *expression) guardAdvice(steps []*policy.Node) string {
+func (x *expression) guardAdvice(steps []*policy.Node, f *flow.Finding) string {
 	var tests []string
 	for _, g := range x.presenceTests(steps...) {
 		tests = append(tests, g.holds)
@@ -107,8 +107,11 @@ func (x *expression) guardAdvice(steps []*policy.Node) string {
 	if len(advice) > 80 || source.IsPlaceholder(advice) {
 		advice = "test each step with `has()` or `in` first"
 	}
-	if x.Family == policy.CRD && len(x.Info(steps[len(steps)-1]).Fields) > 0 {
+	if x.OnSchema() && len(x.Info(steps[len(steps)-1]).Fields) > 0 {
 		return advice + ", or give the field a default or make it required"
+	}
+	if len(f.Subjects) > 0 && f.Subjects[0].Advice != "" {
+		return advice + ", or " + f.Subjects[0].Advice
 	}
 	return advice + ", or read it with `?` and `orValue`"
 }
@@ -162,7 +165,7 @@ func (x *expression) defaultFix(mentions []chain) diag.Fix {
 		first, end := c[0].Node, endOfPath(c[0].Node)
 		types := x.Info(end).Types
 		if len(types) == 0 || zeroValues[types[0].CEL.Kind()] == "" || end.Parent != nil && end.Parent.Name == "has" ||
-			x.Family == policy.CRD && types[0].String() == "object" {
+			x.Host.Typed && types[0].String() == "object" {
 			return diag.Fix{}
 		}
 		mark := first.NameSpan.Start

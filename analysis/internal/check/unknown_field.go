@@ -20,12 +20,12 @@ func unknownFields(x *expression) {
 	findings := x.takeFindings(flow.UnknownField)
 	for _, issue := range x.takeIssues(undefinedIssue) {
 		// A patch shows only part of a schema.
-		if x.Family != policy.CRD || !x.Node.Doc.IsFragment() {
+		if !x.OnSchema() || !x.Node.Doc.IsFragment() {
 			findings = append(findings, x.refusedField(issue.Node))
 		}
 	}
 	for n := range x.Root.All() {
-		if n.Kind == policy.Entry && n.Parent.Name == "JSONPatch" && x.Role == policy.JSONPatch && !slices.Contains(patchFields, n.Name) {
+		if n.Kind == policy.Entry && n.Parent.Name == "JSONPatch" && x.Is(policy.JSONPatch) && !slices.Contains(patchFields, n.Name) {
 			take(&x.issues, func(issue policy.Issue) bool { return issue.Node == n })
 			findings = append(findings, &flow.Finding{Node: n, Name: n.Name, Certain: true, Got: []flow.Type{{}}, Choices: patchFields})
 		}
@@ -88,20 +88,20 @@ func (x *expression) unknownField(f *flow.Finding, mentions []*flow.Finding) dia
 	unescaped, _ := apiservercel.Unescape(f.Name)
 	best, certain := diag.Nearest(f.Name, f.Choices)
 	switch {
-	case x.Family == policy.CRD && n.Target != nil && n.Target.Name == "metadata" && typ.Field("generateName") != nil && best == "":
+	case x.OnSchema() && n.Target != nil && n.Target.Name == "metadata" && typ.Field("generateName") != nil && best == "":
 		d.Message += ": of the metadata, a CRD's rule sees only `name` and `generateName`; check the rest in an admission policy"
-	case x.Family == policy.CRD && typ != nil && typ.Node.At("properties", f.Name) != nil:
+	case x.OnSchema() && typ != nil && typ.Node.At("properties", f.Name) != nil:
 		d.Message += ": a rule cannot see a property whose schema gives no type; give it one"
 	case typ.Field(f.Name) == nil && n.Kind == policy.Select && n.Target.Name == "request" && x.Declares(f.Name):
 		return x.rename(d, f.Name, true, n.Span)
 	case typ.Field(f.Name) != nil:
 		d.Message = "the server does not declare `" + f.Name + "` in `" + x.code(n.Target.Span) + "`, and refuses the expression; read it through `dyn()`"
-	case typ.Field(unescaped) != nil && n.Kind == policy.Select && x.Family != policy.CRD:
+	case typ.Field(unescaped) != nil && n.Kind == policy.Select && !x.Host.Typed:
 		d.Message += ": only a CRD's rules escape names"
 		index := "[" + celString(unescaped) + "]"
 		d.Message += "; write `" + index + "`"
 		return d.WithFix(x.fix("Change to `"+index+"`", false, source.Edit{Span: source.Span{Start: n.Target.Outer.End, End: n.Span.End}, Text: index}))
-	case n.Parent != nil && n.Parent.Kind == policy.Macro && n.Parent.Name == "has" && x.Family != policy.CRD && len(x.Issues) == 0:
+	case n.Parent != nil && n.Parent.Kind == policy.Macro && n.Parent.Name == "has" && !x.Host.Typed && len(x.Issues) == 0:
 		d.Message += ", so this test is always false"
 		fallthrough
 	default:

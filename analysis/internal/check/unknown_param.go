@@ -3,24 +3,16 @@ package check
 import (
 	"slices"
 
-	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-func paramKindOf(policy *source.Document) (schema.GVK, bool) {
-	paramKind := policy.Root.At("spec", "paramKind")
-	apiVersion, hasVersion := known(paramKind.Get("apiVersion"))
-	kind, hasKind := known(paramKind.Get("kind"))
-	gvk := kubeschema.FromAPIVersionAndKind(apiVersion, kind)
-	return gvk, hasVersion && hasKind && gvk.Version != ""
-}
-
 // checkParamKind reports a paramKind that its group does not have. The server then fails every matching request.
-func checkParamKind(p *pass, node *source.Node) {
-	kind, ok := paramKindOf(p.doc)
+func checkParamKind(p *pass) {
+	kind, ok := p.policy.ParamKind()
 	if !ok || p.catalog.ResourceOf(kind) != nil || p.foreign(kind.Group) {
 		return
 	}
@@ -30,21 +22,22 @@ func checkParamKind(p *pass, node *source.Node) {
 	if builtin {
 		candidates = slices.Concat(inGroup, p.catalog.Match([]string{"*"}, []string{"*"}, []string{"*"}))
 	}
+	node := p.policy.ParamKindNode()
 	const consequence = "so the policy fails on every request that it matches"
 	if i := slices.IndexFunc(candidates, func(r *schema.Resource) bool { return r.Kind.Kind == kind.Kind }); i >= 0 {
 		at := node.Get("apiVersion")
 		d := diag.New(diag.UnknownResource, at.Location(), "%s is not served in `%s`, %s", kind.Kind, at.Text, consequence)
-		p.report(suggesting(d, at, candidates[i].Kind.GroupVersion().String(), false))
+		p.report(d.Suggesting(at, candidates[i].Kind.GroupVersion().String(), false))
 		return
 	}
-	var kinds []string
+	var names []string
 	for _, r := range inGroup {
-		kinds = append(kinds, r.Kind.Kind)
+		names = append(names, r.Kind.Kind)
 	}
-	best, certain := diag.Nearest(kind.Kind, kinds)
+	best, certain := diag.Nearest(kind.Kind, names)
 	d := diag.New(diag.UnknownResource, node.Get("kind").Location(), "`%s` has no kind `%s`, %s", kind.GroupVersion(), kind.Kind, consequence)
-	if best != "" && (builtin || diag.NearMiss(kind.Kind, kinds) != "") {
-		p.report(suggesting(d, node.Get("kind"), best, certain && builtin))
+	if best != "" && (builtin || diag.NearMiss(kind.Kind, names) != "") {
+		p.report(d.Suggesting(node.Get("kind"), best, certain && builtin))
 	} else if builtin {
 		p.report(d)
 	}
@@ -53,20 +46,19 @@ func checkParamKind(p *pass, node *source.Node) {
 // paramReference reports a binding's paramRef that cannot find its object. Params are often
 // made in the cluster, so one that the workspace lacks is reported only beside a near miss.
 func paramReference(p *pass) {
-	reference := p.doc.Root.At("spec", "paramRef")
-	if !isBinding(p.doc) || reference == nil || reference.Templated() {
+	if p.binding == nil {
 		return
 	}
-	bound := p.policyOf(p.doc)
-	if bound == nil {
+	reference, bound := p.binding.ParamRef(), p.binding.Policy(p.World)
+	if reference == nil || reference.Templated() || bound == nil {
 		return
 	}
-	if bound.Root.At("spec", "paramKind") == nil && !bound.Partial {
-		p.report(diag.New(diag.UnknownParam, reference.Key.Location(), "policy `%s` has no `paramKind`, so the server ignores this; add one there, or remove this",
-			bound.Name).
-			As(diag.Info).WithRelated(nameNode(bound).Location(), "the policy"))
+	if bound.ParamKindNode() == nil && !bound.Doc.Partial {
+		d := diag.New(diag.UnknownParam, reference.Key.Location(),
+			"policy `%s` has no `paramKind`, so the server ignores this; add one there, or remove this", bound.Doc.Name)
+		p.report(d.As(diag.Info).WithRelated(bound.Doc.NameNode().Location(), "the policy"))
 	}
-	kind, ok := paramKindOf(bound)
+	kind, ok := bound.ParamKind()
 	if !ok {
 		return
 	}
@@ -76,40 +68,33 @@ func paramReference(p *pass) {
 	case !resource.Namespaced && namespace.Str() != "":
 		p.report(diag.New(diag.UnknownParam, namespace.Key.Location(),
 			"%s has no namespace, so with one here every matching request fails; remove it", indefinite(kind.Kind)))
-	case resource.Namespaced && namespace.Str() == "" && !p.doc.Partial && p.doc.Root.At("spec", "matchResources", "resourceRules") == nil:
+	case resource.Namespaced && namespace.Str() == "" && !p.Doc.Partial && len(p.binding.Match().Rules()) == 0:
 		if clusterWide := p.clusterScopedIn(bound); clusterWide != nil {
 			p.report(diag.New(diag.UnknownParam, reference.Key.Location(),
 				"with no `namespace` the %s is looked up in the request's own, so every request for `%s`, which has none, fails; name one",
 				kind.Kind, clusterWide.Path()))
 		}
 	}
-	checkParamName(p, reference.Get("name"), kind)
+	checkParamName(p, reference.Get("name"), kinds.Kind(kind.GroupKind()))
 }
 
-func (p *pass) clusterScopedIn(bound *source.Document) *schema.Resource {
-	for _, rule := range bound.Root.At("spec", "matchConstraints", "resourceRules").Items() {
-		for _, r := range p.catalog.Match(rule.Get("apiGroups").Strings(), rule.Get("apiVersions").Strings(), rule.Get("resources").Strings()) {
-			// A request for a Namespace counts as being in it.
-			if !r.Namespaced && r.Name != "namespaces" && !exempt(r) && rule.Get("scope").Str() != "Namespaced" {
-				return r
-			}
+func (p *pass) clusterScopedIn(bound *model.Policy) *schema.Resource {
+	for _, subject := range bound.Subjects(p.catalog) {
+		// A request for a Namespace counts as being in it.
+		if r := subject.Resource; r != nil && !r.Namespaced && r.Name != "namespaces" {
+			return r
 		}
 	}
 	return nil
 }
 
-func checkParamName(p *pass, reference *source.Node, kind schema.GVK) {
-	name, ok := known(reference)
-	if !ok || p.named(p.doc.File, kind.Group, kind.Kind, name) != nil {
+func checkParamName(p *pass, reference *source.Node, kind kinds.Kind) {
+	name, ok := reference.Known()
+	if !ok || p.World.Named(kind, name) != nil || len(p.World.MayBeNamed(kind, reference)) > 0 {
 		return
 	}
-	for _, doc := range p.nearby(kind.Group, kind.Kind, byName, templatedKey) {
-		if mayName(reference, nameNode(doc)) {
-			return
-		}
-	}
-	names := namesOf(p.nearby(kind.Group, kind.Kind, nil, ""))
+	names := namesOf(p.World.Near(p.Doc, kind))
 	if best := diag.NearMiss(name, names); best != "" {
-		p.report(suggesting(diag.New(diag.UnknownParam, reference.Location(), "no %s in the workspace is named `%s`", kind.Kind, name), reference, best, false))
+		p.report(diag.New(diag.UnknownParam, reference.Location(), "no %s in the workspace is named `%s`", kind.Kind, name).Suggesting(reference, best, false))
 	}
 }

@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/kubernetes/pkg/kubeapiserver/admission/exclusion"
-
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -17,29 +16,29 @@ import (
 // unknownResources reports each entry of a rule's resources that no request can match. A rule
 // is the product of its lists, so an entry needs only one of the groups and one of the versions.
 func unknownResources(p *pass) {
-	match := p.doc.Root.At("spec", "matchConstraints")
-	if isBinding(p.doc) {
-		match = p.doc.Root.At("spec", "matchResources")
+	var match model.Match
+	if p.binding != nil {
+		match = p.binding.Match()
+	} else if p.policy != nil {
+		match = p.policy.Match()
 	}
-	for _, node := range slices.Concat(match.Get("resourceRules").Items(), match.Get("excludeResourceRules").Items()) {
-		rule := resourceRule{p, node, node.Get("apiGroups").Strings(), node.Get("apiVersions").Strings()}
-		if len(rule.groups) == 0 || len(rule.versions) == 0 || node.Get("apiGroups").Templated() || node.Get("apiVersions").Templated() {
+	for _, rule := range slices.Concat(match.Rules(), match.Exclusions()) {
+		r := resourceRule{p, rule, rule.Groups(), rule.Versions()}
+		if len(r.groups) == 0 || len(r.versions) == 0 || rule.Get("apiGroups").Templated() || rule.Get("apiVersions").Templated() {
 			continue
 		}
-		for _, entry := range node.Get("resources").Items() {
-			if text, ok := known(entry); ok && !strings.HasPrefix(text, "*") {
-				rule.check(entry)
+		for _, entry := range rule.Entries() {
+			if text, ok := entry.Known(); ok && !strings.HasPrefix(text, "*") {
+				r.check(entry)
 			}
 		}
 	}
-	if isPolicy(p.doc) {
-		checkParamKind(p, p.doc.Root.At("spec", "paramKind"))
-	}
+	checkParamKind(p)
 }
 
 type resourceRule struct {
 	*pass
-	node             *source.Node
+	rule             model.Rule
 	groups, versions []string
 }
 
@@ -73,7 +72,7 @@ func (r resourceRule) check(entry *source.Node) {
 	}
 	d := r.warn(entry, "`%s` has no subresource `%s`, so this matches nothing", name, subresource)
 	if best, certain := diag.Nearest(subresource, subresources); best != "" {
-		d = suggesting(d, entry, name+"/"+best, certain)
+		d = d.Suggesting(entry, name+"/"+best, certain)
 	} else if len(subresources) > 0 {
 		d.Message += "; it has " + listing(subresources, "and")
 	} else {
@@ -92,31 +91,26 @@ func (p *pass) foreign(group string) bool {
 	return strings.Contains(group, ".") && !strings.Contains(group, "/") && len(p.catalog.Resources(group)) == 0
 }
 
-func suggesting(d diag.Diagnostic, node *source.Node, text string, safe bool) diag.Diagnostic {
-	d.Message += "; did you mean `" + text + "`?"
-	return d.WithFix(diag.Fix{Title: "Change to " + text, Edits: respell(node, text), Safe: safe})
-}
-
 func (r resourceRule) wrongVersion(entry *source.Node, served []*schema.Resource) {
 	// The tables are those of the newest release, and an older one served more of these.
 	unstable := slices.ContainsFunc(r.versions, func(v string) bool { return strings.Contains(v, "alpha") || strings.Contains(v, "beta") })
-	if unstable && served[0].Source == nil && r.options.KubernetesVersion < policy.Newest() && slices.Contains(evolvingGroups, served[0].Group) {
+	if unstable && served[0].Source == nil && r.Version < policy.Newest() && slices.Contains(evolvingGroups, served[0].Group) {
 		return
 	}
-	versions := r.node.Get("apiVersions").Items()
+	versions := r.rule.Get("apiVersions").Items()
 	d := r.warn(entry, "`%s` is not served in version %s, so this matches nothing", entry.Text, listing(r.versions, "or"))
-	if len(versions) == 1 && len(r.node.Get("resources").Items()) == 1 {
+	if len(versions) == 1 && len(r.rule.Entries()) == 1 {
 		d.Location = versions[0].Location()
-		r.report(suggesting(d, versions[0], served[0].Version, false))
+		r.report(d.Suggesting(versions[0], served[0].Version, false))
 		return
 	}
 	d.Message += "; it is in `" + served[0].Version + "`"
-	r.report(d.WithFix(diag.Fix{Title: "Add version " + served[0].Version, Edits: appendItem(r.node, "apiVersions", served[0].Version)}))
+	r.report(d.WithFix(diag.Fix{Title: "Add version " + served[0].Version, Edits: r.rule.AppendItem("apiVersions", served[0].Version)}))
 }
 
 // evolvingGroups have dropped an alpha or beta version since the oldest target.
 var evolvingGroups = []string{
-	admissionGroup, "authentication.k8s.io", "certificates.k8s.io", "coordination.k8s.io", "flowcontrol.apiserver.k8s.io",
+	kinds.AdmissionGroup, "authentication.k8s.io", "certificates.k8s.io", "coordination.k8s.io", "flowcontrol.apiserver.k8s.io",
 	"networking.k8s.io", "resource.k8s.io", "scheduling.k8s.io", "storage.k8s.io", "storagemigration.k8s.io",
 }
 
@@ -125,7 +119,7 @@ func (r resourceRule) checkName(entry *source.Node, name string) {
 	inGroups := r.catalog.Match(r.groups, []string{"*"}, []string{"*"})
 	rest := strings.TrimPrefix(entry.Text, name)
 	if meant := calledBy(inGroups, name); meant != nil {
-		r.report(suggesting(r.warn(entry, "a rule names a resource by its lower-case plural, so `%s` matches nothing", name), entry, meant.Name+rest, true))
+		r.report(r.warn(entry, "a rule names a resource by its lower-case plural, so `%s` matches nothing", name).Suggesting(entry, meant.Name+rest, true))
 		return
 	}
 	if slices.ContainsFunc(r.groups, r.foreign) {
@@ -143,10 +137,10 @@ func (r resourceRule) checkName(entry *source.Node, name string) {
 	best, certain := diag.Nearest(name, names)
 	// A workspace may hold only some of a group's CRDs.
 	complete := !slices.Contains(r.groups, "*") && !slices.ContainsFunc(inGroups, func(r *schema.Resource) bool { return r.Source != nil })
-	older := r.options.KubernetesVersion < policy.Newest() && slices.ContainsFunc(r.groups, func(g string) bool { return slices.Contains(evolvingGroups, g) })
+	older := r.Version < policy.Newest() && slices.ContainsFunc(r.groups, func(g string) bool { return slices.Contains(evolvingGroups, g) })
 	switch {
 	case best != "" && (complete || diag.NearMiss(name, names) != "" && !slices.Contains(r.groups, "*")):
-		r.report(suggesting(d, entry, best+rest, certain && complete))
+		r.report(d.Suggesting(entry, best+rest, certain && complete))
 	case complete && !older:
 		d.Message += "; `kubectl api-resources` lists the names"
 		r.report(d)
@@ -167,10 +161,10 @@ func calledBy(resources []*schema.Resource, name string) *schema.Resource {
 // checkGroupSpelling reports an unknown group that is one slip away from the resource's own.
 func (r resourceRule) checkGroupSpelling(name string) {
 	for _, home := range r.catalog.Match([]string{"*"}, []string{"*"}, []string{name}) {
-		for _, group := range r.node.Get("apiGroups").Items() {
+		for _, group := range r.rule.Get("apiGroups").Items() {
 			near := diag.NearMiss(group.Text, []string{home.Group}) != ""
 			if r.foreign(group.Text) && (near || group.Text == home.Group+".k8s.io") && home.Source == nil {
-				r.report(suggesting(r.warn(group, "there is no group `%s`, so this matches nothing", group.Text), group, home.Group, false))
+				r.report(r.warn(group, "there is no group `%s`, so this matches nothing", group.Text).Suggesting(group, home.Group, false))
 				return
 			}
 		}
@@ -178,11 +172,11 @@ func (r resourceRule) checkGroupSpelling(name string) {
 }
 
 func (r resourceRule) wrongGroup(entry *source.Node, home *schema.Resource) bool {
-	for _, group := range r.node.Get("apiGroups").Items() {
+	for _, group := range r.rule.Get("apiGroups").Items() {
 		resources := r.catalog.Resources(group.Text)
 		if len(resources) == 0 {
 			d := r.warn(group, "there is no group `%s`, so this matches nothing; did you mean %s?", group.Text, groupNames([]string{home.Group}))
-			r.report(d.WithFix(diag.Fix{Title: fmt.Sprintf("Change to %q", home.Group), Edits: respell(group, home.Group)}))
+			r.report(d.WithFix(diag.Fix{Title: fmt.Sprintf("Change to %q", home.Group), Edits: group.SetText(home.Group)}))
 			return true
 		}
 		if resources[0].Source != nil {
@@ -191,9 +185,9 @@ func (r resourceRule) wrongGroup(entry *source.Node, home *schema.Resource) bool
 	}
 	d := r.warn(entry, "`%s` is in group %s, not %s, so this matches nothing; name that in `apiGroups`",
 		home.Name, groupNames([]string{home.Group}), groupNames(r.groups))
-	fix := diag.Fix{Title: fmt.Sprintf("Add group %q", home.Group), Edits: appendItem(r.node, "apiGroups", home.Group)}
-	if groups := r.node.Get("apiGroups").Items(); len(groups) == 1 && len(r.node.Get("resources").Items()) == 1 {
-		fix = diag.Fix{Title: fmt.Sprintf("Change the group to %q", home.Group), Edits: respell(groups[0], home.Group)}
+	fix := diag.Fix{Title: fmt.Sprintf("Add group %q", home.Group), Edits: r.rule.AppendItem("apiGroups", home.Group)}
+	if groups := r.rule.Get("apiGroups").Items(); len(groups) == 1 && len(r.rule.Entries()) == 1 {
+		fix = diag.Fix{Title: fmt.Sprintf("Change the group to %q", home.Group), Edits: groups[0].SetText(home.Group)}
 	}
 	r.report(d.WithFix(fix))
 	return true
@@ -210,36 +204,29 @@ func (r resourceRule) checkRequests(entry *source.Node, matched []*schema.Resour
 		possible = append(possible, resource.Operations...)
 	}
 	possible = slices.Compact(slices.Sorted(slices.Values(possible)))
-	operations, scope := r.node.Get("operations"), r.node.Get("scope").Str()
+	operations, scope := r.rule.Get("operations"), r.rule.Get("scope").Str()
 	reaches := func(op string) bool {
-		return !slices.Contains([]string{"CREATE", "UPDATE", "DELETE", "CONNECT"}, op) || slices.Contains(possible, op)
+		return !slices.Contains(model.Operations, op) || slices.Contains(possible, op)
 	}
 	all := func(holds func(*schema.Resource) bool) bool {
 		return !slices.ContainsFunc(matched, func(resource *schema.Resource) bool { return !holds(resource) })
 	}
 	switch {
-	case !r.judged(matched[0].Group) || r.node.Parent.Name == "excludeResourceRules":
-	case all(exempt):
+	case !r.judged(matched[0].Group) || r.rule.IsExclusion():
+	case all(model.IsExempt):
 		r.report(r.warn(entry, "the server never runs policies on `%s`, so this matches nothing; guard it with RBAC", entry.Text))
 	case len(possible) == 0:
 		r.report(r.warn(entry, "`%s` can only be read, and reads do not go through admission; guard it with RBAC", entry.Text))
 	case len(operations.Items()) > 0 && !operations.Templated() && !slices.ContainsFunc(operations.Strings(), reaches):
 		d := r.warn(entry, "requests for `%s` are admitted as %s, never as %s, so this matches nothing", entry.Text, listing(possible, "or"), listing(operations.Strings(), "or"))
-		fix := diag.Fix{Title: "Add operation " + possible[0], Edits: appendItem(r.node, "operations", possible[0])}
-		if len(r.node.Get("resources").Items()) == 1 {
-			fix = diag.Fix{Title: "Change the operation to " + possible[0], Edits: r.node.SetField("operations", possible[:1])}
+		fix := diag.Fix{Title: "Add operation " + possible[0], Edits: r.rule.AppendItem("operations", possible[0])}
+		if len(r.rule.Entries()) == 1 {
+			fix = diag.Fix{Title: "Change the operation to " + possible[0], Edits: r.rule.SetField("operations", possible[:1])}
 		}
 		d.Message += "; match `" + possible[0] + "`"
 		r.report(d.WithRelated(operations.Head(), "the operations").WithFix(fix))
-	case scope == "Cluster" && all(func(r *schema.Resource) bool { return r.Namespaced }),
-		scope == "Namespaced" && all(func(r *schema.Resource) bool { return !r.Namespaced }):
+	case !slices.ContainsFunc(matched, r.rule.InScope):
 		r.report(r.warn(entry, "`%s` does not have scope `%s`, so this matches nothing; remove the `scope`", entry.Text, scope).
-			WithRelated(r.node.Get("scope").Location(), "the scope"))
+			WithRelated(r.rule.Get("scope").Location(), "the scope"))
 	}
-}
-
-// exempt resources are kept from policies, so that a policy cannot lock a cluster's administrators out.
-func exempt(r *schema.Resource) bool {
-	isPolicyKind := r.Group == admissionGroup && slices.Contains(policyKinds, strings.TrimSuffix(r.Kind.Kind, "Binding"))
-	return isPolicyKind || slices.Contains(exclusion.Excluded(), kubeschema.GroupResource{Group: r.Group, Resource: r.Name})
 }

@@ -5,49 +5,32 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
-	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
 func unusedVariables(p *pass) {
-	if p.doc.Partial || !isPolicy(p.doc) {
+	if p.Doc.Partial || p.policy == nil {
 		return
 	}
 	read := map[string]bool{}
-	for _, e := range p.expressions {
+	for _, e := range p.Expressions {
 		if len(e.Issues) > 0 {
 			return // It may be about to read any of them.
 		}
 		for n := range e.Root.All() {
 			switch {
-			case variableRead(n):
+			case n.IsVariable():
 				read[n.Name] = true
-			case n.Kind == policy.Ident && n.Name == "variables" && (n.Parent == nil || !variableRead(n.Parent)):
+			case n.Kind == policy.Ident && n.Name == "variables" && (n.Parent == nil || !n.Parent.IsVariable()):
 				return
 			}
 		}
 	}
-	for _, e := range p.expressions {
+	for _, e := range p.Expressions {
 		name := e.Node.Parent.Get("name")
 		refused := slices.ContainsFunc(p.Diagnostics, func(d diag.Diagnostic) bool { return d.Location == name.Location() })
-		if e.Role == policy.Variable && e.Name != "" && !read[e.Name] && !refused {
+		if e.Is(policy.Variable) && e.Name != "" && !read[e.Name] && !refused {
 			d := diag.New(diag.UnusedVariable, name.Location(), "nothing reads `variables.%s`; use it or remove it", e.Name)
-			p.report(d.WithFix(diag.Fix{Title: "Remove the variable", Edits: removeItem(e.Node.Parent)}))
+			p.report(d.WithFix(diag.Fix{Title: "Remove the variable", Edits: e.Node.Parent.RemoveItem()}))
 		}
 	}
-}
-
-// removeItem deletes the lines of an item of a block list, and the list's key with its last item.
-func removeItem(item *source.Node) []source.Edit {
-	list, span := item.Parent, item.Span
-	_, aliased := item.Alias()
-	_, anchored := item.Anchor()
-	if _, listAliased := list.Alias(); item.InFlow() || aliased || anchored || listAliased {
-		return nil
-	}
-	if len(list.Items()) == 1 {
-		span = list.Extent()
-	}
-	file := item.Doc.File
-	end := min(file.LineAround(span.End).End+len(file.Newline()), len(file.Text))
-	return []source.Edit{{Span: source.Span{Start: file.LineAround(span.Start).Start, End: end}}}
 }

@@ -35,32 +35,33 @@ func (t trap) explains(d diag.Diagnostic) bool {
 }
 
 func yamlTraps(p *pass) {
-	if p.doc.Err != nil {
+	if p.Doc.Err != nil {
 		trapsInBrokenDocument(p)
 		return
 	}
 	unparsed := map[*source.Node]bool{}
-	for _, e := range p.expressions {
+	for _, e := range p.Expressions {
 		unparsed[e.Node] = e.Root == nil
 		if !e.Node.Templated() && !foldedComment(p, e) && e.Root == nil {
-			doubledQuote(p, e.Node)
+			doubledQuote(p, e.Site)
 		}
 	}
-	for _, node := range expressionFields(p.doc) {
+	for _, slot := range p.host.Slots(p.Doc) {
+		node := slot.Node
 		tag, tagged := node.Tag()
-		tagged = tagged && p.doc.File.Text[tag.Start:tag.End] != "!!str"
+		tagged = tagged && p.Doc.File.Text[tag.Start:tag.End] != "!!str"
 		if _, aliased := node.Alias(); aliased || node.Templated() || !tagged && node.Kind == source.Scalar && !unparsed[node] {
 			continue
 		}
-		if d, ok := needsQuotes(p.doc.File, leadOf(node), node.Parent.Style == source.Flow); ok {
-			p.trapped(node, d, d.Location.Span.End)
+		if d, ok := needsQuotes(p.Doc.File, leadOf(node), node.Parent.Style == source.Flow); ok {
+			p.trapped(slot, d, d.Location.Span.End)
 		}
 	}
 }
 
-func (p *pass) trapped(node *source.Node, d diag.Diagnostic, end int) {
-	list := node.Parent.Parent.Name
-	p.traps = append(p.traps, trap{source.Span{Start: leadOf(node).Start, End: max(end, node.Span.End)}, list == "variables" || list == "matchConditions"})
+func (p *pass) trapped(site *policy.Site, d diag.Diagnostic, end int) {
+	field := source.Span{Start: leadOf(site.Node).Start, End: max(end, site.Node.Span.End)}
+	p.traps = append(p.traps, trap{field, site.Is(policy.Variable, policy.MatchCondition)})
 	p.report(d)
 }
 
@@ -81,40 +82,7 @@ func leadOf(node *source.Node) source.Span {
 	return source.Span{Start: start, End: start + 1}
 }
 
-// expressionList is the one field whose items are expressions.
-const expressionList = "celExpressions"
-
-var expressionKeys = []string{"expression", "messageExpression", "valueExpression", "rule"}
-
-// expressionFields lists the values that should be expressions, whatever YAML has made of them.
-func expressionFields(doc *source.Document) []*source.Node {
-	var fields []*source.Node
-	doc.Root.Get("spec").Walk(func(node *source.Node) bool {
-		holder := node.Parent
-		switch {
-		case isCRD(doc) && (holder.Parent == nil || holder.Parent.Name != rulesKey):
-		case node.Name == "manifests": // A ManifestWork's cargo is not its own.
-			return false
-		case node.Name == expressionList:
-			fields = append(fields, node.Items()...)
-		case slices.Contains(expressionKeys, node.Name) && holder.Parent != nil && (holder.Parent.Kind == source.Sequence || isPolicy(doc)):
-			fields = append(fields, node)
-		}
-		return true
-	})
-	for _, webhook := range doc.Root.Get("webhooks").Items() {
-		for _, condition := range webhook.Get("matchConditions").Items() {
-			if node := condition.Get("expression"); node != nil {
-				fields = append(fields, node)
-			}
-		}
-	}
-	return fields
-}
-
-var expressionKey = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)(?:^[ \t]*(?:- +)*|([{,]) *)((?:` + strings.Join(expressionKeys, "|") + "|" + expressionList + `):)\s`)
-})
+var anyKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)(?:^[ \t]*(?:- +)*|([{,]) *)(\w+:)`) })
 
 type lead struct {
 	source.Span
@@ -122,12 +90,21 @@ type lead struct {
 }
 
 // leadsIn finds by its text alone where a document seems to have expressions.
-func leadsIn(doc *source.Document) []lead {
+func leadsIn(doc *source.Document, kind *policy.Kind) []lead {
+	holdsList := map[string]bool{}
+	for _, section := range kind.Sections {
+		for _, slot := range section.Slots {
+			key, isList := policy.Key(slot.Path)
+			holdsList[key] = isList
+		}
+	}
 	var leads []lead
 	file, from := doc.File, doc.Span.Start
-	for _, match := range expressionKey().FindAllStringSubmatchIndex(file.Text[from:doc.Span.End], -1) {
+	for _, match := range anyKey().FindAllStringSubmatchIndex(file.Text[from:doc.Span.End], -1) {
 		key := source.Span{Start: from + match[4], End: from + match[5]}
-		if file.Text[key.Start:key.End-1] != expressionList {
+		if isList, isSlot := holdsList[file.Text[key.Start:key.End-1]]; !isSlot || strings.IndexAny(file.Text[key.End:], " \t\r\n") != 0 {
+			continue
+		} else if !isList {
 			leads = append(leads, lead{key, match[2] >= 0})
 			continue
 		}
@@ -145,11 +122,11 @@ func leadsIn(doc *source.Document) []lead {
 
 // trapsInBrokenDocument reports the expressions that need quotes, if they are why the document does not parse.
 func trapsInBrokenDocument(p *pass) {
-	file, span := p.doc.File, p.doc.Span
+	file, span := p.Doc.File, p.Doc.Span
 	var found []diag.Diagnostic
 	var keyLines []int
 	var edits []source.Edit
-	for _, key := range leadsIn(p.doc) {
+	for _, key := range leadsIn(p.Doc, p.kind) {
 		if len(edits) > 0 && key.Start < edits[len(edits)-1].Span.End {
 			continue
 		}
@@ -164,11 +141,11 @@ func trapsInBrokenDocument(p *pass) {
 	repaired := source.NewFile(file.Path, source.Apply(file.Text, edits))
 	mended := repaired.DocumentAt(span.Start + 1)
 	for i, d := range found {
-		genuine := d.Location.Span.Contains(p.doc.Err.Location.Span.Start)
+		genuine := d.Location.Span.Contains(p.Doc.Err.Location.Span.Start)
 		if mended != nil && mended.Err == nil {
 			// A description may hold what looks like a field.
-			genuine = slices.ContainsFunc(expressionFields(mended), func(node *source.Node) bool {
-				return repaired.Position(leadOf(node).Start).Line == keyLines[i]
+			genuine = slices.ContainsFunc(p.host.Slots(mended), func(slot *policy.Site) bool {
+				return repaired.Position(leadOf(slot.Node).Start).Line == keyLines[i]
 			})
 		}
 		if !genuine {
@@ -199,23 +176,23 @@ func foldedComment(p *pass, e policy.Expression) bool {
 		at.Span.End = at.File.LineAround(at.Span.Start).End
 		d := diag.New(diag.YAMLTrap, at, "YAML joins the next line to this comment, so the server never sees the code there; use a `|` block")
 		if e.Node.Style == source.Folded {
-			header := source.Span{Start: e.Node.Span.Start, End: e.Node.Span.Start + 1}
-			d = d.WithFix(diag.Fix{Title: "Keep the line breaks with `|`", Edits: []source.Edit{{Span: header, Text: "|"}}, Safe: true})
+			d = d.WithFix(diag.Fix{Title: "Keep the line breaks with `|`", Edits: e.Node.SetBlockStyle("|"), Safe: true})
 		}
-		p.trapped(e.Node, d, 0)
+		p.trapped(e.Site, d, 0)
 		return true
 	}
 	return false
 }
 
 // doubledQuote reports CEL's empty string between YAML's single quotes, where it stands for one quote.
-func doubledQuote(p *pass, node *source.Node) {
+func doubledQuote(p *pass, site *policy.Site) {
+	node := site.Node
 	if node.Style != source.SingleQuoted {
 		return
 	}
 	written := node.Location().Text()
 	if meant := written[1 : len(written)-1]; strings.Contains(meant, "''") && parsesAsCEL(meant) {
 		d := diag.New(diag.YAMLTrap, node.Location(), "between single quotes YAML reads `''` as one quote, so CEL's empty string is lost; use double quotes")
-		p.trapped(node, d.WithFix(diag.Fix{Title: "Change the quotes", Edits: []source.Edit{{Span: node.Span, Text: source.Quote(meant)}}}), 0)
+		p.trapped(site, d.WithFix(diag.Fix{Title: "Change the quotes", Edits: []source.Edit{{Span: node.Span, Text: source.Quote(meant)}}}), 0)
 	}
 }

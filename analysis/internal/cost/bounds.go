@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -37,38 +38,7 @@ func (p Place) Bound() (uint64, bool) {
 }
 
 // String names the place as a field of the resource: "spec.hosts[]".
-func (p Place) String() string {
-	path := ""
-	for _, step := range stepsTo(p.Node) {
-		path = step.name + path
-	}
-	return strings.TrimPrefix(path, ".")
-}
-
-type step struct {
-	from *source.Node
-	name string
-}
-
-// stepsTo lists the steps from the root of a schema to one of its nodes, last first.
-func stepsTo(node *source.Node) []step {
-	var lineage []*source.Node
-	for n := node; n != nil; n = n.Parent {
-		lineage = append(lineage, n)
-	}
-	const rootDepth = 5 // spec.versions[i].schema.openAPIV3Schema
-	var steps []step
-	for i := len(lineage) - 1 - rootDepth; i > 0; i-- {
-		from, name := lineage[i], "[]"
-		if lineage[i-1] == from.Get("properties") && i > 1 {
-			i--
-			name = "." + lineage[i-1].Name
-		}
-		steps = append(steps, step{from, name})
-	}
-	slices.Reverse(steps)
-	return steps
-}
+func (p Place) String() string { return strings.TrimPrefix(schema.PathTo(p.Node), ".") }
 
 // Bound is a size for a place.
 type Bound struct {

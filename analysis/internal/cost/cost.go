@@ -30,12 +30,10 @@ type Estimate struct {
 // Over reports whether the expression costs more than its limit.
 func (e Estimate) Over() bool { return e.Limit > 0 && e.Cost > e.Limit }
 
-// Budget is a limit that several expressions share.
+// Budget is a shared limit, with the expressions that share it.
 type Budget struct {
-	// Name says what shares it, as in "the match conditions".
-	Name  string
+	policy.Budget
 	Parts []Estimate
-	Limit uint64
 }
 
 // Total is the sum of some costs.
@@ -88,16 +86,16 @@ func estimate(e policy.Expression, once *policy.Node, size sizer) uint64 {
 	if e.Checked == nil {
 		return 0
 	}
-	var estimator checker.CostEstimator = sizer(func(node checker.AstNode) *checker.SizeEstimate {
+	var sizes checker.CostEstimator = sizer(func(node checker.AstNode) *checker.SizeEstimate {
 		if once != nil && writtenAs(e, node.Expr()) == once {
 			return atMost(1)
 		}
 		return size(node)
 	})
-	if e.Family != policy.ConditionRules { // OCM does not charge for Kubernetes' functions.
-		estimator = &library.CostEstimator{SizeEstimator: estimator}
+	if !e.Host.Standalone {
+		sizes = &library.CostEstimator{SizeEstimator: sizes}
 	}
-	result, err := e.Env.EstimateCost(e.Checked, estimator)
+	result, err := e.Env.EstimateCost(e.Checked, sizes)
 	if err != nil {
 		return 0 // Only a faulty cost option fails.
 	}

@@ -12,6 +12,7 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/cel/environment"
 
+	"github.com/preadmit/preadmit/analysis/internal/crd"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -69,7 +70,7 @@ func serverCosts(t *testing.T, doc *source.Document) map[string]uint64 {
 }
 
 func estimatesOf(doc *source.Document) []Estimate {
-	estimates, _ := Rules(policy.Compile(policy.Sites(doc), 0))
+	estimates, _ := Rules(policy.Compile(crd.Host.Sites(doc), 0))
 	return estimates
 }
 

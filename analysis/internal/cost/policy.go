@@ -11,7 +11,6 @@ import (
 	"github.com/google/cel-go/common"
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
-	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
@@ -31,29 +30,33 @@ func (s Sizes) OrDefaults() Sizes {
 // Schemas gives the schemas that a node's value may have; none if they are not known.
 type Schemas func(site *policy.Site, node *policy.Node) []*schema.Type
 
-// Policy estimates expressions that are limited only as they run, and gives the budgets that they share.
+// Policy estimates the expressions that no schema bounds, and gives the budgets that they share.
 func Policy(expressions []policy.Expression, sizes Sizes, schemas Schemas) ([]Estimate, []Budget) {
-	m := &model{sizes: sizes, schemas: schemas, variables: map[string]Estimate{}, variableSizes: map[string]uint64{}}
+	m := &estimator{sizes: sizes, schemas: schemas, variables: map[string]Estimate{}, variableSizes: map[string]uint64{}}
 	var estimates []Estimate
 	for _, e := range expressions {
 		recost := func(r resizing) uint64 { return m.cost(e, r.once) }
+		if e.Host.Estimate != nil {
+			own := e.Host.Estimate(e)
+			recost = func(resizing) uint64 { return own }
+		}
 		estimate := Estimate{Expression: e, Cost: recost(resizing{}), Limit: e.Role.CostLimit, recost: recost}
 		estimates = append(estimates, estimate)
-		if e.Role == policy.Variable && e.Checked != nil {
+		if e.Is(policy.Variable) && e.Checked != nil {
 			m.variables[e.Name], m.variableSizes[e.Name] = estimate, m.size(e, e.Root)
 		}
 	}
 	return estimates, m.budgets(estimates)
 }
 
-type model struct {
+type estimator struct {
 	sizes         Sizes
 	schemas       Schemas
 	variables     map[string]Estimate
 	variableSizes map[string]uint64
 }
 
-func (m *model) cost(e policy.Expression, once *policy.Node) uint64 {
+func (m *estimator) cost(e policy.Expression, once *policy.Node) uint64 {
 	if e.Checked == nil {
 		return 0
 	}
@@ -71,7 +74,7 @@ func (m *model) cost(e policy.Expression, once *policy.Node) uint64 {
 
 // withRanges sizes lists.range(n), which cel-go does only for a literal n. An environment's
 // own estimators come before any that are passed in, so it takes a new environment.
-func (m *model) withRanges(e policy.Expression) policy.Expression {
+func (m *estimator) withRanges(e policy.Expression) policy.Expression {
 	if !strings.Contains(e.Text, "range") {
 		return e
 	}
@@ -89,7 +92,7 @@ func (m *model) withRanges(e policy.Expression) policy.Expression {
 }
 
 // count is the most that an integer which counts items may be.
-func (m *model) count(e policy.Expression, n *policy.Node) uint64 {
+func (m *estimator) count(e policy.Expression, n *policy.Node) uint64 {
 	switch {
 	case n == nil:
 	case n.Kind == policy.Literal:
@@ -108,7 +111,7 @@ func (m *model) count(e policy.Expression, n *policy.Node) uint64 {
 }
 
 // selections counts the fields read from dyn values. Each costs 1 at run time, and nothing in cel-go's estimate.
-func (m *model) selections(e policy.Expression, n, once *policy.Node) uint64 {
+func (m *estimator) selections(e policy.Expression, n, once *policy.Node) uint64 {
 	if n == nil {
 		return 0
 	}
@@ -130,15 +133,13 @@ func typeOf(e policy.Expression, n *policy.Node) *types.Type {
 }
 
 // size is the number of items or characters in a node's value.
-func (m *model) size(e policy.Expression, n *policy.Node) uint64 {
+func (m *estimator) size(e policy.Expression, n *policy.Node) uint64 {
 	size := func(n *policy.Node) uint64 { return m.size(e, n) }
 	if text, ok := n.StringValue(); ok {
 		return uint64(len(text))
 	}
-	if name, ok := variableName(n); ok {
-		if size, ok := m.variableSizes[name]; ok {
-			return size
-		}
+	if size, ok := m.variableSizes[n.Name]; ok && n.IsVariable() {
+		return size
 	}
 	switch {
 	case n.Kind == policy.List || n.Kind == policy.Map:
@@ -180,7 +181,7 @@ func holdsContainers(field string) bool {
 	return slices.Contains([]string{"containers", "initContainers", "ephemeralContainers"}, field) || strings.HasSuffix(field, "ontainerStatuses")
 }
 
-func (m *model) sizeOfSchema(t *schema.Type) uint64 {
+func (m *estimator) sizeOfSchema(t *schema.Type) uint64 {
 	switch {
 	case t == nil || t.Kind == schema.Any:
 		return 0
@@ -198,7 +199,7 @@ func (m *model) sizeOfSchema(t *schema.Type) uint64 {
 	return 1
 }
 
-func (m *model) sizeOfType(t *types.Type, unknown uint64) uint64 {
+func (m *estimator) sizeOfType(t *types.Type, unknown uint64) uint64 {
 	switch t.Kind() {
 	case types.ListKind, types.MapKind:
 		return uint64(m.sizes.Items)
@@ -215,7 +216,7 @@ func (m *model) sizeOfType(t *types.Type, unknown uint64) uint64 {
 }
 
 // sizeByUse takes a value of unknown type for a string, unless it is used as a list or kept for later.
-func (m *model) sizeByUse(n *policy.Node) uint64 {
+func (m *estimator) sizeByUse(n *policy.Node) uint64 {
 	for n.Parent != nil && (n.Parent.Name == "orValue" || n.Parent.Name == operators.Conditional) {
 		n = n.Parent
 	}
@@ -226,52 +227,34 @@ func (m *model) sizeByUse(n *policy.Node) uint64 {
 	return uint64(m.sizes.Characters)
 }
 
-func variableName(n *policy.Node) (string, bool) {
-	return n.Name, n.Kind == policy.Select && n.Target.Kind == policy.Ident && n.Target.Name == "variables"
-}
-
 // budgets groups expressions as the server does when it evaluates them for one
 // binding. A variable is paid for once by each group that reads it.
-func (m *model) budgets(estimates []Estimate) []Budget {
+func (m *estimator) budgets(estimates []Estimate) []Budget {
 	var budgets []Budget
-	join := func(name string, limit uint64, part Estimate, alone bool) {
+	for _, part := range estimates {
+		shared := part.Expression.Role.Budget
+		if shared == nil {
+			continue
+		}
 		i := slices.IndexFunc(budgets, func(b Budget) bool {
-			return !alone && b.Name == name && b.Parts[0].Expression.Owner == part.Expression.Owner
+			return b.Budget == *shared && !b.PerExpression && (b.PerDocument || b.Parts[0].Expression.Owner == part.Expression.Owner)
 		})
 		if i < 0 {
-			i, budgets = len(budgets), append(budgets, Budget{Name: name, Limit: limit})
+			i, budgets = len(budgets), append(budgets, Budget{Budget: *shared})
 		}
 		budgets[i].Parts = m.withVariables(budgets[i].Parts, part)
-	}
-	for _, part := range estimates {
-		switch part.Expression.Role {
-		case policy.MatchCondition:
-			join("the match conditions", celconfig.RuntimeCELCostBudgetMatchConditions, part, false)
-		case policy.Validation, policy.Message:
-			join("the validations, with their messages and variables,", celconfig.RuntimeCELCostBudget, part, false)
-		case policy.AuditAnnotation:
-			join("the audit annotations and their variables", celconfig.RuntimeCELCostBudget, part, false)
-		case policy.ApplyConfiguration, policy.JSONPatch:
-			join("the mutation and its variables", celconfig.RuntimeCELCostBudget, part, true)
-		default:
-			if part.Expression.Family == policy.ConditionRules && part.Limit > 0 {
-				join("the condition rules of one manifest", celconfig.RuntimeCELCostBudget, part, false)
-			}
-		}
 	}
 	return budgets
 }
 
-func (m *model) withVariables(parts []Estimate, part Estimate) []Estimate {
+func (m *estimator) withVariables(parts []Estimate, part Estimate) []Estimate {
 	if slices.ContainsFunc(parts, func(p Estimate) bool { return p.Expression.Site == part.Expression.Site }) {
 		return parts
 	}
 	parts = append(parts, part)
 	for node := range part.Expression.Root.All() {
-		if name, ok := variableName(node); ok {
-			if variable, ok := m.variables[name]; ok {
-				parts = m.withVariables(parts, variable)
-			}
+		if variable, ok := m.variables[node.Name]; ok && node.IsVariable() {
+			parts = m.withVariables(parts, variable)
 		}
 	}
 	return parts

@@ -1,12 +1,15 @@
 package cost
 
 import (
+	"slices"
+
 	"github.com/google/cel-go/checker"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	apiservercel "k8s.io/apiserver/pkg/cel"
 
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -18,7 +21,8 @@ func Rules(expressions []policy.Expression) ([]Estimate, []Budget) {
 		recost := func(r resizing) uint64 { return ruleCost(e, r) }
 		estimates = append(estimates, Estimate{Expression: e, Cost: recost(resizing{}), Limit: validation.StaticEstimatedCostLimit, recost: recost})
 		if i == 0 || e.Version != expressions[i-1].Version {
-			budgets = append(budgets, Budget{Name: "the rules of version " + e.Version.Get("name").Str(), Limit: validation.StaticEstimatedCRDCostLimit})
+			name := "the rules of version " + e.Version.Get("name").Str()
+			budgets = append(budgets, Budget{Budget: policy.Budget{Name: name, Limit: validation.StaticEstimatedCRDCostLimit}})
 		}
 		last := &budgets[len(budgets)-1]
 		last.Parts = append(last.Parts, estimates[i])
@@ -31,7 +35,7 @@ func ruleCost(e policy.Expression, r resizing) uint64 {
 		return 0
 	}
 	once := estimate(e, r.once, func(node checker.AstNode) *checker.SizeEstimate { return r.sizeAt(e, node.Path()) })
-	if e.Role != policy.Rule {
+	if !e.Is(policy.Rule) {
 		return once // The server counts a message once, however many values fail.
 	}
 	return multiply(once, r.runs(e))
@@ -99,9 +103,9 @@ func (r resizing) runs(e policy.Expression) uint64 {
 // containersOf lists the lists and maps that a rule's schema node is inside, innermost first.
 func containersOf(site *policy.Site) []Place {
 	var containers []Place
-	for _, step := range stepsTo(site.Owner) {
-		if keyword := (Place{step.from}).Keyword(); keyword == "maxItems" || keyword == "maxProperties" {
-			containers = append(containers, Place{step.from})
+	for _, step := range slices.Backward(schema.StepsTo(site.Owner)) {
+		if keyword := (Place{step.From}).Keyword(); keyword == "maxItems" || keyword == "maxProperties" {
+			containers = append(containers, Place{step.From})
 		}
 	}
 	return containers
@@ -109,7 +113,7 @@ func containersOf(site *policy.Site) []Place {
 
 // Runs gives the lists and maps for each of whose values a CRD's rule is counted, innermost first.
 func (e Estimate) Runs() []Place {
-	if e.Expression.Role != policy.Rule {
+	if !e.Expression.Is(policy.Rule) {
 		return nil
 	}
 	return containersOf(e.Expression.Site)

@@ -7,7 +7,6 @@ import (
 	"github.com/google/cel-go/common/types/ref"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
-	"github.com/preadmit/preadmit/analysis/internal/explain"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -71,7 +70,7 @@ func (h Hits) add(e admission.Evaluation) {
 	run := &siteHits{Tally: tallyOf(e.Value), cost: e.Cost, branches: map[source.Span]Tally{}}
 	if e.Err != nil {
 		run.Tally = Tally{Failed: 1}
-	} else if explain.IsMutation(e.Site) {
+	} else if e.IsMutation() {
 		run.Tally = tallyOf(types.Bool(e.Changed))
 	}
 	if conditions := conditionsOf(e.Root); len(conditions) > 0 {

@@ -6,7 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/preadmit/preadmit/analysis/internal/crd"
 	"github.com/preadmit/preadmit/analysis/internal/explain"
+	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -98,9 +100,9 @@ func Report(all []Hits) []Policy {
 func reportPolicy(subject *source.Node, sums map[place]*siteHits) Policy {
 	name := subject.Nearest("metadata", "name")
 	p := Policy{Kind: subject.Get("kind").Str(), Name: name.Str(), Location: name.Head()}
-	sites := slices.DeleteFunc(policy.Sites(subject.Doc), func(site *policy.Site) bool {
+	sites := slices.DeleteFunc(policy.Hosts{model.Host, crd.Host}.Sites(subject.Doc), func(site *policy.Site) bool {
 		// Nothing can be sent to a version that is not served, and a CRD's messages are not traced.
-		return site.Version.Get("served").Value() == false || site.Role == policy.RuleMessage
+		return site.Version.Get("served").Value() == false || site.OnSchema() && site.Is(policy.Message)
 	})
 	for _, e := range policy.Compile(sites, 0) {
 		if e.Root != nil {
@@ -128,12 +130,12 @@ func reportRule(e policy.Expression, hits *siteHits) Rule {
 		}
 	}
 	switch {
-	case explain.IsMutation(e.Site):
+	case e.IsMutation():
 		rule.Goals, rule.Untripped = []Goal{{e.Location(e.Root.Span), "", Changing, hits.True}}, hits.True == 0
-	case e.Role == policy.Validation || e.Role == policy.Rule || e.Role == policy.MatchCondition:
+	case e.Is(policy.Validation, policy.Rule, policy.MatchCondition):
 		bothWays(e.Root, "", hits.Tally)
-		rule.Untripped = e.Role != policy.MatchCondition && hits.False == 0 && rule.Goals[len(rule.Goals)-1].Way == "false"
-	case e.Role != policy.Variable:
+		rule.Untripped = !e.Is(policy.MatchCondition) && hits.False == 0 && rule.Goals[len(rule.Goals)-1].Way == "false"
+	case !e.Is(policy.Variable):
 		return rule // messages and audit annotations decide nothing
 	}
 	for _, condition := range conditionsOf(e.Root) {

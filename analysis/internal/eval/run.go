@@ -14,7 +14,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/explain"
-	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -62,8 +62,8 @@ func ServiceAccount(namespace, name string) admission.User {
 
 // IsGroundwork reports whether other objects depend on an object to exist: it is a Namespace or a CRD.
 func IsGroundwork(object map[string]any) bool {
-	kind := kube.KindOf(object).GroupKind().String()
-	return kind == "Namespace" || kind == "CustomResourceDefinition.apiextensions.k8s.io"
+	kind := kinds.OfObject(object)
+	return kind == kinds.Of("v1", "Namespace") || kind.IsCRD()
 }
 
 // Admit answers a step and records it. A Namespace or a CRD that is admitted exists from then on, as it was mutated.

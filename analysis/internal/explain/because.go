@@ -49,7 +49,7 @@ func (r reader) variable(n *policy.Node) (reader, bool) {
 		return reader{}, false
 	}
 	for i, e := range r.variables {
-		if e.Role == policy.Variable && e.Name == n.Name {
+		if e.Is(policy.Variable) && e.Name == n.Name {
 			// A variable reads only those that ran before it, which ends any recursion.
 			r.Evaluation, r.frame, r.variables = e, e.Steps, r.variables[:i]
 			return r, e.Steps != nil

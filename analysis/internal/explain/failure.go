@@ -126,7 +126,7 @@ func (r reader) nullAdvice(n *policy.Node) string {
 		return "only an UPDATE and a DELETE have one: " + test
 	case n.Name == "params":
 		return "the binding has no paramRef: give it one, or give the case `params`"
-	case n.Name == "namespaceObject" && r.Role == policy.MatchCondition:
+	case n.Name == "namespaceObject" && r.Is(policy.MatchCondition):
 		return "it always is in a match condition: use a namespaceSelector, or move the test into a validation"
 	case n.Name == "namespaceObject":
 		return "a cluster-scoped request has none: " + test

@@ -75,7 +75,7 @@ func (r reader) appendValues(values []Value, n *policy.Node) []Value {
 	if value == nil || passedOn {
 		return values
 	}
-	isOutcome := n == r.Root && !IsMutation(r.Site) || types.IsError(value) || isTest(n)
+	isOutcome := n == r.Root && !r.IsMutation() || types.IsError(value) || isTest(n)
 	if !isOutcome && !isRead(n) {
 		return values
 	}

@@ -11,7 +11,8 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
-	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -111,7 +112,7 @@ func (w *writer) expectedRules(expected []string) {
 		})
 	}
 	w.each(func(_ *admission.Visit, e admission.Evaluation) bool {
-		return e.Role == policy.Validation && isExpected(e.Node.Parent)
+		return e.Is(policy.Validation) && isExpected(e.Node.Parent)
 	})
 	for _, e := range w.Rules {
 		if isExpected(e.Node.Parent) {
@@ -131,7 +132,7 @@ func (w *writer) admitted() {
 		w.addAt(w.UnderTest[0].Nearest("metadata", "name"), w.Unseen)
 	}
 	w.each(func(visit *admission.Visit, e admission.Evaluation) bool {
-		return visit.UnderTest && e.Role == policy.Validation
+		return visit.UnderTest && e.Is(policy.Validation)
 	})
 	w.each(func(visit *admission.Visit, e admission.Evaluation) bool { return visit.UnderTest && e.Changed })
 	// The policy that nearly ran is the likeliest to be the one that was meant.
@@ -142,11 +143,11 @@ func (w *writer) admitted() {
 	}
 	w.definition()
 	w.each(func(visit *admission.Visit, e admission.Evaluation) bool {
-		return visit.UnderTest && !visit.Again && IsMutation(e.Site)
+		return visit.UnderTest && !visit.Again && e.IsMutation()
 	})
 	if len(w.entries) == 0 {
 		w.each(func(visit *admission.Visit, e admission.Evaluation) bool {
-			return visit.UnderTest && e.Role == policy.AuditAnnotation
+			return visit.UnderTest && e.Is(policy.AuditAnnotation)
 		})
 	}
 }
@@ -171,7 +172,7 @@ func (w *writer) each(chosen func(*admission.Visit, admission.Evaluation) bool) 
 
 // skipped says why a visit came to nothing, if it did.
 func (w *writer) skipped(visit admission.Visit) {
-	unmet := slices.IndexFunc(visit.Evaluations, func(e admission.Evaluation) bool { return e.Role == policy.MatchCondition && e.Value == types.False })
+	unmet := slices.IndexFunc(visit.Evaluations, func(e admission.Evaluation) bool { return e.Is(policy.MatchCondition) && e.Value == types.False })
 	if visit.Skip != nil {
 		w.addAt(visit.Skip.Node, fmt.Sprintf("%s was skipped: %s", subject(&visit), visit.Skip.Reason))
 	} else if unmet >= 0 {
@@ -181,7 +182,7 @@ func (w *writer) skipped(visit admission.Visit) {
 
 // definition tells of the CRDs under test.
 func (w *writer) definition() {
-	isDefinition := func(node *source.Node) bool { return node.Get("kind").Str() == "CustomResourceDefinition" }
+	isDefinition := func(node *source.Node) bool { return kinds.Named(node.Get("kind").Str()).IsCRD() }
 	switch {
 	case slices.Contains(w.UnderTest, w.Definition):
 		// What is forgiven is the likeliest surprise.
@@ -210,7 +211,7 @@ func (w *writer) definition() {
 // evaluation explains one run of an expression. visit is nil for a CRD's rule.
 func (w *writer) evaluation(visit *admission.Visit, e admission.Evaluation) {
 	r := newReader(e, w.Result.Secrets)
-	name := "the rule on " + cmp.Or(kube.FormatPath(e.Path), "the object")
+	name := "the rule on " + cmp.Or(fieldpath.Path(e.Path).AsServer(), "the object")
 	if visit != nil {
 		r.variables, name = visit.Evaluations, Name(e.Site)+" of "+subject(visit)
 	}
@@ -218,11 +219,11 @@ func (w *writer) evaluation(visit *admission.Visit, e admission.Evaluation) {
 	case e.Err != nil:
 		at, lines := r.failure()
 		w.add(at, name+" failed", lines)
-	case IsMutation(e.Site):
+	case e.IsMutation():
 		w.add(e.Node.Head(), name+w.effect(visit, e), r.details(e.Root))
 	case e.Ratcheted:
 		w.add(e.Node.Head(), name+" is false, but the update leaves that value as it was, so the server only warns", r.because(e.Root))
-	case e.Role == policy.MatchCondition:
+	case e.Is(policy.MatchCondition):
 		w.add(e.Node.Head(), fmt.Sprintf("%s was skipped: %s is false", subject(visit), Name(e.Site)), r.because(e.Root))
 	default:
 		w.add(e.Node.Head(), name+" is "+r.brief(e.Root, e.Value), r.because(e.Root))
@@ -265,11 +266,6 @@ func subject(visit *admission.Visit) string {
 	return visit.Policy + " (" + strings.Join(with, ", ") + ")"
 }
 
-// IsMutation reports whether a site is an apply configuration or a JSON patch.
-func IsMutation(site *policy.Site) bool {
-	return site.Role == policy.ApplyConfiguration || site.Role == policy.JSONPatch
-}
-
 // Name is how a policy's author knows an expression: "validations[1]", or "the match condition not-exempt".
 func Name(site *policy.Site) string {
 	if site.Name != "" {
@@ -277,11 +273,11 @@ func Name(site *policy.Site) string {
 	}
 	item := site.Node.Parent
 	switch {
-	case site.Family == policy.CRD:
+	case site.OnSchema():
 		return "the rule " + shorten(strings.TrimSpace(oneLine(site.Text)))
-	case site.Role == policy.Message:
+	case site.Is(policy.Message):
 		return fmt.Sprintf("the message of validations[%d]", item.Index)
-	case IsMutation(site):
+	case site.IsMutation():
 		item = item.Parent
 	}
 	return fmt.Sprintf("%s[%d]", item.Parent.Name, item.Index)

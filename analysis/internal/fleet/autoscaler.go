@@ -15,7 +15,7 @@ func autoscalersAmong(live []manifest) []manifest {
 
 // isAutoscaled reports whether the first autoscaler of a workload allows its live number of replicas.
 func (d differ) isAutoscaled(workload manifest, live map[string]any) (bool, error) {
-	replicas, ok := lookup(live, "spec", "replicas").(int64)
+	replicas, ok := fieldAt(live, "spec", "replicas").(int64)
 	if !ok {
 		return false, malformed(workload, ".spec.replicas")
 	}
@@ -26,17 +26,17 @@ func (d differ) isAutoscaled(workload manifest, live map[string]any) (bool, erro
 		if err := checkAutoscaler(hpa); err != nil {
 			return false, err
 		}
-		target := lookup(hpa.value, "spec", "scaleTargetRef")
-		apiVersion, _ := lookup(target, "apiVersion").(string)
-		if lookup(target, "kind") != workload.kind.Kind || lookup(target, "name") != workload.name ||
+		target := fieldAt(hpa.value, "spec", "scaleTargetRef")
+		apiVersion, _ := fieldAt(target, "apiVersion").(string)
+		if fieldAt(target, "kind") != workload.kind.Kind || fieldAt(target, "name") != workload.name ||
 			apiVersion != "" && apiVersion != workload.kind.GroupVersion().String() {
 			continue
 		}
-		least, given := lookup(hpa.value, "spec", "minReplicas").(int64)
+		least, given := fieldAt(hpa.value, "spec", "minReplicas").(int64)
 		if !given {
 			least = 1
 		}
-		most, ok := lookup(hpa.value, "spec", "maxReplicas").(int64)
+		most, ok := fieldAt(hpa.value, "spec", "maxReplicas").(int64)
 		if !ok {
 			return false, malformed(hpa, ".spec.maxReplicas")
 		}
@@ -51,7 +51,7 @@ func isAutoscaler(m manifest) bool {
 
 func checkAutoscaler(hpa manifest) error {
 	for _, path := range []string{".spec.maxReplicas", ".spec.scaleTargetRef", ".spec.scaleTargetRef.kind", ".spec.scaleTargetRef.name"} {
-		if lookup(hpa.value, strings.Split(path, ".")[1:]...) == nil {
+		if fieldAt(hpa.value, strings.Split(path, ".")[1:]...) == nil {
 			return malformed(hpa, path)
 		}
 	}

@@ -155,7 +155,7 @@ func (b *Bundle) place(objects []admission.Object, c config, options Options) er
 	seen := map[key]manifest{}
 	for _, object := range objects {
 		m := newManifest(object)
-		if lookup(m.value, "metadata", "annotations", "helm.sh/hook") != nil {
+		if fieldAt(m.value, "metadata", "annotations", "helm.sh/hook") != nil {
 			continue // no part of the release
 		}
 		namespaced := m.namespace != "" || forced != ""

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 )
 
@@ -82,13 +83,13 @@ func (d differ) patch(desired manifest, live, actual, predicted map[string]any) 
 	}
 	scaled, err := d.isAutoscaled(desired, live)
 	if scaled {
-		patch = objectdiff.Without(patch, objectdiff.Pointer{"spec", "replicas"})
+		patch = objectdiff.Without(patch, fieldpath.Pointer{"spec", "replicas"})
 	}
 	return patch, err
 }
 
 func lastApplied(live map[string]any) (original map[string]any) {
-	text, _ := lookup(live, "metadata", "annotations", corev1.LastAppliedConfigAnnotation).(string)
+	text, _ := fieldAt(live, "metadata", "annotations", corev1.LastAppliedConfigAnnotation).(string)
 	if utiljson.Unmarshal([]byte(text), &original) != nil {
 		return nil
 	}
@@ -129,7 +130,7 @@ func common(patch, other map[string]any) map[string]any {
 }
 
 // mentions reports whether a merge patch has something at, above or below a path.
-func mentions(patch map[string]any, path objectdiff.Path) bool {
+func mentions(patch map[string]any, path fieldpath.Path) bool {
 	for _, step := range path.Pointer() {
 		value, has := patch[step]
 		inner, isMap := value.(map[string]any)

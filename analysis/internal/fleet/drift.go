@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/secret"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -97,8 +98,8 @@ func (b *Bundle) Compare(ctx context.Context, cluster *admission.Cluster, export
 
 // inheritsLabels reports whether Kubernetes made an object for a Service, and copied Fleet's label from there.
 func inheritsLabels(m manifest) bool {
-	return lookup(m.value, "metadata", "labels", "endpoints.kubernetes.io/managed-by") != nil ||
-		lookup(m.value, "metadata", "labels", "endpointslice.kubernetes.io/managed-by") != nil
+	return fieldAt(m.value, "metadata", "labels", "endpoints.kubernetes.io/managed-by") != nil ||
+		fieldAt(m.value, "metadata", "labels", "endpointslice.kubernetes.io/managed-by") != nil
 }
 
 func (a *agent) judgeExported(ctx context.Context, d differ, desired manifest, live map[string]any) (Finding, error) {
@@ -153,7 +154,7 @@ func (d differ) causes(desired manifest, mutation admission.Mutation, final drif
 	})
 }
 
-func fields(path objectdiff.Path) string {
+func fields(path fieldpath.Path) string {
 	var text strings.Builder
 	for _, step := range path {
 		if field, isField := step.(string); isField {

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
-	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -136,7 +136,7 @@ func (l *linter) checkOperation(node *source.Node, operation Operation) {
 
 // pointerProblem says why a path leads nowhere in any normalised object, or returns "".
 func pointerProblem(text string) string {
-	pointer, err := objectdiff.ParsePointer(text)
+	pointer, err := fieldpath.ParsePointer(text)
 	switch {
 	case err != nil:
 		return err.Error()

@@ -59,7 +59,7 @@ func (m manifest) wrap(err error) error {
 	return m.errorf("Fleet cannot compare %s %s: %v", m.kind.Kind, m.name, err)
 }
 
-func hashOf(object map[string]any) any { return lookup(object, "metadata", "labels", hashLabel) }
+func hashOf(object map[string]any) any { return fieldAt(object, "metadata", "labels", hashLabel) }
 
 // withHash returns a copy of an object with Fleet's label, which is thus never a difference.
 func withHash(object map[string]any, hash any) map[string]any {

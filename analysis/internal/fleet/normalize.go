@@ -12,7 +12,8 @@ import (
 	clientscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/kubernetes/pkg/api/v1/endpoints"
 
-	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 )
 
 // goType returns an empty object of a kind that Fleet treats as built in, or nil. CRDs and APIServices are not among them.
@@ -137,7 +138,7 @@ func sortSubsets(object map[string]any) {
 }
 
 func canonicalPodSpec(rollout map[string]any) {
-	template, _ := lookup(rollout, "spec", "template").(map[string]any)
+	template, _ := fieldAt(rollout, "spec", "template").(map[string]any)
 	if spec, ok := template["spec"].(map[string]any); ok {
 		if written, err := throughType(spec, &corev1.PodSpec{}, false); err == nil {
 			template["spec"] = written
@@ -147,20 +148,20 @@ func canonicalPodSpec(rollout map[string]any) {
 
 // clearInjectedCAs drops each live caBundle for which the desired one is the placeholder, a lone newline.
 func clearInjectedCAs(id identity, desired, live map[string]any) {
-	if id.kind.Group != "admissionregistration.k8s.io" {
+	if !(kinds.Kind{Group: id.kind.Group, Kind: id.kind.Kind}).IsWebhooks() {
 		return
 	}
 	wanted, _ := desired["webhooks"].([]any)
 	actual, _ := live["webhooks"].([]any)
 	for i := range min(len(wanted), len(actual)) {
-		if config, ok := lookup(actual[i], "clientConfig").(map[string]any); ok && lookup(wanted[i], "clientConfig", "caBundle") == "Cg==" {
+		if config, ok := fieldAt(actual[i], "clientConfig").(map[string]any); ok && fieldAt(wanted[i], "clientConfig", "caBundle") == "Cg==" {
 			delete(config, "caBundle")
 		}
 	}
 }
 
-// lookup returns the value at a path, or nil.
-func lookup(value any, path ...string) any {
-	found, _ := objectdiff.Pointer(path).Lookup(value)
+// fieldAt returns the value at a path, or nil.
+func fieldAt(value any, path ...string) any {
+	found, _ := fieldpath.Pointer(path).Lookup(value)
 	return found
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 )
@@ -41,11 +42,11 @@ func threeWay(id identity, original, desired, live map[string]any) (map[string]a
 // passesGate reports whether live has all that desired sets, in which case Fleet looks no closer.
 func passesGate(id identity, desired, live map[string]any) (bool, error) {
 	patch, err := threeWay(id, map[string]any{}, desired, live)
-	ignored := []objectdiff.Pointer{{"kind"}, {"apiVersion"}, {"status"}, {"metadata", "creationTimestamp"}}
-	annotations, _ := lookup(patch, "metadata", "annotations").(map[string]any)
+	ignored := []fieldpath.Pointer{{"kind"}, {"apiVersion"}, {"status"}, {"metadata", "creationTimestamp"}}
+	annotations, _ := fieldAt(patch, "metadata", "annotations").(map[string]any)
 	for key := range annotations {
 		if strings.HasPrefix(key, "objectset.rio.cattle.io/") {
-			ignored = append(ignored, objectdiff.Pointer{"metadata", "annotations", key})
+			ignored = append(ignored, fieldpath.Pointer{"metadata", "annotations", key})
 		}
 	}
 	return len(objectdiff.Without(patch, ignored...)) == 0, err
@@ -57,10 +58,10 @@ func predict(id identity, original, desired, live map[string]any) (map[string]an
 	typed, current := goType(id), live
 	if typed == nil {
 		current = pruned(live, original).(map[string]any)
-	} else if claims, ok := lookup(live, "spec", "volumeClaimTemplates").([]any); ok && id.kind.Kind == "StatefulSet" {
+	} else if claims, ok := fieldAt(live, "spec", "volumeClaimTemplates").([]any); ok && id.kind.Kind == "StatefulSet" {
 		current = maps.Clone(live)
 		spec := maps.Clone(live["spec"].(map[string]any))
-		spec["volumeClaimTemplates"] = pruned(claims, lookup(original, "spec", "volumeClaimTemplates"))
+		spec["volumeClaimTemplates"] = pruned(claims, fieldAt(original, "spec", "volumeClaimTemplates"))
 		current["spec"] = spec
 	}
 	patch, err := threeWay(id, original, desired, current)
@@ -83,7 +84,7 @@ func predict(id identity, original, desired, live map[string]any) (map[string]an
 func withoutNamespace(object map[string]any) map[string]any {
 	object = runtime.DeepCopyJSON(object)
 	unstructured.RemoveNestedField(object, "metadata", "namespace")
-	if annotations, _ := lookup(object, "metadata", "annotations").(map[string]any); len(annotations) == 0 {
+	if annotations, _ := fieldAt(object, "metadata", "annotations").(map[string]any); len(annotations) == 0 {
 		unstructured.RemoveNestedField(object, "metadata", "annotations")
 	}
 	return object

@@ -3,13 +3,14 @@ package fleet
 import (
 	"slices"
 
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 )
 
 // suggest returns the narrowest entry with which the diff, run again, is clean, or nil if there is none.
 func (d differ) suggest(desired manifest, live map[string]any, found drift) (*ComparePatch, error) {
 	// Each place that differs has its choices of pointer, and starts with the narrowest.
-	var choices [][]objectdiff.Path
+	var choices [][]fieldpath.Path
 	for _, change := range found.changes {
 		paths := widenings(change.Path)
 		if isMove(change, found.changes) {
@@ -21,7 +22,7 @@ func (d differ) suggest(desired manifest, live map[string]any, found drift) (*Co
 	entry := &ComparePatch{APIVersion: desired.kind.GroupVersion().String(), Kind: desired.kind.Kind, Namespace: desired.namespace, Name: desired.name}
 	var failure error
 	cures := func() bool {
-		var paths []objectdiff.Path
+		var paths []fieldpath.Path
 		for i, choice := range chosen {
 			paths = append(paths, choices[i][choice])
 		}
@@ -64,8 +65,8 @@ func isMove(change objectdiff.Change, all []objectdiff.Change) bool {
 }
 
 // widenings returns a path, the lists around it from the inside out, and then the maps around those.
-func widenings(path objectdiff.Path) []objectdiff.Path {
-	paths := []objectdiff.Path{path}
+func widenings(path fieldpath.Path) []fieldpath.Path {
+	paths := []fieldpath.Path{path}
 	for i, step := range slices.Backward(path) {
 		if _, isIndex := step.(int); isIndex {
 			paths = append(paths, path[:i])
@@ -79,8 +80,8 @@ func widenings(path objectdiff.Path) []objectdiff.Path {
 }
 
 // pointersFor spells the paths that no other covers. Fleet removes them one after the other, so later list items come first.
-func pointersFor(paths []objectdiff.Path) []string {
-	slices.SortStableFunc(paths, func(a, b objectdiff.Path) int {
+func pointersFor(paths []fieldpath.Path) []string {
+	slices.SortStableFunc(paths, func(a, b fieldpath.Path) int {
 		for i := range min(len(a), len(b)) {
 			first, isIndex := a[i].(int)
 			if second, bothAre := b[i].(int); isIndex && bothAre && first != second {
@@ -93,7 +94,7 @@ func pointersFor(paths []objectdiff.Path) []string {
 		return len(a) - len(b)
 	})
 	var pointers []string
-	var last objectdiff.Pointer
+	var last fieldpath.Pointer
 	for _, path := range paths {
 		if last == nil || !last.Covers(path) {
 			last = path.Pointer()

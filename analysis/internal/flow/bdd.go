@@ -225,6 +225,14 @@ func (l *bdd) support(c cond, atoms map[*atom]bool) {
 	visit(c)
 }
 
+// holdsOfNothing reports whether a condition may hold where every atom is false.
+func (l *bdd) holdsOfNothing(c cond) bool {
+	for c > undecided {
+		c = l.decisions[c].no
+	}
+	return c != never
+}
+
 // example gives facts that make a condition true, with as little set in the request as it can.
 func (l *bdd) example(c cond) []Fact {
 	var facts []Fact

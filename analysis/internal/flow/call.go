@@ -116,7 +116,7 @@ func (w *walker) apply(n *policy.Node, function *decls.FunctionDecl, when cond, 
 	case types.IsError(folded) && w.absentIsEmpty:
 		return nil
 	}
-	if w.expr.Family == policy.Mutating && typ.Kind() != types.BoolKind {
+	if w.tracesText && typ.Kind() != types.BoolKind {
 		v[0].pieces = piecesOf(n.Name, args, v[0])
 	}
 	return v
@@ -133,8 +133,8 @@ func (w *walker) interpret(name string, when cond, args []variant) value {
 	}
 	isList := first.CEL.Kind() == types.ListKind
 	switch {
-	case name == "hasConditions":
-		return w.hasConditions(first)
+	case w.expr.Host.ListTests[name] != "":
+		return w.testList(first, w.expr.Host.ListTests[name])
 	case name == "dyn":
 		return value{first}
 	case name == "type" && !isDyn(first.CEL) && first.CEL.Kind() != types.DoubleKind && w.subject != nil:

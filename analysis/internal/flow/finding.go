@@ -51,7 +51,7 @@ type Finding struct {
 	Excuse    Excuse
 	RefusedBy *Expression
 	// Subjects are those for which it breaks; there are none for a CRD's rule.
-	Subjects []*Subject
+	Subjects []*policy.Subject
 	// Operations are those on which it breaks for the first subject.
 	Operations []string
 	// Example describes a request for the first subject on which it breaks, unless it is Certain.
@@ -141,7 +141,7 @@ func (f *cause) finding() *Finding {
 }
 
 // include notes that a finding is about one more subject, whose type may have other fields to suggest.
-func (f *Finding) include(subject *Subject, cause *cause) {
+func (f *Finding) include(subject *policy.Subject, cause *cause) {
 	if subject != nil && !slices.Contains(f.Subjects, subject) {
 		f.Subjects = append(f.Subjects, subject)
 	}
@@ -160,7 +160,7 @@ func appendNew[T comparable](list []T, items ...T) []T {
 }
 
 // record adds a type check to its summary.
-func (l *passResults) record(t typeCheck, subject *Subject) {
+func (l *passResults) record(t typeCheck, subject *policy.Subject) {
 	v := l.summaries[t.checkKey]
 	if v == nil {
 		v = &checkSummary{}
@@ -184,7 +184,7 @@ func (u *unit) typeError(q checkKey, v *checkSummary) *Finding {
 			return nil
 		}
 		// A variable is computed only when it is read, which may be only for a kind that is not matched.
-		if v.failed[reachability] != nil && (q.expr.Role != policy.Variable || !v.passed[unmatchedKind]) {
+		if v.failed[reachability] != nil && (!q.expr.Is(policy.Variable) || !v.passed[unmatchedKind]) {
 			return v.failed[reachability]
 		}
 	}

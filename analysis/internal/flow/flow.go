@@ -15,6 +15,8 @@ import (
 
 	"github.com/google/cel-go/common/types"
 
+	"github.com/preadmit/preadmit/analysis/internal/lookup"
+	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -23,11 +25,10 @@ import (
 // Input is one document's expressions, and what the workspace knows about them.
 type Input struct {
 	Expressions []policy.Expression
-	Catalog     *schema.Catalog
-	// Bindings are those that name the policy.
-	Bindings []*source.Document
-	// Params are the objects that the bindings refer to.
-	Params []*source.Document
+	World       *lookup.World
+	// Bindings are those that name a policy, and Params the objects that they refer to.
+	Bindings []*model.Binding
+	Params   []*source.Document
 
 	budget budget // a test may lower it
 }
@@ -35,8 +36,8 @@ type Input struct {
 // Result has an entry for each expression of the Input, in the same order.
 type Result struct {
 	Expressions []*Expression
-	// Subjects are what a policy or its webhooks match.
-	Subjects []*Subject
+	// Subjects are what the expressions run on.
+	Subjects []*policy.Subject
 }
 
 // An Expression is a site with all that is known about it.
@@ -55,7 +56,7 @@ type Expression struct {
 // A Read is a mention of a field of object.
 type Read struct {
 	Node    *policy.Node
-	Subject *Subject
+	Subject *policy.Subject
 	Path    string // as schema.Type spells it
 }
 
@@ -99,7 +100,7 @@ type Info struct {
 	// Optional is set if the field or key that the node names need not exist, guarded here or not.
 	Optional bool
 	// Subjects are those that reach the node.
-	Subjects []*Subject
+	Subjects []*policy.Subject
 
 	reachability reachability
 }
@@ -138,7 +139,7 @@ func Analyze(ctx context.Context, in Input) *Result {
 type unit struct {
 	Input
 	expressions []*Expression
-	subjects    []*Subject
+	subjects    []*policy.Subject
 	// hasTypeError holds the nodes that are wrong on every request. Their values are unknown, so that it has no consequences.
 	hasTypeError map[nodeRef]bool
 	typeErrors   map[checkKey]*Finding
@@ -157,16 +158,16 @@ type nodeRef struct {
 }
 
 func unitOf(e *Expression) *source.Node {
-	if e.Family == policy.CRD {
+	if e.OnSchema() {
 		return e.Version
 	}
 	return e.Owner
 }
 
 func (u *unit) analyze(ctx context.Context) {
-	isCRD := u.expressions[0].Family == policy.CRD
-	if !isCRD {
-		u.subjects = subjectsOf(u.expressions[0].Site, u.Catalog)
+	first := u.expressions[0]
+	if first.Host.Subjects != nil {
+		u.subjects = first.Host.Subjects(first.Site, u.World)
 	}
 	for _, e := range u.expressions {
 		for _, issue := range e.Issues {
@@ -177,10 +178,13 @@ func (u *unit) analyze(ctx context.Context) {
 	}
 	for range maxPasses {
 		u.passResults = newPassResults(u.expressions)
-		if isCRD {
+		switch first.Host.Order {
+		case policy.AsAdmission:
+			u.walkRequests(ctx)
+		case policy.BySchema:
 			u.walkRules(ctx)
-		} else {
-			u.walkSubjects(ctx)
+		case policy.InSequence:
+			u.walkSequences(ctx)
 		}
 		if !u.markTypeErrors() {
 			break

@@ -11,6 +11,9 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 
+	"github.com/preadmit/preadmit/analysis/internal/crd"
+	"github.com/preadmit/preadmit/analysis/internal/lookup"
+	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -32,7 +35,7 @@ spec:
   variables: [%s]
   validations: [{expression: %s}]
 `, resources, strings.Join(variables, ", "), strconv.Quote(texts[len(texts)-1]))).Documents()[0]
-	expressions := Analyze(t.Context(), Input{Expressions: policy.Compile(policy.Sites(doc), 0), budget: limits}).Expressions
+	expressions := Analyze(t.Context(), Input{World: lookup.Alone(doc.File), Expressions: policy.Compile(testHosts.Sites(doc), 0), budget: limits}).Expressions
 	return expressions[len(expressions)-1]
 }
 
@@ -193,7 +196,7 @@ spec:
     - expression: "oldObject == null || [%[1]s].all(k, object.metadata.labels[k] == oldObject.metadata.labels[k])"
 `, strings.Join(keys, ", "))).Documents()[0]
 	tenth := budget{steps: defaultBudget.steps / 10, visits: defaultBudget.visits / 10}
-	expressions := Analyze(t.Context(), Input{Expressions: policy.Compile(policy.Sites(doc), 0), budget: tenth}).Expressions
+	expressions := Analyze(t.Context(), Input{World: lookup.Alone(doc.File), Expressions: policy.Compile(testHosts.Sites(doc), 0), budget: tenth}).Expressions
 	for i, e := range expressions {
 		if e.Incomplete != nil || len(e.Findings) != []int{0, 0, 4}[i] {
 			t.Errorf("validation %d has %d findings, and is incomplete at %v", i, len(e.Findings), e.Incomplete)
@@ -243,3 +246,5 @@ func BenchmarkWildcard(b *testing.B) {
 		analyzeOn(b, `"*"`, "!has(object.metadata.labels) || object.metadata.labels.all(k, !k.startsWith('a') || object.metadata.labels[k] != '')")
 	}
 }
+
+var testHosts = policy.Hosts{model.Host, crd.Host}

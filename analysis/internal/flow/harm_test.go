@@ -10,13 +10,14 @@ import (
 
 	"github.com/google/cel-go/common/types"
 
+	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
 func analyzeText(t *testing.T, format string, args ...any) []*Expression {
 	doc := source.NewFile("p.yaml", fmt.Sprintf(format, args...)).Documents()[0]
-	return Analyze(t.Context(), Input{Expressions: policy.Compile(policy.Sites(doc), 0)}).Expressions
+	return Analyze(t.Context(), Input{World: lookup.Alone(doc.File), Expressions: policy.Compile(testHosts.Sites(doc), 0)}).Expressions
 }
 
 func doesHarm(e *Expression) bool {
@@ -62,7 +63,7 @@ spec:
         openAPIV3Schema:
           type: object
           required: [spec]
-          x-kubernetes-validations: [{rule: %q}]
+          x-kubernetes-validations: [{rule: %q, message: m}]
           properties:
             spec: {type: object, properties: {hostPID: {type: boolean}, hostIPC: {type: boolean}, hostNetwork: {type: boolean}}}
 `, text)[0]

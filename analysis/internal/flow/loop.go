@@ -18,6 +18,9 @@ func (w *walker) macro(n *policy.Node) value {
 	case "optMap", "optFlatMap":
 		return w.mapOptional(n)
 	}
+	if n.IsBind() {
+		return w.bindName(n)
+	}
 	var result value
 	ranges := w.walk(n.Target)
 	if w.outOfVisits() {
@@ -58,7 +61,16 @@ func (w *walker) walkBodyOnly(n *policy.Node, when cond) {
 
 func (w *walker) bind(variable *policy.Node, v value) {
 	w.describe(variable, v)
-	w.locals = append(w.locals, local{variable.Name, v})
+	w.locals = append(w.locals, local{variable.Name, outcome{value: v}})
+}
+
+// bindName walks cel.bind. Its value is computed when it is first read, so its failures count where it is.
+func (w *walker) bindName(n *policy.Node) value {
+	first := len(w.failures)
+	w.bind(n.Args[0], w.walk(n.Args[1]))
+	w.locals[len(w.locals)-1].failures, w.failures = slices.Clone(w.failures[first:]), w.failures[:first]
+	defer func() { w.locals = w.locals[:len(w.locals)-1] }()
+	return w.walk(n.Args[2])
 }
 
 // An iteration is the body of a loop, walked for one member.

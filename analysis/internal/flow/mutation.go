@@ -19,7 +19,7 @@ func (w *walker) mutate(result value) {
 	}
 	w.visits = 0
 	for _, v := range result {
-		if w.expr.Role == policy.JSONPatch {
+		if w.expr.Is(policy.JSONPatch) {
 			w.applyPatches(v)
 		} else {
 			w.write(v, w.at(w.expr.Root), destination{place: w.object, merged: true, typeName: "Object"})

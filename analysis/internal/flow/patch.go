@@ -8,6 +8,7 @@ import (
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 )
 
@@ -237,7 +238,7 @@ func (w *walker) stepInto(op patchOperation, t *term, rest []segment) (next *ter
 		traced = t.children[s.term] != nil || typ.Kind == schema.Map
 		return w.child(t, s.term, nil), traced
 	}
-	name := strings.NewReplacer("~1", "/", "~0", "~").Replace(s.text)
+	name := fieldpath.Unescape(s.text)
 	index, err := strconv.Atoi(name)
 	switch {
 	case typ.Kind == schema.Map:

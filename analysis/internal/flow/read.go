@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 	"k8s.io/apiserver/pkg/cel/library"
 
@@ -12,8 +13,8 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-// A lookup is the result of looking for a field, a key or an item.
-type lookup struct {
+// A lookupResult is the result of looking for a field, a key or an item.
+type lookupResult struct {
 	found   value
 	missing cond
 }
@@ -104,10 +105,10 @@ func (w *walker) eachOperand(n *policy.Node, visit func(from, key variant)) {
 }
 
 // lookUp looks for a key. If it is needed, a miss is a failure.
-func (w *walker) lookUp(n *policy.Node, from, key variant, needed bool) lookup {
+func (w *walker) lookUp(n *policy.Node, from, key variant, needed bool) lookupResult {
 	if isOptional(from.CEL) && !from.unknown {
 		if from.held == nil {
-			return lookup{missing: from.when}
+			return lookupResult{missing: from.when}
 		}
 		from = from.content()
 	}
@@ -116,18 +117,18 @@ func (w *walker) lookUp(n *policy.Node, from, key variant, needed bool) lookup {
 	switch {
 	case from.unknown:
 		w.acceptTypes(w.ownCheck(n), from.when)
-		return lookup{w.under(from.when, unknown()), from.when}
+		return lookupResult{w.under(from.when, unknown()), from.when}
 	case from.isNull() && !needed:
-		return lookup{missing: from.when}
+		return lookupResult{missing: from.when}
 	case isDyn(from.CEL) || kind == types.StructKind,
 		kind == types.MapKind && canEqual(from.CEL.Parameters()[0], key.CEL),
 		kind == types.ListKind && canEqual(types.IntType, key.CEL):
 	case n.Kind == policy.Select:
 		w.failOnTypes(w.ownCheck(n), from.when, cause{problem: NoFields, name: name}, from)
-		return lookup{}
+		return lookupResult{}
 	default:
 		w.failOnTypes(w.ownCheck(n), from.when, cause{problem: NoOverload}, from, key)
-		return lookup{}
+		return lookupResult{}
 	}
 	if from.contents != nil {
 		l := w.lookUpMember(from, key)
@@ -151,8 +152,8 @@ func spelledKeys(c *contents) (keys []string, known bool) {
 	return keys, known
 }
 
-func (w *walker) lookUpMember(from, key variant) lookup {
-	l := lookup{missing: from.when}
+func (w *walker) lookUpMember(from, key variant) lookupResult {
+	l := lookupResult{missing: from.when}
 	for _, m := range from.contents.members {
 		hit := w.and(l.missing, m.when)
 		if from.contents.literal != nil {
@@ -170,7 +171,7 @@ func (w *walker) lookUpMember(from, key variant) lookup {
 	return l
 }
 
-func (w *walker) lookUpPlace(n *policy.Node, from, key variant, needed bool) lookup {
+func (w *walker) lookUpPlace(n *policy.Node, from, key variant, needed bool) lookupResult {
 	name, named := key.text()
 	var field *schema.Field
 	if from.Schema != nil && from.Schema.Kind == schema.Object && named {
@@ -180,17 +181,20 @@ func (w *walker) lookUpPlace(n *policy.Node, from, key variant, needed bool) loo
 			} else {
 				w.rejectTypes(w.ownCheck(n), from.when, cause{problem: UnknownField, name: name, term: from.term, got: []Type{from.Type}})
 			}
-			return lookup{missing: from.when}
+			return lookupResult{missing: from.when}
 		}
 	}
 	w.acceptTypes(w.ownCheck(n), from.when)
 	t := w.child(from.term, w.stepFor(key), field)
 	w.describeRead(n, from.when, t)
 	if key.unknown {
-		return lookup{w.elementAt(from.when, from, t), from.when}
+		return lookupResult{w.elementAt(from.when, from, t), from.when}
 	}
 	present := w.known(t)
-	l := lookup{w.elementAt(w.and(from.when, present), from, t), w.andNot(from.when, present)}
+	if from.Schema != nil && from.Schema.EveryKey && n.Name != operators.In {
+		present = always
+	}
+	l := lookupResult{w.elementAt(w.and(from.when, present), from, t), w.andNot(from.when, present)}
 	if written := w.written[t]; written != never {
 		l.found, l.missing = w.elementAt(w.and(from.when, w.or(present, written)), from, t), w.andNot(l.missing, written)
 	}
@@ -220,7 +224,7 @@ func (w *walker) stepFor(key variant) any {
 
 func (w *walker) describeRead(n *policy.Node, when cond, t *term) {
 	if info := w.infoFor(n, when); info != nil {
-		info.Optional = info.Optional || t.present != always
+		info.Optional = info.Optional || t.present != always && (t.parent.schema == nil || !t.parent.schema.EveryKey)
 		if t.field != nil {
 			info.Fields = appendNew(info.Fields, t.field)
 		}

@@ -2,7 +2,6 @@ package flow
 
 import (
 	"context"
-	"slices"
 
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
@@ -12,7 +11,6 @@ import (
 // A ruleWalker walks the rules of one version of a CRD.
 type ruleWalker struct {
 	*walker
-	top     *source.Node
 	self    *term
 	oldSelf *term
 	// refusals tell when each rule is false. lenient also count a rule that fails, and would not hold of empty values either.
@@ -21,8 +19,8 @@ type ruleWalker struct {
 
 // walkRules reports a failure only if an object has it that no other rule refuses: a rule may rely on its neighbours.
 func (u *unit) walkRules(ctx context.Context) {
-	w := ruleWalker{walker: u.newWalker(nil, reachable), top: u.expressions[0].Version.At("schema", "openAPIV3Schema")}
-	typ := u.Catalog.RuleType(w.top)
+	w := ruleWalker{walker: u.newWalker(nil, reachable)}
+	typ := u.World.Catalog.RuleType(u.expressions[0].Version.At("schema", "openAPIV3Schema"))
 	w.self, w.oldSelf = w.newRoot("self", typ, schema.Always), w.newRoot("oldSelf", typ, schema.Always)
 	w.oldSelf.present = w.fact(w.oldSelf, isPresent)
 	type failing struct {
@@ -38,7 +36,7 @@ func (u *unit) walkRules(ctx context.Context) {
 		}
 		result, applies := w.runRule(e, w.self)
 		counts := refuses
-		if e.Role == policy.Rule {
+		if e.Is(policy.Rule) {
 			counts, refuses = always, w.noteRefusal(e, w.self, result, applies)
 		}
 		if len(result.failures) > 0 {
@@ -49,7 +47,7 @@ func (u *unit) walkRules(ctx context.Context) {
 	if readsOld {
 		w.reachability = unreachable // The old object passed the same rules; this adds nothing to their description.
 		for _, e := range u.expressions {
-			if e.Role == policy.Rule && !isTransition(e) {
+			if e.Is(policy.Rule) && !isTransition(e) {
 				result, applies := w.runRule(e, w.oldSelf)
 				w.noteRefusal(e, w.oldSelf, result, applies)
 			}
@@ -76,7 +74,7 @@ func (w *ruleWalker) reportInRule(h failure, applies, holds cond) {
 		return
 	}
 	harm := harm{when: when} // A message runs only once its rule has refused.
-	if h.expr.Role == policy.Rule {
+	if h.expr.Is(policy.Rule) {
 		harm = w.harmOf(h, applies, w.lenient.all())
 	}
 	// With no message, all that the user is told is that a key is missing. That misleads if the rule can hold without it.
@@ -88,14 +86,7 @@ func (w *ruleWalker) reportInRule(h failure, applies, holds cond) {
 	w.report(h, harm)
 }
 
-func isTransition(e *Expression) bool {
-	for node := range e.Root.All() {
-		if node.Kind == policy.Ident && node.Name == "oldSelf" {
-			return true
-		}
-	}
-	return false
-}
+func isTransition(e *Expression) bool { return e.Root.Mention("oldSelf") != nil }
 
 // runRule walks a rule on the object at a root, and tells when the server runs it.
 func (w *ruleWalker) runRule(e *Expression, root *term) (result outcome, applies cond) {
@@ -115,21 +106,15 @@ func (w *ruleWalker) runRule(e *Expression, root *term) (result outcome, applies
 
 // placeOf finds the place below a root that a schema node describes.
 func (w *ruleWalker) placeOf(node *source.Node, root *term) *term {
-	var keys []string
-	for above := node; above != w.top && above != nil; above = above.Parent {
-		keys = append(keys, above.Name)
-	}
-	slices.Reverse(keys)
 	t := root
-	for i := 0; i < len(keys); i++ {
-		if keys[i] != "properties" {
+	for _, step := range schema.StepsTo(node) {
+		if !step.IsProperty {
 			t = w.child(t, w.keyOfItem(t), nil)
 			continue
 		}
-		i++
-		field := t.schema.Property(keys[i])
+		field := t.schema.Property(step.Name)
 		if field == nil { // The rules above cannot name this property, but it may have rules of its own.
-			return w.newRoot(root.path, w.Catalog.RuleType(node), schema.Always)
+			return w.newRoot(root.path, w.World.Catalog.RuleType(node), schema.Always)
 		}
 		t = w.child(t, nil, field)
 	}

@@ -149,6 +149,8 @@ func (w *walker) child(parent *term, step any, field *schema.Field) *term {
 	return t
 }
 
+func (w *walker) field(of *term, name string) *term { return w.child(of, name, of.schema.Field(name)) }
+
 func (t *term) takeSamples() {
 	name, named := t.step.(string)
 	for _, sample := range t.parent.samples {

@@ -169,12 +169,14 @@ func celType(typ *schema.Type, depth int) *types.Type {
 		return types.TimestampType
 	case schema.Duration:
 		return types.DurationType
+	case schema.Opaque:
+		return types.NewObjectType(typ.Name)
 	}
 	return types.DynType
 }
 
 var typeNames = strings.NewReplacer("optional_type", "optional", "null_type", "null", "kubernetes.authorization.", "", "kubernetes.", "",
-	"google.protobuf.Timestamp", "timestamp", "google.protobuf.Duration", "duration")
+	"google.protobuf.Timestamp", "timestamp", "google.protobuf.Duration", "duration", "google.protobuf.Any", "dyn")
 
 func typeName(typ *types.Type) string { return typeNames.Replace(typ.String()) }
 

@@ -15,7 +15,7 @@ import (
 type walker struct {
 	*unit
 	*bdd
-	subject      *Subject // nil for a CRD
+	subject      *policy.Subject // nil for a CRD
 	reachability reachability
 
 	terms  int
@@ -38,6 +38,8 @@ type walker struct {
 	// named are the strings that the subject's kind or resource was compared with.
 	named []string
 
+	// tracesText is set where a JSON patch may be among the expressions, whose paths are put together from pieces.
+	tracesText bool
 	// absentIsEmpty makes a field that is absent read as its type's empty value.
 	absentIsEmpty bool
 
@@ -56,16 +58,17 @@ type outcome struct {
 }
 
 type local struct {
-	name  string
-	value value
+	name string
+	outcome
 }
 
-func (u *unit) newWalker(subject *Subject, reachability reachability) *walker {
+func (u *unit) newWalker(subject *policy.Subject, reachability reachability) *walker {
 	w := &walker{
 		unit: u, bdd: newBDD(u.budget.allowance), subject: subject, reachability: reachability,
 		groups: map[groupKey]int{}, calls: map[string]*term{}, fixed: map[string]value{},
 		roots: map[string]value{}, variables: map[string]outcome{}, written: map[*term]cond{},
 	}
+	w.tracesText = slices.ContainsFunc(u.expressions, func(e *Expression) bool { return e.Is(policy.JSONPatch) })
 	w.refill()
 	return w
 }
@@ -77,16 +80,16 @@ func (w *walker) run(e *Expression, reach cond) outcome {
 	}
 	w.expr, w.reach, w.failures = e, reach, nil
 	w.refill()
-	if e.Role != policy.MatchCondition && e.Role != policy.Variable {
+	if !e.Is(policy.MatchCondition, policy.Variable) {
 		defer func(shared int) { w.itemFacts = w.itemFacts[:shared] }(len(w.itemFacts))
 	}
 	result := w.walk(e.Root)
-	if e.Role == policy.ApplyConfiguration || e.Role == policy.JSONPatch {
+	if e.IsMutation() {
 		w.mutate(result)
 	}
 	// The server checks the types in a CRD's rules against the same schema.
 	for _, t := range w.typeChecks {
-		if e.Family != policy.CRD {
+		if !e.OnSchema() {
 			w.record(t, w.subject)
 		}
 	}
@@ -270,7 +273,7 @@ func (w *walker) literal(n *policy.Node) value {
 		if source.IsPlaceholder(text) {
 			return value{{when: always, Type: v.Type, unknown: true}}
 		}
-		if w.expr.Family == policy.Mutating {
+		if w.tracesText {
 			v.pieces = []piece{{text: text, at: w.at(n)}}
 		}
 	}
@@ -280,6 +283,7 @@ func (w *walker) literal(n *policy.Node) value {
 func (w *walker) ident(n *policy.Node) value {
 	for _, local := range slices.Backward(w.locals) {
 		if local.name == n.Name {
+			w.failures = append(w.failures, local.failures...)
 			return local.value
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apiserver/pkg/cel/environment"
 	"k8s.io/utils/ptr"
 
+	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -18,7 +19,7 @@ import (
 func compile(t *testing.T, text string) policy.Expression {
 	t.Helper()
 	file := source.NewFile("p.yaml", `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, spec: {variables: [{name: v, expression: `+strconv.Quote(text)+`}]}}`)
-	e := policy.Compile(policy.Sites(file.Documents()[0]), 0)[0]
+	e := policy.Compile(model.Host.Sites(file.Documents()[0]), 0)[0]
 	if len(e.Issues) > 0 {
 		t.Fatal(e.Issues)
 	}

@@ -2,24 +2,19 @@
 package interpret
 
 import (
-	"sync"
-
 	"github.com/google/cel-go/cel"
-	lru "github.com/hashicorp/golang-lru/v2"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
+	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 )
 
-var programs = sync.OnceValue(func() *lru.Cache[*policy.Compiled, cel.Program] {
-	cache, _ := lru.New[*policy.Compiled, cel.Program](1024) // fails only on a size below 1
-	return cache
-})
+var programs = cache.New[*policy.Compiled, cel.Program](1024)
 
 // Program builds the server's program for an expression that has no issues, with its cost tracking and
 // limit. The one difference is that it walks a map in the order of its keys.
 func Program(compiled *policy.Compiled) (cel.Program, error) {
-	if program, ok := programs().Get(compiled); ok {
+	if program, ok := programs.Get(compiled); ok {
 		return program, nil
 	}
 	program, err := compiled.Env.PlanProgram(withOrderedRanges(compiled.Checked.NativeRep()),
@@ -27,6 +22,6 @@ func Program(compiled *policy.Compiled) (cel.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	programs().Add(compiled, program)
+	programs.Add(compiled, program)
 	return program, nil
 }

@@ -6,16 +6,15 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
 	"github.com/google/cel-go/interpreter"
-	lru "github.com/hashicorp/golang-lru/v2"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
+	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 )
 
@@ -104,20 +103,17 @@ func Trace(ctx context.Context, compiled *policy.Compiled, input any, outcome er
 	if _, stopped := errors.AsType[interpreter.EvalCancelledError](outcome); stopped || err != nil {
 		return nil
 	}
-	t, ok := tracers().Get(compiled)
+	t, ok := tracers.Get(compiled)
 	if !ok {
 		if t, err = newTracer(compiled); err != nil {
 			return nil
 		}
-		tracers().Add(compiled, t)
+		tracers.Add(compiled, t)
 	}
 	return t.run(ctx, activation)
 }
 
-var tracers = sync.OnceValue(func() *lru.Cache[*policy.Compiled, *tracer] {
-	cache, _ := lru.New[*policy.Compiled, *tracer](1024) // fails only on a size below 1
-	return cache
-})
+var tracers = cache.New[*policy.Compiled, *tracer](1024)
 
 // A tracer is cel-go's interpreter with our own observer. Its own keeps only the last round of a loop.
 type tracer struct {

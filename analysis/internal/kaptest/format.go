@@ -14,7 +14,10 @@ import (
 
 // Format is that of kaptest manifests.
 func Format() suite.Format {
-	return suite.Format{Name: "kaptest", Schema: schema, Recognize: recognize, Load: load}
+	return suite.Format{
+		Name: "kaptest", Schema: schema, Recognize: recognize, Load: load,
+		PathKeys: []string{"policies", "validatingAdmissionPolicies", "resources", "crds"},
+	}
 }
 
 var suitesKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(test|vapTest|mapTest)Suites:`) })

@@ -10,6 +10,7 @@ import (
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/objectfile"
 	"github.com/preadmit/preadmit/analysis/internal/shape"
@@ -33,7 +34,7 @@ func load(base *suite.Loader) *suite.Suite {
 		l.policies = l.read("validatingAdmissionPolicies", "policies")
 		l.resources = l.read("resources")
 		for _, doc := range slices.Concat(l.resources, l.read("crds")) {
-			if doc.Kind == "Namespace" || doc.Kind == "CustomResourceDefinition" {
+			if doc.Kind == "Namespace" || doc.GroupKind().IsCRD() {
 				l.surroundings = append(l.surroundings, admission.Object{Value: doc.Value(), Origin: doc.Root})
 			}
 		}
@@ -42,9 +43,9 @@ func load(base *suite.Loader) *suite.Suite {
 	for _, field := range root.Fields() {
 		switch field.Key.Text {
 		case "testSuites", "vapTestSuites":
-			l.policySuites(field, "ValidatingAdmissionPolicy")
+			l.policySuites(field, kinds.ValidatingPolicy.Kind)
 		case "mapTestSuites":
-			l.policySuites(field, "MutatingAdmissionPolicy")
+			l.policySuites(field, kinds.MutatingPolicy.Kind)
 		}
 	}
 	if len(l.loaded.Cases) == 0 && len(l.loaded.Problems) == 0 {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
@@ -47,7 +48,7 @@ func (c *testCase) run(ctx context.Context, _ suite.Options) suite.Result {
 	if result.Status == suite.Pass {
 		result.Warnings = c.compareWithServer(ctx, got)
 	} else if decided := decide(got); decided != c.Expect {
-		result.Accept = func() ([]source.Edit, error) { return suite.SetField(c.Node, "expect", string(decided)) }
+		result.Accept = func() ([]source.Edit, error) { return c.Node.UpdateField("expect", string(decided)) }
 	}
 	return result
 }
@@ -69,7 +70,7 @@ func decide(result *admission.Result) decision {
 func (c *testCase) judge(got *admission.Result) []suite.Failure {
 	decided := decide(got)
 	// A mutation that has nothing left to do is tested by expecting the object that went in.
-	if decided == admit && c.Expect == mutate && c.wantObject != nil && c.policy.Value["kind"] == "MutatingAdmissionPolicy" {
+	if decided == admit && c.Expect == mutate && c.wantObject != nil && kinds.OfObject(c.policy.Value).Mutates() {
 		decided = mutate
 	}
 	switch {

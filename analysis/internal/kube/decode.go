@@ -13,13 +13,14 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	strictjson "sigs.k8s.io/json"
 
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/secret"
 )
 
 // Problem is a reason why an object does not decode.
 type Problem struct {
-	Path    []any // keys and indexes down to the field at fault; empty if it is not known
-	Unknown bool  // the kind has no such field
+	Path    fieldpath.Path // keys and indexes down to the field at fault; empty if it is not known
+	Unknown bool           // the kind has no such field
 	Message string
 }
 
@@ -56,7 +57,7 @@ func Decode(value map[string]any) (runtime.Object, []Problem) {
 	for _, err := range unknown {
 		problem := Problem{Unknown: true, Message: err.Error()}
 		if field, ok := errors.AsType[strictjson.FieldError](err); ok {
-			problem.Path = ParsePath(value, field.FieldPath())
+			problem.Path = fieldpath.Parse(value, field.FieldPath())
 		}
 		problems = append(problems, problem)
 	}
@@ -77,18 +78,18 @@ func Convert(internal runtime.Object, version schema.GroupVersion) (runtime.Obje
 func malformed(value map[string]any, decode func(any) error) Problem {
 	path, part, err := narrow(value, decode)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return Problem{Path: path, Message: fmt.Sprintf("%s must be %s, not %s", FormatPath(path), describeType(mismatch.Type), describeJSON(mismatch.Value))}
+		return Problem{Path: path, Message: fmt.Sprintf("%s must be %s, not %s", path.AsServer(), describeType(mismatch.Type), describeJSON(mismatch.Value))}
 	}
 	if secret.Of(value).At(path...) == secret.Hidden {
-		return Problem{Path: path, Message: fmt.Sprintf("%s must be base64, or be under stringData: %v", FormatPath(path), err)}
+		return Problem{Path: path, Message: fmt.Sprintf("%s must be base64, or be under stringData: %v", path.AsServer(), err)}
 	}
 	written, _ := json.Marshal(part)
-	return Problem{Path: path, Message: fmt.Sprintf("%s cannot be %s: %v", FormatPath(path), written, err)}
+	return Problem{Path: path, Message: fmt.Sprintf("%s cannot be %s: %v", path.AsServer(), written, err)}
 }
 
 // narrow finds the smallest part of a value that fails to decode on its own. The decoder's errors cannot tell:
 // those of a quantity, a time or base64 text name no field.
-func narrow(value any, decode func(any) error) (path []any, part any, err error) {
+func narrow(value any, decode func(any) error) (path fieldpath.Path, part any, err error) {
 	switch value := value.(type) {
 	case map[string]any:
 		if decode(map[string]any{}) != nil {

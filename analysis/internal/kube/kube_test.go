@@ -6,28 +6,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
 func value(text string) map[string]any { return source.NewFile("", text).Documents()[0].Value() }
-
-func TestParsePath(t *testing.T) {
-	object := value(`{data: {a: {b: 1}, a.b: {c: 1}, "x[0]": 1}, list: [{name: 1}]}`)
-	for path, want := range map[string][]any{
-		"":                  nil,
-		"<nil>":             nil,
-		"list[0].name":      {"list", 0, "name"},
-		"data.a.b.c":        {"data", "a.b", "c"},
-		"data[a.b].c":       {"data", "a.b", "c"},
-		"data[x[0]]":        {"data", "x[0]"},
-		".absent[3][k.l].m": {"absent", 3, "k.l", "m"},
-		"list[":             {"list", ""},
-	} {
-		if diff := cmp.Diff(want, ParsePath(object, path)); diff != "" {
-			t.Errorf("%q:\n%s", path, diff)
-		}
-	}
-}
 
 func TestDecodeProblems(t *testing.T) {
 	for spec, want := range map[string]Problem{
@@ -47,22 +30,21 @@ func TestDecodeProblems(t *testing.T) {
 	}
 }
 
-func TestValidateStructureLeavesOutOnlyCompilation(t *testing.T) {
+func TestWithheldExpressionsAreNotCompiled(t *testing.T) {
 	policy := value(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: p}, spec: {
   matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]},
   variables: [{name: a-b, expression: "1"}], validations: [{expression: "1 +"}, {expression: " "}]}}`)
-	internal, _ := Decode(policy)
 	var all, structural []string
-	for _, err := range Validate(t.Context(), KindOf(policy).GroupKind(), internal) {
+	for _, err := range Validate(t.Context(), policy) {
 		all = append(all, err.Field)
 	}
-	for _, err := range ValidateStructure(t.Context(), KindOf(policy).GroupKind(), internal) {
+	for _, err := range Validate(t.Context(), policy, fieldpath.Path{"spec", "validations", 0, "expression"}) {
 		structural = append(structural, err.Field)
 	}
 	if diff := cmp.Diff([]string{"spec.variables[0].name", "spec.validations[0].expression", "spec.validations[1].expression"}, all); diff != "" {
 		t.Errorf("Validate:\n%s", diff)
 	}
 	if diff := cmp.Diff([]string{"spec.variables[0].name", "spec.validations[1].expression"}, structural); diff != "" {
-		t.Errorf("ValidateStructure:\n%s", diff)
+		t.Errorf("with one withheld:\n%s", diff)
 	}
 }

@@ -2,63 +2,62 @@ package kube
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
-	"sync"
 
-	lru "github.com/hashicorp/golang-lru/v2"
 	"k8s.io/apimachinery/pkg/api/operation"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/registry/rest"
-	"k8s.io/kubernetes/pkg/apis/admissionregistration"
+
+	"github.com/preadmit/preadmit/analysis/internal/cache"
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 )
 
-// Validate returns why the server would refuse to create a policy, a binding or a CRD that Decode gave.
-func Validate(ctx context.Context, kind schema.GroupKind, internal runtime.Object) field.ErrorList {
-	return validate(ctx, kind, internal.DeepCopyObject())
-}
+// verdicts are keyed by an object less its withheld expressions, so that typing in one of those is free.
+var verdicts = cache.New[cache.Digest, field.ErrorList](256)
 
-// ValidateStructure is Validate for a caller that compiles a policy's expressions itself.
-// A CRD's rules are still compiled.
-func ValidateStructure(ctx context.Context, kind schema.GroupKind, internal runtime.Object) field.ErrorList {
-	internal = internal.DeepCopyObject()
+// Validate returns why the server would refuse to create a policy, a binding or a CRD.
+// The expressions at the withheld paths are for the caller to compile.
+func Validate(ctx context.Context, value map[string]any, withheld ...fieldpath.Path) field.ErrorList {
 	// The server does not compile a blank expression. It calls it required, which is then dropped.
 	blanked := map[string]bool{}
-	for path, expression := range expressionsOf(internal) {
-		if strings.TrimSpace(*expression) != "" {
-			*expression, blanked[path.String()] = "", true
+	if len(withheld) > 0 {
+		value = runtime.DeepCopyJSON(value)
+	}
+	for _, path := range withheld {
+		holder, _ := path[:len(path)-1].Pointer().Lookup(value)
+		fields, _ := holder.(map[string]any)
+		key, _ := path[len(path)-1].(string)
+		if _, isText := fields[key].(string); isText {
+			fields[key], blanked[path.AsServer()] = "", true
 		}
 	}
-	if len(blanked) == 0 {
-		return validate(ctx, kind, internal)
+	key, err := cache.DigestOf(value)
+	if err != nil {
+		return field.ErrorList{field.Invalid(nil, nil, err.Error())}
 	}
-	data, err := json.Marshal(internal)
-	key := structure{kind, sha256.Sum256(data)}
-	errs, known := structures().Get(key)
+	errs, known := verdicts.Get(key)
 	if !known {
-		if errs = validate(ctx, kind, internal); err == nil && ctx.Err() == nil {
-			structures().Add(key, errs)
+		if errs = decodeAndValidate(ctx, value); ctx.Err() == nil {
+			verdicts.Add(key, errs)
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(errs), func(err *field.Error) bool { return blanked[err.Field] })
 }
 
-// A structure is a policy less its expressions, so typing in one leaves it the same.
-type structure struct {
-	kind   schema.GroupKind
-	digest [sha256.Size]byte
+func decodeAndValidate(ctx context.Context, value map[string]any) (errs field.ErrorList) {
+	object, problems := Decode(value)
+	for _, problem := range problems {
+		errs = append(errs, &field.Error{Type: field.ErrorTypeInvalid, Field: problem.Path.AsServer(), Detail: problem.Message})
+	}
+	if object != nil {
+		errs = append(errs, validate(ctx, KindOf(value).GroupKind(), object)...)
+	}
+	return errs
 }
-
-var structures = sync.OnceValue(func() *lru.Cache[structure, field.ErrorList] {
-	cache, _ := lru.New[structure, field.ErrorList](64) // fails only for a size below 1
-	return cache
-})
 
 func validate(ctx context.Context, kind schema.GroupKind, internal runtime.Object) (errs field.ErrorList) {
 	// Some broken CRDs make the server's own validation panic. It then answers with an internal error too.
@@ -89,44 +88,4 @@ type named interface {
 	SetName(string)
 	GetGenerateName() string
 	SetNamespace(string)
-}
-
-// maxAnnotationExpression is the length over which the server refuses an audit annotation without compiling it.
-const maxAnnotationExpression = 5 * 1024
-
-func expressionsOf(internal runtime.Object) map[*field.Path]*string {
-	spec := field.NewPath("spec")
-	expressions := map[*field.Path]*string{}
-	var conditions []admissionregistration.MatchCondition
-	var variables []admissionregistration.Variable
-	switch policy := internal.(type) {
-	case *admissionregistration.ValidatingAdmissionPolicy:
-		conditions, variables = policy.Spec.MatchConditions, policy.Spec.Variables
-		for i := range policy.Spec.Validations {
-			expressions[spec.Child("validations").Index(i).Child("expression")] = &policy.Spec.Validations[i].Expression
-			expressions[spec.Child("validations").Index(i).Child("messageExpression")] = &policy.Spec.Validations[i].MessageExpression
-		}
-		for i, annotation := range policy.Spec.AuditAnnotations {
-			if len(strings.TrimSpace(annotation.ValueExpression)) <= maxAnnotationExpression {
-				expressions[spec.Child("auditAnnotations").Index(i).Child("valueExpression")] = &policy.Spec.AuditAnnotations[i].ValueExpression
-			}
-		}
-	case *admissionregistration.MutatingAdmissionPolicy:
-		conditions, variables = policy.Spec.MatchConditions, policy.Spec.Variables
-		for i, mutation := range policy.Spec.Mutations {
-			if mutation.JSONPatch != nil {
-				expressions[spec.Child("mutations").Index(i).Child("jsonPatch", "expression")] = &mutation.JSONPatch.Expression
-			}
-			if mutation.ApplyConfiguration != nil {
-				expressions[spec.Child("mutations").Index(i).Child("applyConfiguration", "expression")] = &mutation.ApplyConfiguration.Expression
-			}
-		}
-	}
-	for i := range conditions {
-		expressions[spec.Child("matchConditions").Index(i).Child("expression")] = &conditions[i].Expression
-	}
-	for i := range variables {
-		expressions[spec.Child("variables").Index(i).Child("expression")] = &variables[i].Expression
-	}
-	return expressions
 }

@@ -1,3 +1,5 @@
+// Package objectdiff compares JSON-like values (maps, slices and scalars) and reports where they differ, by path.
+// No function changes its arguments.
 package objectdiff
 
 import (
@@ -7,6 +9,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 )
 
 // Kind says how a place differs.
@@ -22,7 +26,7 @@ const (
 // Change is one place where two values differ.
 type Change struct {
 	Kind     Kind
-	Path     Path // list indexes are those of the new side, except for a list item that was removed
+	Path     fieldpath.Path // list indexes are those of the new side, except for a list item that was removed
 	Old, New any
 }
 
@@ -45,7 +49,7 @@ func (c Change) Leaves() []Change {
 	}
 	var leaves []Change
 	descend := func(step, value any) {
-		part := Change{Kind: Added, Path: c.Path.child(step), New: value}
+		part := Change{Kind: Added, Path: c.Path.Child(step), New: value}
 		if c.Kind == Removed {
 			part = Change{Kind: Removed, Path: part.Path, Old: value}
 		}
@@ -77,7 +81,7 @@ func Diff(before, after any) []Change {
 	return diff(nil, before, after)
 }
 
-func diff(path Path, before, after any) []Change {
+func diff(path fieldpath.Path, before, after any) []Change {
 	if Equal(before, after) {
 		return nil
 	}
@@ -94,18 +98,18 @@ func diff(path Path, before, after any) []Change {
 	return []Change{{Modified, path, before, after}}
 }
 
-func diffMaps(path Path, before, after map[string]any) []Change {
+func diffMaps(path fieldpath.Path, before, after map[string]any) []Change {
 	var changes []Change
 	for _, key := range sortedKeys(before, after) {
 		old, had := before[key]
 		now, has := after[key]
 		switch {
 		case !had:
-			changes = append(changes, Change{Added, path.child(key), nil, now})
+			changes = append(changes, Change{Added, path.Child(key), nil, now})
 		case !has:
-			changes = append(changes, Change{Removed, path.child(key), old, nil})
+			changes = append(changes, Change{Removed, path.Child(key), old, nil})
 		default:
-			changes = append(changes, diff(path.child(key), old, now)...)
+			changes = append(changes, diff(path.Child(key), old, now)...)
 		}
 	}
 	return changes
@@ -114,16 +118,16 @@ func diffMaps(path Path, before, after map[string]any) []Change {
 // alignmentWindow bounds the search for a shifted item, which keeps the time linear in the length of a list.
 const alignmentWindow = 32
 
-func diffLists(path Path, before, after []any) []Change {
+func diffLists(path fieldpath.Path, before, after []any) []Change {
 	var changes []Change
 	for i, j := range align(before, after) {
 		switch {
 		case i < 0:
-			changes = append(changes, Change{Added, path.child(j), nil, after[j]})
+			changes = append(changes, Change{Added, path.Child(j), nil, after[j]})
 		case j < 0:
-			changes = append(changes, Change{Removed, path.child(i), before[i], nil})
+			changes = append(changes, Change{Removed, path.Child(i), before[i], nil})
 		default:
-			changes = append(changes, diff(path.child(j), before[i], after[j])...)
+			changes = append(changes, diff(path.Child(j), before[i], after[j])...)
 		}
 	}
 	return changes
@@ -150,7 +154,7 @@ func align(before, after []any) iter.Seq2[int, int] {
 }
 
 // Follow returns where a place in before is in after, once list items have shifted.
-func Follow(path Path, before, after any) Path {
+func Follow(path fieldpath.Path, before, after any) fieldpath.Path {
 	moved := slices.Clone(path)
 	for depth, step := range path {
 		oldItems, _ := before.([]any)
@@ -160,8 +164,8 @@ func Follow(path Path, before, after any) Path {
 				moved[depth] = j
 			}
 		}
-		before, _ = Path{step}.Pointer().Lookup(before)
-		after, _ = Path{moved[depth]}.Pointer().Lookup(after)
+		before, _ = fieldpath.Path{step}.Pointer().Lookup(before)
+		after, _ = fieldpath.Path{moved[depth]}.Pointer().Lookup(after)
 	}
 	return moved
 }
@@ -172,7 +176,7 @@ func comesSoon(item any, list []any) bool {
 
 // sameItem reports whether two list items stand for one thing. Most Kubernetes lists are keyed by name.
 func sameItem(a, b any) bool {
-	name := Pointer{"name"}
+	name := fieldpath.Pointer{"name"}
 	nameA, hasA := name.Lookup(a)
 	nameB, hasB := name.Lookup(b)
 	if hasA && hasB {

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 )
 
 func object(t *testing.T, text string) map[string]any {
@@ -73,11 +75,11 @@ func TestLeaves(t *testing.T) {
 
 func TestWithout(t *testing.T) {
 	const text = `{m: {labels: {a/b: c}}, l: [{v: 1}, {v: 2}, 3], k: 1}`
-	var pointers []Pointer
+	var pointers []fieldpath.Pointer
 	for _, pointer := range []string{"/m/labels/a~1b", "/l/0/v", "/l/2", "/absent/x"} {
-		parsed, err := ParsePointer(pointer)
+		parsed, err := fieldpath.ParsePointer(pointer)
 		if err != nil || parsed.String() != pointer {
-			t.Fatalf("ParsePointer(%q) = %q, %v", pointer, parsed, err)
+			t.Fatalf("fieldpath.ParsePointer(%q) = %q, %v", pointer, parsed, err)
 		}
 		pointers = append(pointers, parsed)
 	}
@@ -92,7 +94,7 @@ func TestWithout(t *testing.T) {
 
 func TestBadPointers(t *testing.T) {
 	for _, text := range []string{"spec.replicas", "/a~b", "/a~"} {
-		if _, err := ParsePointer(text); err == nil {
+		if _, err := fieldpath.ParsePointer(text); err == nil {
 			t.Errorf("%q was accepted", text)
 		}
 	}
@@ -141,7 +143,7 @@ func TestDiffIsEmptyOnlyForEqualValues(t *testing.T) {
 
 func TestFollow(t *testing.T) {
 	before, after := object(t, `{l: [{name: a, v: [p]}]}`), object(t, `{l: [{name: b}, {name: a, v: [q, p]}]}`)
-	if got, want := Follow(Path{"l", 0, "v", 0}, before, after).String(), "l[1].v[1]"; got != want {
+	if got, want := Follow(fieldpath.Path{"l", 0, "v", 0}, before, after).String(), "l[1].v[1]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

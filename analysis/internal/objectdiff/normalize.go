@@ -1,13 +1,17 @@
 package objectdiff
 
-import "strconv"
+import (
+	"strconv"
+
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
+)
 
 // Normalize returns a Kubernetes object without what differs between two stored copies of it: the metadata that
 // the server keeps for itself, and null fields, which clients read as absent.
 func Normalize(object map[string]any) map[string]any {
-	var bookkeeping []Pointer
+	var bookkeeping []fieldpath.Pointer
 	for _, field := range []string{"creationTimestamp", "generation", "managedFields", "resourceVersion", "selfLink", "uid"} {
-		bookkeeping = append(bookkeeping, Pointer{"metadata", field})
+		bookkeeping = append(bookkeeping, fieldpath.Pointer{"metadata", field})
 	}
 	return Without(withoutNulls(object).(map[string]any), bookkeeping...)
 }
@@ -35,17 +39,17 @@ func withoutNulls(value any) any {
 // Without returns object without the parts that the pointers name. A field on the way to one goes too if it is left
 // empty, so that leaving out /metadata/labels/team makes an object with that one label equal to an object with none.
 // The result shares what is untouched with object.
-func Without(object map[string]any, pointers ...Pointer) map[string]any {
+func Without(object map[string]any, pointers ...fieldpath.Pointer) map[string]any {
 	rest, _ := without(object, pointers)
 	kept, _ := rest.(map[string]any)
 	return kept
 }
 
-func without(value any, pointers []Pointer) (rest any, remains bool) {
+func without(value any, pointers []fieldpath.Pointer) (rest any, remains bool) {
 	if len(pointers) == 0 {
 		return value, true
 	}
-	below := map[string][]Pointer{}
+	below := map[string][]fieldpath.Pointer{}
 	for _, pointer := range pointers {
 		if len(pointer) == 0 {
 			return nil, false

@@ -7,7 +7,8 @@ import (
 	"slices"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
-	"github.com/preadmit/preadmit/analysis/internal/check"
+	"github.com/preadmit/preadmit/analysis/internal/header"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -16,6 +17,8 @@ type Reader struct {
 	// IsPatch reports whether a kustomization applies a file as a patch.
 	IsPatch func(path string) bool
 	IsTest  func(*source.Document) bool
+	// Hosts are those whose documents must not be lost to a slip in their header.
+	Hosts policy.Hosts
 }
 
 // Contents is what some files hold.
@@ -34,7 +37,7 @@ type Fault = source.Error
 func (r Reader) Named(file *source.File) Contents {
 	var found Contents
 	for _, doc := range r.candidates(file) {
-		found.add(doc)
+		found.add(doc, r.faultOf(doc))
 	}
 	return found
 }
@@ -48,13 +51,13 @@ func (r Reader) Found(files ...*source.File) Contents {
 		}
 		docs := r.candidates(file)
 		// What has no header in a file of objects is most often the rest of one, after a stray separator.
-		hasObjects := slices.ContainsFunc(docs, func(doc *source.Document) bool { return isMeantAsObject(doc) && !doc.IsFragment() })
+		hasObjects := slices.ContainsFunc(docs, func(doc *source.Document) bool { return r.isMeantAsObject(doc) && !doc.IsFragment() })
 		for _, doc := range docs {
 			switch {
 			case doc.IsFragment():
 				found.note(doc, "it is only part of a "+doc.Kind+", such as a patch")
 			case hasObjects:
-				found.add(doc)
+				found.add(doc, r.faultOf(doc))
 			case doc.Err != nil && !doc.Templated():
 				found.note(doc, "it has no `apiVersion` or `kind`, and cannot be read: "+doc.Err.Message)
 			}
@@ -67,7 +70,7 @@ func (r Reader) Found(files ...*source.File) Contents {
 func (r Reader) Rendered(file *source.File) Contents {
 	var found Contents
 	for _, doc := range r.candidates(file) {
-		if fault := HeaderFault(doc); fault != nil {
+		if fault := r.HeaderFault(doc); fault != nil {
 			found.Faults = append(found.Faults, fault)
 		} else if isObject(doc) {
 			found.Documents = append(found.Documents, doc)
@@ -84,8 +87,8 @@ func (r Reader) candidates(file *source.File) []*source.Document {
 	})
 }
 
-func (c *Contents) add(doc *source.Document) {
-	if fault := faultOf(doc); fault != nil {
+func (c *Contents) add(doc *source.Document, fault *Fault) {
+	if fault != nil {
 		c.Faults = append(c.Faults, fault)
 	} else {
 		c.Documents = append(c.Documents, doc)
@@ -116,23 +119,23 @@ func (c Contents) Objects() ([]admission.Object, error) {
 
 func isObject(doc *source.Document) bool { return doc.APIVersion != "" && doc.Kind != "" }
 
-func isMeantAsObject(doc *source.Document) bool {
+func (r Reader) isMeantAsObject(doc *source.Document) bool {
 	hasHeader := doc.APIVersion != "" || doc.Kind != ""
-	return isObject(doc) || hasHeader && (doc.Err != nil || doc.Root.Get("metadata") != nil) || check.HeaderSlip(doc) != nil
+	return isObject(doc) || hasHeader && (doc.Err != nil || doc.Root.Get("metadata") != nil) || header.Slip(r.Hosts, doc) != nil
 }
 
 // HeaderFault finds what hides a document's kind: broken YAML, or a slip in the header of a policy, a binding or a CRD.
-func HeaderFault(doc *source.Document) *Fault {
+func (r Reader) HeaderFault(doc *source.Document) *Fault {
 	if doc.Err != nil {
 		return doc.Err
 	}
-	if slip := check.HeaderSlip(doc); slip != nil {
+	if slip := header.Slip(r.Hosts, doc); slip != nil {
 		return &Fault{Location: slip.Location, Message: slip.Message}
 	}
 	return nil
 }
 
-func faultOf(doc *source.Document) *Fault {
+func (r Reader) faultOf(doc *source.Document) *Fault {
 	if doc.Templated() {
 		at := source.Location{File: doc.File, Span: source.Span{Start: doc.Span.Start, End: doc.Span.Start}}
 		if doc.Root != nil {
@@ -141,7 +144,7 @@ func faultOf(doc *source.Document) *Fault {
 		return &Fault{Location: at, Message: "this is a template, which must be rendered: " +
 			"give what `helm template` makes of it, or in a test name its chart, as in {chart: PATH, values: FILE}"}
 	}
-	if fault := HeaderFault(doc); fault != nil {
+	if fault := r.HeaderFault(doc); fault != nil {
 		return fault
 	}
 	if !isObject(doc) {
@@ -149,7 +152,7 @@ func faultOf(doc *source.Document) *Fault {
 	}
 	for _, twins := range doc.Duplicates {
 		if !losesNothing(doc, twins) {
-			first := doc.File.Position(twins.First.Span.Start).Line
+			first := twins.First.Line()
 			return &Fault{Location: twins.Second.Head(),
 				Message: fmt.Sprintf("the key `%s` is given twice, so the value on line %d would be lost: keep one",
 					twins.Second.Text, first)}
@@ -165,4 +168,12 @@ func losesNothing(doc *source.Document, twins source.Duplicate) bool {
 	}
 	kept, line := doc.Root.Innermost(twins.Second.Span.Start), lineFrom(twins.Second)
 	return !kept.IsNull() && line.Span.Covers(kept.Span) && line.Text() == lineFrom(twins.First).Text()
+}
+
+// DocumentOf presents an object as a document, also where it is written inline in another.
+func DocumentOf(object *source.Node) *source.Document {
+	if object == object.Doc.Root {
+		return object.Doc
+	}
+	return source.Embedded(object)
 }

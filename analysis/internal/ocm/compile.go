@@ -4,10 +4,9 @@ import (
 	"sync"
 
 	"github.com/google/cel-go/cel"
-	lru "github.com/hashicorp/golang-lru/v2"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
-	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/cache"
 )
 
 // A planError is the failure to build a program from an expression that compiles.
@@ -25,26 +24,22 @@ type compiled struct {
 
 var (
 	ruleEnv = sync.OnceValues(func() (*cel.Env, error) {
-		return policy.ConditionLibraries().Extend(cel.Variable("object", cel.DynType))
+		return libraries().Extend(cel.Variable("object", cel.DynType))
 	})
 	messageEnv = sync.OnceValues(func() (*cel.Env, error) {
-		return policy.ConditionLibraries().Extend(cel.Variable("object", cel.DynType), cel.Variable("result", cel.BoolType))
+		return libraries().Extend(cel.Variable("object", cel.DynType), cel.Variable("result", cel.BoolType))
 	})
-	programs = sync.OnceValue(func() *lru.Cache[programKey, compiled] {
-		cache, _ := lru.New[programKey, compiled](1024) // fails only for a size below 1
-		return cache
-	})
+	programs = cache.New[programKey, compiled](1024)
 )
 
 // compile does not use policy.Compile, since the agent's messages are cel-go's own text, and since the agent accepts
 // literals that can only fail.
 func compile(text string, isMessage bool) (cel.Program, error) {
 	key := programKey{text, isMessage}
-	c, ok := programs().Get(key)
-	if !ok {
+	c := programs.GetOrCompute(key, func() (c compiled) {
 		c.program, c.err = build(key)
-		programs().Add(key, c)
-	}
+		return c
+	})
 	return c.program, c.err
 }
 
@@ -52,7 +47,7 @@ func build(key programKey) (cel.Program, error) {
 	environment, options := messageEnv, []cel.ProgramOption{cel.InterruptCheckFrequency(celconfig.CheckFrequency)}
 	if !key.isMessage {
 		// With no estimator, Kubernetes' functions cost 1 each, as they do in the agent.
-		environment, options = ruleEnv, append(options, cel.CostLimit(policy.ConditionRule.CostLimit))
+		environment, options = ruleEnv, append(options, cel.CostLimit(conditionRule.CostLimit))
 	}
 	env, err := environment()
 	if err != nil {

@@ -1,5 +1,3 @@
-// Package ocm evaluates the condition rules of a ManifestWork as the agent of Open Cluster Management does, and runs
-// the ConditionTest files that say what must come of them.
 package ocm
 
 import (
@@ -13,7 +11,6 @@ import (
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
-	"github.com/preadmit/preadmit/analysis/internal/manifestwork"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -81,10 +78,10 @@ func (p *pass) conditions(ctx context.Context, rules []*source.Node) []condition
 		r := rule{node: node, written: node.Get("celExpressions").Items(), messageExpression: node.Get("messageExpression").Str()}
 		c := condition{Type: node.Get("condition").Str(), decider: node.Get("condition")}
 		switch typ := node.Get("type"); typ.Str() {
-		case manifestwork.CEL:
+		case CEL:
 			r.expressions = node.Get("celExpressions").Strings()
-		case manifestwork.WellKnown:
-			builtin, ok := manifestwork.Builtin(p.kind, c.Type)
+		case WellKnown:
+			builtin, ok := Builtin(p.kind, c.Type)
 			if !ok {
 				continue
 			}
@@ -190,7 +187,7 @@ func (p *pass) message(ctx context.Context, expression string, result bool) (str
 func rollUp(all []condition) []condition {
 	var work []condition
 	for _, part := range all {
-		if part.Type == manifestwork.Available {
+		if part.Type == Available {
 			continue
 		}
 		i := slices.IndexFunc(work, func(c condition) bool { return c.Type == part.Type })
@@ -202,7 +199,7 @@ func rollUp(all []condition) []condition {
 			c.Message = fmt.Sprintf("Aggregated from %d manifest conditions", len(c.parts))
 		}
 		precedence := []status{statusFalse, statusUnknown, statusTrue}
-		if c.Type == manifestwork.Progressing {
+		if c.Type == Progressing {
 			slices.Reverse(precedence)
 		}
 		if slices.Index(precedence, part.Status) < slices.Index(precedence, c.Status) {

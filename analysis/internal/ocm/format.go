@@ -18,6 +18,7 @@ func Format() suite.Format {
 		Schema:    testSchema,
 		Recognize: func(doc *source.Document) bool { return doc.Kind == testKind },
 		Load:      load,
+		PathKeys:  []string{"work", "cluster", "object", "objects", "from"},
 	}
 }
 

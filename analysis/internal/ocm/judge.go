@@ -8,7 +8,6 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
-	"github.com/preadmit/preadmit/analysis/internal/manifestwork"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
 )
@@ -152,15 +151,13 @@ func (c *testCase) whyMissing(typ string) string {
 		if differences := entry.Differences(object.Manifest); len(differences) > 0 {
 			d := differences[0]
 			return fmt.Sprintf("the entry that sets it, on line %d of the work, is for the %s %q, and that of %s is %q",
-				lineOf(entry), d.Key, entry.Identifier().Get(d.Key).Str(), object, d.Actual)
+				entry.Line(), d.Key, entry.Identifier().Get(d.Key).Str(), object, d.Actual)
 		}
 		first, _ := c.work.EntryFor(object.Manifest)
-		return fmt.Sprintf("the entry that sets it, on line %d of the work, is shadowed by the one on line %d", lineOf(entry), lineOf(first))
+		return fmt.Sprintf("the entry that sets it, on line %d of the work, is shadowed by the one on line %d", entry.Line(), first.Line())
 	}
 	return "no rule sets it" + diag.DidYouMean(typ, set)
 }
-
-func lineOf(entry manifestwork.Entry) int { return entry.Doc.File.Position(entry.Span.Start).Line }
 
 // notes tell of what has gone wrong where the case does not look.
 func (c *testCase) notes(got answer) []string {
@@ -198,7 +195,7 @@ func (c *testCase) accept(got answer, stale []string) ([]source.Edit, error) {
 			fields[typ] = expectationFor(found, c.expect.Get(typ))
 		}
 	}
-	return suite.SetField(c.Node, "expect", fields)
+	return suite.SetExpect(c.Node, fields)
 }
 
 // expectationFor says as much of a condition as was said before, and of an error all.

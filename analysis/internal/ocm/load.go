@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/preadmit/preadmit/analysis/internal/manifestwork"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/shape"
@@ -16,8 +15,8 @@ import (
 // A testSuite is what the cases of a file share.
 type testSuite struct {
 	*suite.Loader
-	work    manifestwork.Work
-	cluster manifestwork.Cluster
+	work    Work
+	cluster Cluster
 	// expressions gives the work's, by their place. Only an explanation needs them.
 	expressions func() map[*source.Node]policy.Expression
 }
@@ -27,7 +26,7 @@ func load(l *suite.Loader) *suite.Suite {
 	var subjects []*source.Node
 	if l.CheckHeader(testSchema()) {
 		if doc := s.readWork(); doc != nil {
-			s.work, subjects = manifestwork.Of(doc), []*source.Node{doc.Root}
+			s.work, subjects = workOf(doc), []*source.Node{doc.Root}
 			s.expressions = sync.OnceValue(func() map[*source.Node]policy.Expression { return expressionsOf(doc) })
 		}
 		var crds []*source.Document
@@ -38,6 +37,13 @@ func load(l *suite.Loader) *suite.Suite {
 	}
 	loaded := l.Suite(testSchema(), s.loadCase)
 	loaded.Subjects, loaded.Problems = subjects, append(loaded.Problems, s.refusals()...)
+	for _, entry := range s.work.Entries() {
+		for _, rule := range entry.Rules() {
+			if condition := rule.Get("condition").Str(); condition != "" {
+				loaded.ExpectKeys = append(loaded.ExpectKeys, condition)
+			}
+		}
+	}
 	for _, c := range loaded.Cases {
 		c.Unfinished = c.Run != nil && c.Node.Get("expect") == nil && len(c.Problems) == 1
 	}
@@ -65,7 +71,7 @@ func (s *testSuite) readWork() *source.Document {
 		docs = s.File(given.Get("from"))
 	}
 	works := slices.DeleteFunc(slices.Clone(docs), func(doc *source.Document) bool {
-		return !manifestwork.Is(doc) || picked.Name != "" && doc.Name != picked.Name
+		return Host.KindOf(doc) == nil || picked.Name != "" && doc.Name != picked.Name
 	})
 	switch {
 	case len(docs) == 0:
@@ -103,7 +109,7 @@ type testCase struct {
 }
 
 type liveObject struct {
-	manifestwork.Manifest
+	Manifest
 	value map[string]any
 }
 
@@ -166,7 +172,7 @@ func (c *testCase) checkExpect() {
 			c.Problemf(want, "`%s` checks nothing: give `status`, `reason` or `message`", want.Name)
 		case message != nil && (len(textsOf(message)) == 0 || slices.Contains(textsOf(message), "")):
 			c.Problemf(message, "every message contains the empty text: give some of its words")
-		case c.rolledUp && want.Name == manifestwork.Available && !want.IsNull():
+		case c.rolledUp && want.Name == Available && !want.IsNull():
 			c.Problemf(want.Key, "a work's `Available` does not come from condition rules, so it cannot be tested")
 		}
 	}

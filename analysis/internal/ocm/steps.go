@@ -24,7 +24,7 @@ type run struct {
 
 func expressionsOf(work *source.Document) map[*source.Node]policy.Expression {
 	expressions := map[*source.Node]policy.Expression{}
-	for _, expression := range policy.Compile(policy.Sites(work), policy.Newest()) {
+	for _, expression := range policy.Compile(Host.Sites(work), policy.Newest()) {
 		expressions[expression.Node] = expression
 	}
 	return expressions

@@ -15,6 +15,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/eval"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -91,7 +92,7 @@ func (in *installer) create(ctx context.Context, phase string, origin *source.No
 			return nil, err
 		}
 		step.User = eval.ServiceAccount(in.options.OLMNamespace, "olm-operator-serviceaccount")
-		if in.setting.serviceAccount != "" && kube.KindOf(step.Object).Kind != crdKind {
+		if in.setting.serviceAccount != "" && !kinds.OfObject(step.Object).IsCRD() {
 			step.User = eval.ServiceAccount(in.options.Namespace, in.setting.serviceAccount)
 		}
 		if err := in.run.Admit(ctx, step); err != nil {

@@ -10,10 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
-
-const crdKind = "CustomResourceDefinition"
 
 // Property is a fact about a bundle that its catalog supplies.
 type Property struct {
@@ -30,7 +29,7 @@ func handling(kind string) (how ownership, namespaced, supported bool) {
 		return byLabels, false, true
 	case "ServiceAccount", "Role", "RoleBinding", "Subscription":
 		return unowned, true, true
-	case crdKind, "ClusterRole", "ClusterRoleBinding":
+	case kinds.CRD.Kind, "ClusterRole", "ClusterRoleBinding":
 		return unowned, false, true
 	}
 	return unowned, false, false
@@ -69,7 +68,7 @@ func (c *csv) shipped(manifest map[string]any) (*unstructured.Unstructured, erro
 	if namespaced {
 		object.SetNamespace(c.Namespace)
 	}
-	if object.GetKind() == crdKind {
+	if kinds.OfObject(object.Object).IsCRD() {
 		key, value := alongsideAnnotation(c.Namespace, c.Name)
 		object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{key: value}))
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/google/cel-go/common/decls"
 	apiservercel "k8s.io/apiserver/pkg/cel"
 
+	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -69,7 +70,7 @@ type compileKey struct {
 	text string
 }
 
-var compilations = newCache[compileKey, *Compiled](2048)
+var compilations = cache.New[compileKey, *Compiled](2048)
 
 // Compile compiles the sites of one document as a server of the given minor version does; 0 stands for the newest.
 func Compile(sites []*Site, version int) []Expression {
@@ -80,13 +81,9 @@ func Compile(sites []*Site, version int) []Expression {
 	var declared []declaration
 	for i, site := range sites {
 		key := compileKey{keyOf(site, declared, version), site.Text}
-		compiled, ok := compilations().Get(key)
-		if !ok {
-			compiled = compileFor(site, declared, key.scopeKey)
-			compilations().Add(key, compiled)
-		}
+		compiled := compilations.GetOrCompute(key, func() *Compiled { return compileFor(site, declared, key.scopeKey) })
 		expressions[i] = Expression{site, compiled}
-		if site.Role == Variable {
+		if site.Is(Variable) {
 			variable := declaration{site.Name, cel.DynType}
 			if compiled.Checked != nil {
 				variable.typ = erase(compiled.Checked.OutputType(), 0)

@@ -1,22 +1,22 @@
 package policy
 
 import (
-	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/decls"
 	"github.com/google/cel-go/common/types"
-	lru "github.com/hashicorp/golang-lru/v2"
 	"k8s.io/apimachinery/pkg/util/version"
-	plugincel "k8s.io/apiserver/pkg/admission/plugin/cel"
 	apiservercel "k8s.io/apiserver/pkg/cel"
 	"k8s.io/apiserver/pkg/cel/common"
 	"k8s.io/apiserver/pkg/cel/environment"
 	"k8s.io/apiserver/pkg/cel/library"
 	"k8s.io/apiserver/pkg/cel/mutation"
+
+	"github.com/preadmit/preadmit/analysis/internal/cache"
 )
 
 // Newest is the minor version of the Kubernetes that is built in.
@@ -24,9 +24,9 @@ func Newest() int {
 	return int(environment.DefaultCompatibilityVersion().Minor()) + 1
 }
 
-// serverLibraries gives what a server of a minor version accepts in new expressions. That is what the version
+// ServerLibraries gives what a server of a minor version accepts in new expressions. That is what the version
 // before it could run, so that a cluster can be rolled back.
-func serverLibraries(minor int) *cel.Env {
+func ServerLibraries(minor int) *cel.Env {
 	return environment.MustBaseEnvSet(version.MajorMinor(1, uint(max(minor-1, 0)))).NewExpressionsEnv()
 }
 
@@ -41,12 +41,13 @@ type declaration struct {
 
 // A scopeKey holds all that an environment depends on.
 type scopeKey struct {
-	role                 *Role
-	version              int
-	params, hasVariables bool
-	variables            string
-	self                 [sha256.Size]byte
-	optionalOldSelf      bool
+	host    *Host
+	role    *Role
+	version int
+	// inputs has a bit for each of the role's that is in scope.
+	inputs    uint64
+	variables string
+	self      cache.Digest
 }
 
 type scope struct {
@@ -57,24 +58,19 @@ type scope struct {
 	functions func() map[string]*decls.FunctionDecl
 }
 
-var scopes = newCache[scopeKey, *scope](512)
-
-func newCache[K comparable, V any](size int) func() *lru.Cache[K, V] {
-	return sync.OnceValue(func() *lru.Cache[K, V] {
-		cache, _ := lru.New[K, V](size) // fails only on a size below 1
-		return cache
-	})
-}
+var scopes = cache.New[scopeKey, *scope](512)
 
 func keyOf(site *Site, declared []declaration, minor int) scopeKey {
-	key := scopeKey{
-		role: site.Role, version: minor, optionalOldSelf: site.OptionalOldSelf,
-		params: site.Declares("params"), hasVariables: site.Declares("variables"),
+	key := scopeKey{host: site.Host, role: site.Role, version: minor}
+	for i, input := range site.Role.Inputs {
+		if site.has(input) {
+			key.inputs |= 1 << i
+		}
 	}
-	if site.self != nil {
-		key.self = site.self.digest
+	if site.OnSchema() {
+		key.self = site.Schema.Digest()
 	}
-	if key.hasVariables {
+	if site.Declares("variables") {
 		var text strings.Builder
 		for _, variable := range declared {
 			text.WriteString(variable.name + "\x00" + variable.typ.String() + "\x00")
@@ -85,75 +81,73 @@ func keyOf(site *Site, declared []declaration, minor int) scopeKey {
 }
 
 func scopeOf(site *Site, declared []declaration, key scopeKey) *scope {
-	if cached, ok := scopes().Get(key); ok {
-		return cached
-	}
-	built := &scope{}
-	if site.self != nil {
-		built.self = site.self.declType()
-	}
-	built.env, built.err = newEnvironment(site, built.self, declared, key.version)
-	built.functions = sync.OnceValue(built.env.Functions)
-	scopes().Add(key, built)
-	return built
+	return scopes.GetOrCompute(key, func() *scope {
+		d := &Declarer{Minor: key.version, variables: declared}
+		if site.OnSchema() {
+			d.Self = site.Schema.DeclType()
+		}
+		env, err := d.environment(site)
+		return &scope{env, d.Self, err, sync.OnceValue(env.Functions)}
+	})
 }
 
-// newEnvironment declares what the server's compilers do. They cannot be used themselves: they hide the tree.
-func newEnvironment(site *Site, self *apiservercel.DeclType, declared []declaration, minor int) (*cel.Env, error) {
+// A Declarer gathers the declarations of one environment. The hosts' own compilers cannot be used: they hide the tree.
+type Declarer struct {
+	// Minor is the version of Kubernetes.
+	Minor int
+	// Self is the type of the site's schema node, or nil.
+	Self *apiservercel.DeclType
+	// Options are added to the environment.
+	Options []cel.EnvOption
+
+	objects   []*apiservercel.DeclType
+	variables []declaration
+}
+
+// Object declares a type that has fields.
+func (d *Declarer) Object(declType *apiservercel.DeclType) *cel.Type {
+	d.objects = append(d.objects, declType)
+	return declType.CelType()
+}
+
+// Variables declares the type that has a field for each variable that is defined before the site.
+func (d *Declarer) Variables() *cel.Type {
+	fields := map[string]*apiservercel.DeclField{}
+	for _, variable := range d.variables {
+		declType := apiservercel.NewSimpleTypeWithMinSize(variable.typ.String(), variable.typ, nil, 0)
+		fields[variable.name] = apiservercel.NewDeclField(variable.name, declType, true, nil, nil)
+	}
+	return d.Object(apiservercel.NewObjectType("kubernetes.variables", fields))
+}
+
+func (d *Declarer) environment(site *Site) (*cel.Env, error) {
 	options := []cel.EnvOption{cel.EnableMacroCallTracking()}
-	var objects []*apiservercel.DeclType
-	object := func(declType *apiservercel.DeclType) *cel.Type {
-		objects = append(objects, declType)
-		return declType.CelType()
-	}
-	for _, name := range site.Role.Variables {
-		if !site.Declares(name) {
-			continue
-		}
+	for _, input := range site.Inputs() {
 		typ := cel.DynType
-		switch name {
-		case "request":
-			typ = object(plugincel.BuildRequestType())
-		case "namespaceObject":
-			typ = object(plugincel.BuildNamespaceType())
-		case "variables":
-			typ = object(variablesType(declared))
-		case "result":
-			typ = cel.BoolType
-		case "authorizer":
-			typ = library.AuthorizerType
-			options = append(options, cel.Variable(plugincel.RequestResourceAuthorizerVarName, library.ResourceCheckType))
-		case "self", "oldSelf":
-			if self != nil {
-				typ = object(self)
-			}
-			if name == "oldSelf" && site.OptionalOldSelf {
-				typ = cel.OptionalType(typ)
-			}
+		if input.Declare != nil {
+			typ = input.Declare(d)
 		}
-		options = append(options, cel.Variable(name, typ))
+		options = append(options, cel.Variable(input.Name, typ))
 	}
-	base := site.Role.libraries(minor)
-	provider := apiservercel.NewDeclTypeProvider(objects...)
-	provider.SetRecognizeKeywordAsFieldName(minor >= keywordFieldsSince)
+	base := site.Host.Libraries(d.Minor)
+	provider := apiservercel.NewDeclTypeProvider(d.objects...)
+	provider.SetRecognizeKeywordAsFieldName(d.Minor >= keywordFieldsSince)
 	providerOptions, err := provider.EnvOptions(base.CELTypeProvider())
 	if err != nil {
 		return nil, fmt.Errorf("declaring the types of a %s: %w", site.Role.Name, err)
 	}
-	options = append(options, providerOptions...)
-	if site.Role.patchTypes {
+	if options = slices.Concat(options, d.Options, providerOptions); site.IsMutation() {
 		options = append(options, common.ResolverEnvOption(&mutation.DynamicTypeResolver{}), library.JSONPatch())
 	}
 	return base.Extend(options...)
 }
 
-func variablesType(declared []declaration) *apiservercel.DeclType {
-	fields := map[string]*apiservercel.DeclField{}
-	for _, variable := range declared {
-		declType := apiservercel.NewSimpleTypeWithMinSize(variable.typ.String(), variable.typ, nil, 0)
-		fields[variable.name] = apiservercel.NewDeclField(variable.name, declType, true, nil, nil)
+// MustEnv is for an environment whose options are fixed.
+func MustEnv(env *cel.Env, err error) *cel.Env {
+	if err != nil {
+		panic(err)
 	}
-	return apiservercel.NewObjectType("kubernetes.variables", fields)
+	return env
 }
 
 // erase gives what the server keeps of a variable's type: scalars, lists and maps. All else is dyn,

@@ -182,12 +182,17 @@ func (b *treeBuilder) call(n *Node, call ast.CallExpr, token int) (first, last i
 		return token, token
 	}
 	n.Kind, n.Name, first = Call, strings.TrimPrefix(n.Name, "."), token-1
-	if n.Target != nil && n.Target.Kind == Ident && b.env.HasFunction(n.Target.Name+"."+n.Name) {
+	if n.Target != nil && n.Target.Kind == Ident && b.isQualified(n.Target.Name+"."+n.Name) {
 		first = b.indexAt(n.Target.Outer.Start)
 		n.Name, n.Target = n.Target.Name+"."+n.Name, nil
 	}
 	n.NameSpan = b.span(first, token-1)
 	return first, b.closers[token]
+}
+
+// isQualified reports whether what looks like a method has a dot in its name.
+func (b *treeBuilder) isQualified(name string) bool {
+	return b.env.HasFunction(name) || name == "cel.bind" && b.env.HasLibrary("cel.lib.ext.cel.bindings")
 }
 
 func (b *treeBuilder) entries(entries []ast.EntryExpr) []*Node {

@@ -88,7 +88,7 @@ const maxTyped = 4
 func (c *completer) variablesToType() []*expression {
 	variables := slices.DeleteFunc(c.expr.variables(), (*expression).isScalar)
 	switch {
-	case isRoot(c.node.Target, "variables"):
+	case c.node.Target.IsRoot("variables"):
 		return variables
 	case c.node.Kind == policy.Ident:
 		return variables[:min(len(variables), maxTyped)]
@@ -156,13 +156,16 @@ func (c *completer) operands() {
 
 // roots offers the variables that the server provides.
 func (c *completer) roots(shadowed []string) {
-	names := slices.DeleteFunc(slices.Clone(c.expr.Role.Variables), func(name string) bool {
-		return !c.expr.Declares(name) || slices.Contains(shadowed, name) || name == "variables" && len(c.expr.variables()) == 0
-	})
+	var names []string
+	for _, input := range c.expr.Inputs() {
+		if !slices.Contains(shadowed, input.Name) && (input.Name != "variables" || len(c.expr.variables()) > 0) {
+			names = append(names, input.Name)
+		}
+	}
 	all := c.expr.ask(c.ctx, "["+strings.Join(names, ", ")+"]")
 	for n := range all.Root.All() {
 		if n.Kind == policy.Ident {
-			item := Completion{Label: n.Name, Kind: Variable, Doc: describeRoot(c.expr.Site, n.Name)}
+			item := Completion{Label: n.Name, Kind: Variable, Doc: c.expr.Input(n.Name).Doc}
 			if n.Name != "variables" {
 				item.Detail = typeName(all.Info(n))
 			}

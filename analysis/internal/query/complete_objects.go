@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 )
@@ -23,7 +24,7 @@ func (c *completer) constructors() {
 	for entry != nil && (entry.Kind != policy.Entry || entry.Parent.Kind != policy.Struct) {
 		entry = entry.Parent
 	}
-	if entry == nil && c.expr.Role != policy.ApplyConfiguration {
+	if entry == nil && !c.expr.Is(policy.ApplyConfiguration) {
 		c.addType("JSONPatch", "", patchDoc)
 	}
 	if entry != nil {
@@ -89,7 +90,7 @@ func (c *completer) initializers(object *policy.Node) {
 	}
 	for _, shared := range fieldsOf(schemasOf(c.expr.Info(object))) {
 		item, typ := shared.completion(), shared.fields[0].Type()
-		if typ.Atomic && c.expr.Role == policy.ApplyConfiguration {
+		if typ.Atomic && c.expr.Is(policy.ApplyConfiguration) {
 			item.Detail += " (atomic)"
 			item.Doc = paragraphs("**An apply configuration cannot set this.** Use a JSON patch.", item.Doc)
 		}
@@ -113,24 +114,20 @@ func emptyValue(name string, typ *schema.Type) string {
 	return ""
 }
 
-var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
-
 // pointerSteps lists what can follow the start of a JSON pointer into the object, which ends with a slash.
 func (c *completer) pointerSteps(start string) []Completion {
 	schemas := c.schemasNamed("Object")
 	steps := strings.Split(start, "/")
 	for _, step := range steps[1 : len(steps)-1] {
 		for i, typ := range schemas {
-			if schemas[i] = typ.Elem(); schemas[i] == nil {
-				schemas[i] = typ.Field(step).Type()
-			}
+			schemas[i] = typ.At(step)
 		}
 		schemas = slices.DeleteFunc(schemas, func(typ *schema.Type) bool { return typ == nil })
 	}
 	var items []Completion
 	for _, field := range fieldsOf(schemas) {
 		item := field.completion()
-		item.Label = pointerEscapes.Replace(item.Label)
+		item.Label = fieldpath.Escape(item.Label)
 		items = append(items, item)
 	}
 	if slices.ContainsFunc(schemas, func(typ *schema.Type) bool { return typ.Kind == schema.List }) {

@@ -6,7 +6,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/version"
 
-	"github.com/preadmit/preadmit/analysis/internal/check"
+	"github.com/preadmit/preadmit/analysis/internal/hosts"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -107,22 +109,21 @@ func (d *draft) objectAround(node *source.Node) (*source.Document, []any) {
 	return nil, nil
 }
 
-func (d *draft) catalog() *schema.Catalog { return check.Catalog(d.File, d.World) }
-
 // policyValues offers the names that a policy, a binding or a webhook refers to.
 func (d *draft) policyValues(node *source.Node) []Completion {
 	object, steps := d.objectAround(node)
-	if object == nil || !check.Ours(object) {
+	if object == nil || !hosts.All.Reads(object) {
 		return nil
 	}
-	switch rule := ruleAround(node); {
-	case rule != nil:
-		return d.ruleValues(rule, node)
-	case slices.Equal(steps, []any{"spec", "policyName"}):
-		return documentNames(d.World.Find(d.File, object.Group(), strings.TrimSuffix(object.Kind, "Binding")))
-	case slices.Equal(steps, []any{"spec", "paramRef", "name"}):
-		if kind, ok := check.ParamKindOf(object, d.World); ok {
-			return documentNames(d.World.Find(d.File, kind.Group, kind.Kind))
+	binding := model.BindingOf(object)
+	switch rule, inRule := model.RuleAround(node); {
+	case inRule:
+		return d.ruleValues(rule.Node, node)
+	case binding != nil && slices.Equal(steps, []any{"spec", "policyName"}):
+		return documentNames(d.World.All(object.GroupKind().Policy()))
+	case binding != nil && slices.Equal(steps, []any{"spec", "paramRef", "name"}):
+		if kind, ok := binding.Policy(d.World).ParamKind(); ok {
+			return documentNames(d.World.All(kinds.Kind(kind.GroupKind())))
 		}
 	case slices.Equal(steps, []any{"spec", "paramKind", "apiVersion"}), slices.Equal(steps, []any{"spec", "paramKind", "kind"}):
 		return d.kindValues(node)
@@ -143,7 +144,7 @@ func documentNames(docs []*source.Document) []Completion {
 // kindValues offers the values of `apiVersion` or `kind` that go with the other.
 func (d *draft) kindValues(node *source.Node) []Completion {
 	var all, fitting []string
-	for _, r := range d.catalog().Resources("*") {
+	for _, r := range d.World.Catalog.Resources("*") {
 		offered, other, given := r.Kind.Kind, r.Kind.GroupVersion().String(), node.Parent.Get("apiVersion")
 		if node.Name == "apiVersion" {
 			offered, other, given = other, offered, node.Parent.Get("kind")
@@ -159,18 +160,6 @@ func (d *draft) kindValues(node *source.Node) []Completion {
 	return values(fitting...)
 }
 
-// ruleAround gives the resource rule in one of whose lists a node is, or nil.
-func ruleAround(node *source.Node) *source.Node {
-	if node.Parent == nil || node.Parent.Kind != source.Sequence || node.Parent.Parent == nil {
-		return nil
-	}
-	rule := node.Parent.Parent
-	if rule.Parent == nil || !slices.Contains([]string{"resourceRules", "excludeResourceRules", "rules"}, rule.Parent.Name) {
-		return nil
-	}
-	return rule
-}
-
 // matched lists the resources that a rule selects. The list that is skipped, or is not written yet, selects all.
 func (d *draft) matched(rule *source.Node, skipped string) []*schema.Resource {
 	list := func(key, all string) []string {
@@ -179,7 +168,7 @@ func (d *draft) matched(rule *source.Node, skipped string) []*schema.Resource {
 		}
 		return []string{all}
 	}
-	return d.catalog().Match(list("apiGroups", "*"), list("apiVersions", "*"), list("resources", "*/*"))
+	return d.World.Catalog.Match(list("apiGroups", "*"), list("apiVersions", "*"), list("resources", "*/*"))
 }
 
 // ruleValues offers the entries of a rule's list that go with the rest of the rule.
@@ -189,7 +178,7 @@ func (d *draft) ruleValues(rule, entry *source.Node) []Completion {
 	switch entry.Parent.Name {
 	case "apiGroups":
 		// Those that have the rule's resources come first.
-		items = groupValues(slices.Concat(sortedByGroup(matched), sortedByGroup(d.catalog().Resources("*"))))
+		items = groupValues(slices.Concat(sortedByGroup(matched), sortedByGroup(d.World.Catalog.Resources("*"))))
 	case "apiVersions":
 		var versions []string
 		for _, r := range matched {
@@ -200,7 +189,7 @@ func (d *draft) ruleValues(rule, entry *source.Node) []Completion {
 	case "resources":
 		items = resourceValues(matched)
 	case "operations":
-		items = values(slices.DeleteFunc([]string{"CREATE", "UPDATE", "DELETE", "CONNECT"}, func(operation string) bool {
+		items = values(slices.DeleteFunc(slices.Clone(model.Operations), func(operation string) bool {
 			return len(matched) > 0 && !slices.ContainsFunc(matched, func(r *schema.Resource) bool { return slices.Contains(r.Operations, operation) })
 		})...)
 	default:

@@ -7,7 +7,9 @@ import (
 
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/analysis/internal/check"
+	"github.com/preadmit/preadmit/analysis/internal/hosts"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -68,7 +70,7 @@ func headOf(doc *source.Document) source.Location {
 	if doc.Root == nil {
 		return source.Location{File: doc.File, Span: source.Span{Start: doc.Span.Start, End: doc.Span.Start}}
 	}
-	return cmp.Or(doc.Root.At("metadata", "name"), doc.Root.Get("kind"), doc.Root).Head()
+	return cmp.Or(doc.NameNode(), doc.Root.Get("kind"), doc.Root).Head()
 }
 
 // definitions finds what a scalar outside expressions refers to.
@@ -84,19 +86,25 @@ func (d *draft) definitions(node *source.Node) []source.Location {
 
 func (d *draft) referredToByPolicy(node *source.Node) []*source.Document {
 	object, steps := d.objectAround(node)
-	if object == nil || !check.Ours(object) {
+	if object == nil || !hosts.All.Reads(object) {
 		return nil
 	}
 	var resources []*schema.Resource
-	switch rule := ruleAround(node); {
-	case slices.Equal(steps, []any{"spec", "policyName"}):
-		return []*source.Document{check.PolicyOf(object, d.World)}
+	var bound *model.Policy
+	if binding := model.BindingOf(object); binding != nil {
+		bound = binding.Policy(d.World)
+	}
+	switch rule, inRule := model.RuleAround(node); {
+	case bound != nil && slices.Equal(steps, []any{"spec", "policyName"}):
+		return []*source.Document{bound.Doc}
 	case slices.Equal(steps, []any{"spec", "paramRef", "name"}):
-		return []*source.Document{check.ParamOf(object, d.World)}
+		if kind, ok := bound.ParamKind(); ok {
+			return []*source.Document{d.World.Named(kinds.Kind(kind.GroupKind()), node.Text)}
+		}
 	case slices.Equal(steps, []any{"spec", "paramKind", "kind"}):
-		resources = append(resources, d.catalog().ResourceOf(kubeschema.FromAPIVersionAndKind(node.Parent.Get("apiVersion").Str(), node.Text)))
-	case rule != nil && node.Parent.Name == "resources":
-		resources = slices.DeleteFunc(slices.Clone(d.matched(rule, "")), func(r *schema.Resource) bool { return !r.Matches(node.Text) })
+		resources = append(resources, d.World.Catalog.ResourceOf(kubeschema.FromAPIVersionAndKind(node.Parent.Get("apiVersion").Str(), node.Text)))
+	case inRule && node.Parent.Name == "resources":
+		resources = slices.DeleteFunc(slices.Clone(d.matched(rule.Node, "")), func(r *schema.Resource) bool { return !r.Matches(node.Text) })
 	}
 	var docs []*source.Document
 	for _, r := range resources {

@@ -114,39 +114,6 @@ func describeSamples(samples []*source.Node) string {
 	return strings.Join(lines, "  \n")
 }
 
-// describeRoot explains a variable that the server provides.
-func describeRoot(site *policy.Site, name string) string {
-	switch name {
-	case "object":
-		if !site.Declares("request") {
-			return "The manifest as it stands in the managed cluster."
-		}
-		return "The object that the client sends. It is `null` on DELETE."
-	case "oldObject":
-		return "The object that is stored. It is `null` on CREATE and CONNECT."
-	case "request":
-		return "The request: who sends it, its operation, and the resource that it is about."
-	case "params":
-		return "The param object that the binding refers to. It is `null` under a binding with no `paramRef`."
-	case "namespaceObject":
-		return "The Namespace that the object is in. It is `null` for an object that is in none, and in a match condition."
-	case "authorizer":
-		return "Asks what the sender of the request may do. Each check costs 350,000."
-	case "variables":
-		return "The policy's variables. Each is computed when it is first read, and can read those above it."
-	case "self":
-		return "The value that this schema describes."
-	case "oldSelf":
-		if site.OptionalOldSelf {
-			return "The stored value, as an optional that is empty if there is none."
-		}
-		return "The stored value. A rule that reads it runs only on an update in which both values exist."
-	case "result":
-		return "Whether the condition holds."
-	}
-	return ""
-}
-
 const requestResourceDoc = "A check that is already set to the resource, namespace and name of the request."
 
 // patchFields are the fields of a JSONPatch.
@@ -194,7 +161,7 @@ func (d *draft) describeCost(site *policy.Site) string {
 		amount += " of the " + cost.Format(c.Limit) + " allowed"
 	}
 	method := "with the sizes of the `assume` setting where no schema gives one"
-	if site.Family == policy.CRD {
+	if site.OnSchema() || site.Host.Estimate != nil {
 		method = "as the API server estimates it"
 	}
 	return fmt.Sprintf("Cost of this %s: %s, %s.", site.Role.Name, amount, method)

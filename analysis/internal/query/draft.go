@@ -3,6 +3,7 @@ package query
 import (
 	"slices"
 
+	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
@@ -65,7 +66,7 @@ func (d *draft) formatOf(doc *source.Document) *suite.Format {
 
 // sites lists the expressions of a document, each with the text that the user wrote.
 func (d *draft) sites(doc *source.Document) []*policy.Site {
-	sites := policy.Sites(doc)
+	sites := hosts.All.Sites(doc)
 	for _, edit := range d.mended.edits {
 		if isEmpty(edit.Span) {
 			continue

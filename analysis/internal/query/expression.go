@@ -31,7 +31,7 @@ func (d *draft) compile(sites []*policy.Site) []*expression {
 		expressions[i] = &expression{draft: d, earlier: expressions[:i]}
 		if compiled.Root == nil && strings.TrimSpace(compiled.Text) != "" {
 			expressions[i].mended = mendCEL(compiled.Text)
-			sites[i] = withText(sites[i], expressions[i].mended.text)
+			sites[i] = sites[i].WithText(expressions[i].mended.text)
 		}
 	}
 	for i, compiled := range policy.Compile(sites, d.Version) {
@@ -53,18 +53,12 @@ func withContext(sites []*policy.Site, wanted func(*policy.Site) bool) []*policy
 	for _, site := range slices.Backward(sites) {
 		if wanted(site) {
 			kept, owner = append(kept, site), site.Owner
-		} else if site.Owner == owner && (site.Role == policy.MatchCondition || site.Role == policy.Variable) {
+		} else if site.Owner == owner && (site.Is(policy.MatchCondition, policy.Variable)) {
 			kept = append(kept, site)
 		}
 	}
 	slices.Reverse(kept)
 	return kept
-}
-
-func withText(site *policy.Site, text string) *policy.Site {
-	other := *site
-	other.Text = text
-	return &other
 }
 
 // walk finds the types in the expression, and in some earlier ones. Most of a query's time
@@ -73,12 +67,12 @@ func (e *expression) walk(ctx context.Context, others ...*expression) {
 	var all []*expression
 	read := map[string]bool{}
 	for _, one := range slices.Backward(append(slices.Clone(e.earlier), e)) {
-		if one != e && one.Role == policy.Variable && !read[one.Name] && !slices.Contains(others, one) {
+		if one != e && one.Is(policy.Variable) && !read[one.Name] && !slices.Contains(others, one) {
 			continue
 		}
 		all = append(all, one)
 		for n := range one.Root.All() {
-			if readsVariable(n, n.Name) {
+			if n.IsVariable() {
 				read[n.Name] = true
 			}
 		}
@@ -100,14 +94,14 @@ func (e *expression) isScalar() bool {
 
 // ask walks other text in the expression's place, where no variable of the policy is known.
 func (e *expression) ask(ctx context.Context, text string) *expression {
-	other := e.draft.compile([]*policy.Site{withText(e.Site, text)})[0]
+	other := e.draft.compile([]*policy.Site{e.Site.WithText(text)})[0]
 	other.walk(ctx)
 	return other
 }
 
 // environment is the site's in a version. Env is a later version's if the text needs one.
 func (e *expression) environment(version int) *cel.Env {
-	return policy.Compile([]*policy.Site{withText(e.Site, "")}, version)[0].Env
+	return policy.Compile([]*policy.Site{e.Site.WithText("")}, version)[0].Env
 }
 
 // span gives the place in the user's text of a span of Text.
@@ -128,26 +122,17 @@ func (e *expression) variables() []*expression {
 	if !e.Declares("variables") {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(e.earlier), func(other *expression) bool { return other.Role != policy.Variable })
+	return slices.DeleteFunc(slices.Clone(e.earlier), func(other *expression) bool { return !other.Is(policy.Variable) })
 }
 
 // variable finds the policy's variable that a node reads, or gives nil.
 func (e *expression) variable(n *policy.Node) *expression {
 	for _, variable := range e.variables() {
-		if readsVariable(n, variable.Name) {
+		if n.IsVariable() && n.Name == variable.Name {
 			return variable
 		}
 	}
 	return nil
-}
-
-func readsVariable(n *policy.Node, name string) bool {
-	return n.Kind == policy.Select && n.Name == name && isRoot(n.Target, "variables")
-}
-
-// isRoot reports whether a node is a name that no loop declares.
-func isRoot(n *policy.Node, name string) bool {
-	return n != nil && n.Kind == policy.Ident && n.Name == name && n.Declaration() == nil
 }
 
 // isWord reports whether a node's NameSpan is a name or a literal of its own.
@@ -198,7 +183,7 @@ func isName(text string) bool {
 // dotted spells a chain of names, such as Object.spec, and gives "" for any other node.
 func dotted(n *policy.Node) string {
 	switch {
-	case isRoot(n, n.Name):
+	case n.IsRoot(n.Name):
 		return n.Name
 	case n.Kind == policy.Select && !n.Optional:
 		if prefix := dotted(n.Target); prefix != "" {

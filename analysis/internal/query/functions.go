@@ -70,7 +70,7 @@ func formsIn(env *cel.Env, wanted func(name string) bool) []form {
 		}
 	}
 	for _, macro := range env.Macros() {
-		if wanted(macro.Function()) {
+		if name := macroName(macro); wanted(name) {
 			forms = append(forms, macroForms(macro)...)
 		}
 	}
@@ -164,7 +164,7 @@ func (e *expression) formsOf(call *policy.Node) (forms []form, likeliest int) {
 
 // describeVersion tells which clusters accept a form, or gives "" where Kubernetes does not run the site.
 func (e *expression) describeVersion(f form) string {
-	if !e.Declares("request") && e.Family != policy.CRD {
+	if e.Host.Standalone {
 		return ""
 	}
 	const oldest = workspace.OldestVersion

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/cost"
+	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -30,7 +31,7 @@ func (q *Query) TypeHints(ctx context.Context, within source.Span) []InlayHint {
 		}
 		expressions[len(expressions)-1].walk(ctx, expressions...)
 		for _, e := range expressions {
-			if e.Role == policy.Variable && e.Name != "" {
+			if e.Is(policy.Variable) && e.Name != "" {
 				add(d.back(nameOf(e.Site).Span).End, typeName(e.Info(e.Root)))
 			}
 			for n := range e.Root.All() {
@@ -48,7 +49,7 @@ func (q *Query) CostHints(within source.Span) []InlayHint {
 	d := q.draft()
 	var hints []InlayHint
 	for _, doc := range d.file.Documents() {
-		for _, site := range policy.Sites(doc) {
+		for _, site := range hosts.All.Sites(doc) {
 			c, ok := d.costOf(site)
 			if !ok {
 				continue

@@ -57,7 +57,7 @@ func (e *expression) describe(n *policy.Node) string {
 	case n.Kind == policy.Entry:
 	case e.variable(n) != nil:
 		return describeDeclared(e.variable(n), info)
-	case n.Kind == policy.Select && isRoot(n.Target, "authorizer"):
+	case n.Kind == policy.Select && n.Target.IsRoot("authorizer"):
 		if n.Name == "requestResource" {
 			return paragraphs(heading, requestResourceDoc)
 		}
@@ -66,9 +66,9 @@ func (e *expression) describe(n *policy.Node) string {
 	case n.Declaration() != nil:
 		return paragraphs(heading, "A variable of "+code(n.Declaration().Parent.Name)+".", describeTypes(info))
 	case n.Name == "variables" && e.Declares(n.Name):
-		return paragraphs(codeBlock(n.Name), describeRoot(e.Site, n.Name))
+		return paragraphs(codeBlock(n.Name), e.Input(n.Name).Doc)
 	case e.Declares(n.Name):
-		return paragraphs(heading, describeRoot(e.Site, n.Name), describeTypes(info))
+		return paragraphs(heading, e.Input(n.Name).Doc, describeTypes(info))
 	}
 	return ""
 }
@@ -160,10 +160,8 @@ func (d *draft) hoverYAML(ctx context.Context, offset int) *Hover {
 		e := d.compileOne(site, all)
 		e.walk(ctx)
 		var names []string
-		for _, name := range site.Role.Variables {
-			if site.Declares(name) {
-				names = append(names, code(name))
-			}
+		for _, input := range site.Inputs() {
+			names = append(names, code(input.Name))
 		}
 		heading := codeBlock(site.Role.Name + ": " + typeName(e.Info(e.Root)))
 		return hover(d.back(site.Node.Key.Span), paragraphs(heading, "It can read "+strings.Join(names, ", ")+".", d.describeCost(site)))
@@ -177,6 +175,6 @@ func (d *draft) hoverYAML(ctx context.Context, offset int) *Hover {
 // variableAt finds the policy's variable whose name is declared at an offset of the draft.
 func (d *draft) variableAt(offset int) (site *policy.Site, all []*policy.Site) {
 	return d.siteWhere(offset, func(site *policy.Site) bool {
-		return site.Role == policy.Variable && site.Name != "" && nameOf(site).Span.Contains(offset)
+		return site.Is(policy.Variable) && site.Name != "" && nameOf(site).Span.Contains(offset)
 	})
 }

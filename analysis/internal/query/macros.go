@@ -40,6 +40,7 @@ var macroTable = []macroRow{
 	{"transformMap", "list map", "i x condition result", "map", "A map from each `i` for which the condition holds to its result." + overPairs},
 	{"transformMapEntry", "list map", "i x entry", "map", "The entries, each a map, joined into one. A repeated key fails." + overPairs},
 	{"transformMapEntry", "list map", "i x condition entry", "map", "The entries for which the condition holds, joined into one map." + overPairs},
+	{"cel.bind", "", "name value result", "dyn", "The result, in which the name stands for the value. That is computed at most once."},
 	{"optMap", "optional", "x result", "optional", "An optional of the result for the value, or an empty one."},
 	{"optFlatMap", "optional", "x result", "optional", "The result for the value, itself an optional, or an empty one."},
 }
@@ -47,6 +48,14 @@ var macroTable = []macroRow{
 // isUnfinishedLoop reports whether a node is a call only because no macro of its name has that many arguments.
 func isUnfinishedLoop(n *policy.Node) bool {
 	return n.Kind == policy.Call && n.Target != nil && slices.ContainsFunc(macroTable, func(row macroRow) bool { return row.name == n.Name })
+}
+
+// macroName is the name as it is written. The parser takes the `cel` of cel.bind for a receiver.
+func macroName(macro cel.Macro) string {
+	if macro.Function() == "bind" {
+		return "cel.bind"
+	}
+	return macro.Function()
 }
 
 // macroForms gives a form for each type of receiver.
@@ -57,7 +66,7 @@ func macroForms(macro cel.Macro) []form {
 	}
 	var forms []form
 	for _, row := range macroTable {
-		if row.name != macro.Function() || len(strings.Fields(row.parameters)) != macro.ArgCount() {
+		if row.name != macroName(macro) || len(strings.Fields(row.parameters)) != macro.ArgCount() {
 			continue
 		}
 		f := form{name: row.name, result: row.result, doc: row.doc}

@@ -8,7 +8,7 @@
 package query
 
 import (
-	"github.com/preadmit/preadmit/analysis/internal/check"
+	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
 )
@@ -17,7 +17,7 @@ import (
 type Query struct {
 	File *source.File
 	// World has the other documents, and Tests the files that a test can name.
-	World check.World
+	World *lookup.World
 	Tests suite.Environment
 	// Version is the minor version of the target cluster.
 	Version int

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -14,7 +15,7 @@ import (
 func newest(text string) policy.Expression {
 	doc := source.NewFile("p.yaml", `{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingAdmissionPolicy,
   spec: {mutations: [{jsonPatch: {expression: ""}}]}}`).Documents()[0]
-	return policy.Compile([]*policy.Site{withText(policy.Sites(doc)[0], text)}, policy.Newest()+1)[0]
+	return policy.Compile([]*policy.Site{hosts.All.Sites(doc)[0].WithText(text)}, policy.Newest()+1)[0]
 }
 
 // A new release of Kubernetes fails this test until its functions are in functions.tsv or macros.go.

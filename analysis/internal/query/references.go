@@ -3,7 +3,7 @@ package query
 import (
 	"slices"
 
-	"github.com/preadmit/preadmit/analysis/internal/check"
+	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -51,7 +51,7 @@ func (d *draft) policyVariable(site *policy.Site) *variable {
 			v.scope = append(v.scope, d.compile(d.sites(doc))...)
 		}
 	}
-	v.gather(func(n *policy.Node) bool { return readsVariable(n, v.name) })
+	v.gather(func(n *policy.Node) bool { return n.IsVariable() && n.Name == v.name })
 	return v
 }
 
@@ -87,21 +87,21 @@ func (q *Query) References(offset int) []Reference {
 		return d.references(v)
 	}
 	node, inKey := d.nodeAt(d.mended.forward(offset))
-	if node == nil || inKey || !check.Ours(node.Doc) {
+	if node == nil || inKey {
 		return nil
 	}
-	named := node.Doc
-	if node == named.Root.At("spec", "policyName") {
-		named = check.PolicyOf(named, d.World)
-	} else if node != named.Root.At("metadata", "name") {
+	named := model.PolicyOf(node.Doc)
+	if binding := model.BindingOf(node.Doc); binding != nil && node == binding.PolicyName() {
+		named = binding.Policy(d.World)
+	} else if node != node.Doc.NameNode() {
 		return nil
 	}
 	if named == nil {
 		return nil
 	}
-	found := []Reference{{d.locate(headOf(named)), true}}
-	for _, binding := range check.BindingsOf(named, d.World) {
-		found = append(found, Reference{Location: binding.Root.At("spec", "policyName").Location()})
+	found := []Reference{{d.locate(headOf(named.Doc)), true}}
+	for _, binding := range named.BindingsByName(d.World) {
+		found = append(found, Reference{Location: binding.PolicyName().Location()})
 	}
 	return found
 }

@@ -87,7 +87,7 @@ func (q *Query) Rename(offset int, name string) ([]source.Edit, error) {
 func (d *draft) conflict(v *variable, name string) error {
 	if v.loop == nil {
 		for _, e := range v.scope {
-			if e.Role == policy.Variable && e.Name == name {
+			if e.Is(policy.Variable) && e.Name == name {
 				return fmt.Errorf("line %d declares a variable `%s` already", d.lineOf(nameOf(e.Site)), name)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -77,31 +78,15 @@ func (d *draft) rules(doc *source.Document) []Symbol {
 		}
 		symbol := d.symbol(Rule, name, head.Span, item.Span)
 		symbol.Name, symbol.Detail = cmp.Or(symbol.Name, site.Role.Name), site.Role.Name
-		if site.Role == policy.Variable {
+		if site.Is(policy.Variable) {
 			symbol.Kind = Variable
-		} else if site.Family == policy.CRD {
-			symbol.Detail = oneLine(site.Version.Get("name").Str() + " " + schemaPath(site))
+		} else if site.OnSchema() {
+			symbol.Detail = oneLine(site.Version.Get("name").Str() + " " + schema.PathTo(site.Owner))
 		}
 		symbols = append(symbols, symbol)
 	}
 	slices.SortStableFunc(symbols, func(a, b Symbol) int { return a.Span.Start - b.Span.Start })
 	return symbols
-}
-
-// schemaPath leads to the value that a CRD's rule is about, as in `.spec.ports[]`.
-func schemaPath(site *policy.Site) string {
-	steps := site.Owner.Steps()[len(site.Version.At("schema", "openAPIV3Schema").Steps()):]
-	var path strings.Builder
-	for i := 0; i < len(steps); i++ {
-		if steps[i] == "properties" && i+1 < len(steps) {
-			i++
-			name, _ := steps[i].(string)
-			path.WriteString("." + name)
-		} else {
-			path.WriteString("[]")
-		}
-	}
-	return path.String()
 }
 
 // maxFound bounds the answer to a search. Editors ask again as the user types.

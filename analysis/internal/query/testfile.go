@@ -9,8 +9,7 @@ import (
 
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/analysis/internal/check"
-	"github.com/preadmit/preadmit/analysis/internal/manifestwork"
+	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/shape"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -34,19 +33,13 @@ func (d *draft) isText(node *source.Node) bool {
 	return node.Kind == source.Scalar && slices.ContainsFunc(shape.Forms(d.shapeOf(node)), func(form *shape.Schema) bool { return allows(form, "string") })
 }
 
-// pathKeys are those under which a string is a path, in any test format.
-var pathKeys = []string{
-	"policies", "cluster", "object", "oldObject", "parent", "params", "from", "chart", "values", "kustomize",
-	"work", "objects", "validatingAdmissionPolicies", "resources", "crds",
-}
-
 func (d *draft) isPath(node *source.Node) bool {
 	key := node.Name
 	if node.Parent != nil && node.Parent.Kind == source.Sequence {
 		key = node.Parent.Name
 	}
 	// The `from` of a JSON patch is a pointer.
-	return slices.Contains(pathKeys, key) && node.Parent.Get("op") == nil && d.isText(node)
+	return d.isText(node) && slices.Contains(d.formatOf(node.Doc).PathKeys, key) && node.Parent.Get("op") == nil
 }
 
 // documentsAt lists the documents that a path names, less those that a `kind` or a `name` beside it rules out.
@@ -91,7 +84,9 @@ func (d *draft) namedBy(node *source.Node) []*source.Document {
 		if node.Name == "policy" {
 			docs = append(docs, tested)
 		} else if name := node.Parent.Get("policy").Str(); name == "" || name == tested.Name {
-			docs = append(docs, check.BindingsOf(tested, d.World)...)
+			for _, binding := range model.PolicyOf(tested).BindingsByName(d.World) {
+				docs = append(docs, binding.Doc)
+			}
 		}
 	}
 	return docs
@@ -113,15 +108,7 @@ func (d *draft) objectType(node *source.Node) *schema.Type {
 	if object == nil {
 		return nil
 	}
-	typ := d.catalog().Type(kubeschema.FromAPIVersionAndKind(object.APIVersion, object.Kind))
-	for _, step := range steps {
-		if name, isKey := step.(string); isKey && typ.Elem() == nil {
-			typ = typ.Field(name).Type()
-		} else {
-			typ = typ.Elem()
-		}
-	}
-	return typ
+	return d.World.Catalog.Type(kubeschema.FromAPIVersionAndKind(object.APIVersion, object.Kind)).At(steps...)
 }
 
 // testKeys offers the keys that a map in a test does not have yet.
@@ -138,22 +125,9 @@ func (d *draft) testKeys(mapping *source.Node) []Completion {
 		}
 	}
 	if mapping.Name == "expect" && d.shapeOf(mapping) != nil {
-		items = append(items, d.conditionTypes(mapping.Doc)...)
+		items = append(items, values(d.suiteOf(mapping.Doc).ExpectKeys...)...)
 	}
 	return slices.DeleteFunc(items, func(item Completion) bool { return mapping.Get(item.Label) != nil })
-}
-
-// conditionTypes offers the conditions that the rules of a test's work set.
-func (d *draft) conditionTypes(test *source.Document) []Completion {
-	var names []string
-	for _, subject := range d.suiteOf(test).Subjects {
-		for _, entry := range manifestwork.Of(source.Embedded(subject)).Entries() {
-			for _, rule := range entry.Rules() {
-				names = append(names, rule.Get("condition").Str())
-			}
-		}
-	}
-	return values(slices.DeleteFunc(names, func(name string) bool { return name == "" })...)
 }
 
 // testKinds offers the kind of each format that has one. A half-typed kind does not tell which is meant.
@@ -228,7 +202,7 @@ func (d *draft) namesInTest(node *source.Node) []Completion {
 		return d.paths(node)
 	case !d.isText(node):
 	case node.Name == "subresource":
-		for _, r := range d.catalog().Resources("*") {
+		for _, r := range d.World.Catalog.Resources("*") {
 			if r.Subresource != "" && len(r.Operations) > 0 {
 				names = append(names, r.Subresource)
 			}

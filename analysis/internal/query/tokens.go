@@ -82,7 +82,7 @@ func (e *expression) classify(n *policy.Node, isLastPart bool) Token {
 		return Token{Kind: Method, Builtin: true}
 	case n.Kind == policy.Call:
 		return Token{Kind: Function, Builtin: true}
-	case n.Kind == policy.Select && isRoot(n.Target, "variables"):
+	case n.IsVariable():
 		return Token{Kind: Variable}
 	case n.Kind != policy.Ident:
 		return Token{Kind: Field}

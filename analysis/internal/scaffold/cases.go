@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/version"
 
+	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -33,10 +34,10 @@ const wildcardSamples = 2
 
 // requests lists one request for each resource that a policy's rules match, and an update too if the policy compares
 // with the old object.
-func requests(catalog *schema.Catalog, doc *source.Document, bindingRules []*source.Node) []request {
-	readsOld := strings.Contains(doc.File.Text[doc.Span.Start:doc.Span.End], "oldObject")
+func requests(catalog *schema.Catalog, p *model.Policy, bindingRules []model.Rule) []request {
+	readsOld := strings.Contains(p.Doc.Root.Location().Text(), "oldObject")
 	var found []request
-	for _, rule := range doc.Root.At("spec", "matchConstraints", "resourceRules").Items() {
+	for _, rule := range p.Match().Rules() {
 		// A policy for any resource leaves the choice to its binding.
 		if len(bindingRules) == 0 || !slices.Contains(rule.Get("resources").Strings(), "*") {
 			found = append(found, requestsOf(catalog, rule, rule, readsOld)...)
@@ -50,13 +51,13 @@ func requests(catalog *schema.Catalog, doc *source.Document, bindingRules []*sou
 }
 
 // requestsOf lists the requests for a rule's resources, with the operations that the wider rule has too.
-func requestsOf(catalog *schema.Catalog, rule, wider *source.Node, withUpdate bool) []request {
+func requestsOf(catalog *schema.Catalog, rule, wider model.Rule, withUpdate bool) []request {
 	var found []request
 	resources, guessed := matchedResources(catalog, rule)
 	for _, resource := range resources {
 		first := true
-		for _, operation := range []string{"CREATE", "UPDATE", "DELETE", "CONNECT"} {
-			matches := slices.Contains(resource.Operations, operation) && hasOperation(rule, operation) && hasOperation(wider, operation)
+		for _, operation := range model.Operations {
+			matches := slices.Contains(resource.Operations, operation) && rule.HasOperation(operation) && wider.HasOperation(operation)
 			if matches && (first || withUpdate && operation == "UPDATE") {
 				found = append(found, request{resource, operation, rule.At("resourceNames", 0).Str(), guessed})
 				first = false
@@ -66,18 +67,10 @@ func requestsOf(catalog *schema.Catalog, rule, wider *source.Node, withUpdate bo
 	return found
 }
 
-func hasOperation(rule *source.Node, operation string) bool {
-	listed := rule.Get("operations").Strings()
-	return slices.Contains(listed, operation) || slices.Contains(listed, "*")
-}
-
-func matchedResources(catalog *schema.Catalog, rule *source.Node) (matched []*schema.Resource, guessed bool) {
-	groups, versions, entries := rule.Get("apiGroups").Strings(), rule.Get("apiVersions").Strings(), rule.Get("resources").Strings()
-	scope := rule.Get("scope").Str()
+func matchedResources(catalog *schema.Catalog, rule model.Rule) (matched []*schema.Resource, guessed bool) {
+	groups, versions, entries := rule.Groups(), rule.Versions(), rule.Get("resources").Strings()
 	for _, entry := range entries {
-		candidates := slices.DeleteFunc(catalog.Match(groups, versions, []string{entry}), func(r *schema.Resource) bool {
-			return len(r.Operations) == 0 || scope == "Cluster" && r.Namespaced || scope == "Namespaced" && !r.Namespaced
-		})
+		candidates := slices.DeleteFunc(rule.Resources(catalog, entry), func(r *schema.Resource) bool { return len(r.Operations) == 0 })
 		slices.SortStableFunc(candidates, func(a, b *schema.Resource) int {
 			return cmp.Or(familiarity(b)-familiarity(a), strings.Compare(a.Group, b.Group), strings.Compare(a.Path(), b.Path()),
 				version.CompareKubeAwareVersionStrings(b.Version, a.Version))

@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/cel-go/common/operators"
 
+	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -15,7 +16,7 @@ func paramObject(catalog *schema.Catalog, kind schema.GVK, doc *source.Document)
 	object := minimalObject(catalog, kind)
 	delete(object, "data")
 	delete(object, "stringData")
-	for _, expression := range policy.Compile(policy.Sites(doc), 0) {
+	for _, expression := range policy.Compile(model.Host.Sites(doc), 0) {
 		for node := range expression.Root.All() {
 			if node.Kind == policy.Ident && node.Name == "params" {
 				fill(object, catalog.Type(kind), node)
@@ -32,15 +33,10 @@ func fill(object map[string]any, typ *schema.Type, node *policy.Node) {
 		return
 	}
 	node = node.Parent
-	switch {
-	case typ == nil:
-	case typ.Kind == schema.Map:
-		typ = typ.Elem()
-	case typ.Field(key) == nil && typ.Kind == schema.Object && !typ.Open:
+	if typ != nil && typ.Kind == schema.Object && !typ.Open && typ.Field(key) == nil {
 		return // a misspelt field, which lint reports
-	default:
-		typ = typ.Field(key).Type()
 	}
+	typ = typ.At(key)
 	if typ != nil && typ.Kind == schema.Any {
 		typ = nil
 	}

@@ -16,13 +16,13 @@ func (d *draft) renamedPolicy() (name string, inFile bool) {
 		if !isPolicy(doc) {
 			continue
 		}
-		for _, binding := range d.find(admissionGroup, doc.Kind+"Binding") {
-			bound := binding.Root.At("spec", "policyName").Str()
-			if bound == doc.Name && !slices.Contains(d.own, binding) {
+		for _, binding := range d.bindingsFor(doc) {
+			bound := binding.PolicyName().Str()
+			if bound == doc.Name && !slices.Contains(d.own, binding.Doc) {
 				break
 			}
-			if bound != doc.Name && slices.Contains(d.Names(doc), bound) {
-				return bound, slices.Contains(d.own, binding)
+			if bound != doc.Name && slices.Contains(d.World.Names(doc), bound) {
+				return bound, slices.Contains(d.own, binding.Doc)
 			}
 		}
 	}
@@ -33,7 +33,7 @@ func (d *draft) renamedPolicy() (name string, inFile bool) {
 func (d *draft) startKustomized(ctx context.Context, name string) error {
 	var names []string
 	for _, doc := range d.own {
-		names = append(names, d.Names(doc)...)
+		names = append(names, d.World.Names(doc)...)
 	}
 	err := errors.New("no kustomization in the workspace builds it")
 	for _, dir := range d.Kustomizations() {

@@ -11,25 +11,23 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/lookup"
+	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
 )
 
-const admissionGroup = "admissionregistration.k8s.io"
-
 // Input says what to write a test for.
 type Input struct {
 	Environment suite.Environment
 	File        *source.File
 	Output      string // where the test file will be; empty for the usual place
-	// Find lists the workspace's documents of a kind, nearest first.
-	Find func(group, kind string) []*source.Document
-	// Names lists what kustomizations may call a document, and Kustomizations the folders of those that build File, nearest first.
-	Names          func(*source.Document) []string
+	World       *lookup.World
+	// Kustomizations lists the folders of those that build File, nearest first.
 	Kustomizations func() []string
 }
 
@@ -50,14 +48,14 @@ func Test(ctx context.Context, in Input) (path, text string, err error) {
 	if err := d.start(ctx); err != nil {
 		return "", "", err
 	}
-	d.catalog = schema.NewCatalog(func() []*source.Document { return d.find("apiextensions.k8s.io", "CustomResourceDefinition") })
+	d.catalog = schema.NewCatalog(func() []*source.Document { return d.find(kinds.CRD) })
 	for _, doc := range d.subjects {
 		switch {
 		case doc.Err != nil:
 			return "", "", doc.Err
 		case isPolicy(doc):
-			d.addPolicy(doc)
-		case doc.Kind == "CustomResourceDefinition" && !slices.ContainsFunc(d.subjects, isPolicy):
+			d.addPolicy(model.PolicyOf(doc))
+		case doc.GroupKind().IsCRD() && !slices.ContainsFunc(d.subjects, isPolicy):
 			d.addDefinition(doc)
 		}
 	}
@@ -70,9 +68,7 @@ func Test(ctx context.Context, in Input) (path, text string, err error) {
 	return d.Output, d.text(), nil
 }
 
-func isPolicy(doc *source.Document) bool {
-	return doc.Group() == admissionGroup && strings.HasSuffix(doc.Kind, "AdmissionPolicy")
-}
+func isPolicy(doc *source.Document) bool { return doc.GroupKind().IsPolicy() }
 
 // stem is "replicas" for replicas.yaml.
 func (d *draft) stem() string {
@@ -86,7 +82,7 @@ func (d *draft) start(ctx context.Context) error {
 	}
 	chart := d.chartOfTemplate(d.File.Path)
 	if chart == "" || !slices.ContainsFunc(d.own, (*source.Document).Templated) {
-		found := suite.Reader(d.Environment.Formats, nil).Named(d.File)
+		found := d.Environment.Reader(nil).Named(d.File)
 		if len(found.Faults) > 0 {
 			return found.Faults[0]
 		}
@@ -104,7 +100,7 @@ func (d *draft) start(ctx context.Context) error {
 	}
 	d.own, d.policies = rendered.Documents(), []any{map[string]any{"chart": d.relative(chart)}}
 	d.subjects = d.own
-	if !slices.ContainsFunc(d.own, func(doc *source.Document) bool { return isPolicy(doc) || doc.Kind == "CustomResourceDefinition" }) {
+	if !slices.ContainsFunc(d.own, func(doc *source.Document) bool { return doc.GroupKind().IsTestable() }) {
 		return errors.New("with its default values the chart renders no policy: write a test whose `policies` has {chart: PATH, values: FILE}")
 	}
 	return nil
@@ -118,9 +114,9 @@ func (d *draft) relative(path string) string {
 }
 
 // find lists the documents of a kind that a test can use, nearest first.
-func (d *draft) find(group, kind string) []*source.Document {
-	return slices.DeleteFunc(slices.Concat(d.own, d.Find(group, kind)), func(doc *source.Document) bool {
-		return doc.Group() != group || doc.Kind != kind || doc.Partial || doc.Err != nil || d.Environment.World.IsPatch(doc.File.Path)
+func (d *draft) find(kind kinds.Kind) []*source.Document {
+	return slices.DeleteFunc(slices.Concat(d.own, d.World.All(kind)), func(doc *source.Document) bool {
+		return doc.GroupKind() != kind || doc.Partial || doc.Err != nil || d.Environment.World.IsPatch(doc.File.Path)
 	})
 }
 
@@ -131,7 +127,7 @@ func (d *draft) include(entries *[]any, doc *source.Document) {
 	}
 	var entry any = d.relative(doc.File.Path)
 	if slices.ContainsFunc(doc.File.Documents(), func(other *source.Document) bool {
-		return other != doc && (other.Group() == admissionGroup || other.Kind == "" || other.Partial || other.Err != nil)
+		return other != doc && (other.Group() == kinds.AdmissionGroup || other.Kind == "" || other.Partial || other.Err != nil)
 	}) {
 		entry = doc.Value()
 	}
@@ -175,30 +171,39 @@ func complete(object, from map[string]any) {
 	}
 }
 
-func (d *draft) addPolicy(doc *source.Document) {
-	var binding *source.Node // its spec
-	for _, candidate := range d.find(admissionGroup, doc.Kind+"Binding") {
-		if candidate.Root.At("spec", "policyName").Str() == doc.Name {
-			d.include(&d.policies, candidate)
-			binding = candidate.Root.Get("spec")
+func (d *draft) addPolicy(p *model.Policy) {
+	var binding *model.Binding
+	var narrower model.Match
+	for _, candidate := range d.bindingsFor(p.Doc) {
+		if candidate.PolicyName().Str() == p.Doc.Name {
+			d.include(&d.policies, candidate.Doc)
+			binding, narrower = candidate, candidate.Match()
 			break
 		}
 	}
-	constraints, resources := doc.Root.At("spec", "matchConstraints"), binding.Get("matchResources")
-	namespace := d.namespace(constraints.Get("namespaceSelector"), resources.Get("namespaceSelector"))
-	params, namespace := d.params(doc, binding, namespace)
-	for _, r := range requests(d.catalog, doc, resources.Get("resourceRules").Items()) {
+	namespaceSelectors := []*source.Node{p.Match().NamespaceSelector(), narrower.NamespaceSelector()}
+	params, namespace := d.params(p, binding, d.namespace(namespaceSelectors...))
+	for _, r := range requests(d.catalog, p, narrower.Rules()) {
 		d.include(&d.cluster, r.Source)
-		selectors := []*source.Node{constraints.Get("objectSelector"), resources.Get("objectSelector")}
+		selectors := []*source.Node{p.Match().ObjectSelector(), narrower.ObjectSelector()}
 		if r.Group == "" && r.Name == "namespaces" {
-			selectors = append(selectors, constraints.Get("namespaceSelector"), resources.Get("namespaceSelector"))
+			selectors = append(selectors, namespaceSelectors...)
 		}
 		c := r.draft(d.catalog, namespace, selectors...)
 		if params != nil {
 			c.fields["params"] = params
 		}
-		d.addCase(c, doc.Name)
+		d.addCase(c, p.Doc.Name)
 	}
+}
+
+// bindingsFor lists those of the kind that a policy needs, whatever they name, and that a test can use.
+func (d *draft) bindingsFor(doc *source.Document) []*model.Binding {
+	var bindings []*model.Binding
+	for _, found := range d.find(doc.GroupKind().Binding()) {
+		bindings = append(bindings, model.BindingOf(found))
+	}
+	return bindings
 }
 
 func (d *draft) addDefinition(doc *source.Document) {
@@ -242,22 +247,22 @@ func (d *draft) namespace(selectors ...*source.Node) string {
 
 // params puts the param object that a binding names in the cluster. With no binding it returns one, for the cases.
 // It also returns the namespace for the requests: the given one, or if any will do, the one that has the param.
-func (d *draft) params(doc *source.Document, binding *source.Node, namespace string) (map[string]any, string) {
-	paramKind, ref := doc.Root.At("spec", "paramKind"), binding.Get("paramRef")
-	if paramKind.IsNull() || binding != nil && ref.IsNull() {
+func (d *draft) params(p *model.Policy, binding *model.Binding, namespace string) (map[string]any, string) {
+	kind, takesParams := p.ParamKind()
+	if !takesParams || binding != nil && binding.ParamRef().IsNull() {
 		return nil, namespace
 	}
-	kind := kubeschema.FromAPIVersionAndKind(paramKind.Get("apiVersion").Str(), paramKind.Get("kind").Str())
 	resource := d.catalog.ResourceOf(kind)
 	if resource != nil {
 		d.include(&d.cluster, resource.Source)
 	}
-	object := paramObject(d.catalog, kind, doc)
+	object := paramObject(d.catalog, kind, p.Doc)
 	if binding == nil {
 		return object, namespace
 	}
+	ref := binding.ParamRef()
 	name, in := ref.Get("name").Str(), ref.Get("namespace").Str()
-	for _, existing := range d.find(kind.Group, kind.Kind) {
+	for _, existing := range d.find(kinds.Kind(kind.GroupKind())) {
 		// A namespaced param that the binding does not place is looked for beside the request.
 		beside := in == "" && (existing.Namespace != "" || resource != nil && resource.Namespaced)
 		wanted := in

@@ -61,15 +61,15 @@ func (d *draft) text() string {
 			{Key: "name", Value: d.stem() + "-test"},
 			{Key: "annotations", Value: map[string]any{"config.kubernetes.io/local-config": "true"}},
 		}},
-		{Key: "policies", Value: suite.InOrder(d.policies, nil)},
+		{Key: "policies", Value: source.InOrder(d.policies, nil)},
 	}
 	if d.cluster != nil {
-		header = append(header, source.Field{Key: "cluster", Value: suite.InOrder(d.cluster, nil)})
+		header = append(header, source.Field{Key: "cluster", Value: source.InOrder(d.cluster, nil)})
 	}
 	params := d.cases[0].fields["params"]
 	sharedParams := params != nil && !slices.ContainsFunc(d.cases, func(c draftCase) bool { return !objectdiff.Equal(c.fields["params"], params) })
 	if sharedParams {
-		header = append(header, source.Field{Key: "defaults", Value: suite.InOrder(map[string]any{"params": params}, nil)})
+		header = append(header, source.Field{Key: "defaults", Value: source.InOrder(map[string]any{"params": params}, nil)})
 	}
 	var cases []string
 	for _, c := range d.cases {
@@ -82,7 +82,7 @@ func (c draftCase) text(sharedParams bool) string {
 	fields := source.Ordered{{Key: "name", Value: c.name}}
 	for _, key := range []string{"operation", "subresource", "params", "parent", "oldObject", "object", "expect"} {
 		if value := c.fields[key]; value != nil && (key != "params" || !sharedParams) {
-			fields = append(fields, source.Field{Key: key, Value: suite.InOrder(value, nil)})
+			fields = append(fields, source.Field{Key: key, Value: source.InOrder(value, nil)})
 		}
 	}
 	text := "  - " + strings.ReplaceAll(strings.TrimSuffix(source.Format(fields), "\n"), "\n", "\n    ") + "\n"

@@ -2,7 +2,6 @@ package schema
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -22,11 +21,9 @@ type customKinds struct {
 
 var scaleKind = GVK{Group: "autoscaling", Version: "v1", Kind: "Scale"}
 
-const crdKind = "CustomResourceDefinition"
-
 // Usable is false for a copy of a CRD that lacks a part, or a schema for one of its versions. It never hides a usable one.
 func Usable(doc *source.Document) bool {
-	return doc.Kind != crdKind || !doc.IsFragment() && doc.MissingParts() == 0 &&
+	return !doc.GroupKind().IsCRD() || !doc.IsFragment() && doc.MissingParts() == 0 &&
 		!slices.ContainsFunc(doc.Root.At("spec", "versions").Items(), func(version *source.Node) bool {
 			root := version.At("schema", "openAPIV3Schema")
 			return root.Get("type") == nil && root.Get("x-kubernetes-preserve-unknown-fields") == nil
@@ -40,7 +37,7 @@ func newCustomKinds() *customKinds {
 func readCustomKinds(doc *source.Document) *customKinds {
 	kinds := newCustomKinds()
 	switch {
-	case doc.Kind == crdKind:
+	case doc.GroupKind().IsCRD():
 		kinds.addCRD(doc)
 	case doc.Root.Get("openapi") != nil:
 		kinds.addOpenAPI(doc)
@@ -51,7 +48,7 @@ func readCustomKinds(doc *source.Document) *customKinds {
 // merge adds what a document defines, and no earlier one has.
 func (k *customKinds) merge(other *customKinds, doc *source.Document) {
 	for _, r := range other.resources {
-		if !k.add(r) && doc.Kind == crdKind {
+		if !k.add(r) && doc.GroupKind().IsCRD() {
 			return
 		}
 	}
@@ -129,38 +126,6 @@ func versionRoot(crd *source.Document, index int, tr *tree) *Type {
 		root.Kind = Object // Whatever it preserves, a resource has its metadata.
 	}
 	return root
-}
-
-// RuleType is the type of `self` in the rules of a schema node of a CRD. It is nil if rules cannot see that node.
-// The types of one version share a tree, unless the catalog is nil.
-func (c *Catalog) RuleType(node *source.Node) *Type {
-	if node == nil {
-		return nil
-	}
-	const rootDepth = 5 // spec.versions[i].schema.openAPIV3Schema
-	steps := node.Steps()
-	if len(steps) < rootDepth || steps[1] != "versions" {
-		return nil
-	}
-	version := node.Doc.Root.At(steps[:3]...)
-	build := sync.OnceValue(func() *Type { return versionRoot(node.Doc, version.Index, &tree{rules: true}) })
-	if c != nil {
-		known, _ := c.ruleRoots.LoadOrStore(version, build)
-		build = known.(func() *Type)
-	}
-	t := build()
-	for steps = steps[rootDepth:]; len(steps) > 0; steps = steps[1:] {
-		if steps[0] == "properties" && len(steps) > 1 {
-			steps = steps[1:]
-			t = t.Property(fmt.Sprint(steps[0])).Type()
-		} else {
-			t = t.Elem()
-		}
-	}
-	if t == nil || t.Node != node {
-		return nil
-	}
-	return t
 }
 
 // addOpenAPI reads a document such as `kubectl get --raw /openapi/v3/apis/GROUP/VERSION` gives.

@@ -84,6 +84,8 @@ type tree struct {
 	rules bool
 	// custom is set where the root is a custom resource.
 	custom bool
+	// variable is set where the root is no object of Kubernetes, but a variable that a host describes.
+	variable bool
 	// dropsStatus is set where creating an object discards its status.
 	dropsStatus bool
 	// models are the components of an OpenAPI document.
@@ -113,6 +115,10 @@ func (tr *tree) newType(parent *Type, at string, d definition) *Type {
 	if t.Name == "Quantity" && model.key != "" {
 		t.Kind, t.Format = String, "quantity"
 	}
+	if name := model.text("x-cel-type"); name != "" && tr.variable {
+		t.Kind, t.Name = Opaque, name
+	}
+	t.EveryKey = tr.variable && model.flag("x-cel-every-key")
 	if t.Enum = d.list("enum"); t.Enum == nil {
 		t.Enum = model.list("enum")
 	}

@@ -34,6 +34,8 @@ const (
 	Bytes
 	Timestamp
 	Duration
+	// Opaque is a type of one of CEL's libraries, which Type.Name names in full.
+	Opaque
 )
 
 // Presence says from which point of a request on a field is certain to exist,
@@ -75,6 +77,8 @@ type Type struct {
 	ListKeys []string
 	// Keys are those that a Map always has.
 	Keys []string
+	// EveryKey is set for a Map that gives an empty value for a key that it lacks.
+	EveryKey bool
 	// MaxSize is maxItems, maxProperties or maxLength, whichever applies; -1 if there is none.
 	MaxSize int64
 	// MinSize is minItems, minProperties or minLength.
@@ -141,6 +145,18 @@ func (t *Type) Property(name string) *Field {
 	return nil
 }
 
+// At follows keys and indexes, and gives nil where the type has no such place.
+func (t *Type) At(path ...any) *Type {
+	for _, step := range path {
+		if name, isKey := step.(string); isKey && t.Elem() == nil {
+			t = t.Field(name).Type()
+		} else {
+			t = t.Elem()
+		}
+	}
+	return t
+}
+
 // Elem is the type of a List's items or of a Map's values.
 func (t *Type) Elem() *Type {
 	if t == nil {
@@ -169,6 +185,8 @@ func (t *Type) String() string {
 		return "map(string, " + t.Elem().String() + ")"
 	case t.Kind == Object && t.Name != "":
 		return t.Name
+	case t.Kind == Opaque:
+		return t.Name[strings.LastIndex(t.Name, ".")+1:]
 	}
 	return kindNames[t.Kind]
 }

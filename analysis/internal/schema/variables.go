@@ -71,3 +71,17 @@ var namespaceObject = sync.OnceValue(func() *Type {
 	}
 	return tr.builtinRoot()
 })
+
+// Variable is the type of a host's variable, from an OpenAPI schema in which every property is always there.
+// The schema can also have `x-cel-type: NAME` for an Opaque, and `x-cel-every-key: true` for Type.EveryKey.
+func Variable(name string, openAPI map[string]any) *Type {
+	tr := &tree{variable: true, adjust: func(_ *Type, fields []*Field) []*Field {
+		for _, f := range fields {
+			f.Presence = Always
+		}
+		return fields
+	}}
+	root := tr.newType(nil, "", definition{raw: openAPI})
+	root.Name = name
+	return root
+}

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 )
 
 // Document is one YAML document, or one item of a List.
@@ -56,12 +58,13 @@ func (d *Document) Value() map[string]any {
 }
 
 // Group is the API group in APIVersion.
-func (d *Document) Group() string {
-	if group, _, found := strings.Cut(d.APIVersion, "/"); found {
-		return group
-	}
-	return ""
-}
+func (d *Document) Group() string { return d.GroupKind().Group }
+
+// NameNode is the scalar that gives Name, or nil.
+func (d *Document) NameNode() *Node { return d.Root.At("metadata", "name") }
+
+// GroupKind is the kind that the document's header names.
+func (d *Document) GroupKind() kinds.Kind { return kinds.Of(d.APIVersion, d.Kind) }
 
 // Templated reports whether the document holds a Helm action.
 func (d *Document) Templated() bool {
@@ -104,11 +107,8 @@ func (d *Document) identify() {
 
 // likelyAPIVersion stands in where a chart picks the version by the cluster's capabilities.
 func likelyAPIVersion(kind, masked string) string {
-	switch {
-	case strings.HasSuffix(strings.TrimSuffix(kind, "Binding"), "AdmissionPolicy"), strings.HasSuffix(kind, "ingWebhookConfiguration"):
-		return admissionGroup + "/v1"
-	case kind == crdKind:
-		return "apiextensions.k8s.io/v1"
+	if group := kinds.Named(kind).Group; group != "" {
+		return group + "/v1"
 	}
 	return masked
 }

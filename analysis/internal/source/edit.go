@@ -35,6 +35,29 @@ func (n *Node) Replace(start, end int, text string) []Edit {
 	return n.ReplaceAll([]Edit{{Span{start, end}, text}})
 }
 
+// SetText replaces all of a scalar's Text.
+func (n *Node) SetText(text string) []Edit { return n.Replace(0, len(n.Text), text) }
+
+// SetBlockStyle changes the `|` or `>` that heads a block scalar.
+func (n *Node) SetBlockStyle(indicator string) []Edit {
+	return []Edit{{Span{n.Span.Start, n.Span.Start + 1}, indicator}}
+}
+
+// Rewrite puts YAML in the place of a scalar and its tag, which would else decide its type.
+// A quoted one gets no second pair of quotes.
+func (n *Node) Rewrite(text string) []Edit {
+	tag, tagged := n.Tag()
+	if !tagged {
+		return []Edit{{Span: n.Span, Text: text}}
+	}
+	if written := n.Location().Text(); n.Style != Plain && text == Quote(written) {
+		text = written
+	}
+	rest := n.Doc.File.Text[tag.End:n.Span.Start]
+	tag.End += len(rest) - len(strings.TrimLeft(rest, " "))
+	return []Edit{{Span: tag}, {Span: n.Span, Text: text}}
+}
+
 // ReplaceAll is Replace for several changes to one scalar. Their spans count bytes of its Text.
 func (n *Node) ReplaceAll(changes []Edit) []Edit {
 	if n == nil || n.Kind != Scalar {

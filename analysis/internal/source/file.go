@@ -136,3 +136,9 @@ func lineEnd(text string, offset int) int {
 	}
 	return offset
 }
+
+// FirstLines keeps a location to three lines, which is enough to underline.
+func (l Location) FirstLines() Location {
+	l.Span.End = min(l.Span.End, l.File.Line(l.File.Position(l.Span.Start).Line+2).End)
+	return l
+}

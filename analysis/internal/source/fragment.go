@@ -3,38 +3,8 @@ package source
 import (
 	"slices"
 	"strings"
-)
 
-// An outline names the fields of a kind's spec.
-type outline struct {
-	group string
-	// required has the alternatives for each part that a whole document needs.
-	required [][]string
-	optional []string
-}
-
-const (
-	admissionGroup = "admissionregistration.k8s.io"
-	crdKind        = "CustomResourceDefinition"
-)
-
-var (
-	policyOptions  = []string{"failurePolicy", "matchConditions", "paramKind", "variables"}
-	bindingOptions = []string{"matchResources", "paramRef"}
-	outlines       = map[string]outline{
-		"ValidatingAdmissionPolicy": {
-			admissionGroup, [][]string{{"matchConstraints"}, {"validations", "auditAnnotations"}}, policyOptions,
-		},
-		"MutatingAdmissionPolicy": {
-			admissionGroup, [][]string{{"matchConstraints"}, {"mutations"}, {"reinvocationPolicy"}}, policyOptions,
-		},
-		"ValidatingAdmissionPolicyBinding": {admissionGroup, [][]string{{"policyName"}, {"validationActions"}}, bindingOptions},
-		"MutatingAdmissionPolicyBinding":   {admissionGroup, [][]string{{"policyName"}}, bindingOptions},
-		crdKind: {
-			"apiextensions.k8s.io", [][]string{{"group"}, {"names"}, {"scope"}, {"versions", "version"}},
-			[]string{"conversion", "preserveUnknownFields", "validation", "subresources", "additionalPrinterColumns"},
-		},
-	}
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 )
 
 // IsFragment reports whether the document is only part of an object: a patch, a test's assertion or a stub.
@@ -42,13 +12,16 @@ func (d *Document) IsFragment() bool { return d.Partial && !d.Templated() }
 
 // MissingParts counts the required parts that the spec of a policy, binding or CRD lacks. It is 0 for any other kind.
 func (d *Document) MissingParts() int {
-	spec, missing := d.Root.Get("spec"), 0
-	for _, alternatives := range outlines[d.Kind].required {
+	kind, spec, missing := kinds.Named(d.Kind), d.Root.Get("spec"), 0
+	if kind.Outline() == nil {
+		return 0
+	}
+	for _, alternatives := range kind.Outline().Required {
 		if !slices.ContainsFunc(alternatives, func(name string) bool { return spec.Get(name) != nil }) {
 			missing++
 		}
 	}
-	if d.Kind == crdKind && spec.Get("versions") != nil {
+	if kind.IsCRD() && spec.Get("versions") != nil {
 		for _, name := range []string{"storage", "schema"} {
 			if !d.someVersionHas(name) {
 				missing++
@@ -64,8 +37,9 @@ func (d *Document) someVersionHas(name string) bool {
 
 // readsAsFragment tells a part of an object from a whole one with a mistake, which lacks one part or has misspelt some.
 func (d *Document) readsAsFragment() bool {
-	o, ok := outlines[d.Kind]
-	if !ok || d.APIVersion != "" && d.Group() != o.group {
+	kind := kinds.Named(d.Kind)
+	outline := kind.Outline()
+	if outline == nil || d.APIVersion != "" && d.Group() != kind.Group {
 		return false
 	}
 	spec := d.Root.Get("spec")
@@ -73,7 +47,7 @@ func (d *Document) readsAsFragment() bool {
 		return true
 	}
 	if !hasOnly(d.Root, "apiVersion", "kind", "metadata", "spec", "status") || !spec.IsNull() && spec.Kind != Mapping ||
-		!hasOnly(spec, slices.Concat(slices.Concat(o.required...), o.optional)...) {
+		!hasOnly(spec, slices.Concat(slices.Concat(outline.Required...), outline.Optional)...) {
 		return false
 	}
 	if len(spec.Fields()) == 0 {

@@ -2,9 +2,9 @@ package source
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 	"sync/atomic"
+
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 )
 
 // Kind tells the three sorts of YAML value apart.
@@ -158,8 +158,8 @@ func (n *Node) Strings() []string {
 }
 
 // Steps is the path from the document's root, as At takes it.
-func (n *Node) Steps() []any {
-	var steps []any
+func (n *Node) Steps() fieldpath.Path {
+	var steps fieldpath.Path
 	for ; n != nil && n.Parent != nil; n = n.Parent {
 		if n.Parent.Kind == Mapping {
 			steps = append(steps, n.Name)
@@ -172,18 +172,7 @@ func (n *Node) Steps() []any {
 }
 
 // Path spells Steps as in spec.validations[0].expression.
-func (n *Node) Path() string {
-	var path strings.Builder
-	for _, step := range n.Steps() {
-		switch step := step.(type) {
-		case string:
-			path.WriteString("." + step)
-		case int:
-			path.WriteString("[" + strconv.Itoa(step) + "]")
-		}
-	}
-	return strings.TrimPrefix(path.String(), ".")
-}
+func (n *Node) Path() string { return n.Steps().AsServer() }
 
 // Location is the node's Span in its file.
 func (n *Node) Location() Location {
@@ -192,6 +181,12 @@ func (n *Node) Location() Location {
 	}
 	return Location{n.Doc.File, n.Span}
 }
+
+// Line is the number of the line on which the node starts.
+func (n *Node) Line() int { return n.Doc.File.Position(n.Span.Start).Line }
+
+// Known gives a scalar's text, unless it is empty or a template decides it.
+func (n *Node) Known() (string, bool) { return n.Str(), n.Str() != "" && !n.Templated() }
 
 // Head is a short place to point at for the node: a scalar on one line itself,
 // else its key, else its first line.

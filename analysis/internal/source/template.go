@@ -7,6 +7,8 @@ import (
 	"sort"
 	"strings"
 	"sync"
+
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 )
 
 // placeholderMark starts the identifier that stands for an action's output.
@@ -86,7 +88,7 @@ func (r *reading) insideBlock(span Span) bool {
 
 var (
 	chartValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{[^{}]*\.(Values|Release|Chart)\.`) })
-	policyHead = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^kind: *"?\w+AdmissionPolicy`) })
+	kindLine   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^kind: *"?(\w+)`) })
 	testHead   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^apiVersion: *["']?preadmit/`) })
 	assignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\$\w*\s*:?=`) })
 )
@@ -98,7 +100,10 @@ func isChartTemplate(f *File) bool {
 		return false
 	}
 	inTemplates := slices.Contains(strings.Split(filepath.ToSlash(filepath.Dir(f.Path)), "/"), "templates")
-	return inTemplates || strings.Contains(f.Text, "AdmissionPolicy") && chartValue().MatchString(f.Text) && policyHead().MatchString(f.Text)
+	return inTemplates || chartValue().MatchString(f.Text) &&
+		slices.ContainsFunc(kindLine().FindAllStringSubmatch(f.Text, -1), func(match []string) bool {
+			return kinds.Named(match[1]).IsPolicyOrBinding()
+		})
 }
 
 // findActions scans for actions itself: text/template gives no action's end,

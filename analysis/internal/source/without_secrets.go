@@ -68,7 +68,7 @@ var secretKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile
 func unparsedSecret(doc *Document) Span {
 	text := doc.File.Text[doc.Span.Start:doc.Span.End]
 	key := secretKey().FindStringIndex(text)
-	if key == nil || doc.Kind == "CustomResourceDefinition" || !strings.Contains(text, "Secret") && !strings.Contains(text, "stringData") {
+	if key == nil || doc.GroupKind().IsCRD() || !strings.Contains(text, "Secret") && !strings.Contains(text, "stringData") {
 		return Span{}
 	}
 	return Span{doc.Span.Start + key[1], doc.Span.End}

@@ -3,6 +3,7 @@ package suite
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -42,9 +43,18 @@ func (j *judge) accept(testCase *source.Node) ([]source.Edit, error) {
 		}
 	}
 	if !isMap && len(fields) == 1 {
-		return SetField(testCase, "expect", fields["outcome"])
+		return SetExpect(testCase, fields["outcome"])
 	}
-	return SetField(testCase, "expect", fields)
+	return SetExpect(testCase, fields)
+}
+
+// SetExpect returns the edits that give a case a new `expect`.
+func SetExpect(testCase *source.Node, value any) ([]source.Edit, error) {
+	edits, err := testCase.UpdateField("expect", value)
+	if err != nil {
+		return nil, fmt.Errorf("the expectation is %w", err)
+	}
+	return edits, nil
 }
 
 // actual returns the value with which a field of `expect` holds, or nil if there is none.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/shape"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -21,6 +22,7 @@ func AdmissionFormat() Format {
 		Schema:    admissionSchema,
 		Recognize: isMeantAsTest,
 		Load:      loadAdmission,
+		PathKeys:  []string{"policies", "cluster", "object", "oldObject", "parent", "params", "from", "chart", "values", "kustomize"},
 	}
 }
 
@@ -86,7 +88,7 @@ func loadAdmission(l *Loader) *Suite {
 	})
 	loaded := l.Suite(schema, file.loadCase)
 	for _, object := range file.contents {
-		if object.UnderTest && isSubject(object.Object) {
+		if object.UnderTest && kinds.OfObject(object.Value).IsTestable() {
 			loaded.Subjects = append(loaded.Subjects, object.Origin)
 		}
 	}

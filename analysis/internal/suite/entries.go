@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/objectfile"
 	"github.com/preadmit/preadmit/analysis/internal/shape"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -47,7 +47,7 @@ func (l *Loader) entries(list *source.Node, underTest bool) contents {
 			continue
 		case node.Get("apiVersion") != nil:
 			entry.Value, _ = node.Value().(map[string]any)
-			if fault := objectfile.HeaderFault(objectfile.DocumentOf(node)); fault != nil {
+			if fault := l.Reader(nil).HeaderFault(objectfile.DocumentOf(node)); fault != nil {
 				l.problems = append(l.problems, Failure{Location: fault.Location, Message: fault.Message})
 			}
 		case node.Get("chart") != nil:
@@ -159,12 +159,7 @@ func (all contents) notes() (notes []string) {
 // haveRules reports whether there may be something to test.
 func (all contents) haveRules() bool {
 	return slices.ContainsFunc(all, func(entry content) bool {
-		kind, _ := entry.Value["kind"].(string)
-		return entry.render != nil || isSubject(entry.Object) || strings.HasSuffix(kind, "AdmissionPolicyBinding")
+		kind := kinds.OfObject(entry.Value)
+		return entry.render != nil || kind.IsTestable() || kind.IsBinding()
 	})
-}
-
-func isSubject(object admission.Object) bool {
-	kind, _ := object.Value["kind"].(string)
-	return slices.Contains([]string{"ValidatingAdmissionPolicy", "MutatingAdmissionPolicy", "CustomResourceDefinition"}, kind)
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
-	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/secret"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -19,7 +19,7 @@ import (
 type expected struct {
 	expectation
 	node                    *source.Node
-	absent, ignore, changed []objectdiff.Pointer
+	absent, ignore, changed []fieldpath.Pointer
 	object                  Object
 }
 
@@ -59,15 +59,15 @@ func (e expectation) readsObject() bool {
 }
 
 func (e expected) namesManagedFields() bool {
-	field := objectdiff.Pointer{"metadata", "managedFields"}
+	field := fieldpath.Pointer{"metadata", "managedFields"}
 	_, contained := field.Lookup(e.Contains)
-	return contained || slices.ContainsFunc(e.absent, func(absent objectdiff.Pointer) bool { return startsWith(absent, field) })
+	return contained || slices.ContainsFunc(e.absent, func(absent fieldpath.Pointer) bool { return startsWith(absent, field) })
 }
 
-func (l *Loader) pointers(list *source.Node) []objectdiff.Pointer {
-	var pointers []objectdiff.Pointer
+func (l *Loader) pointers(list *source.Node) []fieldpath.Pointer {
+	var pointers []fieldpath.Pointer
 	for _, item := range list.Items() {
-		pointer, err := objectdiff.ParsePointer(item.Text)
+		pointer, err := fieldpath.ParsePointer(item.Text)
 		if err != nil {
 			l.Problemf(item, "%v", err)
 		} else if len(pointer) == 0 {

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -39,7 +40,7 @@ func (j *judge) wholeObject(ctx context.Context) error {
 	}
 	ignored := slices.Clip(j.ignore)
 	// Status is the work of controllers, unless this request is about it.
-	status := objectdiff.Pointer{"status"}
+	status := fieldpath.Pointer{"status"}
 	if j.Request.Subresource != "status" && !slices.ContainsFunc(netChanges(j.Result.Mutations), func(c objectdiff.Change) bool { return status.Covers(c.Path) }) {
 		ignored = append(ignored, status)
 	}
@@ -69,7 +70,7 @@ func (j *judge) changes() {
 	}
 	touched, elsewhere := j.sortChanges(changes)
 	for _, pointer := range j.changed {
-		if !slices.ContainsFunc(touched, func(other objectdiff.Pointer) bool { return slices.Equal(pointer, other) }) {
+		if !slices.ContainsFunc(touched, func(other fieldpath.Pointer) bool { return slices.Equal(pointer, other) }) {
 			j.fail("changed", "", "", "expected a change under %s, but the mutations made none there", pointer)
 		}
 	}
@@ -77,13 +78,13 @@ func (j *judge) changes() {
 }
 
 // sortChanges returns the pointers of `changed` under which something changed, and the changes under none of them.
-func (j *judge) sortChanges(changes []objectdiff.Change) (touched []objectdiff.Pointer, elsewhere []objectdiff.Change) {
+func (j *judge) sortChanges(changes []objectdiff.Change) (touched []fieldpath.Pointer, elsewhere []objectdiff.Change) {
 	var leaves []objectdiff.Change
 	for _, change := range changes {
 		parts := change.Leaves()
 		leaves = append(leaves, parts...)
 		stray := slices.DeleteFunc(slices.Clone(parts), func(leaf objectdiff.Change) bool {
-			return slices.ContainsFunc(j.changed, func(pointer objectdiff.Pointer) bool { return pointer.Covers(leaf.Path) })
+			return slices.ContainsFunc(j.changed, func(pointer fieldpath.Pointer) bool { return pointer.Covers(leaf.Path) })
 		})
 		if len(stray) == len(parts) {
 			stray = []objectdiff.Change{change}
@@ -193,7 +194,7 @@ func lastWriter(mutations []admission.Mutation, difference objectdiff.Change) *a
 }
 
 // followed returns where a changed field is once later mutations have inserted and removed list items before it.
-func followed(leaf objectdiff.Change, later []admission.Mutation) objectdiff.Path {
+func followed(leaf objectdiff.Change, later []admission.Mutation) fieldpath.Path {
 	path := leaf.Path
 	for _, mutation := range later {
 		path = objectdiff.Follow(path, mutation.Before, mutation.After)

@@ -95,11 +95,12 @@ func (l *Loader) faults(found objectfile.Contents, name *source.Node) {
 	}
 }
 
-func (l *Loader) reader() objectfile.Reader { return Reader(l.Formats, l.World.IsPatch) }
+func (l *Loader) reader() objectfile.Reader { return l.Reader(l.World.IsPatch) }
 
-// Reader reads objects, and passes over test files of the given formats.
-func Reader(formats []Format, isPatch func(path string) bool) objectfile.Reader {
-	return objectfile.Reader{IsPatch: isPatch, IsTest: func(doc *source.Document) bool { return FormatOf(formats, doc) != nil }}
+// Reader reads objects, and passes over test files. isPatch may be nil.
+func (e Environment) Reader(isPatch func(path string) bool) objectfile.Reader {
+	isTest := func(doc *source.Document) bool { return FormatOf(e.Formats, doc) != nil }
+	return objectfile.Reader{IsPatch: isPatch, IsTest: isTest, Hosts: e.Hosts}
 }
 
 // unreadable records why a path gives nothing, and suggests a file of a like name.

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/shape"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -29,6 +30,7 @@ type World interface {
 // Environment is what test files are loaded in.
 type Environment struct {
 	World     World
+	Hosts     policy.Hosts
 	Formats   []Format // the first that recognises a document has it
 	Namespace string   // replaces "default"; may be empty
 	// Refusal says why the target cluster would not accept a policy or CRD that the newest one does. It may be nil.
@@ -58,7 +60,7 @@ func (e Environment) Load(file *source.File) []*Suite {
 		default:
 			l := &Loader{Environment: e, Doc: doc, names: names}
 			for _, twins := range doc.Duplicates {
-				l.Problemf(twins.Second, "the key `%s` is given twice, so the first value, on line %d, would be lost", twins.Second.Text, line(twins.First))
+				l.Problemf(twins.Second, "the key `%s` is given twice, so the first value, on line %d, would be lost", twins.Second.Text, twins.First.Line())
 			}
 			if doc.Templated() {
 				l.Problemf(doc.Root, "a test file cannot be a template: move it out of the chart's templates/, or put quotes around text that has {{")
@@ -68,8 +70,6 @@ func (e Environment) Load(file *source.File) []*Suite {
 	}
 	return suites
 }
-
-func line(node *source.Node) int { return node.Doc.File.Position(node.Span.Start).Line }
 
 // Loader reads one test document and the files that it names, and gathers what is wrong with them.
 type Loader struct {
@@ -131,7 +131,7 @@ func (l *Loader) Suite(schema *shape.Schema, load func(*Case)) *Suite {
 				l.Problemf(node.Get("name"), "the case's name is empty")
 			}
 		case first != nil:
-			l.Problemf(c.Label, "the case on line %d is also called %q: names are unique in a file", line(first), c.Name)
+			l.Problemf(c.Label, "the case on line %d is also called %q: names are unique in a file", first.Line(), c.Name)
 		default:
 			l.names[c.Name] = c.Label
 		}

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/shape"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -127,7 +127,7 @@ func applyOperation(object map[string]any, node *source.Node) (map[string]any, e
 	if slices.Contains([]patchVerb{"add", "replace", "test"}, operation.Op) && node.Get("value") == nil {
 		return nil, fmt.Errorf("%s needs a `value`", operation.Op)
 	}
-	pointer, err := objectdiff.ParsePointer(operation.Path)
+	pointer, err := fieldpath.ParsePointer(operation.Path)
 	if err != nil {
 		return nil, err
 	}

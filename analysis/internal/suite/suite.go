@@ -24,6 +24,8 @@ type Format struct {
 	Recognize func(*source.Document) bool
 	// Load is given only documents that parse. It never returns nil.
 	Load func(*Loader) *Suite
+	// PathKeys are the keys under which a string names a file or a folder.
+	PathKeys []string
 }
 
 // Suite is one test document.
@@ -33,6 +35,8 @@ type Suite struct {
 	Problems []Failure      // of the document as a whole: with one, no case runs
 	Subjects []*source.Node // the policies and CRDs under test
 	Rendered []string       // the folders of charts and kustomizations, which are read only once a case runs
+	// ExpectKeys are those that `expect` can have, where the subjects decide them and not the schema.
+	ExpectKeys []string
 }
 
 // Case is one test.

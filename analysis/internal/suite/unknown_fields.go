@@ -10,8 +10,9 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
-	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/objectfile"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -19,12 +20,12 @@ import (
 
 // An unknownField is a place that a kind's schema does not have.
 type unknownField struct {
-	path  objectdiff.Path
+	path  fieldpath.Path
 	owner *schema.Type // of the place around it
 }
 
 // unknownFields lists the outermost places in a value that a type lacks.
-func unknownFields(typ *schema.Type, value any, path objectdiff.Path) (found []unknownField) {
+func unknownFields(typ *schema.Type, value any, path fieldpath.Path) (found []unknownField) {
 	switch value := value.(type) {
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
@@ -96,7 +97,7 @@ func catalogOf(lists ...[]admission.Object) *schema.Catalog {
 }
 
 func isDefinition(object admission.Object) bool {
-	return object.Value["kind"] == "CustomResourceDefinition"
+	return kinds.OfObject(object.Value).IsCRD()
 }
 
 func isCustom(kind schema.GVK) bool {
@@ -105,9 +106,9 @@ func isCustom(kind schema.GVK) bool {
 }
 
 // mayBeWritten reports whether a mutation spells a field's name, so that a case may be about its being pruned afterwards.
-func mayBeWritten(path objectdiff.Path, objects []admission.Object) bool {
+func mayBeWritten(path fieldpath.Path, objects []admission.Object) bool {
 	return slices.ContainsFunc(objects, func(object admission.Object) bool {
-		mutations, found := objectdiff.Pointer{"spec", "mutations"}.Lookup(object.Value)
+		mutations, found := fieldpath.Pointer{"spec", "mutations"}.Lookup(object.Value)
 		return found && slices.Contains(strings.FieldsFunc(fmt.Sprint(mutations), isSeparator), fmt.Sprint(path[len(path)-1]))
 	})
 }
@@ -160,7 +161,7 @@ func (c *admissionCase) doubts(file fileSchemas, extra []admission.Object, objec
 	if slices.ContainsFunc(extra, isDefinition) {
 		catalog = catalogOf(file.objects, extra)
 	}
-	var pruned []objectdiff.Path
+	var pruned []fieldpath.Path
 	for _, key := range []string{"object", "oldObject", "parent", "params"} {
 		for _, field := range prunedFields(catalog, objects[key].Value) {
 			if pruned = append(pruned, field.path); key == "params" || !c.expected.isAboutPruning(field.path) {
@@ -174,7 +175,7 @@ func (c *admissionCase) doubts(file fileSchemas, extra []admission.Object, objec
 	}
 	if sent := objects["object"].Value; sent != nil && len(e.Contains)+len(e.absent)+len(e.ignore)+len(e.changed) > 0 {
 		kind := kube.KindOf(sent)
-		found = append(found, e.impossibleFields(kind.Kind, catalog.Type(kind), func(path objectdiff.Path) bool {
+		found = append(found, e.impossibleFields(kind.Kind, catalog.Type(kind), func(path fieldpath.Path) bool {
 			return slices.ContainsFunc(pruned, path.Pointer().Covers) || isCustom(kind) && mayBeWritten(path, file.objects)
 		})...)
 	}
@@ -182,22 +183,22 @@ func (c *admissionCase) doubts(file fileSchemas, extra []admission.Object, objec
 }
 
 // isAboutPruning reports whether the case expects the server's warning about a field, or a result without it.
-func (e expected) isAboutPruning(path objectdiff.Path) bool {
-	warning := fmt.Sprintf("unknown field %q", kube.FormatPath(path))
+func (e expected) isAboutPruning(path fieldpath.Path) bool {
+	warning := fmt.Sprintf("unknown field %q", fieldpath.Path(path).AsServer())
 	pointer := path.Pointer()
 	contained, listed := pointer.Lookup(e.Contains)
 	_, kept := pointer.Lookup(e.object.Value)
 	return slices.ContainsFunc(e.Warnings, func(text string) bool { return strings.Contains(warning, text) }) ||
-		slices.ContainsFunc(e.absent, func(absent objectdiff.Pointer) bool { return startsWith(absent, pointer) || absent.Covers(path) }) ||
+		slices.ContainsFunc(e.absent, func(absent fieldpath.Pointer) bool { return startsWith(absent, pointer) || absent.Covers(path) }) ||
 		listed && contained == nil || e.object.Value != nil && !kept
 }
 
-func startsWith(pointer, prefix objectdiff.Pointer) bool {
+func startsWith(pointer, prefix fieldpath.Pointer) bool {
 	return len(pointer) >= len(prefix) && slices.Equal(pointer[:len(prefix)], prefix)
 }
 
 // impossibleFields finds what an expectation names and no object of the kind has, unless it is there to be pruned.
-func (e expected) impossibleFields(kind string, typ *schema.Type, isPruned func(objectdiff.Path) bool) (found []Failure) {
+func (e expected) impossibleFields(kind string, typ *schema.Type, isPruned func(fieldpath.Path) bool) (found []Failure) {
 	report := func(at *source.Node, key string, field unknownField) {
 		if !isPruned(field.path) {
 			found = append(found, Failf(at, "%s has no field `%s`, so `%s` names nothing there%s", kind, field.path, key, field.advice()))
@@ -209,7 +210,7 @@ func (e expected) impossibleFields(kind string, typ *schema.Type, isPruned func(
 	}
 	for _, key := range []string{"absent", "ignore", "changed"} {
 		for _, item := range e.node.Get(key).Items() {
-			pointer, _ := objectdiff.ParsePointer(item.Text) // a bad one is a problem of the case
+			pointer, _ := fieldpath.ParsePointer(item.Text) // a bad one is a problem of the case
 			if field, impossible := impossibleStep(typ, pointer); impossible {
 				report(item, key, field)
 			}
@@ -218,7 +219,7 @@ func (e expected) impossibleFields(kind string, typ *schema.Type, isPruned func(
 	return found
 }
 
-func impossibleStep(typ *schema.Type, pointer objectdiff.Pointer) (field unknownField, impossible bool) {
+func impossibleStep(typ *schema.Type, pointer fieldpath.Pointer) (field unknownField, impossible bool) {
 	for _, step := range pointer {
 		child, possible := childType(typ, step)
 		if index, err := strconv.Atoi(step); err == nil && typ != nil && typ.Kind == schema.List {

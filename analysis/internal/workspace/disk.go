@@ -17,6 +17,7 @@ import (
 
 // disk remembers each answer of the file system, so that it can tell later which have changed.
 type disk struct {
+	ourGroups []string
 	stats     memo[string, status]
 	listings  memo[string, listing]
 	files     memo[string, loaded]
@@ -129,11 +130,11 @@ func (d *disk) kinds(path string) []string {
 			found = load(path)
 		}
 		if unread, ok := errors.AsType[*ReadError](found.err); ok {
-			return summary{found.version, unread.kinds()}
+			return summary{found.version, unread.kinds(d.ourGroups)}
 		} else if found.err != nil {
 			return summary{version: found.version}
 		}
-		return summary{found.version, sniffKinds(path, found.file.Text)}
+		return summary{found.version, sniffKinds(path, found.file.Text, d.ourGroups)}
 	}).kinds
 }
 
@@ -205,7 +206,7 @@ func (l listing) current(dir string) bool {
 }
 
 func (d *disk) refresh() *disk {
-	next := &disk{everIndexed: d.everIndexed}
+	next := &disk{ourGroups: d.ourGroups, everIndexed: d.everIndexed}
 	dropped := []bool{
 		d.stats.copyTo(&next.stats, func(path string, s status) bool { return s == statusOf(path) }),
 		d.links.copyTo(&next.links, func(path, target string) bool { return target == realPath(path) }),

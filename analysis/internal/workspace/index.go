@@ -91,11 +91,11 @@ func (w *Workspace) scopeOf(from string, alone bool) scope {
 func (w *Workspace) searcher(from string, alone bool) Searcher {
 	return w.searchers.get(w.scopeOf(from, alone), func() Searcher {
 		load := func(q Query) (docs []*source.Document) {
-			kind := q.Kind
-			if kind == crdKind && q.Defines != "" {
+			kind := q.Kind.Kind
+			if q.Kind.IsCRD() && q.Defines != "" {
 				kind = crdsOf(q.Defines)
 			}
-			for _, path := range w.candidates(from, kind, q.Kind == crdKind || q.Kind == OpenAPI, alone) {
+			for _, path := range w.candidates(from, kind, q.Kind.IsCRD() || kind == OpenAPI, alone) {
 				if file, err := w.Read(path); err == nil && strings.Contains(file.Text, q.Defines) && !w.IsPatch(path) {
 					docs = append(docs, file.Documents()...)
 				}

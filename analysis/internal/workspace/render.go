@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -49,7 +50,10 @@ func (v *View) Helm(ctx context.Context, dir, values, namespace string, version 
 
 // admissionAPIs is what a chart finds when it asks .Capabilities whether the cluster has policies.
 func admissionAPIs(version int) []string {
-	const group = "admissionregistration.k8s.io/"
+	apisOf := func(policy kinds.Kind, version string) []string {
+		prefix := policy.Group + "/" + version + "/"
+		return []string{prefix + policy.Kind, prefix + policy.Binding().Kind}
+	}
 	mutating := "v1"
 	switch {
 	case version < 34:
@@ -57,9 +61,9 @@ func admissionAPIs(version int) []string {
 	case version < 36:
 		mutating = "v1beta1"
 	}
-	apis := []string{group + "v1/ValidatingAdmissionPolicy", group + "v1/ValidatingAdmissionPolicyBinding"}
+	apis := apisOf(kinds.ValidatingPolicy, "v1")
 	if version >= 32 {
-		apis = append(apis, group+mutating+"/MutatingAdmissionPolicy", group+mutating+"/MutatingAdmissionPolicyBinding")
+		apis = append(apis, apisOf(kinds.MutatingPolicy, mutating)...)
 	}
 	return apis
 }

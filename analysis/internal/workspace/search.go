@@ -6,12 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
 // A Query asks for the whole documents of a kind. Its answer is nearest first, unless it has Around.
 type Query struct {
-	Group, Kind string
+	Kind kinds.Kind
 	// Defines lets a search for CRDs pass over the files that cannot define this group.
 	Defines string
 	// By and Key pick the documents to which an index gives that key. A nil index picks all.
@@ -97,7 +98,7 @@ func (r *registry) Search(from *source.File, q Query) []*source.Document {
 }
 
 func (r *registry) bucket(file *source.File, q Query) *bucket {
-	return r.buckets.get(bucketsKey{file, Query{Group: q.Group, Kind: q.Kind, Defines: q.Defines, By: q.By}}, func() map[string]*bucket {
+	return r.buckets.get(bucketsKey{file, Query{Kind: q.Kind, Defines: q.Defines, By: q.By}}, func() map[string]*bucket {
 		var docs []*source.Document
 		if file == nil {
 			docs = r.load(q)
@@ -125,10 +126,10 @@ func (r *registry) bucket(file *source.File, q Query) *bucket {
 }
 
 func (q Query) selects(doc *source.Document) bool {
-	if q.Kind == OpenAPI {
+	if q.Kind.Kind == OpenAPI {
 		return doc.Root.Get("openapi") != nil
 	}
-	return doc.Err == nil && doc.Kind == q.Kind && doc.Group() == q.Group && !doc.IsFragment()
+	return doc.Err == nil && doc.GroupKind() == q.Kind && !doc.IsFragment()
 }
 
 // bucket holds the documents of one key.

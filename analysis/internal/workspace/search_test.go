@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -27,9 +28,9 @@ func TestSearchFindsTheNearestAndIndexesOnce(t *testing.T) {
 	}}
 	for name := range files {
 		view, from, key := w.View(at(name)), mustRead(t, w, at(name)), fmt.Sprint("c", random.IntN(20))
-		all := view.Find(from, "", "ConfigMap")
+		all := view.Search(from, Query{Kind: configMapKind})
 		want := all[slices.IndexFunc(all, func(doc *source.Document) bool { return doc.Name == key })]
-		if got := view.Search(from, Query{Kind: "ConfigMap", By: byName, Key: key, Keep: Nearest}); len(got) != 1 || got[0] != want {
+		if got := view.Search(from, Query{Kind: configMapKind, By: byName, Key: key, Keep: Nearest}); len(got) != 1 || got[0] != want {
 			t.Errorf("from %s, %s is not the one in %s", name, key, want.File.Path)
 		}
 	}
@@ -51,3 +52,5 @@ func TestTooManyNamesAreKnown(t *testing.T) {
 		t.Error("only the file under the overlays has too many names")
 	}
 }
+
+var configMapKind = kinds.Of("v1", "ConfigMap")

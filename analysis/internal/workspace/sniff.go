@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -22,35 +23,33 @@ const (
 	kustomizationKind = "(kustomization)"
 )
 
-const crdKind = "CustomResourceDefinition"
-
 // crdsOf is the kind of a file that may define resources of a group.
 func crdsOf(group string) string { return "(CRDs of " + group + ")" }
 
-var ourGroups = []string{"admissionregistration.k8s.io/", "apiextensions.k8s.io/", "open-cluster-management.io/v1"}
-
 // sniffKinds lists what a file may hold. It may name too many kinds, and never too few.
-func sniffKinds(path, text string) []string {
-	kinds, plain := valuesOf(text, "kind")
+func sniffKinds(path, text string, ourGroups []string) []string {
+	found, plain := valuesOf(text, "kind")
 	capitalized, _ := valuesOf(text, "Kind")
-	for _, kind := range kinds {
-		kinds = append(kinds, strings.TrimSuffix(kind, "List"))
+	for _, kind := range found {
+		found = append(found, strings.TrimSuffix(kind, "List"))
 	}
-	kinds = append(kinds, capitalized...)
-	groups, namesOurs := []string(nil), slices.ContainsFunc(ourGroups, func(group string) bool { return strings.Contains(text, group) })
-	if slices.Contains(kinds, crdKind) {
+	found = append(found, capitalized...)
+	namesOurs := slices.ContainsFunc(ourGroups, func(group string) bool { return strings.Contains(text, group+"/") })
+	var groups []string
+	isCRD := func(name string) bool { return kinds.Named(name).IsCRD() }
+	if slices.ContainsFunc(found, isCRD) {
 		var plainGroups bool
 		groups, plainGroups = valuesOf(text, "group")
 		plain = plain && plainGroups
 	}
-	if !plain || namesOurs && len(kinds) == 0 {
+	if !plain || namesOurs && len(found) == 0 {
 		for _, doc := range source.NewFile(path, text).Documents() {
-			kinds, groups = append(kinds, doc.Kind), append(groups, doc.Root.At("spec", "group").Str())
+			found, groups = append(found, doc.Kind), append(groups, doc.Root.At("spec", "group").Str())
 		}
 	}
-	if slices.Contains(kinds, crdKind) {
+	if slices.ContainsFunc(found, isCRD) {
 		for _, group := range groups {
-			kinds = append(kinds, crdsOf(group))
+			found = append(found, crdsOf(group))
 		}
 	}
 	// Even with a slip in its header, or with none, a test must not be passed over.
@@ -62,11 +61,11 @@ func sniffKinds(path, text string) []string {
 		"AdmissionTest": isTest,
 	} {
 		if holds {
-			kinds = append(kinds, kind)
+			found = append(found, kind)
 		}
 	}
 	var distinct []string
-	for _, kind := range slices.Compact(slices.Sorted(slices.Values(kinds))) {
+	for _, kind := range slices.Compact(slices.Sorted(slices.Values(found))) {
 		distinct = append(distinct, strings.Clone(kind)) // so that the text can be freed
 	}
 	return distinct

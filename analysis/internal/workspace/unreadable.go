@@ -54,7 +54,7 @@ func refusedBySystem(path string, err error) error {
 
 // kinds tells what the file may hold. YAML that is not text is reported whatever it holds. A large file, and JSON,
 // are often plain data, and are reported only if they may be ours.
-func (e *ReadError) kinds() []string {
+func (e *ReadError) kinds(ourGroups []string) []string {
 	path := e.Location.File.Path
 	if e.Code == diag.NotChecked {
 		return []string{Unreadable, Opaque}
@@ -77,7 +77,7 @@ func (e *ReadError) kinds() []string {
 		if isYAML && strings.Contains(text, "\x00") || err != nil && !errors.Is(err, io.EOF) {
 			return []string{Unreadable, Opaque}
 		}
-		kinds = append(kinds, sniffKinds(path, text)...)
+		kinds = append(kinds, sniffKinds(path, text, ourGroups)...)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(kinds)))
 }

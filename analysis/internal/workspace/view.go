@@ -163,13 +163,8 @@ func matchesUnder(pattern, dir, path string) bool {
 	return err == nil && (doublestar.MatchUnvalidated(pattern, relative) || doublestar.MatchUnvalidated(pattern+"/**", relative))
 }
 
-// Find lists the workspace's documents of a kind, nearest to from first. CRDs
-// and OpenAPI documents also come from the configured schema paths.
-func (v *View) Find(from *source.File, group, kind string) []*source.Document {
-	return v.Search(from, Query{Group: group, Kind: kind})
-}
-
-// Search is Find for a query.
+// Search lists the workspace's documents that a query asks for. CRDs and OpenAPI documents also come from the
+// configured schema paths.
 func (v *View) Search(from *source.File, q Query) []*source.Document {
 	alone := v.alone
 	return ask(v, searchQuestion{from, q}, func(w *Workspace) []*source.Document {

@@ -18,6 +18,8 @@ import (
 type Options struct {
 	// Roots are absolute paths of folders or files.
 	Roots []string
+	// Groups are the API groups of the kinds that hold CEL.
+	Groups []string
 	// Confine refuses to read outside the roots and the configured schema paths.
 	Confine bool
 	// AllowPrograms lets helm and kustomize run.
@@ -47,7 +49,7 @@ type overlay struct {
 
 // New reads nothing yet.
 func New(options Options) *Workspace {
-	return &Workspace{options: options, disk: &disk{everIndexed: &sync.Map{}}}
+	return &Workspace{options: options, disk: &disk{ourGroups: options.Groups, everIndexed: &sync.Map{}}}
 }
 
 // WithOptions keeps the files and changes the options.
@@ -65,7 +67,8 @@ func (w *Workspace) WithOverlay(path, text string) *Workspace {
 	if saved, ok := w.disk.files.peek(path); ok && saved.file != nil && saved.file.Text == text {
 		file = saved.file
 	}
-	overlays := map[string]*overlay{path: {file, sync.OnceValue(func() []string { return sniffKinds(path, text) })}}
+	groups := w.options.Groups
+	overlays := map[string]*overlay{path: {file, sync.OnceValue(func() []string { return sniffKinds(path, text, groups) })}}
 	for other, known := range w.overlays {
 		if other != path {
 			overlays[other] = known

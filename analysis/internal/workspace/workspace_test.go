@@ -84,7 +84,7 @@ func TestFindGivesTheNearestFirst(t *testing.T) {
 	})
 	w = w.WithOverlay(at("a/b/c/unsaved.yaml"), configMap("unsaved"))
 	var got []string
-	for _, doc := range w.View(at("a/b/from.yaml")).Find(mustRead(t, w, at("a/b/from.yaml")), "", "ConfigMap") {
+	for _, doc := range w.View(at("a/b/from.yaml")).Search(mustRead(t, w, at("a/b/from.yaml")), Query{Kind: configMapKind}) {
 		got = append(got, doc.Name)
 	}
 	if want := "same-file same-folder unsaved above far"; strings.Join(got, " ") != want {
@@ -99,7 +99,7 @@ func TestARecordHoldsUntilAnAnswerChanges(t *testing.T) {
 		_, _ = view.Read(at("read.yaml"))
 		_, _ = view.Read(at("missing.yaml"))
 		_, _ = view.Expand(at(""), "folder")
-		view.Find(mustRead(t, w, at("from.yaml")), "", "ConfigMap")
+		view.Search(mustRead(t, w, at("from.yaml")), Query{Kind: configMapKind})
 		view.Config()
 		if w.Refresh() != w {
 			t.Fatal("nothing changed, and Refresh gave a new workspace")

@@ -1,0 +1,36 @@
+// Package hosts lists the programs whose files are checked. docs/architecture.md tells how to add one.
+package hosts
+
+import (
+	"slices"
+
+	"github.com/preadmit/preadmit/analysis/internal/crd"
+	"github.com/preadmit/preadmit/analysis/internal/fleet"
+	"github.com/preadmit/preadmit/analysis/internal/kaptest"
+	"github.com/preadmit/preadmit/analysis/internal/model"
+	"github.com/preadmit/preadmit/analysis/internal/ocm"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/suite"
+)
+
+// All are the hosts.
+var All = policy.Hosts{
+	model.Host,
+	crd.Host,
+	ocm.Host,
+	fleet.Host,
+}
+
+// TestFormats lists the kinds of test file. AdmissionTest is last, since it also claims misspelt kinds.
+func TestFormats() []suite.Format {
+	return []suite.Format{kaptest.Format(), ocm.Format(), suite.AdmissionFormat()}
+}
+
+// Groups lists the API groups of the hosts' kinds.
+func Groups() []string {
+	var groups []string
+	for _, kind := range All.Kinds() {
+		groups = append(groups, kind.Group)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(groups)))
+}

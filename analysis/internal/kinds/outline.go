@@ -1,0 +1,26 @@
+package kinds
+
+// An Outline names the fields of a kind's spec, by which a fragment is told from a whole object.
+type Outline struct {
+	// Required has the alternatives for each part that a whole object needs.
+	Required [][]string
+	Optional []string
+}
+
+var (
+	policyOptions  = []string{"failurePolicy", "matchConditions", "paramKind", "variables"}
+	bindingOptions = []string{"matchResources", "paramRef"}
+	outlines       = map[Kind]*Outline{
+		ValidatingPolicy:  {[][]string{{"matchConstraints"}, {"validations", "auditAnnotations"}}, policyOptions},
+		MutatingPolicy:    {[][]string{{"matchConstraints"}, {"mutations"}, {"reinvocationPolicy"}}, policyOptions},
+		ValidatingBinding: {[][]string{{"policyName"}, {"validationActions"}}, bindingOptions},
+		MutatingBinding:   {[][]string{{"policyName"}}, bindingOptions},
+		CRD: {
+			[][]string{{"group"}, {"names"}, {"scope"}, {"versions", "version"}},
+			[]string{"conversion", "preserveUnknownFields", "validation", "subresources", "additionalPrinterColumns"},
+		},
+	}
+)
+
+// Outline is nil unless the kind is a policy, a binding or a CRD.
+func (k Kind) Outline() *Outline { return outlines[k] }

@@ -1,0 +1,137 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/preadmit/preadmit/analysis/internal/lookup"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+	"github.com/preadmit/preadmit/analysis/internal/workspace"
+)
+
+// A Binding puts a policy to work.
+type Binding struct {
+	Doc  *source.Document
+	Spec *source.Node
+}
+
+// BindingOf reads a policy's binding. It gives nil for any other document.
+func BindingOf(doc *source.Document) *Binding {
+	if !doc.GroupKind().IsBinding() {
+		return nil
+	}
+	return &Binding{doc, doc.Root.Get("spec")}
+}
+
+// PolicyName is the scalar that names its policy, or nil.
+func (b *Binding) PolicyName() *source.Node { return b.Spec.Get("policyName") }
+
+// ParamRef says where its params are. It is nil if there are none.
+func (b *Binding) ParamRef() *source.Node { return b.Spec.Get("paramRef") }
+
+// Match narrows what its policy matches.
+func (b *Binding) Match() Match { return Match{b.Spec.Get("matchResources"), "resourceRules"} }
+
+// MayMatch reports whether its rules may let an operation through. The resource is nil if it is not known.
+func (b *Binding) MayMatch(r *schema.Resource, operation string) bool {
+	rules := b.Match().Rules()
+	return len(rules) == 0 || r == nil || b.Doc.Partial ||
+		slices.ContainsFunc(rules, func(rule Rule) bool { return rule.Matches(r, operation) })
+}
+
+// MayTake reports whether a validation that is false or fails may lead to an action, such as Deny.
+func (b *Binding) MayTake(action string) bool {
+	actions := b.Spec.Get("validationActions").Strings()
+	return b.Doc.Partial || len(actions) == 0 || slices.Contains(actions, action)
+}
+
+// Policy finds the nearest policy that it names, or returns nil.
+func (b *Binding) Policy(in workspace.Searcher) *Policy {
+	name := b.PolicyName().Str()
+	if name == "" {
+		return nil
+	}
+	return PolicyOf(lookup.Named(in, b.Doc.File, b.Doc.GroupKind().Policy(), name))
+}
+
+// strayKey is among the keys of a binding whose policy is not found.
+const strayKey = "(no policy)"
+
+var (
+	byPolicyName  = lookup.IndexByName(func(doc *source.Document) *source.Node { return BindingOf(doc).PolicyName() })
+	byBoundPolicy = &workspace.Index{Keys: func(doc *source.Document, in workspace.Searcher) []string {
+		binding := BindingOf(doc)
+		if bound := binding.Policy(in); bound != nil {
+			return []string{policyKey(bound.Doc.File.Path, bound.Doc.Name)}
+		}
+		return []string{policyKey("", binding.PolicyName().Str()), strayKey}
+	}}
+)
+
+// policyKey has no path for a policy that is in no index, such as one in a template's `else`.
+func policyKey(path, name string) string { return path + "\x00" + name }
+
+// Bindings lists those that are for the policy. Among policies of one name, as in overlays, a binding is for the nearest.
+// It accepts nil.
+func (p *Policy) Bindings(world *lookup.World) []*Binding {
+	if p == nil || p.Doc.Name == "" {
+		return nil
+	}
+	found := slices.Concat(
+		p.search(world, workspace.Query{By: byBoundPolicy, Key: policyKey(p.Doc.File.Path, p.Doc.Name)}),
+		p.search(world, workspace.Query{By: byBoundPolicy, Key: policyKey("", p.Doc.Name)}))
+	return slices.DeleteFunc(found, func(binding *Binding) bool {
+		bound := binding.Policy(world)
+		return bound != nil && bound.Doc.File.Path != p.Doc.File.Path
+	})
+}
+
+// BindingsByName lists those that name the policy or another of its name, nearest first. It accepts nil.
+func (p *Policy) BindingsByName(world *lookup.World) []*Binding { return p.bindingsByName(world, nil) }
+
+func (p *Policy) bindingsByName(world *lookup.World, around *source.Document) []*Binding {
+	if p == nil || p.Doc.Name == "" {
+		return nil
+	}
+	var found []*Binding
+	for _, name := range world.Names(p.Doc) {
+		found = append(found, p.search(world, workspace.Query{By: byPolicyName, Key: name, Around: around})...)
+	}
+	return found
+}
+
+// MayBeBound reports whether a binding names the policy, or may once templates and variables are filled in.
+func (p *Policy) MayBeBound(world *lookup.World) bool {
+	name, q := p.Doc.NameNode(), workspace.Query{Around: p.Doc}
+	if !name.Templated() {
+		q.By, q.Key = byPolicyName, lookup.TemplatedKey
+	}
+	return len(p.Bindings(world)) > 0 || len(p.bindingsByName(world, p.Doc)) > 0 ||
+		slices.ContainsFunc(p.search(world, q), func(binding *Binding) bool { return lookup.MayName(binding.PolicyName(), name) })
+}
+
+// StrayBindings lists those near the policy whose own policy is not found.
+func (p *Policy) StrayBindings(world *lookup.World) []*Binding {
+	return p.search(world, workspace.Query{By: byBoundPolicy, Key: strayKey, Around: p.Doc})
+}
+
+func (p *Policy) search(world *lookup.World, q workspace.Query) []*Binding {
+	var found []*Binding
+	q.Kind = p.Doc.GroupKind().Binding()
+	for _, doc := range world.Search(p.Doc.File, q) {
+		found = append(found, BindingOf(doc))
+	}
+	return found
+}
+
+// NewBinding gives the fields of a binding that enforces the policy. It cannot know which params are meant.
+func (p *Policy) NewBinding(apiVersion string) source.Ordered {
+	spec := source.Ordered{{Key: "policyName", Value: p.Doc.Name}}
+	if !p.Mutates() {
+		spec = append(spec, source.Field{Key: "validationActions", Value: []string{"Deny"}})
+	}
+	return source.Ordered{
+		{Key: "apiVersion", Value: apiVersion}, {Key: "kind", Value: p.Doc.GroupKind().Binding().Kind},
+		{Key: "metadata", Value: source.Ordered{{Key: "name", Value: p.Doc.Name}}}, {Key: "spec", Value: spec},
+	}
+}

@@ -1,0 +1,120 @@
+package model
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/kubernetes/pkg/kubeapiserver/admission/exclusion"
+
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// Operations are all that go through admission.
+var Operations = []string{"CREATE", "UPDATE", "DELETE", "CONNECT"}
+
+// A Match is a policy's matchConstraints, a binding's matchResources, or the same fields in a webhook. Its node may be nil.
+type Match struct {
+	*source.Node
+	rulesKey string
+}
+
+// Rules lists the rules that select requests.
+func (m Match) Rules() []Rule { return rulesIn(m.Get(m.rulesKey)) }
+
+// Exclusions lists the rules that take requests out again.
+func (m Match) Exclusions() []Rule { return rulesIn(m.Get(exclusionsKey)) }
+
+// ObjectSelector is the label selector for the object, or nil.
+func (m Match) ObjectSelector() *source.Node { return m.Get("objectSelector") }
+
+// NamespaceSelector is the label selector for the object's Namespace, or nil.
+func (m Match) NamespaceSelector() *source.Node { return m.Get("namespaceSelector") }
+
+const exclusionsKey = "excludeResourceRules"
+
+func rulesIn(list *source.Node) []Rule {
+	var rules []Rule
+	for _, node := range list.Items() {
+		rules = append(rules, Rule{node})
+	}
+	return rules
+}
+
+// A Rule selects the product of its groups, versions, resources and operations.
+type Rule struct{ *source.Node }
+
+// RuleAround gives the rule in one of whose lists a node is, if there is one.
+func RuleAround(node *source.Node) (Rule, bool) {
+	if node.Parent == nil || node.Parent.Kind != source.Sequence || node.Parent.Parent == nil {
+		return Rule{}, false
+	}
+	rule := node.Parent.Parent
+	return Rule{rule}, rule.Parent != nil && slices.Contains([]string{"resourceRules", exclusionsKey, "rules"}, rule.Parent.Name)
+}
+
+// IsExclusion reports whether the rule is among a Match's Exclusions.
+func (r Rule) IsExclusion() bool { return r.Parent.Name == exclusionsKey }
+
+// Groups lists its API groups.
+func (r Rule) Groups() []string { return r.Get("apiGroups").Strings() }
+
+// Versions lists its API versions, or all where a template decides them.
+func (r Rule) Versions() []string {
+	if r.Get("apiVersions").Templated() {
+		return []string{"*"}
+	}
+	return r.Get("apiVersions").Strings()
+}
+
+// Entries lists the items of its resources, such as "pods/*".
+func (r Rule) Entries() []*source.Node { return r.Get("resources").Items() }
+
+// Resources lists what one of its entries selects, exempt or not.
+func (r Rule) Resources(catalog *schema.Catalog, entry string) []*schema.Resource {
+	return slices.DeleteFunc(catalog.Match(r.Groups(), r.Versions(), []string{entry}), func(resource *schema.Resource) bool {
+		return !r.InScope(resource)
+	})
+}
+
+// HasOperation reports whether it selects an operation.
+func (r Rule) HasOperation(operation string) bool {
+	return includes(r.Get("operations").Strings(), operation)
+}
+
+// InScope reports whether its scope lets it select a resource.
+func (r Rule) InScope(resource *schema.Resource) bool {
+	scope := r.Get("scope").Str()
+	return (scope != "Namespaced" || resource.Namespaced) && (scope != "Cluster" || !resource.Namespaced)
+}
+
+// Matches reports whether it selects an operation on a resource, in any version.
+func (r Rule) Matches(resource *schema.Resource, operation string) bool {
+	return r.HasOperation(operation) && includes(r.Groups(), resource.Group) && r.InScope(resource) &&
+		slices.ContainsFunc(r.Get("resources").Strings(), resource.Matches)
+}
+
+func includes(list []string, name string) bool {
+	return slices.Contains(list, name) || slices.Contains(list, "*")
+}
+
+// mayMatchUnknown reports whether an entry of a rule is about resources that the catalog lacks.
+// One that names no resource in a built-in group is a mistake, and matches nothing.
+func (r Rule) mayMatchUnknown(catalog *schema.Catalog, group, entry string, matchesKnown bool) bool {
+	switch {
+	case source.IsPlaceholder(group + " " + entry):
+		return true
+	case group == "*":
+		return !matchesKnown || strings.HasPrefix(entry, "*")
+	case matchesKnown:
+		return false
+	}
+	var builtin *schema.Catalog
+	return len(builtin.Resources(group)) == 0 && (len(catalog.Resources(group)) == 0 || len(r.Groups()) == 1)
+}
+
+// IsExempt reports whether the server keeps a resource from policies, so that none can lock a cluster's administrators out.
+func IsExempt(r *schema.Resource) bool {
+	return kinds.Kind{Group: r.Group, Kind: r.Kind.Kind}.IsPolicyOrBinding() || slices.Contains(exclusion.Excluded(), r.GVR().GroupResource())
+}

@@ -3,6 +3,8 @@ package admission
 import (
 	"context"
 	"sync"
+
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 )
 
 // Prepare starts to build, on another core, what the first request needs: the CEL environments and the tables
@@ -11,7 +13,8 @@ var Prepare = sync.OnceFunc(func() {
 	go func() {
 		everything := []any{"*"}
 		policy := map[string]any{
-			"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingAdmissionPolicy", "metadata": map[string]any{"name": "prepare"},
+			"apiVersion": "admissionregistration.k8s.io/v1", "kind": kinds.ValidatingPolicy.Kind,
+			"metadata": map[string]any{"name": "prepare"},
 			"spec": map[string]any{
 				"matchConstraints": map[string]any{"resourceRules": []any{
 					map[string]any{"apiGroups": everything, "apiVersions": everything, "operations": everything, "resources": everything},

@@ -187,7 +187,7 @@ func (s *server) startAPI(ctx context.Context) error {
 		"--allow-privileged", "--enable-priority-and-fairness=false", "--profiling=false",
 	}
 	// --admission-control is the one flag that turns the other plugins off without naming them, and their names vary by version.
-	plugins, served := "ValidatingAdmissionPolicy", "v1beta1"
+	plugins, served := kinds.ValidatingPolicy.Kind, "v1beta1"
 	if mutating := s.mutatingVersion(); mutating != "" {
 		plugins = "MutatingAdmissionPolicy," + plugins
 		if mutating != "v1" {

@@ -41,7 +41,7 @@ require (
 	k8s.io/controller-manager v0.37.3 // indirect
 	k8s.io/cri-client v0.37.3 // indirect
 	k8s.io/csi-translation-lib v0.37.3 // indirect
-	k8s.io/dynamic-resource-allocation v0.37.3 // indirect
+	k8s.io/dynamic-resource-allocation v0.37.3
 	k8s.io/endpointslice v0.37.3 // indirect
 	k8s.io/externaljwt v0.37.3 // indirect
 	k8s.io/kms v0.37.3 // indirect

@@ -15,6 +15,32 @@ func Root(parts ...string) string {
 	return filepath.Join(append([]string{filepath.Dir(self), "..", ".."}, parts...)...)
 }
 
+// Sweep skips a long test under -short, as in `make test`. `make test-sweeps` runs it.
+func Sweep(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("skipped: this is a long sweep")
+	}
+}
+
+// Rounds gives how often a seeded test goes round: a few times under -short, and else many.
+func Rounds(few, many int) int {
+	if testing.Short() {
+		return few
+	}
+	return many
+}
+
+// Glob lists the files that a pattern matches, and fails if there are none.
+func Glob(t testing.TB, pattern string) []string {
+	t.Helper()
+	paths, err := filepath.Glob(pattern)
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no file matches %s: %v", pattern, err)
+	}
+	return paths
+}
+
 // Shared is a path under the corpora, which sit beside the repository. Where
 // they are missing the test is skipped, or fails in CI.
 func Shared(t testing.TB, parts ...string) string {

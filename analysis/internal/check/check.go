@@ -63,7 +63,6 @@ type pass struct {
 	options Options
 	catalog *schema.Catalog
 	host    *policy.Host
-	kind    *policy.Kind
 	// policy and binding are nil unless the document is one. bindings are those of the policy.
 	policy   *model.Policy
 	binding  *model.Binding
@@ -107,7 +106,7 @@ func Flow(ctx context.Context, doc *source.Document, world *lookup.World, expres
 func newPass(ctx context.Context, doc *source.Document, world *lookup.World, options Options) *pass {
 	p := &pass{options: options, catalog: world.Catalog, policy: model.PolicyOf(doc), binding: model.BindingOf(doc), reported: map[reportKey]bool{}}
 	p.Review = policy.Review{Context: ctx, Doc: doc, World: world, Version: cmp.Or(options.KubernetesVersion, policy.Newest()), Report: p.report}
-	p.host, p.kind = hosts.All.Of(doc)
+	p.host, p.Kind = hosts.All.Of(doc)
 	p.bindings = p.policy.Bindings(world)
 	return p
 }

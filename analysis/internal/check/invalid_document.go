@@ -17,23 +17,23 @@ import (
 
 // invalidDocument reports what the server says on apply, apart from what it says of expressions.
 func invalidDocument(p *pass) {
-	if !p.kind.Strict || p.Doc.IsAssertion() {
+	if !p.Kind.Strict || p.Doc.IsAssertion() {
 		return
 	}
 	kind := kubeschema.FromAPIVersionAndKind(p.Doc.APIVersion, p.Doc.Kind)
 	if _, isOutdated := outdated[kind]; isOutdated {
 		return
-	} else if p.kind.Validated {
-		kind.Version = p.kind.Version // Every version of these kinds has the same fields.
+	} else if p.Kind.Validated {
+		kind.Version = p.Kind.Version // Every version of these kinds has the same fields.
 	}
 	v := &validation{strictReader: strictReader{pass: p, adapter: asWritten{}}, root: p.catalog.Type(kind), said: map[string]bool{}}
 	if v.root == nil {
 		return // The version is wrong, and has been reported.
 	}
-	if p.kind.Adapt != nil {
-		v.adapter = p.kind.Adapt(&p.Review)
+	if p.Kind.Adapt != nil {
+		v.adapter = p.Kind.Adapt(&p.Review)
 	}
-	if value, _ := v.read(p.Doc.Root, v.root).(map[string]any); p.kind.Validated {
+	if value, _ := v.read(p.Doc.Root, v.root).(map[string]any); p.Kind.Validated {
 		value["apiVersion"], value["kind"] = kind.GroupVersion().String(), kind.Kind
 		v.validate(value)
 	}
@@ -55,7 +55,7 @@ type validation struct {
 
 func (v *validation) validate(value map[string]any) {
 	var withheld []fieldpath.Path
-	if v.kind.Adapt == nil {
+	if v.Kind.Adapt == nil {
 		withheld = policy.Compilable(v.host.Sites(v.Doc))
 	}
 	errs := kube.Validate(v.Context, value, withheld...)
@@ -135,5 +135,5 @@ func (v *validation) certain(node *source.Node, err *field.Error) bool {
 		return false
 	}
 	// An adapted document is one whose fields constrain each other.
-	return err.Type == field.ErrorTypeNotSupported || err.Type == field.ErrorTypeInvalid && v.kind.Adapt == nil && node.Name != "key"
+	return err.Type == field.ErrorTypeNotSupported || err.Type == field.ErrorTypeInvalid && v.Kind.Adapt == nil && node.Name != "key"
 }

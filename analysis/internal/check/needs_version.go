@@ -13,7 +13,7 @@ import (
 
 // needsVersion reports an API version that the target does not have. What an expression needs is found with its other issues.
 func needsVersion(p *pass) {
-	if isBuiltin := kube.Scheme(p.kind.Group) != nil; isBuiltin && (p.kind.Validated || len(p.Expressions) > 0) {
+	if isBuiltin := kube.Scheme(p.Kind.Group) != nil; isBuiltin && (p.Kind.Validated || len(p.Expressions) > 0) {
 		checkAPIVersion(p, p.Version)
 	}
 }

@@ -167,7 +167,10 @@ func (x *expression) withConversion(d diag.Diagnostic, n *policy.Node) diag.Diag
 		if len(types) == 0 {
 			return d
 		}
-		if names[i] = types[0].String(); types[0].Schema != nil && types[0].Schema.Format == "quantity" {
+		if names[i] = types[0].String(); names[i] == "Quantity" || names[i] == "Semver" {
+			d.Message += "; compare two of those with `isGreaterThan`, `isLessThan` or `compareTo`"
+			return d
+		} else if types[0].Schema != nil && types[0].Schema.Format == "quantity" {
 			d.Message += "; a quantity is a string here, so compare it through `quantity()`"
 			return d
 		} else if types[0].Schema != nil && types[0].Schema.Format == "date-time" && names[i] == "string" {

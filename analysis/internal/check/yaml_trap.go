@@ -126,7 +126,7 @@ func trapsInBrokenDocument(p *pass) {
 	var found []diag.Diagnostic
 	var keyLines []int
 	var edits []source.Edit
-	for _, key := range leadsIn(p.Doc, p.kind) {
+	for _, key := range leadsIn(p.Doc, p.Kind) {
 		if len(edits) > 0 && key.Start < edits[len(edits)-1].Span.End {
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/preadmit/preadmit/analysis/internal/crd"
+	"github.com/preadmit/preadmit/analysis/internal/dra"
 	"github.com/preadmit/preadmit/analysis/internal/fleet"
 	"github.com/preadmit/preadmit/analysis/internal/kaptest"
 	"github.com/preadmit/preadmit/analysis/internal/model"
@@ -19,6 +20,7 @@ var All = policy.Hosts{
 	crd.Host,
 	ocm.Host,
 	fleet.Host,
+	dra.Host,
 }
 
 // TestFormats lists the kinds of test file. AdmissionTest is last, since it also claims misspelt kinds.

@@ -78,6 +78,7 @@ type Kind struct {
 type Review struct {
 	Context context.Context
 	Doc     *source.Document
+	Kind    *Kind
 	World   *lookup.World
 	// Version is the minor version of the target cluster.
 	Version     int

@@ -3,7 +3,9 @@ run:
   build-tags: [programs]
 linters:
   default: standard
-  enable: [misspell, unconvert]
+  enable: [lll, misspell, unconvert]
+  settings:
+    lll: {line-length: 140, tab-width: 4}
   exclusions:
     presets: [std-error-handling]
     paths: [node_modules]

@@ -10,10 +10,11 @@ KUBERNETES = $(shell go list -m -f '{{.Version}}' k8s.io/kubernetes)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 LDFLAGS = -s -w -X main.release=$(VERSION)
 PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64 windows_arm64
+TRIMPATH ?= -trimpath
 HOST = $(shell go env GOOS)_$(shell go env GOARCH)
 
-.PHONY: help build example test test-programs test-race lint vet-platforms generate fuzz bench dist test-dist \
-	apiserver kubernetes workspace clean FORCE
+.PHONY: help build example test test-sweeps test-programs test-race lint typecheck generate fuzz bench \
+	dist test-dist apiserver kubernetes workspace clean FORCE
 
 help: ## list the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
@@ -27,23 +28,29 @@ example: bin/preadmit ## check examples/ and run its tests
 	bin/preadmit lint --no-tests examples
 	bin/preadmit test examples
 
-test: ## run the tests that need only Go
-	go test ./...
+# Most test binaries hold Kubernetes. They link in half the time without debug information, and `make lint` vets them.
+GOTEST = go test -vet=off -ldflags '-s -w'
+TESTED = $(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...)
+
+test: ## run the quick tests, which need only Go
+	@$(GOTEST) -short $(TESTED)
+
+test-sweeps: ## run them all: also the long seeded ones, the manual's commands and the public corpus
+	@$(GOTEST) -timeout 30m $(TESTED)
 
 test-programs: $(ASSETS)/kube-apiserver ## run the tests that need helm, kustomize, etcd and kube-apiserver
-	PATH="$$PATH:$(TOOLS)/bin" KUBEBUILDER_ASSETS="$(ASSETS)" go test -tags programs -run WithPrograms -timeout 30m \
+	PATH="$$PATH:$(TOOLS)/bin" KUBEBUILDER_ASSETS="$(ASSETS)" $(GOTEST) -tags programs -run WithPrograms -timeout 30m \
 		$(sort $(dir $(shell grep -rlx --include='*_test.go' '//go:build programs' .)))
 
 test-race: ## run the server's tests under the race detector
-	CGO_ENABLED=1 go test -race -timeout 40m ./lsp/...
+	CGO_ENABLED=1 $(GOTEST) -race -timeout 40m ./lsp/...
 
-lint: ## gofmt, go vet and golangci-lint
+lint: ## gofmt, and golangci-lint with go vet
 	@unformatted=$$(gofmt -l analysis cmd internal lsp); test -z "$$unformatted" || { echo "run gofmt on: $$unformatted"; exit 1; }
-	go vet -tags programs ./...
 	PATH="$(TOOLS)/bin:$$PATH" golangci-lint run
 
-vet-platforms: ## vet the code for the other platforms
-	scripts/vet-platforms $(HOST) $(PLATFORMS)
+typecheck: ## check that the code compiles for macOS and Windows too
+	go run ./internal/typecheck darwin_arm64 windows_amd64
 
 generate: ## make the tables that come from Kubernetes again
 	go generate ./...
@@ -58,11 +65,12 @@ bench: bin/preadmit ## measure speed and memory; docs/performance.md says how to
 	go run ./internal/bench -preadmit bin/preadmit $(BENCHFLAGS)
 
 dist: ## build archives and checksums for PLATFORMS into dist/release
-	sed 's/^    targets:.*/    targets: [$(shell echo $(PLATFORMS) | tr ' ' ,)]/' .goreleaser.yaml | \
+	sed -e 's/^    targets:.*/    targets: [$(shell echo $(PLATFORMS) | tr ' ' ,)]/' -e 's/\[-trimpath\]/[$(TRIMPATH)]/' .goreleaser.yaml | \
 		PATH="$$PATH:$(TOOLS)/bin" VERSION=$(VERSION) goreleaser release --snapshot --clean --config -
 
+# With -trimpath all of Kubernetes would be compiled once more.
 test-dist: ## install from a clone and from an archive, and run the examples with each
-	$(MAKE) dist PLATFORMS=$(HOST)
+	$(MAKE) dist PLATFORMS=$(HOST) TRIMPATH=
 	scripts/test-install dist/release
 
 dist/bin/%: FORCE

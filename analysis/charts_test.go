@@ -25,8 +25,8 @@ func TestATemplateIsCheckedAroundItsActions(t *testing.T) {
 func TestAMisspeltNameInAPublicChartIsFound(t *testing.T) {
 	names := regexp.MustCompile(`'[^']*'|"[^"]*"|_T0_\w*|\w+:|([.?]?)([a-zA-Z]\w+)(\(?)`)
 	for chart, hasSchema := range map[string]bool{"kueue/templates/map/manifests.yaml": false, "dra-driver-nvidia-gpu/templates/validatingadmissionpolicy.yaml": true} {
-		path := testenv.Shared(t, "corpus", "helm", filepath.FromSlash(chart))
-		snapshot := Open(Options{Roots: []string{testenv.Shared(t, "corpus", "helm")}})
+		path := testenv.Corpus(t, "helm", filepath.FromSlash(chart))
+		snapshot := Open(Options{Roots: []string{testenv.Corpus(t, "helm")}})
 		policies, err := snapshot.Policies(t.Context(), path)
 		if err != nil || len(policies) != 1 {
 			t.Fatalf("%s: %d policies, %v", chart, len(policies), err)

@@ -41,18 +41,10 @@ func reportLine(d Diagnostic) string {
 	return d.Location.String() + ": " + string(d.Severity) + " " + string(d.Code) + ": " + d.Message
 }
 
-func sharedFiles(t *testing.T, folder ...string) []string {
-	paths, err := filepath.Glob(filepath.Join(testenv.Shared(t, folder...), "*.yaml"))
-	if err != nil || len(paths) == 0 {
-		t.Fatalf("no files in %v: %v", folder, err)
-	}
-	return paths
-}
-
 func TestFaults(t *testing.T) {
 	header := regexp.MustCompile("(?m)^# want: (?:nothing|(\\w+) ([\\w-]+) at `(.*)`)$")
 	flag := regexp.MustCompile(`(?m)^# flags: --kubernetes-version (\S+)$`)
-	for _, path := range sharedFiles(t, "faults") {
+	for _, path := range testenv.Files(t, testenv.Root("testdata", "faults"), ".yaml") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			text, version := testenv.Read(t, path), ""
 			if match := flag.FindStringSubmatch(text); match != nil {
@@ -83,10 +75,10 @@ func TestLintAgreesWithTheServer(t *testing.T) {
 		Server, Message string
 		Lines           [2]int
 	}
-	if err := json.Unmarshal([]byte(testenv.Read(t, testenv.Shared(t, "conformance", "lint", "expected.json"))), &recorded); err != nil {
+	if err := json.Unmarshal([]byte(testenv.Read(t, testenv.Root("testdata", "conformance", "lint", "expected.json"))), &recorded); err != nil {
 		t.Fatal(err)
 	}
-	for _, path := range sharedFiles(t, "conformance", "lint") {
+	for _, path := range testenv.Files(t, testenv.Root("testdata", "conformance", "lint"), ".yaml") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			want := recorded[filepath.Base(path)]
 			found := lintAlone(t, map[string]string{"document.yaml": testenv.Read(t, path)}, "")
@@ -107,11 +99,28 @@ func TestLintAgreesWithTheServer(t *testing.T) {
 	}
 }
 
+func TestLintAgreesWithTheNewestServerWhereReleasesDiffer(t *testing.T) {
+	dir := testenv.Root("testdata", "conformance", "versions")
+	var recorded map[string]map[string]string
+	if err := json.Unmarshal([]byte(testenv.Read(t, filepath.Join(dir, "expected.json"))), &recorded); err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range testenv.Files(t, dir, ".yaml") {
+		got, found := "accepted", lintAlone(t, map[string]string{"document.yaml": testenv.Read(t, path)}, "")
+		if slices.ContainsFunc(found, func(d Diagnostic) bool { return d.Severity == Error }) {
+			got = "refused"
+		}
+		if want := recorded[filepath.Base(path)]["1.37"]; got != want {
+			t.Errorf("%s is %s, and the server has %s it", filepath.Base(path), got, want)
+		}
+	}
+}
+
 // An API server accepts all of these, so an error is a false alarm unless it is listed.
 func TestCorporaHaveNoErrors(t *testing.T) {
 	for _, folder := range []string{"kubescape", "openshift", "gateway-api", "helm", "capz", "olm"} {
 		t.Run(folder, func(t *testing.T) {
-			for _, d := range lintFolder(t, testenv.Shared(t, "corpus", folder), "", LintOptions{NoTests: true}) {
+			for _, d := range lintFolder(t, testenv.Corpus(t, folder), "", LintOptions{NoTests: true}) {
 				if d.Severity == Error {
 					t.Error(reportLine(d))
 				}

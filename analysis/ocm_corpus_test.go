@@ -11,7 +11,7 @@ import (
 // The corpus has true faults: rules that read what a new object lacks, and expressions that are written as maps.
 func TestOCMCorpus(t *testing.T) {
 	example := func(name string) string {
-		return testenv.Read(t, testenv.Shared(t, "corpus", "ocm", "examples", name+".yaml"))
+		return testenv.Read(t, testenv.Corpus(t, "ocm", "examples", name+".yaml"))
 	}
 	inWork := func(fragment, name string) string {
 		return "apiVersion: work.open-cluster-management.io/v1\nkind: ManifestWork\nspec:\n  workload:\n    manifests:\n" +

@@ -108,6 +108,7 @@ func sweep(t *testing.T, root, path string, stride int) {
 }
 
 func TestQueriesAtEveryOffset(t *testing.T) {
+	testenv.Sweep(t)
 	strides := map[string]int{
 		"replica-limit/replica-limit.yaml": 1, "pod-defaults/pod-defaults.yaml": 1,
 		"replica-limit/replica-limit.test.yaml": 5, "backup-crd/backups.yaml": 10,
@@ -122,7 +123,7 @@ func TestQueriesAtEveryOffset(t *testing.T) {
 }
 
 func TestQueriesOnPublicPolicies(t *testing.T) {
-	root := testenv.Shared(t, "corpus", "kubescape")
+	root := testenv.Corpus(t, "kubescape")
 	snapshot := analysis.Open(analysis.Options{Roots: []string{root}})
 	swept := 0
 	for _, path := range orFail(snapshot.Files(t.Context()))(t) {

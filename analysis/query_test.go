@@ -73,10 +73,7 @@ func readQueryArchive(t testing.TB, path string) queryArchive {
 }
 
 func queryArchives(t testing.TB) []string {
-	paths, err := filepath.Glob(filepath.Join("testdata", "query", "*.txtar"))
-	if err != nil || len(paths) == 0 {
-		t.Fatalf("no archives: %v", err)
-	}
+	paths := testenv.Glob(t, filepath.Join("testdata", "query", "*.txtar"))
 	return paths
 }
 

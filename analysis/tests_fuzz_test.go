@@ -84,6 +84,7 @@ func FuzzTestFile(f *testing.F) {
 }
 
 func TestAnyValueAnywhereInATestFile(t *testing.T) {
+	testenv.Sweep(t)
 	snapshot, path := fuzzWorkspace(t)
 	values := []string{"null", "1", "''", "[]", "{}", "[null]", "{a: b}", "x", "true"}
 	random := rand.New(rand.NewPCG(5, 6))

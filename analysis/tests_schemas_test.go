@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"flag"
-	"io/fs"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -75,16 +74,7 @@ func validate(t *testing.T, name string, doc *source.Document) error {
 }
 
 func TestSchemasAcceptTheExamples(t *testing.T) {
-	paths := []string{testenv.Root("analysis", "internal", "suite", "testdata", "v1.test.yaml")}
-	err := filepath.WalkDir(testenv.Root("examples"), func(path string, _ fs.DirEntry, err error) error {
-		if strings.HasSuffix(path, ".test.yaml") {
-			paths = append(paths, path)
-		}
-		return err
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	paths := append(testenv.Files(t, testenv.Root("examples"), ".test.yaml"), filepath.Join("internal", "suite", "testdata", "v1.test.yaml"))
 	for _, path := range paths {
 		doc := source.NewFile(path, testenv.Read(t, path)).Documents()[0]
 		if err := validate(t, doc.Kind, doc); err != nil {

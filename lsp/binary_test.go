@@ -8,12 +8,12 @@ import (
 	"testing"
 
 	"go.lsp.dev/protocol"
+
+	"github.com/preadmit/preadmit/internal/testenv"
 )
 
 func TestTheBuiltBinary(t *testing.T) {
-	if testing.Short() {
-		t.Skip("builds the binary")
-	}
+	testenv.Sweep(t)
 	program := filepath.Join(t.TempDir(), "preadmit.exe")
 	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", program, "../cmd/preadmit")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0") // as it ships, also under the race detector

@@ -2,12 +2,15 @@ package lsp
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"log"
 	"maps"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
@@ -17,6 +20,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"github.com/preadmit/preadmit/analysis"
+	"github.com/preadmit/preadmit/internal/testenv"
 )
 
 // session plays a restless user.
@@ -102,19 +106,15 @@ func (s *session) agreeWithLint() {
 	for _, name := range slices.Sorted(maps.Keys(s.texts)) {
 		s.save(name)
 	}
-	ctx, snapshot := context.Background(), analysis.Open(analysis.Options{Roots: []string{s.dir}})
-	files, err := snapshot.Files(ctx)
+	// The caches of the analysis belong to the process, so only another one can tell what they should hold.
+	self, err := os.Executable()
 	check(s.t, err)
-	found, err := snapshot.Lint(ctx, files, analysis.LintOptions{})
+	fresh := exec.Command(self, string(s.encoding))
+	fresh.Env, fresh.Stderr = append(os.Environ(), lintFolderVariable+"="+s.dir), os.Stderr
+	output, err := fresh.Output()
 	check(s.t, err)
-
 	var want []string
-	for _, d := range found {
-		m := newMapper(d.Location.File.Text, s.encoding)
-		at := protocol.Range{Start: m.position(d.Location.Span.Start), End: m.position(d.Location.Span.End)}
-		want = append(want, fmt.Sprintln(d.Location.File.Path, at, severities[d.Severity], d.Code, d.Message))
-	}
-	slices.Sort(want)
+	check(s.t, json.Unmarshal(output, &want))
 	s.await(want, func() (got []string) {
 		for _, name := range s.names {
 			for _, d := range s.diagnostics(name) {
@@ -124,6 +124,34 @@ func (s *session) agreeWithLint() {
 		slices.Sort(got)
 		return got
 	}, func(got []string) bool { return slices.Equal(got, want) })
+}
+
+// lintFolderVariable makes the test binary lint a folder, in place of running tests.
+const lintFolderVariable = "PREADMIT_TEST_LINT_FOLDER"
+
+func TestMain(m *testing.M) {
+	dir := os.Getenv(lintFolderVariable)
+	if dir == "" {
+		os.Exit(m.Run())
+	}
+	if err := printLint(dir, protocol.PositionEncodingKind(os.Args[1])); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func printLint(dir string, encoding protocol.PositionEncodingKind) error {
+	report, err := analysis.Open(analysis.Options{Roots: []string{dir}}).LintPaths(context.Background(), []string{dir}, analysis.LintOptions{})
+	if err != nil {
+		return err
+	}
+	var lines []string
+	for _, d := range report.Findings {
+		m := newMapper(d.Location.File.Text, encoding)
+		at := protocol.Range{Start: m.position(d.Location.Span.Start), End: m.position(d.Location.Span.End)}
+		lines = append(lines, fmt.Sprintln(d.Location.File.Path, at, severities[d.Severity], d.Code, d.Message))
+	}
+	slices.Sort(lines)
+	return json.NewEncoder(os.Stdout).Encode(lines)
 }
 
 func liveMegabytes() float64 {
@@ -145,10 +173,7 @@ func (s *session) rewind() {
 // The session is played twice. The first time fills the caches, which are keyed by content and would need
 // several times as many edits to reach their bounds. What the heap gains the second time is therefore a leak.
 func TestARandomSession(t *testing.T) {
-	rounds, stepsPerRound := 10, 500
-	if testing.Short() {
-		rounds, stepsPerRound = 2, 250
-	}
+	rounds, stepsPerRound := testenv.Rounds(2, 10), testenv.Rounds(100, 500)
 	s := &session{editor: start(t)}
 	s.originals = map[string]string{
 		policyFile: s.text(policyFile), testsFile: s.text(testsFile), fixtureFile: s.text(fixtureFile),

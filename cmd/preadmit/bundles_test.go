@@ -40,7 +40,7 @@ func TestPublicOperatorBundles(t *testing.T) {
 		"prometheus-exporter-operator": "ClusterServiceVersion CustomResourceDefinition ServiceMonitor Service ServiceAccount Role RoleBinding Deployment ReplicaSet Pod",
 	} {
 		var kinds []string
-		for _, request := range decodeReport[analysis.Evaluation](t, exitClean, "eval", "-n", "ops", testenv.Shared(t, "corpus", "olm", bundle)).Requests {
+		for _, request := range decodeReport[analysis.Evaluation](t, exitClean, "eval", "-n", "ops", testenv.Corpus(t, "olm", bundle)).Requests {
 			kinds = append(kinds, request.Kind)
 		}
 		if got := strings.Join(kinds, " "); got != want {
@@ -81,7 +81,7 @@ func TestPublicFleetBundles(t *testing.T) {
   conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {caBundle: Cg==, service: {name: a, namespace: b}}}}}}`,
 	}))
 	modified := func(status int, bundle string, more ...string) (kinds []string) {
-		args := append([]string{"drift", "-p", "policies.yaml", testenv.Shared(t, "corpus", "fleet", bundle)}, more...)
+		args := append([]string{"drift", "-p", "policies.yaml", testenv.Corpus(t, "fleet", bundle)}, more...)
 		for _, object := range decodeReport[analysis.Drift](t, status, args...).Objects {
 			if object.State == "modified" {
 				kinds = append(kinds, object.Kind)

@@ -18,11 +18,7 @@ var fencedBlock = regexp.MustCompile("(?ms)^```(\\w+)(?: file=(\\S+))?\n(.*?)^``
 func manualPages(t *testing.T) []string {
 	var pages []string
 	for _, pattern := range []string{"README.md", "docs/*.md", "docs/*/*.md", "examples/*.md", "examples/*/*.md"} {
-		found, err := filepath.Glob(testenv.Root(pattern))
-		if err != nil {
-			t.Fatal(err)
-		}
-		pages = append(pages, found...)
+		pages = append(pages, testenv.Glob(t, testenv.Root(pattern))...)
 	}
 	return pages
 }
@@ -77,6 +73,7 @@ func patched(t *testing.T, text, diff string) string {
 // TestCommandsInTheManual runs each command that a page shows, beside a copy of examples/. One that names
 // the reader's own files, or needs a program or never ends, is only asked whether it knows its flags.
 func TestCommandsInTheManual(t *testing.T) {
+	testenv.Sweep(t)
 	dir := testenv.Folder(t, nil)
 	if err := os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(testenv.Root("examples"))); err != nil {
 		t.Fatal(err)

@@ -12,7 +12,7 @@ import (
 // azureMachineOnRealCRD copies the example, with Cluster API's own CRD in place of the stand-in.
 func azureMachineOnRealCRD(t *testing.T) string {
 	t.Helper()
-	crd := testenv.Read(t, testenv.Shared(t, "corpus", "capz", "infrastructure.cluster.x-k8s.io_azuremachines.yaml"))
+	crd := testenv.Read(t, testenv.Corpus(t, "capz", "infrastructure.cluster.x-k8s.io_azuremachines.yaml"))
 	dir := testenv.Folder(t, nil)
 	if err := os.CopyFS(dir, os.DirFS(testenv.Root("examples", "azuremachine"))); err != nil {
 		t.Fatal(err)
@@ -22,6 +22,7 @@ func azureMachineOnRealCRD(t *testing.T) string {
 }
 
 func TestAzureMachineIsCleanAndFullyCovered(t *testing.T) {
+	testenv.Sweep(t)
 	check := func(t *testing.T, dir string) {
 		for _, args := range [][]string{{"test", "--min-coverage", "100"}, {"lint", "--strict", "--no-tests"}} {
 			var out bytes.Buffer

@@ -23,6 +23,7 @@ func confirmedCases() string {
 }
 
 func TestCasesThatAServerConfirmed(t *testing.T) {
+	testenv.Sweep(t)
 	var output strings.Builder
 	if status := run(t.Context(), []string{"test", confirmedCases()}, nil, &output, &output); status != exitClean {
 		t.Errorf("ended with %d:\n%s", status, output.String())

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -36,22 +35,24 @@ func testReport(t *testing.T, wantExit int, args ...string) map[string][]jsonCas
 	return byStatus
 }
 
-func TestCorporaPass(t *testing.T) {
-	for path, want := range map[string]int{
-		"corpus/kubescape":               356,
-		"corpus/openshift":               1272,
-		"conformance/admission":          152,
-		"conformance/outcomes.test.yaml": 17,
-	} {
-		t.Run(path, func(t *testing.T) {
-			if got := len(testReport(t, exitClean, testenv.Shared(t, path))["pass"]); got != want {
-				t.Errorf("%d cases passed, want %d", got, want)
-			}
-		})
+func wantPasses(t *testing.T, path string, want int) {
+	if got := len(testReport(t, exitClean, path)["pass"]); got != want {
+		t.Errorf("%s: %d cases passed, want %d", path, got, want)
 	}
 }
 
+func TestRecordedAnswersPass(t *testing.T) {
+	wantPasses(t, testenv.Root("testdata", "conformance", "admission"), 152)
+	wantPasses(t, testenv.Root("testdata", "conformance", "outcomes.test.yaml"), 17)
+}
+
+func TestCorporaPass(t *testing.T) {
+	wantPasses(t, testenv.Corpus(t, "kubescape"), 356)
+	wantPasses(t, testenv.Corpus(t, "openshift"), 1272)
+}
+
 func TestExamplesPassAndLintClean(t *testing.T) {
+	testenv.Sweep(t)
 	testReport(t, exitClean, testenv.Root("examples"))
 	var out bytes.Buffer
 	if status := run(t.Context(), []string{"lint", "--strict", testenv.Root("examples")}, nil, &out, &out); status != exitClean {
@@ -62,7 +63,7 @@ func TestExamplesPassAndLintClean(t *testing.T) {
 func copyOfKubescape(t *testing.T) string {
 	t.Helper()
 	dir := testenv.Folder(t, nil)
-	if err := os.CopyFS(dir, os.DirFS(testenv.Shared(t, "corpus", "kubescape"))); err != nil {
+	if err := os.CopyFS(dir, os.DirFS(testenv.Corpus(t, "kubescape"))); err != nil {
 		t.Fatal(err)
 	}
 	return dir
@@ -93,10 +94,7 @@ func fileAt(t *testing.T, path string) *analysis.File {
 
 func TestInitRunsOnEveryKubescapePolicy(t *testing.T) {
 	dir := copyOfKubescape(t)
-	policies, err := filepath.Glob(filepath.Join(dir, "C-????.yaml"))
-	if err != nil || len(policies) == 0 {
-		t.Fatalf("no policies: %v", err)
-	}
+	policies := testenv.Glob(t, filepath.Join(dir, "C-????.yaml"))
 	for _, policy := range policies {
 		var out bytes.Buffer
 		output := filepath.Join(dir, "new", filepath.Base(policy))
@@ -120,22 +118,15 @@ func gatewayVerdicts(t *testing.T, folder string) map[string]bool {
 	t.Helper()
 	var cases []map[string]any
 	var files []string
-	err := filepath.WalkDir(testenv.Shared(t, "corpus", "gateway-api", folder), func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
+	for _, path := range testenv.Files(t, testenv.Corpus(t, "gateway-api", folder), "") {
 		for _, doc := range fileAt(t, path).Documents() {
 			cases = append(cases, map[string]any{"name": fmt.Sprint(len(cases), " ", path), "object": doc.Value(), "expect": map[string]any{"allowed": true}})
 			files = append(files, path)
 		}
-		return nil
-	})
-	if err != nil {
-		t.Fatal(err)
 	}
 	text, err := json.Marshal(map[string]any{
 		"apiVersion": "preadmit/v1", "kind": "AdmissionTest", "cases": cases,
-		"policies": []string{testenv.Shared(t, "corpus", "gateway-api", "crds")},
+		"policies": []string{testenv.Corpus(t, "gateway-api", "crds")},
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -174,7 +165,7 @@ func TestGatewayAPI(t *testing.T) {
 }
 
 func TestKaptestCorpus(t *testing.T) {
-	dir := testenv.Shared(t, "corpus", "kaptest")
+	dir := testenv.Corpus(t, "kaptest")
 	suites, err := filepath.Glob(filepath.Join(dir, "*", "kaptest.yaml"))
 	if err != nil || len(suites) != 5 {
 		t.Fatalf("%d suites: %v", len(suites), err)

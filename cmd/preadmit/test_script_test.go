@@ -23,10 +23,7 @@ func TestScripts(t *testing.T) { runScripts(t, testenv.Root("cmd", "preadmit", "
 // runScripts runs each archive of dir in a folder that has its files and those of common.txtar. Its lines that start
 // with $ are commands: preadmit's, `cat FILE`, `cp FROM TO` or `rm FILE`. Its last file is what they must print.
 func runScripts(t *testing.T, dir string) {
-	scripts, err := filepath.Glob(filepath.Join(dir, "*.txtar"))
-	if err != nil || len(scripts) == 0 {
-		t.Fatalf("no scripts: %v", err)
-	}
+	scripts := testenv.Glob(t, filepath.Join(dir, "*.txtar"))
 	for _, script := range slices.DeleteFunc(scripts, func(path string) bool { return filepath.Base(path) == "common.txtar" }) {
 		t.Run(strings.TrimSuffix(filepath.Base(script), ".txtar"), func(t *testing.T) {
 			archive := txtar.Parse([]byte(testenv.Read(t, script)))

@@ -2,10 +2,12 @@
 package testenv
 
 import (
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 )
 
@@ -41,15 +43,32 @@ func Glob(t testing.TB, pattern string) []string {
 	return paths
 }
 
-// Shared is a path under the corpora, which sit beside the repository. Where
-// they are missing the test is skipped, or fails in CI.
-func Shared(t testing.TB, parts ...string) string {
+// Corpus is a path under the public corpus, which sits beside the repository. A test that reads it is a Sweep.
+// Where it is missing the test is skipped, or fails in CI.
+func Corpus(t testing.TB, parts ...string) string {
 	t.Helper()
-	dir, err := filepath.EvalSymlinks(Root("..", "shared"))
+	Sweep(t)
+	dir, err := filepath.EvalSymlinks(Root("..", "shared", "corpus"))
 	if err != nil {
-		missing(t, "the corpora in ../shared")
+		missing(t, "the public corpus in ../shared/corpus")
 	}
 	return filepath.Join(append([]string{dir}, parts...)...)
+}
+
+// Files lists the files at any depth under a folder whose names end in a suffix, and fails if there are none.
+func Files(t testing.TB, dir, suffix string) []string {
+	t.Helper()
+	var paths []string
+	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && strings.HasSuffix(path, suffix) {
+			paths = append(paths, path)
+		}
+		return err
+	})
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no file under %s ends in %q: %v", dir, suffix, err)
+	}
+	return paths
 }
 
 // Program finds a program on PATH. Where it is missing the test is skipped, or fails in CI.

@@ -18,7 +18,7 @@ import (
 
 // The files stand alone. Each case also runs a few times more, traced, and must give the same answer.
 func TestFiles(t *testing.T) {
-	paths, _ := filepath.Glob("testdata/*.test.yaml")
+	paths := testenv.Glob(t, "testdata/*.test.yaml")
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			for _, result := range run(t, path) {
@@ -35,9 +35,8 @@ func TestFiles(t *testing.T) {
 
 // The commands' tests check these verdicts. Here every expression in them is traced and explained.
 func TestTracesOfTheCorpora(t *testing.T) {
-	for _, dir := range []string{"conformance/admission", "corpus/kubescape", "corpus/openshift"} {
-		paths, _ := filepath.Glob(testenv.Shared(t, dir, "*.test.yaml"))
-		for _, path := range paths {
+	for _, dir := range []string{testenv.Root("testdata", "conformance", "admission"), testenv.Corpus(t, "kubescape"), testenv.Corpus(t, "openshift")} {
+		for _, path := range testenv.Files(t, dir, ".test.yaml") {
 			t.Run(filepath.Base(path), func(t *testing.T) {
 				t.Parallel()
 				for _, result := range run(t, path) {

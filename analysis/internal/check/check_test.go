@@ -15,14 +15,12 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/source"
+	"github.com/preadmit/preadmit/internal/testenv"
 )
 
 // TestData runs each archive in testdata; testdata/README.md has the format.
 func TestData(t *testing.T) {
-	archives, err := filepath.Glob("testdata/*.txtar")
-	if err != nil || len(archives) == 0 {
-		t.Fatal("no archives", err)
-	}
+	archives := testenv.Glob(t, "testdata/*.txtar")
 	for _, path := range archives {
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) {
 			archive, err := txtar.ParseFile(path)

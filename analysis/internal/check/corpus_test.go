@@ -3,7 +3,6 @@ package check
 import (
 	"flag"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,14 +21,8 @@ import (
 // corpusFiles reads the YAML below a folder of the corpus.
 func corpusFiles(t testing.TB, folder string) files {
 	var found files
-	err := filepath.WalkDir(testenv.Shared(t, "corpus", folder), func(path string, _ fs.DirEntry, err error) error {
-		if filepath.Ext(path) == ".yaml" {
-			found = append(found, source.NewFile(path, testenv.Read(t, path)))
-		}
-		return err
-	})
-	if err != nil {
-		t.Fatal(err)
+	for _, path := range testenv.Files(t, testenv.Corpus(t, folder), ".yaml") {
+		found = append(found, source.NewFile(path, testenv.Read(t, path)))
 	}
 	return found
 }
@@ -92,7 +85,7 @@ func describeAll(found []diag.Diagnostic) string {
 func BenchmarkKeystroke(b *testing.B) {
 	for _, path := range []string{"kubescape/C-0020.yaml", "gateway-api/crds/gateway.networking.k8s.io_httproutes.yaml"} {
 		b.Run(filepath.Base(path), func(b *testing.B) {
-			file := source.NewFile(path, testenv.Read(b, testenv.Shared(b, "corpus", path)))
+			file := source.NewFile(path, testenv.Read(b, testenv.Corpus(b, path)))
 			doc := file.Documents()[0]
 			for i := 0; b.Loop(); i++ {
 				sites := hosts.All.Sites(doc)

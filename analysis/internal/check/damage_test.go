@@ -15,6 +15,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/source"
+	"github.com/preadmit/preadmit/internal/testenv"
 )
 
 // damage makes one slip of the kind that typing does.
@@ -40,7 +41,8 @@ func damage(random *rand.Rand, text string) string {
 
 // Whatever is half typed, nothing panics, each diagnostic and fix lies within the file, and the verdict is the server's.
 func TestDamagedDocuments(t *testing.T) {
-	archives, _ := filepath.Glob("testdata/*.txtar")
+	testenv.Sweep(t)
+	archives := testenv.Glob(t, "testdata/*.txtar")
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, path := range archives {
 		archive, err := txtar.ParseFile(path)

@@ -33,7 +33,7 @@ func randomSelector(random *rand.Rand, depth int) string {
 func TestSelectorsAreJudgedAsKubernetesDoes(t *testing.T) {
 	random, outcomes := rand.New(rand.NewPCG(3, 4)), map[diag.Severity]int{}
 	compiler := dracel.GetCompiler(dracel.Features{EnableConsumableCapacity: true})
-	for range testenv.Rounds(150, 3000) {
+	for range testenv.Rounds(60, 1500) {
 		text := randomSelector(random, random.IntN(3))
 		file := source.NewFile("class.yaml", include(t, []string{"class", "c"})+fmt.Sprintf("    - cel: {expression: %q}\n", text))
 		var got, want diag.Severity

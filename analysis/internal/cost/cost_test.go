@@ -1,8 +1,7 @@
 package cost
 
 import (
-	"os"
-	"path/filepath"
+	"strings"
 	"testing"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
@@ -113,14 +112,10 @@ func TestRulesCostWhatTheServerSays(t *testing.T) {
 func TestCorpusCostsWhatTheServerSays(t *testing.T) {
 	compared := 0
 	for _, folder := range []string{"openshift", "gateway-api/crds"} {
-		err := filepath.WalkDir(testenv.Shared(t, "corpus", folder), func(path string, entry os.DirEntry, err error) error {
-			if isTest, _ := filepath.Match("*.test.yaml", filepath.Base(path)); err == nil && filepath.Ext(path) == ".yaml" && !isTest {
+		for _, path := range testenv.Files(t, testenv.Corpus(t, folder), ".yaml") {
+			if !strings.HasSuffix(path, ".test.yaml") {
 				compared += compareWithServer(t, path)
 			}
-			return err
-		})
-		if err != nil {
-			t.Fatal(err)
 		}
 	}
 	if t.Logf("%d expressions", compared); compared == 0 {

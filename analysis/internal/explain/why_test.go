@@ -17,13 +17,14 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/explain"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
+	"github.com/preadmit/preadmit/internal/testenv"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected explanations")
 
 // Each archive has a test file, and what is said of its cases under "why" or "values".
 func TestGolden(t *testing.T) {
-	paths, _ := filepath.Glob("testdata/*.txtar")
+	paths := testenv.Glob(t, "testdata/*.txtar")
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			archive, err := txtar.ParseFile(path)

@@ -49,7 +49,7 @@ func TestCheck(t *testing.T) {
 
 func TestCheckOnPublicBundles(t *testing.T) {
 	for bundle, want := range map[string]int{"lsst-rook-ceph-conf": 0, "suse-edge-kubevirt": 0, "suse-edge-metallb": 6} {
-		path := testenv.Shared(t, "corpus", "fleet", bundle, "fleet.yaml")
+		path := testenv.Corpus(t, "fleet", bundle, "fleet.yaml")
 		found := Check(source.NewFile(path, testenv.Read(t, path)), nil)
 		if len(found) != want {
 			t.Errorf("%s: got %v, want %d warnings", bundle, found, want)

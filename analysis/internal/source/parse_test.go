@@ -2,8 +2,6 @@ package source
 
 import (
 	"fmt"
-	"io/fs"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -48,21 +46,21 @@ func TestValuesAreKubectls(t *testing.T) {
 	}
 }
 
-func TestCorporaReadAsInKubectl(t *testing.T) {
-	err := filepath.WalkDir(testenv.Shared(t), func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || filepath.Ext(path) != ".yaml" || strings.Contains(path, "openshift") {
-			return err
-		}
-		for _, doc := range NewFile(path, testenv.Read(t, path)).Documents() {
-			if doc.Err == nil && !doc.Partial && doc.Span != doc.Root.Span {
-				sameAsKubectl(t, doc)
+func TestRealFilesReadAsInKubectl(t *testing.T) {
+	compare := func(t *testing.T, dir string) {
+		for _, path := range testenv.Files(t, dir, ".yaml") {
+			if strings.Contains(path, "openshift") {
+				continue
+			}
+			for _, doc := range NewFile(path, testenv.Read(t, path)).Documents() {
+				if doc.Err == nil && !doc.Partial && doc.Span != doc.Root.Span {
+					sameAsKubectl(t, doc)
+				}
 			}
 		}
-		return nil
-	})
-	if err != nil {
-		t.Fatal(err)
 	}
+	t.Run("recorded", func(t *testing.T) { compare(t, testenv.Root("testdata")) })
+	t.Run("public", func(t *testing.T) { compare(t, testenv.Corpus(t)) })
 }
 
 func TestDocuments(t *testing.T) {

@@ -62,7 +62,7 @@ func TestFilesAreIgnoredAsGitIgnoresThem(t *testing.T) {
 		}
 		return pick("", "", "!") + pick("", "", "/") + strings.Join(segments, "/") + pick("", "", "", "/", "  ", `\ `) + pick("\n", "\r\n")
 	}
-	for round := range 300 {
+	for round := range testenv.Rounds(50, 300) {
 		about := ""
 		for _, name := range []string{".git/info/exclude", ".gitignore", "a/.gitignore"} {
 			text := ""

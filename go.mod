@@ -26,6 +26,8 @@ require (
 	k8s.io/kubernetes v1.37.3
 )
 
+require golang.org/x/mod v0.37.0 // indirect
+
 require (
 	cyphar.com/go-pathrs v0.2.5 // indirect
 	github.com/Azure/go-ansiterm v0.0.0-20250102033503-faa5f7b0171c // indirect

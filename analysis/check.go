@@ -89,6 +89,7 @@ func (s *Snapshot) check(ctx context.Context, view *workspace.View, path string)
 	}
 	settings := hosts.All.SettingsAt(path)
 	if settings == nil && !holdsOurs(file) {
+		checked.diagnostics = s.settle(celInPatches(view, file))
 		return checked, nil
 	}
 	docs := file.Documents()

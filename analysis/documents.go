@@ -2,7 +2,10 @@ package analysis
 
 import (
 	"context"
+	"regexp"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/check"
 	"github.com/preadmit/preadmit/analysis/internal/cost"
@@ -20,8 +23,18 @@ func isOurs(doc *source.Document) bool {
 	return header.MeantFor(hosts.All, doc) || suite.FormatOf(hosts.TestFormats(), doc) != nil || swallowsOurs(doc)
 }
 
+var kindLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[ \t]{0,3}kind: *["']?(\w+)`) })
+
 // swallowsOurs reports whether one of our documents has run into the next, for want of a `---`, and has lost its kind to it.
+// In a document that is not YAML, one space too many before a `---` or a `kind` is enough for that.
 func swallowsOurs(doc *source.Document) bool {
+	if doc.Err != nil && !doc.Templated() {
+		text := doc.File.Text[doc.Span.Start:doc.Span.End]
+		return slices.ContainsFunc(kindLine().FindAllStringSubmatch(text, -1), func(match []string) bool {
+			kind := header.NearestKind(hosts.All, match[1])
+			return kind != nil && strings.Contains(text, kind.Group+"/") && kind.Concerns(doc)
+		})
+	}
 	return slices.ContainsFunc(doc.Duplicates, func(twins source.Duplicate) bool {
 		return twins.Lost.Path() == "kind" && (header.NearestKind(hosts.All, twins.Lost.Str()) != nil || suite.ResemblesTestKind(twins.Lost.Str()))
 	})

@@ -15,7 +15,7 @@ import (
 // Finding is a diagnostic in a report.
 type Finding struct {
 	Diagnostic
-	// Fingerprint is unique in the report, and stays the same for as long as a baseline would know the finding.
+	// Fingerprint is unique in the report, and stays the same when lines move or the file is generated again.
 	Fingerprint string
 	// Original is the index of the finding that this one is a copy of, or its own index. Of the copies of
 	// a rule in charts, releases and CRD versions, the original is the one most likely to be edited.
@@ -30,22 +30,39 @@ func (s *Snapshot) findings(scope *lintScope, found []Diagnostic) (findings []Fi
 		isRecorded, used = s.matchBaselines(found)
 		found = append(found, s.baselineDiagnostics(scope, found, isRecorded, used)...)
 	}
-	roots, seen := map[string]string{}, map[baseline.Key]int{}
-	for i, d := range found {
-		dir := filepath.Dir(d.Location.File.Path)
-		if roots[dir] == "" {
-			roots[dir] = s.repositoryOf(dir)
-		}
-		key := baseline.EntryOf(d, roots[dir]).Key
-		if seen[key]++; i < len(isRecorded) && isRecorded[i] {
+	for i, fingerprint := range s.fingerprints(found) {
+		if i < len(isRecorded) && isRecorded[i] {
 			baselined++
 		} else {
-			findings = append(findings, Finding{Diagnostic: d, Fingerprint: fmt.Sprintf("%s:%d", key.Digest(), seen[key])})
+			findings = append(findings, Finding{Diagnostic: found[i], Fingerprint: fingerprint})
 		}
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int { return byPlace(a.Diagnostic, b.Diagnostic) })
 	s.linkCopies(findings)
 	return findings, baselined
+}
+
+// fingerprints tells like findings apart by the values that they are in, so that a new one never takes an old one's.
+func (s *Snapshot) fingerprints(found []Diagnostic) []string {
+	roots, entries, alike := map[string]string{}, make([]baseline.Entry, len(found)), map[baseline.Key]int{}
+	for i, d := range found {
+		dir := filepath.Dir(d.Location.File.Path)
+		if roots[dir] == "" {
+			roots[dir] = s.repositoryOf(dir)
+		}
+		entries[i] = baseline.EntryOf(d, roots[dir])
+		alike[entries[i].Key]++
+	}
+	fingerprints, seen := make([]string, len(found)), map[string]int{}
+	for i, entry := range entries {
+		digest := entry.Digest()
+		if alike[entry.Key] > 1 {
+			digest += entry.Context
+		}
+		seen[digest]++
+		fingerprints[i] = fmt.Sprintf("%s:%d", digest, seen[digest])
+	}
+	return fingerprints
 }
 
 // repositoryOf is the top of a folder's git repository, else its outermost root, else the folder.
@@ -79,6 +96,9 @@ func copyKeyOf(d Diagnostic, doc *source.Document, node *source.Node) copyKey {
 	switch isSchemaRule := strings.Contains(key.Field, "x-kubernetes-validations."); {
 	case isSchemaRule && d.Severity != Error:
 		key.Document, key.Field = "", node.Name // one Go type gives its rule to many fields
+		if d.Code == diag.ImmutableBypass {
+			key.message = d.Message // It is the field that needs mending, and all such rules are alike.
+		}
 	case !isSchemaRule && !strings.HasSuffix(strings.ToLower(node.Name), "expression"):
 		key.message = d.Message
 	}

@@ -28,7 +28,7 @@ var celKey = sync.OnceValue(func() *regexp.Regexp {
 			}
 		}
 	}
-	return regexp.MustCompile(`(?m)^[\s-]*(` + strings.Join(keys, "|") + `):`)
+	return regexp.MustCompile(`(?m)(?:^[\s-]*|[{,] *|path: .*/)(` + strings.Join(keys, "|") + `)(?::|/|$)`)
 })
 
 // hidesOurs reports whether a part of a template that is not read has expressions in it.
@@ -52,6 +52,19 @@ func gapsIn(file *File) []Diagnostic {
 		}
 	}
 	return found
+}
+
+// celInPatches notes the expressions in a JSON patch, or in a patch that stands inside a kustomization.
+func celInPatches(view *workspace.View, file *File) []Diagnostic {
+	if !workspace.IsKustomization(file.Path) && !view.IsPatch(file.Path) {
+		return nil
+	}
+	match := celKey().FindStringSubmatchIndex(file.Text)
+	if match == nil {
+		return nil
+	}
+	return []Diagnostic{diag.New(diag.NotChecked, Location{File: file, Span: Span{Start: match[2], End: match[3]}},
+		"the expressions in such a patch are not checked; to check them, run `kustomize build | preadmit lint -`").As(Info)}
 }
 
 func tooManyNames(view *workspace.View, file *File) []Diagnostic {

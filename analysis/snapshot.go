@@ -104,7 +104,8 @@ func (s *Snapshot) mayConcern(path string) bool {
 		return true
 	}
 	return slices.ContainsFunc(s.workspace.Kinds(path), func(kind string) bool {
-		return kind == workspace.OurGroup || kind == workspace.Unreadable || header.NearestKind(hosts.All, kind) != nil || mayBeTestKind(kind)
+		return kind == workspace.OurGroup || kind == workspace.Unreadable || kind == workspace.Patches ||
+			header.NearestKind(hosts.All, kind) != nil || mayBeTestKind(kind)
 	})
 }
 

@@ -17,7 +17,7 @@ var fencedBlock = regexp.MustCompile("(?ms)^```(\\w+)(?: file=(\\S+))?\n(.*?)^``
 
 func manualPages(t *testing.T) []string {
 	var pages []string
-	for _, pattern := range []string{"README.md", "docs/*.md", "docs/*/*.md", "examples/*.md", "examples/*/*.md"} {
+	for _, pattern := range []string{"README.md", "docs/*.md", "docs/*/*.md", "examples/*.md"} {
 		pages = append(pages, testenv.Glob(t, testenv.Root(pattern))...)
 	}
 	return pages

@@ -45,6 +45,23 @@ func TestFingerprintsSurviveAnEditAndANarrowerRun(t *testing.T) {
 	}
 }
 
+func TestANewFindingTakesNoOtherFingerprint(t *testing.T) {
+	fingerprints := func(policy string) []string {
+		t.Chdir(testenv.Folder(t, map[string]string{".git/HEAD": "", "p.yaml": policy}))
+		return regexp.MustCompile(`"preadmit/v1": "\S+"`).FindAllString(runScriptLine(t, []string{"lint", "--format", "sarif"}), -1)
+	}
+	const head = `apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+spec:
+  validations:
+`
+	const old, added = "    - expression: request.nope == 1\n", "    - expression: request.nope == 2\n"
+	before, after := fingerprints(head+old), fingerprints(head+added+old)
+	if len(after) != len(before)+1 || slices.Contains(before, after[len(after)-2]) {
+		t.Errorf("%v became %v", before, after)
+	}
+}
+
 func TestExcerptsHideASecret(t *testing.T) {
 	t.Chdir(testenv.Folder(t, map[string]string{"p.yaml": lintSample(t), "p.test.yaml": `apiVersion: preadmit/v1
 kind: AdmissionTest

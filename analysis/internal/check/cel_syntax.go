@@ -145,12 +145,19 @@ func (x *expression) typographicQuotes(tokens []policy.Token, stray int) (diag.D
 	edits := attempts[max(i, 0)]
 	first := edits[0].Span
 	d := x.diagnose(diag.CELSyntax, first, "`%s` is a typographic quote, which CEL does not read; write `%s`", x.Text[first.Start:first.End], edits[0].Text)
-	return x.repair(d, "Use straight quotes", true, edits...), true
+	// A quote that ends up inside a string, as in “it’s”, changes its value.
+	var delimiters int
+	for _, token := range policy.Tokens(source.Apply(x.Text, edits)) {
+		if token.Kind == policy.String && !strings.ContainsAny(token.Text[1:len(token.Text)-1], `'"`) {
+			delimiters += 2
+		}
+	}
+	return x.repair(d, "Use straight quotes", len(edits) <= delimiters, edits...), true
 }
 
 // foreignSigns are other languages' operators, longest first, and lookalikes of CEL's.
 var foreignSigns = [][2]string{
-	{"===", "=="}, {"!==", "!="}, {"=>", ">="}, {"=<", "<="}, {"=", "=="}, {"&", "&&"}, {"|", "||"},
+	{"===", "=="}, {"!==", "!="}, {"=>", ">="}, {"=<", "<="}, {"=!", "!="}, {"=", "=="}, {"&", "&&"}, {"|", "||"},
 	{"–", "-"}, {"−", "-"}, {"≤", "<="}, {"≥", ">="}, {"≠", "!="},
 }
 
@@ -171,7 +178,7 @@ func (x *expression) strayCharacter(offset int) diag.Diagnostic {
 	for _, sign := range foreignSigns {
 		for _, start := range []int{offset - 2, offset} {
 			if start >= 0 && start+len(sign[0]) > offset && strings.HasPrefix(x.Text[start:], sign[0]) {
-				return x.foreign(source.Span{Start: start, End: start + len(sign[0])}, sign[1], sign[0] != "=>")
+				return x.foreign(source.Span{Start: start, End: start + len(sign[0])}, sign[1], sign[0] != "=>" && sign[0] != "=!")
 			}
 		}
 	}
@@ -201,6 +208,9 @@ func hasAmbiguousEscape(text string) bool {
 // brokenString explains a string that the lexer gave up on: it has a bad escape, or no end.
 func (x *expression) brokenString(start int) diag.Diagnostic {
 	line, _, _ := strings.Cut(x.Text[start:], "\n")
+	// Anywhere else the backslash may be the mistake, and doubling it would make a text that nothing equals.
+	call := strings.TrimSpace(x.Text[:start])
+	isPattern := slices.ContainsFunc([]string{".matches(", ".find(", ".findAll("}, func(name string) bool { return strings.HasSuffix(call, name) })
 	var doubled []source.Edit
 	at := 0
 	for i := 1; i < len(line); i++ {
@@ -218,7 +228,7 @@ func (x *expression) brokenString(start int) diag.Diagnostic {
 			_, size := utf8.DecodeRuneInString(x.Text[at:])
 			d := x.diagnose(diag.CELSyntax, source.Span{Start: at - 1, End: at + size},
 				"`%s` is no escape in a CEL string; double the backslash, or write a raw string, `r'...'`", x.Text[at-1:at+size])
-			return x.repair(d, "Double the backslashes", !hasAmbiguousEscape(x.Text), doubled...)
+			return x.repair(d, "Double the backslashes", isPattern && !hasAmbiguousEscape(x.Text), doubled...)
 		case line[i] == line[0]:
 			return x.diagnose(diag.CELSyntax, source.Span{Start: start, End: start + i + 1}, "this string has an escape that is not complete; double the backslash if it is meant as one")
 		}

@@ -30,7 +30,7 @@ var bypassRoutes = []bypassRoute{
 
 // subresourceBypass reports, once for each subresource, the first field that is checked and can change through it.
 func subresourceBypass(p *pass) {
-	if p.Flow == nil || p.policy == nil || p.policy.Mutates() || p.policy.Match().Templated() {
+	if p.Flow == nil || p.policy == nil || p.policy.Mutates() || p.policy.Match().Templated() || p.Doc.IsFragment() {
 		return
 	}
 	told := map[string]bool{}

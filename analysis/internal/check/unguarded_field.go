@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -147,7 +148,7 @@ func circumstance(f *flow.Finding) string {
 	for _, fact := range f.Example {
 		name, named := fact.Steps[len(fact.Steps)-1].(string)
 		if text, ok := fact.Value.(string); ok && named && !fact.Differs && fact.Steps[0] != "request" {
-			return fmt.Sprintf(", where `%s` is `%s`,", name, text)
+			return fmt.Sprintf(", where `%s` is `%s`,", name, cmp.Or(text, "''"))
 		}
 	}
 	return ""

@@ -82,7 +82,7 @@ func watched(field *schema.Field, owner *schema.Type, rules map[*source.Node][]p
 					if holder := node.Target.SchemaFrom(above); holder != nil && holder != owner {
 						continue // It is another field of that name.
 					}
-					if transition || above == owner && demanded(node) {
+					if transition || above == owner && demanded(node, owner, rules) {
 						return true
 					}
 				case transition && node.Name == operators.Equals && holds(node.Args[0].SchemaFrom(above), owner) && holds(node.Args[1].SchemaFrom(above), owner):
@@ -126,15 +126,34 @@ func afterRemoval(n *policy.Node, field *schema.Field, self *schema.Type) (value
 	return false, false
 }
 
-// demanded reports whether a selection is the has() of a rule that is false without it.
-func demanded(selection *policy.Node) bool {
+// demanded reports whether a selection is the has() of a rule that is false without it: always, or under a condition
+// that no update can change.
+func demanded(selection *policy.Node, self *schema.Type, rules map[*source.Node][]policy.Expression) bool {
 	test := selection.Parent
 	if test == nil || test.Name != "has" {
 		return false
 	}
-	for outer := test.Parent; outer != nil; outer = outer.Parent {
-		if outer.Name != operators.LogicalAnd {
+	for ; test.Parent != nil; test = test.Parent {
+		switch outer := test.Parent; {
+		case outer.Name == operators.LogicalAnd:
+		case outer.Name == operators.Conditional && test != outer.Args[0] && isFixed(outer.Args[0], self, rules):
+		case outer.Name == operators.LogicalOr && isFixed(outer.Args[1-slices.Index(outer.Args, test)], self, rules):
+		default:
 			return false
+		}
+	}
+	return true
+}
+
+// isFixed reports whether a condition reads only fields that are always there and have a transition rule.
+func isFixed(condition *policy.Node, self *schema.Type, rules map[*source.Node][]policy.Expression) bool {
+	isTransition := func(e policy.Expression) bool { return e.Root.Mention("oldSelf") != nil }
+	for n := range condition.All() {
+		if n.Kind == policy.Select && n.Target.IsRoot("self") {
+			field := self.Field(n.Name)
+			if field == nil || field.Presence == schema.Optional || !slices.ContainsFunc(rules[field.Node()], isTransition) {
+				return false
+			}
 		}
 	}
 	return true

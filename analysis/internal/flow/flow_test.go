@@ -16,7 +16,6 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
-	"github.com/preadmit/preadmit/internal/testenv"
 )
 
 // analyzeOn walks a validation of some resources, after variables named v0, v1 and so on.
@@ -138,7 +137,7 @@ func resultsOn(t *testing.T, e *Expression) (results []ref.Val) {
 func TestFindingsAgreeWithEvaluation(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	outcomes, incomplete := map[bool]int{}, 0
-	for range testenv.Rounds(100, 400) {
+	for range 400 {
 		text := "true && " + randomCondition(random, 3)
 		e := analyzeOn(t, "pods", text)
 		fails := slices.ContainsFunc(resultsOn(t, e), types.IsError)
@@ -165,7 +164,7 @@ func smallBudget(random *rand.Rand) budget {
 
 func TestNoBudgetCostsATypeError(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
-	for range testenv.Rounds(100, 200) {
+	for range 200 {
 		before := "(" + randomCondition(random, 3) + " || has(object.spec.hostname))"
 		typeError := []string{
 			"object.spec.typo == 1",
@@ -229,7 +228,7 @@ func TestNothingPanics(t *testing.T) {
 		}
 		return strings.Join(parts, "")
 	}
-	for range testenv.Rounds(100, 600) {
+	for range 600 {
 		text := build(3)
 		func() {
 			defer func() {

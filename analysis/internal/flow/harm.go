@@ -52,6 +52,9 @@ func (w *walker) harmOf(h failure, applies cond, refusals refusalSet) harm {
 	return harm{excuse: RefusedAnyway, refusedBy: by}
 }
 
+// alwaysNamed are resources that others refer to by name, so that hardly anyone leaves it to generateName.
+var alwaysNamed = []string{"deployments", "statefulsets", "daemonsets", "cronjobs", "services", "ingresses", "serviceaccounts"}
+
 // notAShell holds when the object around a place has what every object of use has.
 func (w *walker) notAShell(t *term) cond {
 	if t == nil {
@@ -69,6 +72,9 @@ func (w *walker) notAShell(t *term) cond {
 		if root == w.object && w.subject.Resource != nil && w.subject.Resource.Subresource == "status" {
 			when = w.and(when, has(root, "status"))
 		}
+	}
+	if t.path == "object.metadata.name" && w.subject.Resource != nil && slices.Contains(alwaysNamed, w.subject.Resource.Name) {
+		when = w.and(when, t.present)
 	}
 	if t.field != nil && t.field.Name == "image" && t.parent.schema.Node == nil && strings.HasSuffix(t.parent.schema.Name, "Container") {
 		when = w.and(when, t.present)

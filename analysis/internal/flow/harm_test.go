@@ -13,7 +13,6 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
-	"github.com/preadmit/preadmit/internal/testenv"
 )
 
 func analyzeText(t *testing.T, format string, args ...any) []*Expression {
@@ -29,7 +28,7 @@ func doesHarm(e *Expression) bool {
 func TestAnEarlierRefusalAgreesWithEvaluation(t *testing.T) {
 	random := rand.New(rand.NewPCG(9, 10))
 	excused := 0
-	for range testenv.Rounds(100, 400) {
+	for range 400 {
 		rules := analyzeText(t, `apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 spec:
@@ -70,7 +69,7 @@ spec:
 `, text)[0]
 	}
 	outcomes := map[bool]int{}
-	for range testenv.Rounds(100, 400) {
+	for range 400 {
 		text := regexp.MustCompile(`'(\w+)' in object.spec`).ReplaceAllString(randomCondition(random, 2), "has(object.spec.$1)")
 		text = strings.ReplaceAll(text, "object.", "self.")
 		rule := analyzeRule(text)

@@ -4,7 +4,6 @@ package model
 
 import (
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
-	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 )
 
@@ -12,9 +11,7 @@ import (
 var Host = &policy.Host{
 	Runner: "the server", Failure: "is refused with %q",
 	Libraries: policy.ServerLibraries, Order: policy.AsAdmission,
-	Subjects: func(site *policy.Site, world *lookup.World) []*policy.Subject {
-		return OwnerOf(site).Subjects(world.Catalog)
-	},
+	Subjects: subjectsOf,
 	Kinds: []*policy.Kind{
 		{
 			Kind: kinds.MutatingPolicy, Version: "v1", Telltales: []string{"spec.mutations"}, Strict: true, Validated: true,

@@ -1,10 +1,12 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -68,6 +70,15 @@ func (p *Policy) mayHaveParams() bool {
 
 func (p *Policy) mayHaveVariables() bool {
 	return p.Mutates() || len(p.Spec.Get("variables").Items()) > 0 || p.Doc.Partial
+}
+
+// subjectsOf gives a patch that has no rules those of the policy that it is for.
+func subjectsOf(site *policy.Site, world *lookup.World) []*policy.Subject {
+	p := OwnerOf(site)
+	if p.Doc.IsFragment() && len(p.Match().Rules()) == 0 {
+		p = cmp.Or(PolicyOf(world.WholeNamesake(p.Doc)), p)
+	}
+	return p.Subjects(world.Catalog)
 }
 
 // Subjects lists what its rules match. There is at least one, if only an unknown.

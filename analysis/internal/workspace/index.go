@@ -42,7 +42,7 @@ func (d *disk) index(root string) *index {
 			for _, kind := range d.kinds(path) {
 				built.byKind[kind] = append(built.byKind[kind], path)
 			}
-			if slices.Contains(kustomizationNames, filepath.Base(path)) {
+			if IsKustomization(path) {
 				built.byKind[kustomizationKind] = append(built.byKind[kustomizationKind], path)
 			}
 		}

@@ -11,6 +11,11 @@ import (
 
 var kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
 
+// IsKustomization tells one by its name.
+func IsKustomization(path string) bool {
+	return slices.Contains(kustomizationNames, filepath.Base(path))
+}
+
 // kustomization holds what matters to us in one, with absolute paths.
 type kustomization struct {
 	file *source.File

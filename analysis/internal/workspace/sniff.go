@@ -16,6 +16,8 @@ const (
 	Kaptest = "(kaptest)"
 	// OurGroup is for a file that names an API version in one of our groups, and so may be ours with a slip in its kind.
 	OurGroup = "(our group)"
+	// Patches is for a kustomization or a JSON patch, in which a patch may hold expressions.
+	Patches = "(patches)"
 	// Unreadable is for a file that cannot be read as text, and Opaque for one of those that could hold anything.
 	Unreadable = "(unreadable)"
 	Opaque     = "(opaque)"
@@ -56,6 +58,7 @@ func sniffKinds(path, text string, ourGroups []string) []string {
 	isTest := strings.Contains(text, "preadmit/") || isNamedAsTest(path) && strings.Contains(text, "cases")
 	for kind, holds := range map[string]bool{
 		OurGroup:        namesOurs,
+		Patches:         IsKustomization(path) || strings.Contains(text, "- op: "),
 		OpenAPI:         strings.Contains(text, "x-kubernetes-group-version-kind") && strings.Contains(text, "openapi"),
 		Kaptest:         strings.Contains(text, "estSuites") || strings.Contains(text, "validatingAdmissionPolicies"),
 		"AdmissionTest": isTest,

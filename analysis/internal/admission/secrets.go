@@ -3,11 +3,14 @@ package admission
 import (
 	"encoding/base64"
 	"maps"
+	"slices"
+	"strings"
 
 	"github.com/google/cel-go/common/types"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/secret"
@@ -41,8 +44,8 @@ func (x *exchange) secretScope() secret.Scope {
 	switch param := v.param.(type) {
 	case *corev1.Secret:
 		v.secrets["params"] = secret.Object
-		for _, value := range param.Data {
-			x.secrets.Learn(secret.Hidden, base64.StdEncoding.EncodeToString(value))
+		for key, value := range param.Data {
+			x.secrets.Learn(secret.Data, map[string]any{key: base64.StdEncoding.EncodeToString(value)})
 		}
 	case *unstructured.Unstructured:
 		if secret.Of(param.Object) == secret.Object {
@@ -77,8 +80,12 @@ func (x *exchange) followMutation(e Evaluation, mutation Mutation) {
 			literals[text] = true
 		}
 	}
+	written := strings.ReplaceAll(e.Node.Doc.Root.Location().Text(), "~1", "/")
 	for _, change := range objectdiff.Diff(mutation.Before, mutation.After) {
 		for _, leaf := range change.Leaves() {
+			if leaf.Kind == objectdiff.Added {
+				x.followKeys(leaf.Path, len(change.Path)-1, written)
+			}
 			switch leaf.New.(type) {
 			case map[string]any, []any:
 			default:
@@ -86,6 +93,18 @@ func (x *exchange) followMutation(e Evaluation, mutation Mutation) {
 					x.secrets.Add(leaf.New)
 				}
 			}
+		}
+	}
+}
+
+// followKeys looks among the steps of a path from the first new one on for keys that the policy's text does not spell.
+// Outside the maps whose keys are free such a key is most often a default, and counts only if it holds a known value.
+func (x *exchange) followKeys(path fieldpath.Path, firstNew int, written string) {
+	for i := max(firstNew, 1); i < len(path); i++ {
+		key, isKey := path[i].(string)
+		isFree := slices.Contains([]any{"labels", "annotations", "data"}, path[i-1])
+		if isKey && !strings.Contains(written, key) && (isFree || x.secrets.Text(key) != key) {
+			x.secrets.AddKey(key)
 		}
 	}
 }

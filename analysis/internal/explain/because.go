@@ -157,9 +157,10 @@ func (r reader) item(loop *policy.Node, round *interpret.Frame) string {
 	return line
 }
 
-// key is the index or the key of a round. Only a map that is made of secret values has secret keys.
+// key is the index or the key of a round, unless it was made of a secret value.
 func (r reader) key(loop *policy.Node, round *interpret.Frame) string {
-	if _, isMap := r.frame.Value(loop.Target).(traits.Mapper); isMap && r.Secrets[loop.Target] == secret.Hidden {
+	_, isMap := r.frame.Value(loop.Target).(traits.Mapper)
+	if isMap && (r.Secrets[loop.Target] == secret.Hidden || r.mask.Key(fmt.Sprint(round.Key)) == secret.Placeholder) {
 		return secret.Placeholder
 	}
 	return briefWithin(round.Key, maxWidth, secret.Public, secret.Mask{})

@@ -100,7 +100,7 @@ func (r reader) missingKey(n *policy.Node, holder traits.Mapper, key ref.Val) []
 	target := r.text(n.Target)
 	var keys []string
 	for _, present := range interpret.SortedKeys(holder) {
-		keys = append(keys, fmt.Sprint(present))
+		keys = append(keys, r.mask.Key(fmt.Sprint(present)))
 	}
 	has := "it is empty"
 	if len(keys) > 0 {

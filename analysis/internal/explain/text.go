@@ -131,7 +131,8 @@ func briefWithin(value ref.Val, room int, shape secret.Shape, mask secret.Mask) 
 			keys = slices.Insert(slices.Delete(keys, i, i+1), 0, ref.Val(types.String("name"))) // it tells most
 		}
 		return "{" + briefItems(len(keys), room, func(i, room int) string {
-			return fmt.Sprint(keys[i]) + ": " + briefWithin(value.Get(keys[i]), room, shape.Field(fmt.Sprint(keys[i])), mask)
+			key := fmt.Sprint(keys[i])
+			return mask.Key(key) + ": " + briefWithin(value.Get(keys[i]), room, shape.Field(key), mask)
 		}) + "}"
 	case fmt.Stringer:
 		return shorten(value.String())

@@ -237,7 +237,7 @@ func (w *writer) effect(visit *admission.Visit, e admission.Evaluation) string {
 			continue
 		}
 		for _, change := range objectdiff.Diff(mutation.Before, mutation.After) {
-			if path := change.Path.String(); !slices.Contains(paths, path) {
+			if path := w.Result.Secrets.Path(change.Path).String(); !slices.Contains(paths, path) {
 				paths = append(paths, path)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 )
 
@@ -20,6 +21,8 @@ type Mask struct {
 	// Root is the shape of the request's object, of which a patch or a diff shows only parts.
 	Root  Shape
 	known map[string]bool
+	// keys has true for a map key that was made of a secret value, and false for one of a Secret's own.
+	keys map[string]bool
 }
 
 // MaskFor knows the Secrets among or inside some objects, which are versions of one.
@@ -38,6 +41,9 @@ func (m *Mask) Learn(shape Shape, value any) {
 	switch value := value.(type) {
 	case map[string]any:
 		for key, field := range value {
+			if shape == Data {
+				m.setKey(key, false)
+			}
 			m.Learn(shape.Field(key), field)
 		}
 	case []any:
@@ -71,12 +77,45 @@ func (m *Mask) Add(value any) {
 	}
 }
 
+// AddKey notes a map key that may have been made of a secret value.
+func (m *Mask) AddKey(key string) {
+	if _, isNoted := m.keys[key]; !isNoted {
+		m.setKey(key, true)
+	}
+}
+
+func (m *Mask) setKey(key string, hidden bool) {
+	if m.keys == nil {
+		m.keys = map[string]bool{}
+	}
+	m.keys[key] = hidden
+}
+
+// Key gives a map key as a report may show it.
+func (m Mask) Key(key string) string {
+	if m.keys[key] {
+		return Placeholder
+	}
+	return key
+}
+
+// Path withholds the secret keys in a path.
+func (m Mask) Path(path fieldpath.Path) fieldpath.Path {
+	path = slices.Clone(path)
+	for i, step := range path {
+		if key, ok := step.(string); ok {
+			path[i] = m.Key(key)
+		}
+	}
+	return path
+}
+
 // Empty reports whether the request has no secret value.
 func (m Mask) Empty() bool { return m.Root == Public && len(m.known) == 0 }
 
 // Text withholds the known values in a text.
 func (m Mask) Text(text string) string {
-	if m.known[text] {
+	if m.known[text] || m.keys[text] {
 		return Placeholder
 	}
 	var found []string
@@ -109,7 +148,7 @@ func (m Mask) Change(change objectdiff.Change) objectdiff.Change {
 		old, _ = m.value(Hidden, old)
 		now, _ = m.value(Hidden, now)
 	}
-	change.Old, change.New = old, now
+	change.Path, change.Old, change.New = m.Path(change.Path), old, now
 	return change
 }
 
@@ -122,9 +161,13 @@ func (m Mask) value(shape Shape, value any) (masked any, changed bool) {
 	case map[string]any:
 		fields := original
 		for key, field := range original {
-			if field, differs := m.value(shape.Field(key), field); differs {
+			if field, differs := m.value(shape.Field(key), field); differs || m.keys[key] {
 				if !changed {
 					fields, changed = maps.Clone(original), true
+				}
+				if m.keys[key] { // all such keys become one, which cannot have the value of each
+					delete(fields, key)
+					key, field = Placeholder, Placeholder
 				}
 				fields[key] = field
 			}

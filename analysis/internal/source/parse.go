@@ -170,6 +170,8 @@ func plainCause(err Error, doc Span) *Error {
 		return &Error{Location: space, Message: "this is a no-break space, and YAML needs an ordinary one after a colon"}
 	}
 	switch indent := text[:len(text)-len(strings.TrimLeft(text, " \t\u00a0"))]; {
+	case strings.Contains(err.Message, "unknown anchor"): // the parser quotes the name, which may be a password
+		err.Message = "YAML reads a value that starts with `*` as an alias, and no anchor has this name: correct it, or quote it"
 	case strings.Contains(indent, "\t"):
 		err.Message = "this line is indented with a tab, and YAML allows only spaces"
 	case strings.Contains(indent, "\u00a0"):

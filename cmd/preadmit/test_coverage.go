@@ -95,7 +95,7 @@ func (f *coverageFlags) measure(ctx context.Context, snapshot *analysis.Snapshot
 	if f.shown() {
 		f.estimates = estimatesOf(ctx, snapshot, f.policies)
 	}
-	return err
+	return cmp.Or(err, ctx.Err())
 }
 
 // report follows the report of the cases. It returns errFindings if coverage is under the minimum.
@@ -127,8 +127,14 @@ func (f *coverageFlags) report(cmd *cobra.Command, format string) error {
 // estimatesOf gives the estimated cost of each expression, by its place.
 func estimatesOf(ctx context.Context, snapshot *analysis.Snapshot, policies []analysis.PolicyCoverage) map[analysis.Location]uint64 {
 	found := map[analysis.Location]uint64{}
+	seen := map[string]bool{}
 	for _, covered := range policies {
-		checked, _ := snapshot.Policies(ctx, covered.Location.File.Path) // what a program rendered has no estimates
+		path := covered.Location.File.Path
+		if seen[path] {
+			continue
+		}
+		seen[path] = true
+		checked, _ := snapshot.Policies(ctx, path) // what a program rendered has no estimates
 		for _, policy := range checked {
 			for _, cost := range policy.Costs {
 				found[cost.Location] = cost.Estimate

@@ -130,15 +130,9 @@ type loop struct {
 
 func newTracer(compiled *policy.Compiled) (*tracer, error) {
 	env, tree := compiled.Env, withOrderedRanges(compiled.Checked.NativeRep())
-	dispatcher := interpreter.NewDispatcher()
-	for _, function := range env.Functions() {
-		bindings, err := function.Bindings()
-		if err != nil {
-			return nil, err
-		}
-		if err := dispatcher.Add(bindings...); err != nil {
-			return nil, err
-		}
+	dispatcher, err := dispatcherFor(compiled)
+	if err != nil {
+		return nil, err
 	}
 	attributes := interpreter.NewAttributeFactory(env.Container, env.CELTypeAdapter(), env.CELTypeProvider())
 	program, err := interpreter.NewInterpreter(dispatcher, env.Container, env.CELTypeProvider(), env.CELTypeAdapter(), attributes).NewInterpretable(tree,
@@ -150,6 +144,26 @@ func newTracer(compiled *policy.Compiled) (*tracer, error) {
 	t := &tracer{program: program.(*interpreter.ObservableInterpretable), loopOf: map[int64]*loop{}}
 	t.findLoops(ast.NavigateAST(tree), nil)
 	return t, nil
+}
+
+// dispatcherFor binds only the functions that an expression calls. Binding all takes longer than the trace.
+func dispatcherFor(compiled *policy.Compiled) (interpreter.Dispatcher, error) {
+	dispatcher, bound := interpreter.NewDispatcher(), map[string]bool{}
+	for _, call := range ast.MatchDescendants(ast.NavigateAST(compiled.Checked.NativeRep()), ast.KindMatcher(ast.CallKind)) {
+		name := call.AsCall().FunctionName()
+		if bound[name] || compiled.Function(name) == nil {
+			continue
+		}
+		bound[name] = true
+		bindings, err := compiled.Function(name).Bindings()
+		if err != nil {
+			return nil, err
+		}
+		if err := dispatcher.Add(bindings...); err != nil {
+			return nil, err
+		}
+	}
+	return dispatcher, nil
 }
 
 func (t *tracer) findLoops(expr ast.NavigableExpr, within *loop) {

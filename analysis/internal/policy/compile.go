@@ -78,8 +78,9 @@ func Compile(sites []*Site, version int) []Expression {
 		version = Newest()
 	}
 	expressions := make([]Expression, len(sites))
-	var declared []declaration
+	earlier := declarations{}
 	for i, site := range sites {
+		declared := earlier.namedIn(site.Text)
 		key := compileKey{keyOf(site, declared, version), site.Text}
 		compiled := compilations.GetOrCompute(key, func() *Compiled { return compileFor(site, declared, key.scopeKey) })
 		expressions[i] = Expression{site, compiled}
@@ -88,7 +89,7 @@ func Compile(sites []*Site, version int) []Expression {
 			if compiled.Checked != nil {
 				variable.typ = erase(compiled.Checked.OutputType(), 0)
 			}
-			declared = append(declared, variable)
+			earlier.add(variable)
 		}
 	}
 	return expressions

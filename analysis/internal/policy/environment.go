@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/decls"
@@ -37,6 +38,35 @@ const keywordFieldsSince = 32
 type declaration struct {
 	name string
 	typ  *cel.Type
+}
+
+// declarations has variables by the first word of their name. An environment gets only those that its expression
+// may name, which keeps a policy linear in its variables.
+type declarations map[string][]declaration
+
+func (d declarations) add(variable declaration) {
+	if words := wordsOf(variable.name); len(words) > 0 {
+		d[words[0]] = append(d[words[0]], variable)
+	}
+}
+
+func (d declarations) namedIn(text string) (named []declaration) {
+	if len(d) == 0 || !strings.Contains(text, "variables") {
+		return nil
+	}
+	for _, word := range slices.Compact(slices.Sorted(slices.Values(wordsOf(text)))) {
+		named = append(named, d[word]...)
+	}
+	return named
+}
+
+// wordsOf drops the underscores around each word, since .namespace also reads __namespace__.
+func wordsOf(text string) []string {
+	words := strings.FieldsFunc(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	for i, word := range words {
+		words[i] = strings.Trim(word, "_")
+	}
+	return words
 }
 
 // A scopeKey holds all that an environment depends on.
@@ -110,7 +140,7 @@ func (d *Declarer) Object(declType *apiservercel.DeclType) *cel.Type {
 	return declType.CelType()
 }
 
-// Variables declares the type that has a field for each variable that is defined before the site.
+// Variables declares the type that has a field for each earlier variable that the site may name.
 func (d *Declarer) Variables() *cel.Type {
 	fields := map[string]*apiservercel.DeclField{}
 	for _, variable := range d.variables {

@@ -10,7 +10,8 @@ import (
 )
 
 // Scaffold makes a starting test file for the policies or CRDs of a file, and writes nothing. The test is for output,
-// or if that is empty for the usual place, which it returns. If a file is there already, the error is fs.ErrExist.
+// which is a folder if it ends in a separator, or if that is empty for the usual place. It returns the path.
+// If a file is there already, the error is fs.ErrExist.
 func (s *Snapshot) Scaffold(ctx context.Context, policyPath, output string) (path, text string, err error) {
 	view := s.workspace.View(policyPath)
 	file, err := view.Read(policyPath)
@@ -21,6 +22,7 @@ func (s *Snapshot) Scaffold(ctx context.Context, policyPath, output string) (pat
 		Environment:    s.testEnvironment(view, ""),
 		File:           file,
 		Output:         output,
+		Workspace:      s.workspace,
 		World:          lookup.From(file, view),
 		Kustomizations: func() []string { return s.workspace.KustomizationsOf(policyPath) },
 	})

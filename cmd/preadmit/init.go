@@ -34,7 +34,8 @@ and the Namespace that it needs. Each case expects what happens now. No file is 
 	}
 	flags.workspace.add(cmd)
 	addFormatFlag(cmd, &flags.format)
-	cmd.Flags().StringVarP(&flags.output, "output", "o", "", "the `path` to write, or - for standard output (default: NAME.test.yaml beside NAME.yaml)")
+	cmd.Flags().StringVarP(&flags.output, "output", "o", "",
+		"the `path` of a file or folder, or - to print (default: NAME.test.yaml beside NAME.yaml)")
 	return cmd
 }
 
@@ -53,6 +54,9 @@ func (f *initFlags) run(cmd *cobra.Command, args []string) error {
 	if output != "" {
 		if output, err = filepath.Abs(output); err != nil {
 			return err
+		}
+		if info, err := os.Stat(output); os.IsPathSeparator(f.output[len(f.output)-1]) || f.output != "-" && err == nil && info.IsDir() {
+			output += string(filepath.Separator)
 		}
 	}
 	path, text, err := snapshot.Scaffold(cmd.Context(), paths[0], output)

@@ -11,14 +11,20 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
+const testsFolder = "tests"
+
 // place settles where the test goes: beside what it tests, unless Helm would take it from there for part of a chart.
 func (d *draft) place() error {
-	if d.Output == "" {
-		name := d.stem() + ".test.yaml"
+	name := d.stem() + ".test.yaml"
+	if strings.HasSuffix(d.Output, string(filepath.Separator)) {
+		d.Output = filepath.Join(d.Output, name)
+	} else if d.Output == "" {
 		d.Output = filepath.Join(filepath.Dir(d.File.Path), name)
-		if chart, _ := d.chartUsing(d.Output); chart != "" {
-			d.Output = filepath.Join(chart, "tests", name)
+		chart, _ := d.chartUsing(d.Output)
+		if chart == "" {
+			return nil
 		}
+		d.Output = filepath.Join(chart, testsFolder, name)
 	}
 	if chart, how := d.chartUsing(d.Output); chart != "" {
 		return fmt.Errorf("a test file %s would be deployed with the chart: put it elsewhere with --output", how)
@@ -42,8 +48,18 @@ func inChart(chart, path string) string {
 	return filepath.ToSlash(strings.TrimLeft(strings.TrimPrefix(path, chart), string(filepath.Separator)))
 }
 
-// chartUsing finds the outermost chart that would install a file, and says how.
+// chartUsing finds a chart that would install a file, and says how. Helm follows links.
 func (d *draft) chartUsing(path string) (chart, how string) {
+	for _, spelling := range d.Workspace.Spellings(path) {
+		if chart, how = d.chartHolding(spelling); chart != "" {
+			break
+		}
+	}
+	return chart, how
+}
+
+// chartHolding finds the outermost chart that would install a file by this very path.
+func (d *draft) chartHolding(path string) (chart, how string) {
 	charts := d.chartsAround(path)
 	for i, chart := range slices.Backward(charts) {
 		name := inChart(chart, path)
@@ -60,17 +76,24 @@ func (d *draft) chartUsing(path string) (chart, how string) {
 			if matches, _ := doublestar.Match(glob, name); matches {
 				return chart, "that a template reads with .Files.Glob"
 			}
+			if glob == "" && !strings.HasPrefix(name, testsFolder+"/") {
+				return chart, "that a template's computed .Files.Glob may read"
+			}
 		}
 	}
 	return "", ""
 }
 
-var filesGlob = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\.Files\.Glob\s+"([^"]+)"`) })
+// filesGlob also finds the call on a variable that holds .Files.
+var filesGlob = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\.Glob\b(?:\s+"([^"]+)")?`) })
 
-// globsOf lists the patterns by which a chart's templates include its other files.
+// globsOf lists the patterns by which a chart's templates include its other files. One that is computed is "".
 func (d *draft) globsOf(chart string) (globs []string) {
-	templates, _ := d.Environment.World.Expand(chart, "templates") // a chart need have none
-	for _, template := range templates {
+	for _, path := range d.Workspace.FilesAt(filepath.Join(chart, "templates")) {
+		template, err := d.Environment.World.Read(path)
+		if err != nil {
+			continue // a chart need have none
+		}
 		for _, match := range filesGlob().FindAllStringSubmatch(template.Text, -1) {
 			// Helm's ** crosses folders wherever it stands, and doublestar's only as a whole step.
 			globs = append(globs, match[1], strings.ReplaceAll(match[1], "**", "*/**/*"))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -13,16 +14,17 @@ import (
 // inFile is set where that binding is in the file too, which then cannot be tested as it is.
 func (d *draft) renamedPolicy() (name string, inFile bool) {
 	for _, doc := range d.own {
-		if !isPolicy(doc) {
+		names := d.World.Names(doc)
+		if !isPolicy(doc) || len(names) == 1 {
 			continue
 		}
-		for _, binding := range d.bindingsFor(doc) {
-			bound := binding.PolicyName().Str()
-			if bound == doc.Name && !slices.Contains(d.own, binding.Doc) {
+		for _, found := range d.find(doc.GroupKind().Binding()) {
+			bound := model.BindingOf(found).PolicyName().Str()
+			if bound == doc.Name && !d.isOwn[found] {
 				break
 			}
-			if bound != doc.Name && slices.Contains(d.World.Names(doc), bound) {
-				return bound, slices.Contains(d.own, binding.Doc)
+			if bound != doc.Name && slices.Contains(names, bound) {
+				return bound, d.isOwn[found]
 			}
 		}
 	}
@@ -41,7 +43,8 @@ func (d *draft) startKustomized(ctx context.Context, name string) error {
 		if buildErr != nil {
 			err = buildErr
 		} else if slices.ContainsFunc(built.Documents(), func(doc *source.Document) bool { return isPolicy(doc) && doc.Name == name }) {
-			d.own, d.policies = built.Documents(), []any{map[string]any{"kustomize": d.relative(dir)}}
+			d.setOwn(built.Documents())
+			d.policies = []any{map[string]any{"kustomize": d.relative(dir)}}
 			d.subjects = slices.DeleteFunc(slices.Clone(d.own), func(doc *source.Document) bool { return !slices.Contains(names, doc.Name) })
 			return nil
 		}

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/model"
@@ -19,13 +17,15 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
+	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
 
 // Input says what to write a test for.
 type Input struct {
 	Environment suite.Environment
 	File        *source.File
-	Output      string // where the test file will be; empty for the usual place
+	Output      string // where the test file will be: a file, a folder that ends in a separator, or empty for the usual place
+	Workspace   *workspace.Workspace
 	World       *lookup.World
 	// Kustomizations lists the folders of those that build File, nearest first.
 	Kustomizations func() []string
@@ -34,28 +34,32 @@ type Input struct {
 // draft is a test file in the making.
 type draft struct {
 	Input
+	documents
 	catalog           *schema.Catalog
-	own               []*source.Document // the file's, or those that its chart or kustomization renders
 	subjects          []*source.Document // those of own that get cases
 	policies, cluster []any
-	made              []map[string]any // the objects in cluster that are in no file
+	made              map[identity]map[string]any // the objects in cluster that are in no file
 	cases             []draftCase
 }
 
 // Test returns the place and the text of a test file that passes: each case expects what happens now.
 func Test(ctx context.Context, in Input) (path, text string, err error) {
-	d := &draft{Input: in, own: in.File.Documents(), subjects: in.File.Documents()}
+	d := &draft{Input: in, subjects: in.File.Documents(), made: map[identity]map[string]any{}}
+	d.setOwn(d.subjects)
 	if err := d.start(ctx); err != nil {
 		return "", "", err
 	}
 	d.catalog = schema.NewCatalog(func() []*source.Document { return d.find(kinds.CRD) })
+	hasPolicy := slices.ContainsFunc(d.subjects, isPolicy)
 	for _, doc := range d.subjects {
 		switch {
+		case ctx.Err() != nil:
+			return "", "", ctx.Err()
 		case doc.Err != nil:
 			return "", "", doc.Err
 		case isPolicy(doc):
 			d.addPolicy(model.PolicyOf(doc))
-		case doc.GroupKind().IsCRD() && !slices.ContainsFunc(d.subjects, isPolicy):
+		case doc.GroupKind().IsCRD() && !hasPolicy:
 			d.addDefinition(doc)
 		}
 	}
@@ -98,8 +102,8 @@ func (d *draft) start(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("the file is a Helm template, so its chart must be rendered: %w", err)
 	}
-	d.own, d.policies = rendered.Documents(), []any{map[string]any{"chart": d.relative(chart)}}
-	d.subjects = d.own
+	d.setOwn(rendered.Documents())
+	d.subjects, d.policies = d.own, []any{map[string]any{"chart": d.relative(chart)}}
 	if !slices.ContainsFunc(d.own, func(doc *source.Document) bool { return doc.GroupKind().IsTestable() }) {
 		return errors.New("with its default values the chart renders no policy: write a test whose `policies` has {chart: PATH, values: FILE}")
 	}
@@ -113,16 +117,9 @@ func (d *draft) relative(path string) string {
 	return filepath.ToSlash(path)
 }
 
-// find lists the documents of a kind that a test can use, nearest first.
-func (d *draft) find(kind kinds.Kind) []*source.Document {
-	return slices.DeleteFunc(slices.Concat(d.own, d.World.All(kind)), func(doc *source.Document) bool {
-		return doc.GroupKind() != kind || doc.Partial || doc.Err != nil || d.Environment.World.IsPatch(doc.File.Path)
-	})
-}
-
 // include adds a document to a list of entries: by its file, unless that would bring in other policies or bindings.
 func (d *draft) include(entries *[]any, doc *source.Document) {
-	if doc == nil || slices.Contains(d.own, doc) {
+	if doc == nil || d.isOwn[doc] {
 		return
 	}
 	var entry any = d.relative(doc.File.Path)
@@ -143,20 +140,14 @@ func add(entries *[]any, entry any) {
 // addMade puts an object of our own making in the cluster, which can hold only one of a name. Where several policies
 // need the same one, it gets what each needs.
 func (d *draft) addMade(object map[string]any) {
-	identity := func(object map[string]any) [3]string {
-		u := unstructured.Unstructured{Object: object}
-		return [3]string{u.GetKind(), cmp.Or(u.GetNamespace(), "default"), u.GetName()}
+	id := identityOf(object)
+	switch {
+	case d.ownIdentities[id]:
+	case d.made[id] != nil:
+		complete(d.made[id], object)
+	default:
+		d.made[id], d.cluster = object, append(d.cluster, object)
 	}
-	if slices.ContainsFunc(d.own, func(doc *source.Document) bool { return identity(doc.Value()) == identity(object) }) {
-		return
-	}
-	for _, other := range d.made {
-		if identity(other) == identity(object) {
-			complete(other, object)
-			return
-		}
-	}
-	d.made, d.cluster = append(d.made, object), append(d.cluster, object)
 }
 
 // complete gives a map the fields of another that it lacks, at any depth.
@@ -174,12 +165,9 @@ func complete(object, from map[string]any) {
 func (d *draft) addPolicy(p *model.Policy) {
 	var binding *model.Binding
 	var narrower model.Match
-	for _, candidate := range d.bindingsFor(p.Doc) {
-		if candidate.PolicyName().Str() == p.Doc.Name {
-			d.include(&d.policies, candidate.Doc)
-			binding, narrower = candidate, candidate.Match()
-			break
-		}
+	if found := d.bindingsOf(p.Doc, p.Doc.Name); len(found) > 0 {
+		binding, narrower = found[0], found[0].Match()
+		d.include(&d.policies, binding.Doc)
 	}
 	namespaceSelectors := []*source.Node{p.Match().NamespaceSelector(), narrower.NamespaceSelector()}
 	params, namespace := d.params(p, binding, d.namespace(namespaceSelectors...))
@@ -195,15 +183,6 @@ func (d *draft) addPolicy(p *model.Policy) {
 		}
 		d.addCase(c, p.Doc.Name)
 	}
-}
-
-// bindingsFor lists those of the kind that a policy needs, whatever they name, and that a test can use.
-func (d *draft) bindingsFor(doc *source.Document) []*model.Binding {
-	var bindings []*model.Binding
-	for _, found := range d.find(doc.GroupKind().Binding()) {
-		bindings = append(bindings, model.BindingOf(found))
-	}
-	return bindings
 }
 
 func (d *draft) addDefinition(doc *source.Document) {

@@ -1,0 +1,62 @@
+package scaffold
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/model"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// documents are those that a test may use, indexed so that each policy of a long file costs the same.
+type documents struct {
+	own           []*source.Document // the file's, or those that its chart or kustomization renders
+	isOwn         map[*source.Document]bool
+	ownIdentities map[identity]bool
+	byKind        map[kinds.Kind][]*source.Document
+	bindings      map[kinds.Kind]map[string][]*model.Binding // by the policy that they name
+}
+
+type identity struct{ kind, namespace, name string }
+
+func identityOf(object map[string]any) identity {
+	u := unstructured.Unstructured{Object: object}
+	return identity{u.GetKind(), cmp.Or(u.GetNamespace(), "default"), u.GetName()}
+}
+
+func (d *draft) setOwn(own []*source.Document) {
+	d.documents = documents{
+		own: own, isOwn: map[*source.Document]bool{}, ownIdentities: map[identity]bool{},
+		byKind: map[kinds.Kind][]*source.Document{}, bindings: map[kinds.Kind]map[string][]*model.Binding{},
+	}
+	for _, doc := range own {
+		d.isOwn[doc], d.ownIdentities[identityOf(doc.Value())] = true, true
+	}
+}
+
+// find lists the documents of a kind that a test can use, nearest first.
+func (d *draft) find(kind kinds.Kind) []*source.Document {
+	if _, known := d.byKind[kind]; !known {
+		d.byKind[kind] = slices.DeleteFunc(slices.Concat(d.own, d.World.All(kind)), func(doc *source.Document) bool {
+			return doc.GroupKind() != kind || doc.Partial || doc.Err != nil || d.Environment.World.IsPatch(doc.File.Path)
+		})
+	}
+	return d.byKind[kind]
+}
+
+// bindingsOf lists those of the kind that a policy needs, and that call it by a name, nearest first.
+func (d *draft) bindingsOf(policy *source.Document, name string) []*model.Binding {
+	kind := policy.GroupKind().Binding()
+	if d.bindings[kind] == nil {
+		byName := map[string][]*model.Binding{}
+		for _, doc := range d.find(kind) {
+			binding := model.BindingOf(doc)
+			byName[binding.PolicyName().Str()] = append(byName[binding.PolicyName().Str()], binding)
+		}
+		d.bindings[kind] = byName
+	}
+	return d.bindings[kind][name]
+}

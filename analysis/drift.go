@@ -134,9 +134,16 @@ func (l *loader) compareWithExport(ctx context.Context, bundle *fleet.Bundle, cl
 }
 
 func (s *Snapshot) fleetBundle(dir string, rendered, live []string, options fleet.Options) (*fleet.Bundle, error) {
-	files, err := s.filesAt(dir)
-	if err != nil {
-		return nil, err
+	var files []*File
+	options.Unreadable = map[string]error{}
+	for _, path := range s.workspace.ManifestsAt(dir) {
+		file, err := s.workspace.View(dir).Read(path)
+		if err != nil && path == dir {
+			return nil, err
+		} else if err != nil {
+			file, options.Unreadable[path] = source.NewFile(path, ""), err
+		}
+		files = append(files, file)
 	}
 	if len(files) == 1 && files[0].Path == dir {
 		if dir = filepath.Dir(dir); fleet.IsConfig(files[0].Path) {

@@ -166,9 +166,9 @@ func (s *Snapshot) Eval(ctx context.Context, paths []string, options EvalOptions
 		}
 		for _, note := range step.Result.Notes {
 			// OLM's own kinds need no CRD from the user.
-			isNoise := kube.KindOf(step.Object).Group == "operators.coreos.com" && strings.HasPrefix(note, "no CRD")
-			if !isNoise && !slices.Contains(result.Notes, note) {
-				result.Notes = append(result.Notes, note)
+			isNoise := kube.KindOf(step.Object).Group == "operators.coreos.com" && note.LacksCRD
+			if !isNoise && !slices.Contains(result.Notes, note.Text) {
+				result.Notes = append(result.Notes, note.Text)
 			}
 		}
 	}
@@ -222,7 +222,7 @@ func newEvalRequest(step *eval.Step) EvalRequest {
 		changed := EvalMutation{Policy: mutation.Policy, Binding: mutation.Binding}
 		for _, change := range objectdiff.Diff(mutation.Before, mutation.After) {
 			parts := []objectdiff.Change{change}
-			if strings.HasSuffix(result.Secrets.Change(change).String(), "…") { // too long for a line
+			if !result.Secrets.Change(change).FitsLine() {
 				parts = change.Leaves()
 			}
 			for _, part := range parts {

@@ -37,7 +37,7 @@ func (l *loader) clusterAt(ctx context.Context, paths []string, namespace string
 	if err := l.checkAccepted(ctx, objects); err != nil {
 		return nil, nil, err
 	}
-	cluster, err := admission.NewCluster(objects, namespace)
+	cluster, err := admission.Await(ctx, func() (*admission.Cluster, error) { return admission.NewCluster(objects, namespace) })
 	if err != nil {
 		return nil, nil, eval.At(nil, err)
 	}
@@ -47,6 +47,9 @@ func (l *loader) clusterAt(ctx context.Context, paths []string, namespace string
 // checkAccepted returns why the targeted version would refuse one of the objects.
 func (l *loader) checkAccepted(ctx context.Context, objects []admission.Object) error {
 	for _, object := range objects {
+		if ctx.Err() != nil {
+			break
+		}
 		version := l.minorVersion(l.workspace.Config(object.Origin.Doc.File.Path))
 		if refusal := check.TooNew(ctx, object.Origin, version); refusal != nil {
 			return &source.Error{Location: refusal.Location, Message: refusal.Message}

@@ -22,11 +22,9 @@ func (w testWorld) Helm(ctx context.Context, dir, values, namespace string) (*so
 
 func (s *Snapshot) testEnvironment(view *workspace.View, namespace string) suite.Environment {
 	world := testWorld{view, s.minorVersion(view.Config())}
-	environment := suite.Environment{World: world, Hosts: hosts.All, Formats: hosts.TestFormats(), Namespace: namespace}
-	if world.version < workspace.NewestVersion {
-		environment.Refusal = func(ctx context.Context, object *source.Node) *Diagnostic {
-			return check.TooNew(ctx, object, world.version)
-		}
+	refusal := func(ctx context.Context, object *source.Node) *Diagnostic {
+		// The settings beside a policy hold for it in every command, wherever its tests are.
+		return check.TooNew(ctx, object, min(world.version, s.minorVersion(view.ConfigOf(object.Doc.File.Path))))
 	}
-	return environment
+	return suite.Environment{World: world, Hosts: hosts.All, Formats: hosts.TestFormats(), Namespace: namespace, Refusal: refusal}
 }

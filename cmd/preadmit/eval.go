@@ -117,7 +117,7 @@ func writeMutated(out io.Writer, requests []analysis.EvalRequest) error {
 }
 
 func printEvaluation(p *report.Printer, evaluation *analysis.Evaluation) error {
-	var refused, warned, mutated int
+	var invalid, refused, warned, mutated int
 	phase := ""
 	for _, request := range evaluation.Requests {
 		if request.Phase != phase {
@@ -125,7 +125,9 @@ func printEvaluation(p *report.Printer, evaluation *analysis.Evaluation) error {
 			p.Printf("%s\n", p.Paint(report.Bold, map[string]string{"plan": "InstallPlan", "deployment": "Deployments", "pod": "Pods", "": "Manifests"}[phase]))
 		}
 		printRequest(p, request)
-		if !request.Allowed {
+		if request.Invalid != nil {
+			invalid++
+		} else if !request.Allowed {
 			refused++
 		}
 		warned += min(len(request.Warnings), 1)
@@ -139,7 +141,11 @@ func printEvaluation(p *report.Printer, evaluation *analysis.Evaluation) error {
 		p.Printf("%s %s\n", p.Paint(report.Dim, "note:"), note)
 	}
 	total := len(evaluation.Requests)
-	p.Printf("%s: %d admitted, %d refused, %d mutated, %d with warnings\n", report.Count(total, "request"), total-refused, refused, mutated, warned)
+	p.Printf("%s: %d admitted, %d refused, ", report.Count(total, "request"), total-refused-invalid, refused)
+	if invalid > 0 {
+		p.Printf("%d invalid, ", invalid)
+	}
+	p.Printf("%d mutated, %d with warnings\n", mutated, warned)
 	return p.Err()
 }
 

@@ -24,6 +24,7 @@ type Cluster struct {
 	namespace   string
 	entries     map[identity]*entry
 	definitions map[schema.GroupKind]*entry // the CRDs, by the kind that they define
+	twins       []twins                     // those that no policy reads so far
 
 	hooks      func() (*hooks, error)
 	authorizer func() authorizer.UnconditionalAuthorizer
@@ -57,10 +58,14 @@ func NewCluster(objects []Object, namespace string) (*Cluster, error) {
 // Two such among the objects must agree.
 func (c *Cluster) With(objects []Object) (*Cluster, error) {
 	next, repeated, err := c.with(objects)
-	if err != nil {
-		return nil, err
+	if err != nil || next == c {
+		return next, err
 	}
-	return next, next.checkTwins(repeated)
+	// A policy among the objects may read what none did before.
+	next.twins = append(slices.DeleteFunc(slices.Clone(c.twins), func(pair twins) bool {
+		return next.entries[pair.first.identity] != c.entries[pair.first.identity]
+	}), repeated...)
+	return next, next.checkTwins()
 }
 
 // Replacing is With for objects that come to exist one after another, so that a later one replaces an earlier.
@@ -129,7 +134,7 @@ func (c *Cluster) add(objects []Object) (repeated []twins, err error) {
 		if replaced := c.entries[added.identity]; replaced != nil && replaced.UnderTest {
 			added.UnderTest = true
 		}
-		if first := given[added.identity]; first != nil {
+		if first := given[added.identity]; first != nil && first.differs(added) {
 			repeated = append(repeated, twins{first, added})
 		}
 		c.entries[added.identity], given[added.identity] = added, added

@@ -71,11 +71,12 @@ func (c *Cluster) linkKind(policyKind, bindingKind schema.GroupKind) ([]*hook, e
 		name := b.binding.GetPolicyName().Name
 		h := byName[name]
 		if h == nil {
-			advice := "add its file to `policies`"
+			advice := "add the file that has it"
 			if suggestion := diag.Suggest(name, names); suggestion != "" {
 				advice = fmt.Sprintf("did you mean %q?", suggestion)
 			}
-			return nil, invalidAt(b.Origin.Nearest("spec", "policyName"), "the binding %q names the %s %q, which is not in the test: %s", b.name, policyKind.Kind, name, advice)
+			return nil, invalidAt(b.Origin.Nearest("spec", "policyName"),
+				"the binding %q names the %s %q, which is not among the policies: %s", b.name, policyKind.Kind, name, advice)
 		}
 		h.bindings, h.underTest = append(h.bindings, b), h.underTest || b.UnderTest
 	}

@@ -80,7 +80,7 @@ func TestInvalid(t *testing.T) {
 		{"policy with a bad field", validatingPolicy(anything, alwaysTrue+`, failurePolicy: Maybe`), Request{Object: pod}, "spec.failurePolicy", "Unsupported value"},
 		{"binding with no policy", validatingPolicy(anything, alwaysTrue) +
 			`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: b}, spec: {policyName: other, validationActions: [Deny]}}`,
-			Request{Object: pod}, "spec.policyName", "not in the test"},
+			Request{Object: pod}, "spec.policyName", "not among the policies"},
 		{"CRD that the server refuses", strings.Replace(webhookCRD, "scope: Cluster", "scope: Global", 1), Request{Object: pod}, "spec.scope", "Unsupported value"},
 		{"match that needs a conversion webhook", validatingPolicy(`apiGroups: [example.com], apiVersions: [v1], resources: [pools]`, alwaysTrue) + webhookCRD,
 			Request{Object: pool("v2")}, "object", "needs the conversion webhook"},

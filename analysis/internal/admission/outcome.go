@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/preadmit/preadmit/analysis/internal/diag"
 )
 
 // result sums up an exchange. refusal is nil if the request was admitted.
@@ -114,17 +116,35 @@ func (x *exchange) refusals(message string) []string {
 	return messages
 }
 
-func (x *exchange) notes() []string {
-	notes := slices.Clip(x.hooks.notes)
+func (x *exchange) notes() (notes []Note) {
+	for _, text := range x.hooks.notes {
+		notes = append(notes, Note{Text: text})
+	}
 	if x.main.guessed() {
-		scope := "cluster-scoped, since it names no namespace"
-		if x.main.namespaced {
-			scope = "namespaced"
-		}
-		notes = append(notes, fmt.Sprintf("no CRD defines %s, so the object is taken as it is, as the resource %s, %s", x.main.kind.GroupKind(), x.Resource, scope))
+		notes = append(notes, Note{Text: x.guessNote(), LacksCRD: true})
 	}
 	if d := x.main.definition; d.convertsByWebhook() && d.storage != x.Version {
-		notes = append(notes, fmt.Sprintf("%s is stored as %s by a conversion webhook, which is taken to lose nothing", d.kind.Kind, d.storage))
+		text := fmt.Sprintf("%s is stored as %s by a conversion webhook, which is taken to lose nothing", d.kind.Kind, d.storage)
+		notes = append(notes, Note{Text: text})
 	}
 	return notes
+}
+
+func (x *exchange) guessNote() string {
+	kind, scope := x.main.kind.GroupKind(), "cluster-scoped, since it names no namespace"
+	if x.main.namespaced {
+		scope = "namespaced"
+	}
+	var siblings []string
+	for defined := range x.cluster.definitions {
+		if defined.Group == kind.Group {
+			siblings = append(siblings, defined.Kind)
+		}
+	}
+	note := fmt.Sprintf("no CRD defines %s, so the object is taken as it is, as the resource %s, %s", kind, x.Resource, scope)
+	// Only a hint: a group may well have a TCPRoute beside its TLSRoute.
+	if meant := diag.NearMiss(kind.Kind, siblings); meant != "" {
+		note += "; did you mean " + meant + "?"
+	}
+	return note
 }

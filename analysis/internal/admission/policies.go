@@ -46,7 +46,7 @@ type compiledPolicy struct {
 	validator validating.Validator
 	mutator   mutating.PolicyEvaluator
 
-	mayUseManagedFields bool
+	mayUseManagedFields, asksAuthorizer bool
 }
 
 type binding struct {
@@ -121,6 +121,7 @@ func compilePolicy(document runtime.Object, expressions []policy.Expression) (*c
 	c := &compiler{pending: expressions}
 	compiled := &compiledPolicy{object: document}
 	compiled.mayUseManagedFields = slices.ContainsFunc(expressions, mayUseManagedFields)
+	compiled.asksAuthorizer = slices.ContainsFunc(expressions, func(e policy.Expression) bool { return e.Root.Mention("authorizer") != nil })
 	switch p := document.(type) {
 	case *validating.Policy:
 		compiled.PolicyAccessor, compiled.validator = validating.NewValidatingAdmissionPolicyAccessor(p), c.validator(p)

@@ -6,15 +6,16 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// twins are two objects of one kind, namespace and name that were given together. A cluster can hold only one.
+// twins are two objects of one kind, namespace and name that were given together, and differ. A cluster can hold only one.
 type twins struct{ first, second *entry }
 
-// checkTwins refuses twins that differ and that bear on answers, which would else depend on the order of the files.
-func (c *Cluster) checkTwins(all []twins) error {
-	for _, pair := range all {
-		if equality.Semantic.DeepEqual(pair.first.decoded(), pair.second.decoded()) || !c.consults(pair.first) {
+// checkTwins refuses twins that bear on answers, which would else depend on the order of the files.
+func (c *Cluster) checkTwins() error {
+	for _, pair := range c.twins {
+		if !c.consults(pair.first) {
 			continue
 		}
 		return &InvalidError{
@@ -26,25 +27,35 @@ func (c *Cluster) checkTwins(all []twins) error {
 	return nil
 }
 
-// decoded is the object with its defaults, in which two spellings of one thing are equal.
-func (e *entry) decoded() any {
-	switch {
-	case e.definition != nil:
-		return e.definition.crd
-	case e.policy != nil:
-		return e.policy.object
-	case e.binding != nil:
-		return e.binding.object
-	}
-	return e.stored
+// differs compares objects with their defaults, in which two spellings of one thing are equal.
+func (e *entry) differs(other *entry) bool {
+	return !equality.Semantic.DeepEqual(e.substance(), other.substance())
 }
 
-// consults reports whether admission may read an object. A folder of policies often has samples too, which it does not.
+// substance leaves out the labels and annotations of a policy, a binding or a CRD, which no answer depends on.
+func (e *entry) substance() any {
+	var object runtime.Object
+	switch {
+	case e.definition != nil:
+		return e.definition.crd.Spec
+	case e.policy != nil:
+		object = e.policy.object.DeepCopyObject()
+	case e.binding != nil:
+		object = e.binding.object.DeepCopyObject()
+	default:
+		return e.stored
+	}
+	metadataOf(object).SetLabels(nil)
+	metadataOf(object).SetAnnotations(nil)
+	return object
+}
+
+// consults reports whether admission may read an object. A folder of policies often has samples and roles too, which it does not.
 func (c *Cluster) consults(e *entry) bool {
-	if e.stored == nil || e.kind == namespaceKind.GroupKind() || e.kind.Group == rbacv1.GroupName {
+	if e.stored == nil || e.kind == namespaceKind.GroupKind() {
 		return true
 	}
 	return slices.ContainsFunc(slices.Concat(c.all(mutatingPolicyKind), c.all(validatingPolicyKind)), func(policy *entry) bool {
-		return policy.paramKind().GroupKind() == e.kind
+		return policy.paramKind().GroupKind() == e.kind || e.kind.Group == rbacv1.GroupName && policy.policy.asksAuthorizer
 	})
 }

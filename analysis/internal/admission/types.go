@@ -96,11 +96,17 @@ type Result struct {
 	// before any mutation and the last one's After is the object after all, both defaulted.
 	Mutations []Mutation
 	// Notes tell what was assumed: an implicit binding, a guessed resource name.
-	Notes []string
+	Notes []Note
 	// Refusals are the messages of which the server, visiting policies in any order, gives one.
 	Refusals []string
 	// Secrets must be laid over any part of an object that a report shows.
 	Secrets secret.Mask
+}
+
+// Note is something that an answer assumes.
+type Note struct {
+	Text     string
+	LacksCRD bool // it is that the request's kind was guessed
 }
 
 // Cause is a policy's or a CRD's part in an outcome.

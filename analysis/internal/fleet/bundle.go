@@ -31,6 +31,8 @@ type Options struct {
 	Rendered       []*source.File // the manifests of a Helm or Kustomize bundle; nil for raw manifests
 	Cluster        []admission.Object
 	Reader         objectfile.Reader
+	// Unreadable has the cause for each file that is given with no text. That matters only if Fleet uses the file.
+	Unreadable map[string]error
 }
 
 // Bundle is what Fleet wants in a cluster, and how it compares.
@@ -54,7 +56,11 @@ func Read(folder string, files []*source.File, options Options) (*Bundle, error)
 		}
 		byName[filepath.ToSlash(name)] = file
 	}
-	c, err := readConfig(cmp.Or(byName["fleet.yaml"], byName["fleet.yml"]), options.Target)
+	configFile := cmp.Or(byName["fleet.yaml"], byName["fleet.yml"])
+	if configFile != nil && options.Unreadable[configFile.Path] != nil {
+		return nil, options.Unreadable[configFile.Path]
+	}
+	c, err := readConfig(configFile, options.Target)
 	if err != nil {
 		return nil, err
 	}
@@ -73,6 +79,11 @@ func Read(folder string, files []*source.File, options Options) (*Bundle, error)
 			return nil, err
 		}
 		deployed = rawManifests(byName)
+	}
+	for _, file := range deployed {
+		if err := options.Unreadable[file.Path]; err != nil {
+			return nil, err
+		}
 	}
 	found := options.Reader.Found(deployed...)
 	b.Notes = append(b.Notes, found.Notes...)

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/eval"
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 )
 
 // placeholderHash stands for the value of Fleet's label, which cannot be known offline.
@@ -136,10 +138,25 @@ func (b *Bundle) judge(ctx context.Context, agent *agent, d differ, desired mani
 	if note != "" {
 		finding.Notes = append(finding.Notes, note)
 	}
-	if finding.State == Modified && finding.Policies == nil {
+	if pruned := prunedFields(desired, finding.Patch, created.Warnings); pruned != nil {
+		finding.Suggestion = nil // it would hide a slip
+		finding.Notes = append(finding.Notes, fmt.Sprintf("the API server drops what the CRD has no field for: correct or remove %s",
+			strings.Join(pruned, ", ")))
+	} else if finding.State == Modified && finding.Policies == nil {
 		finding.Notes = append(finding.Notes, "no policy causes this: the API server stores the object otherwise than it is written")
 	}
 	return finding, err
+}
+
+// prunedFields lists the fields in a patch of which the server has warned that it does not know them.
+func prunedFields(desired manifest, patch map[string]any, warnings []string) (pruned []string) {
+	for _, warning := range warnings {
+		var name string
+		if _, err := fmt.Sscanf(warning, "unknown field %q", &name); err == nil && mentions(patch, fieldpath.Parse(desired.value, name)) {
+			pruned = append(pruned, name)
+		}
+	}
+	return pruned
 }
 
 // disowned describes an object from which a mutation has removed Fleet's label.

@@ -79,6 +79,9 @@ func Slip(hosts policy.Hosts, doc *source.Document) *diag.Diagnostic {
 		return nil
 	}
 	root := doc.Root
+	if d := listed(hosts, root); d != nil {
+		return d
+	}
 	version, kind := headerField(root, "apiVersion"), headerField(root, "kind")
 	if version == nil && kind == nil {
 		return cutOff(hosts, doc)
@@ -118,6 +121,21 @@ func wrongHeaderField(root, field *source.Node, name, value, kind string) diag.D
 		d.Message = "there is no kind `" + field.Text + "`; did you mean `" + value + "`?"
 	}
 	return d.WithFix(diag.Fix{Title: "Set " + name + " to " + value, Edits: root.SetField(name, value)})
+}
+
+// listed reports one of our documents that is an item of a bare list.
+func listed(hosts policy.Hosts, root *source.Node) *diag.Diagnostic {
+	for _, item := range root.Items() {
+		if item.Get("kind") == nil || item.Get("spec") == nil {
+			continue
+		}
+		if doc := source.Embedded(item); hosts.Reads(doc) && !doc.Partial {
+			d := diag.New(diag.InvalidDocument, item.Get("kind").Head(),
+				"this %s is an item of a YAML list, which kubectl does not read: put `---` between the objects", doc.Kind)
+			return &d
+		}
+	}
+	return nil
 }
 
 // cutOff reports the rest of one of our documents, which a stray `---` has made a document of its own.

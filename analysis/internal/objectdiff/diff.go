@@ -42,6 +42,11 @@ func (c Change) String() string {
 	}
 }
 
+// FitsLine reports whether String shows both values whole.
+func (c Change) FitsLine() bool {
+	return len(asLine(c.Old)) <= briefLength && len(asLine(c.New)) <= briefLength
+}
+
 // Leaves splits a change that adds or removes a whole map or list into one for each scalar or empty value inside.
 func (c Change) Leaves() []Change {
 	if c.Kind == Modified {
@@ -254,17 +259,21 @@ const briefLength = 160
 
 // Brief is value as one line of JSON, cut short if it is long.
 func Brief(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return fmt.Sprint(value) // NaN and the infinities, which YAML has and JSON lacks
-	}
-	line := []rune(strings.TrimSuffix(text.String(), "\n"))
+	line := asLine(value)
 	if len(line) > briefLength {
 		return string(line[:briefLength]) + "…"
 	}
 	return string(line)
+}
+
+func asLine(value any) []rune {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return []rune(fmt.Sprint(value)) // NaN and the infinities, which YAML has and JSON lacks
+	}
+	return []rune(strings.TrimSuffix(text.String(), "\n"))
 }
 
 func sortedKeys(objects ...map[string]any) []string {

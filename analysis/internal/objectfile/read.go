@@ -58,6 +58,8 @@ func (r Reader) Found(files ...*source.File) Contents {
 				found.note(doc, "it is only part of a "+doc.Kind+", such as a patch")
 			case hasObjects:
 				found.add(doc, r.faultOf(doc))
+			case doc.Root.At(0, "apiVersion") != nil && doc.Root.At(0, "metadata") != nil:
+				found.note(doc, "it is a YAML list, which kubectl does not read: put `---` between the objects")
 			case doc.Err != nil && !doc.Templated():
 				found.note(doc, "it has no `apiVersion` or `kind`, and cannot be read: "+doc.Err.Message)
 			}
@@ -79,10 +81,11 @@ func (r Reader) Rendered(file *source.File) Contents {
 	return found
 }
 
-// candidates leaves out the documents that are for a tool, and are never sent to a cluster.
+// candidates leaves out the documents that are empty or for a tool, and are never sent to a cluster.
 func (r Reader) candidates(file *source.File) []*source.Document {
 	return slices.DeleteFunc(slices.Clone(file.Documents()), func(doc *source.Document) bool {
-		return doc.APIVersion == "preadmit/v1" || doc.APIVersion == "builtin" || doc.Group() == "kustomize.config.k8s.io" ||
+		isEmpty := doc.Root != nil && doc.Root.Kind != source.Scalar && len(doc.Root.Children) == 0 && !doc.Templated()
+		return isEmpty || doc.APIVersion == "preadmit/v1" || doc.APIVersion == "builtin" || doc.Group() == "kustomize.config.k8s.io" ||
 			r.IsTest != nil && r.IsTest(doc)
 	})
 }

@@ -146,7 +146,10 @@ func (c *admissionCase) run(ctx context.Context, options Options) Result {
 		return Unrunnable(c.invalid(err, map[string]Object{"expect": c.expected.object}))
 	}
 	result := Judged(trial.Result.Reported(), Summary(trial.Result), judge.failures)
-	result.Trial, result.Notes = trial, slices.Concat(trial.Result.Notes, c.notes, c.extra.notes())
+	for _, note := range trial.Result.Notes {
+		result.Notes = append(result.Notes, note.Text)
+	}
+	result.Trial, result.Notes = trial, slices.Concat(result.Notes, c.notes, c.extra.notes())
 	result.Doubts = c.doubts(c.rendered(), trial.extra, sent)
 	for _, doubt := range result.Doubts {
 		at := doubt.Location.File.Position(doubt.Location.Span.Start)
@@ -172,16 +175,16 @@ func (s *admissionSuite) cluster(ctx context.Context, namespace string) (*admiss
 	build := s.clusters[namespace]
 	if build == nil {
 		build = sync.OnceValues(func() (*admission.Cluster, error) {
-			objects, err := s.resolved()
-			if err != nil {
-				return nil, err
-			}
+			objects, _ := s.resolved()
 			return admission.NewCluster(objects, namespace)
 		})
 		s.clusters[namespace] = build
 	}
 	s.mu.Unlock()
-	return build()
+	if _, err := s.resolved(); err != nil { // not left behind, since it must stop its programs
+		return nil, err
+	}
+	return admission.Await(ctx, build)
 }
 
 func (c *admissionCase) try(ctx context.Context, request admission.Request) (*Trial, error) {
@@ -189,7 +192,8 @@ func (c *admissionCase) try(ctx context.Context, request admission.Request) (*Tr
 	var extra []admission.Object
 	if err == nil && len(c.extra) > 0 {
 		if extra, err = c.objects(ctx, c.extra); err == nil {
-			cluster, err = cluster.With(extra)
+			shared := cluster
+			cluster, err = admission.Await(ctx, func() (*admission.Cluster, error) { return shared.With(extra) })
 		}
 	}
 	if err != nil {

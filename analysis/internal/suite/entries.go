@@ -91,7 +91,8 @@ func (l *Loader) chart(node *source.Node) func(context.Context) (*source.File, e
 	}
 }
 
-// objects renders what needs it, and checks what the target cluster would refuse. An error is an *admission.InvalidError.
+// objects renders what needs it, and checks what the target cluster would refuse. An error is an *admission.InvalidError,
+// or why the context ended.
 func (l *Loader) objects(ctx context.Context, all contents) ([]admission.Object, error) {
 	var objects []admission.Object
 	for _, entry := range all {
@@ -112,6 +113,9 @@ func (l *Loader) objects(ctx context.Context, all contents) ([]admission.Object,
 	for _, object := range objects {
 		if l.Refusal == nil {
 			continue
+		}
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
 		}
 		if refusal := l.Refusal(ctx, object.Origin); refusal != nil {
 			fault := cmp.Or(object.Origin.Innermost(refusal.Location.Span.Start), object.Origin)

@@ -82,7 +82,7 @@ func (s *Suite) runCase(ctx context.Context, c *Case, options Options) (result R
 type timeLimit time.Duration
 
 func (t timeLimit) Error() string {
-	return fmt.Sprintf("the case did not finish within its time limit of %s; --timeout sets another", time.Duration(t))
+	return fmt.Sprintf("the case did not finish within its time limit of %s: raise --timeout", time.Duration(t))
 }
 
 // writersFirst moves the mutations that wrote wrong fields to the front of an explanation.
@@ -109,7 +109,8 @@ func (r *Result) trace(ctx context.Context, options Options) {
 	}
 	trace, err := r.Trace(ctx)
 	if err != nil {
-		r.Notes = append(slices.Clip(r.Notes), fmt.Sprintf("a case could not be traced: %v", err))
+		cause := cmp.Or(context.Cause(ctx), err)
+		r.Notes = append(slices.Clip(r.Notes), fmt.Sprintf("a case is neither explained nor counted for coverage: %v", cause))
 		return
 	}
 	if wantWhy {

@@ -10,16 +10,16 @@ import (
 	"github.com/preadmit/preadmit/analysis"
 )
 
-// A vicinity is the places of a file that a request for code actions is about.
-type vicinity []analysis.Span
+// actionRanges are the places of a file that a request for code actions is about.
+type actionRanges []analysis.Span
 
-func (v vicinity) touches(span analysis.Span) bool {
+func (v actionRanges) touches(span analysis.Span) bool {
 	return slices.ContainsFunc(v, func(near analysis.Span) bool { return near.Start <= span.End && span.Start <= near.End })
 }
 
-// vicinityOf is a span's whole lines, and the name of each test case there, so that the cursor need not be on the very word.
-func vicinityOf(file *analysis.File, span analysis.Span, listing *analysis.TestRun) vicinity {
-	near := vicinity{{Start: file.LineAround(span.Start).Start, End: file.LineAround(span.End).End}}
+// actionRangesOf is a span's whole lines, and the name of each test case there, so that the cursor need not be on the very word.
+func actionRangesOf(file *analysis.File, span analysis.Span, listing *analysis.TestRun) actionRanges {
+	near := actionRanges{{Start: file.LineAround(span.Start).Start, End: file.LineAround(span.End).End}}
 	for _, c := range value(listing).Cases {
 		if near[:1].touches(c.Location.Span) {
 			near = append(near, c.Label.Span)
@@ -39,7 +39,7 @@ func (s *server) codeActions(ctx context.Context, st *state, params *protocol.Co
 		return nil, err
 	}
 	c := s.converter(st)
-	near := vicinityOf(file, c.span(file, params.Range), listings[file.Path])
+	near := actionRangesOf(file, c.span(file, params.Range), listings[file.Path])
 	if wanted(protocol.CodeActionKindQuickFix, params.Context.Only) {
 		if actions, err = c.quickFixes(ctx, file.Path, near); err != nil {
 			return nil, err
@@ -63,7 +63,7 @@ func wanted(kind protocol.CodeActionKind, only []protocol.CodeActionKind) bool {
 	})
 }
 
-func (c *converter) quickFixes(ctx context.Context, path string, near vicinity) (actions []protocol.CodeAction, err error) {
+func (c *converter) quickFixes(ctx context.Context, path string, near actionRanges) (actions []protocol.CodeAction, err error) {
 	found, err := c.snapshot.Check(ctx, path)
 	if err != nil {
 		return nil, err

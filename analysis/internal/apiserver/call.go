@@ -32,8 +32,8 @@ type call struct {
 	body         map[string]any
 }
 
-func (s *stage) newCall(ctx context.Context, scene *scene) (*call, error) {
-	c := &call{Target: scene.target, body: scene.Request.Object, query: url.Values{}}
+func (s *replayer) newCall(ctx context.Context, scenario *scenario) (*call, error) {
+	c := &call{Target: scenario.target, body: scenario.Request.Object, query: url.Values{}}
 	if err := checkUser(c.User); err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func (s *stage) newCall(ctx context.Context, scene *scene) (*call, error) {
 		return nil, unsendable("an update of this CRD could make the server call its conversion webhook")
 	}
 	var err error
-	if c.resource, err = s.resourceOf(ctx, scene.resourceKind()); err != nil {
+	if c.resource, err = s.resourceOf(ctx, scenario.resourceKind()); err != nil {
 		return nil, err
 	}
 	c.key, c.path = c.resource.key(c.Namespace, c.Name), c.resource.path(c.Namespace, c.Name)
@@ -57,7 +57,7 @@ func (s *stage) newCall(ctx context.Context, scene *scene) (*call, error) {
 		named.SetName(c.Name)
 		c.body = named.Object
 	}
-	if scene.Request.DryRun {
+	if scenario.Request.DryRun {
 		c.query.Set("dryRun", "All")
 	}
 	switch c.Operation {
@@ -123,7 +123,7 @@ func (s *server) ask(ctx context.Context, c *call) (*admission.Answer, error) {
 	var reply *reply
 	deadline := time.Now().Add(schemaDelay)
 	err := s.await(ctx, "an answer", func(ctx context.Context) (done bool, err error) {
-		s.gate.expect(append(escalation(c.Group, c.Resource), pass{c.verb, c.Group})...)
+		s.authorizer.expect(append(escalation(c.Group, c.Resource), permission{c.verb, c.Group})...)
 		reply, err = s.api.asUser(ctx, c.User, c.method, c.path+"?"+c.query.Encode(), c.body)
 		return err == nil && (reply.code != http.StatusServiceUnavailable || time.Now().After(deadline)), err
 	})

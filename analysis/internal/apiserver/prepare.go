@@ -37,7 +37,7 @@ func digest(object map[string]any) string {
 }
 
 // prepare returns the stored form of an object. No policy may be in force, since the server is asked for it.
-func (s *stage) prepare(ctx context.Context, object map[string]any, namespace string) (record, error) {
+func (s *replayer) prepare(ctx context.Context, object map[string]any, namespace string) (record, error) {
 	id := namespace + "/" + digest(object)
 	if known, ok := s.prepared[id]; ok {
 		return known, nil
@@ -79,7 +79,7 @@ func (s *stage) prepare(ctx context.Context, object map[string]any, namespace st
 }
 
 // disarm fits an object to this server, and keeps it from making the server call an address that a test file gives.
-func (s *stage) disarm(object *unstructured.Unstructured) error {
+func (s *replayer) disarm(object *unstructured.Unstructured) error {
 	switch kind := object.GroupVersionKind(); {
 	case kinds.Kind(kind.GroupKind()).IsCRD():
 		// A case that needs the conversion webhook is invalid, and does not get here.
@@ -103,7 +103,7 @@ func refuseCallouts(object map[string]any) error {
 }
 
 // asCreated has the server default and prepare an object in a dry run, and puts back the status and metadata that it gave.
-func (s *stage) asCreated(ctx context.Context, resource resource, given *unstructured.Unstructured) (map[string]any, error) {
+func (s *replayer) asCreated(ctx context.Context, resource resource, given *unstructured.Unstructured) (map[string]any, error) {
 	reply, err := s.server.api.asAdmin(ctx, http.MethodPost, resource.path(given.GetNamespace(), "")+"?dryRun=All", given.Object)
 	if err == nil && reply.code == http.StatusConflict { // one of the server's own, such as the Namespace default
 		patch := objectdiff.Without(given.Object, fieldpath.Pointer{"metadata", "uid"})

@@ -53,24 +53,24 @@ func Replay(ctx context.Context, assets string, cases []Case, progress func()) (
 	defer func() { err = errors.Join(err, server.stop()) }()
 
 	report = &Report{Version: "v" + server.version.String(), Wording: server.isBuiltInVersion(), Verdicts: make([]Verdict, len(cases))}
-	scenes := make([]*scene, len(cases))
+	scenes := make([]*scenario, len(cases))
 	for i, c := range cases {
-		if scenes[i], err = newScene(ctx, c, &report.Verdicts[i]); err != nil {
+		if scenes[i], err = newScenario(ctx, c, &report.Verdicts[i]); err != nil {
 			return nil, err
 		}
 	}
-	stage := newStage(server)
+	replayer := newReplayer(server)
 	for _, batch := range batchByCRDs(scenes) {
-		if err := stage.play(ctx, batch, progress); err != nil {
+		if err := replayer.play(ctx, batch, progress); err != nil {
 			return nil, server.explain(ctx, err)
 		}
 	}
 	return report, nil
 }
 
-// batchByCRDs puts together the scenes that have the same CRDs, since changing those may take a restart.
-func batchByCRDs(scenes []*scene) [][]*scene {
-	var batches [][]*scene
+// batchByCRDs puts together the scenarios that have the same CRDs, since changing those may take a restart.
+func batchByCRDs(scenes []*scenario) [][]*scenario {
+	var batches [][]*scenario
 	index := map[string]int{}
 	for _, s := range scenes {
 		digests := map[string]bool{}

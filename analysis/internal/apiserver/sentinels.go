@@ -29,18 +29,18 @@ const (
 // For each other kind that admission reads there is a sentinel that acts while a marker object of that kind exists.
 // These stay for good, which also keeps their informers running: one that has stopped never starts again.
 type sentinels struct {
-	stage   *stage
-	watched []resource
-	rounds  int
+	replayer *replayer
+	watched  []resource
+	rounds   int
 }
 
-// lay writes a scene's records, and returns once the plugins act on them.
-func (s *sentinels) lay(ctx context.Context, scene *scene) error {
-	store := s.stage.store
-	if err := s.watch(ctx, scene.objects); err != nil {
+// lay writes a scenario's records, and returns once the plugins act on them.
+func (s *sentinels) lay(ctx context.Context, scenario *scenario) error {
+	store := s.replayer.store
+	if err := s.watch(ctx, scenario.objects); err != nil {
 		return err
 	}
-	wanted := maps.Clone(scene.records)
+	wanted := maps.Clone(scenario.records)
 	wanted["/registry/runtimeclasses/"+probeName] = mustJSON(probe())
 	for i := range s.watched {
 		maps.Copy(wanted, s.policies(watcherName(i), &s.watched[i]))
@@ -90,7 +90,7 @@ func (s *sentinels) watch(ctx context.Context, objects []map[string]any) error {
 		}
 	}
 	for _, kind := range served {
-		resource, err := s.stage.resourceOf(ctx, kind)
+		resource, err := s.replayer.resourceOf(ctx, kind)
 		if _, unserved := errors.AsType[unsendable](err); unserved {
 			continue // the policy is misconfigured, which may be the point of the case
 		}
@@ -106,7 +106,7 @@ func (s *sentinels) watch(ctx context.Context, objects []map[string]any) error {
 
 // flash writes records, waits for the named sentinels to act, and deletes the records.
 func (s *sentinels) flash(ctx context.Context, written records, names []string) error {
-	etcd := s.stage.server.etcd
+	etcd := s.replayer.server.etcd
 	for key, value := range written {
 		if err := etcd.set(ctx, key, value); err != nil {
 			return err
@@ -126,7 +126,7 @@ func (s *sentinels) flash(ctx context.Context, written records, names []string) 
 // await sends the probe until all the named sentinels act, or none does. The validating ones warn and the mutating
 // ones fail, because the server reports all of those, whatever the policies under test make of the probe.
 func (s *sentinels) await(ctx context.Context, names []string, acting bool) error {
-	server := s.stage.server
+	server := s.replayer.server
 	settled := func(heard string) bool {
 		return !slices.ContainsFunc(names, func(name string) bool { return strings.Contains(heard, signal(name)) != acting })
 	}
@@ -172,7 +172,7 @@ func (s *sentinels) policies(name string, watched *resource) records {
 	add("v1", "Validating", "DELETE",
 		map[string]any{"validations": []any{map[string]any{"expression": "false", "message": signal(name)}}},
 		map[string]any{"validationActions": []string{"Warn"}})
-	if version := s.stage.server.mutatingVersion(); version != "" {
+	if version := s.replayer.server.mutatingVersion(); version != "" {
 		failing := fmt.Sprintf("[JSONPatch{op: 'remove', path: string(object['%s'])}]", signal(name))
 		add(version, "Mutating", "CREATE",
 			map[string]any{"reinvocationPolicy": "Never", "mutations": []any{map[string]any{"patchType": "JSONPatch", "jsonPatch": map[string]any{"expression": failing}}}},

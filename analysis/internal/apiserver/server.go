@@ -37,13 +37,13 @@ const (
 
 // server is a running etcd and kube-apiserver, with their files in one temporary folder.
 type server struct {
-	dir     string
-	program string // kube-apiserver
-	version *version.Version
-	etcd    *etcd
-	api     *client
-	gate    *gate
-	audit   auditLog
+	dir        string
+	program    string // kube-apiserver
+	version    *version.Version
+	etcd       *etcd
+	api        *client
+	authorizer *oneTimeAuthorizer
+	audit      auditLog
 
 	etcdProcess, apiProcess *process
 }
@@ -68,7 +68,7 @@ func start(ctx context.Context, assets string) (_ *server, err error) {
 			err = errors.Join(s.explain(ctx, err), s.stop())
 		}
 	}()
-	if s.gate, err = openGate(); err != nil {
+	if s.authorizer, err = openGate(); err != nil {
 		return nil, err
 	}
 	if err := s.writeFiles(); err != nil {
@@ -139,7 +139,7 @@ func (s *server) writeFiles() error {
 		"tls.key":    string(key),
 		"tokens.csv": fmt.Sprintf("%s,preadmit-admin,1,system:masters\n%s,%s,2,system:masters\n", s.api.adminToken, s.api.senderToken, sender),
 		"audit.json": auditPolicy,
-		"gate.json":  s.gate.config(),
+		"gate.json":  s.authorizer.config(),
 	} {
 		if err := os.WriteFile(s.file(name), []byte(content), 0o600); err != nil {
 			return err
@@ -208,7 +208,7 @@ func (s *server) startAPI(ctx context.Context) error {
 func (s *server) stop() error {
 	s.apiProcess.kill()
 	s.etcdProcess.kill()
-	return errors.Join(s.gate.close(), os.RemoveAll(s.dir))
+	return errors.Join(s.authorizer.close(), os.RemoveAll(s.dir))
 }
 
 // await polls until the condition holds. It gives up at once if a program has ended.

@@ -13,6 +13,9 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
+// generalAdvice ends a message for which no particular remedy is found.
+const generalAdvice = "; check that this is the value you mean, or convert it"
+
 const notACondition = "a condition must be a bool, and this is %s; compare it with a value"
 
 // typeMismatches takes all that is left, so that nothing that the server refuses goes unsaid.
@@ -21,28 +24,20 @@ func typeMismatches(x *expression) {
 	for _, issue := range x.issues {
 		// In a list of mixed types, every item after the first may have an issue.
 		if n := issue.Node; n == nil || last == nil || !sameLiteral(n, last) {
-			x.add(withTypeAdvice(x.refusedType(issue)))
+			x.add(x.refusedType(issue))
 		}
 		last = issue.Node
 	}
 	for _, f := range x.takeFindings(flow.WrongDefault) {
-		x.add(withTypeAdvice(x.wrongDefault(f)))
+		x.add(x.wrongDefault(f))
 	}
 	for _, f := range x.findings {
 		d := graded(x.mismatch(f), f)
 		if !f.Certain && f.Problem != flow.NotInEnum {
 			d.Message = "for " + x.affected(f) + ", " + d.Message
 		}
-		x.add(withTypeAdvice(d))
+		x.add(d)
 	}
-}
-
-// withTypeAdvice gives the general remedy where no particular one has been found.
-func withTypeAdvice(d diag.Diagnostic) diag.Diagnostic {
-	if !strings.Contains(d.Message, "; ") {
-		d.Message += "; check that this is the value you mean, or convert it"
-	}
-	return d
 }
 
 // wrongDefault is an error, and the only one, where what takes the default fails on it. Elsewhere it may be a marker.
@@ -78,7 +73,7 @@ func (x *expression) mismatch(f *flow.Finding) diag.Diagnostic {
 	case flow.NotBool:
 		return x.mistyped(n.Span, notACondition, indefinite(f.Got[0].String()))
 	case flow.NotIterable:
-		return x.mistyped(n.Span, "only a list or a map can be looped over, and this is %s", indefinite(f.Got[0].String()))
+		return x.mistyped(n.Span, "only a list or a map can be looped over, and this is %s"+generalAdvice, indefinite(f.Got[0].String()))
 	case flow.WrongValue:
 		d := x.mistyped(n.Span, "`%s` takes %s, and this is %s", path, indefinite(f.Got[1].String()), indefinite(f.Got[0].String()))
 		return x.converted(d, n, f.Got[1].String())
@@ -111,6 +106,8 @@ func (x *expression) noFields(n *policy.Node, typ string) diag.Diagnostic {
 		return x.rename(d, "size()", typ == "string" || strings.HasPrefix(typ, "list"), n.NameSpan)
 	case strings.HasPrefix(typ, "list"):
 		d.Message += "; reach its items with `all`, `exists` or `map`"
+	default:
+		d.Message += generalAdvice
 	}
 	return d
 }
@@ -119,7 +116,7 @@ func (x *expression) noOverload(n *policy.Node, got []string) diag.Diagnostic {
 	span := x.callSpan(n)
 	switch {
 	case n.Kind == policy.Index && len(got) == 2:
-		return x.mistyped(span, "%s cannot be indexed by %s", indefinite(got[0]), indefinite(got[1]))
+		return x.mistyped(span, "%s cannot be indexed by %s"+generalAdvice, indefinite(got[0]), indefinite(got[1]))
 	case n.Name == operators.Conditional && len(got) == 3 && got[0] != "bool":
 		return x.mistyped(n.Args[0].Span, notACondition, indefinite(got[0]))
 	case n.Name == operators.Conditional && len(got) == 3:
@@ -128,6 +125,7 @@ func (x *expression) noOverload(n *policy.Node, got []string) diag.Diagnostic {
 		d := x.mistyped(span, "`%s` does not work on %s", x.code(n.NameSpan), strings.Join(got, " and "))
 		if slices.ContainsFunc(got, func(typ string) bool { return strings.HasPrefix(typ, "optional") }) {
 			d.Message += "; take the optional's value with `orValue`"
+			return d
 		}
 		return x.withConversion(d, n)
 	}
@@ -145,7 +143,7 @@ func (x *expression) noOverload(n *policy.Node, got []string) diag.Diagnostic {
 	if n.Name == "contains" && len(got) == 2 && (strings.HasPrefix(got[0], "list") || strings.HasPrefix(got[0], "map")) && n.Target != nil {
 		return x.rename(d, "("+x.code(n.Args[0].Outer)+" in "+x.code(n.Target.Outer)+")", strings.HasPrefix(got[0], "list"), n.Span)
 	}
-	d.Message += someOf(", only ", forms)
+	d.Message += someOf(", only ", forms) + generalAdvice
 	return d
 }
 
@@ -158,15 +156,14 @@ func signature(name string, isMethod bool, types []string) string {
 
 // withConversion offers to bring one operand of an operator to the type of the other.
 func (x *expression) withConversion(d diag.Diagnostic, n *policy.Node) diag.Diagnostic {
-	if len(n.Args) != 2 || n.Name == operators.In {
+	isUntyped := func(arg *policy.Node) bool { return len(x.Info(arg).Types) == 0 }
+	if len(n.Args) != 2 || n.Name == operators.In || slices.ContainsFunc(n.Args, isUntyped) {
+		d.Message += generalAdvice
 		return d
 	}
 	var names [2]string
 	for i, arg := range n.Args {
 		types := x.Info(arg).Types
-		if len(types) == 0 {
-			return d
-		}
 		if names[i] = types[0].String(); names[i] == "Quantity" || names[i] == "Semver" {
 			d.Message += "; compare two of those with `isGreaterThan`, `isLessThan` or `compareTo`"
 			return d
@@ -193,6 +190,7 @@ func (x *expression) withConversion(d diag.Diagnostic, n *policy.Node) diag.Diag
 		d.Message += "; convert it with `int()`"
 		return d.WithFix(x.fix("Convert it with int()", false, surround(n.Args[i].Span, "int(", ")")...))
 	}
+	d.Message += generalAdvice
 	return d
 }
 
@@ -206,5 +204,6 @@ func (x *expression) converted(d diag.Diagnostic, n *policy.Node, want string) d
 	case n.Kind == policy.Literal && !isString && want == "string":
 		return x.rename(d, celString(x.code(n.Span)), false, n.Span)
 	}
+	d.Message += generalAdvice
 	return d
 }

@@ -38,9 +38,9 @@ func (x *expression) refusedType(issue policy.Issue) diag.Diagnostic {
 	case starts("type ") && len(quoted) == 1 && n.Target != nil && n.Kind == policy.Select:
 		return x.noFields(n, quoted[0])
 	case starts("expression of type") && len(quoted) == 1:
-		return x.mistyped(n.Span, "only a list or a map can be looped over, and this is %s", indefinite(quoted[0]))
+		return x.mistyped(n.Span, "only a list or a map can be looped over, and this is %s"+generalAdvice, indefinite(quoted[0]))
 	case starts("expected type of field") && len(quoted) == 3:
-		return x.mistyped(n.Span, "`%s` takes %s, and this is %s", quoted[0], indefinite(quoted[1]), indefinite(quoted[2]))
+		return x.mistyped(n.Span, "`%s` takes %s, and this is %s"+generalAdvice, quoted[0], indefinite(quoted[1]), indefinite(quoted[2]))
 	case starts("expected type 'bool'") && len(quoted) == 2 && (n.Parent == nil || n.Parent.Kind != policy.Entry):
 		return x.mistyped(n.Span, notACondition, indefinite(quoted[1]))
 	case starts("expected type") && len(quoted) == 2 && n.Parent != nil && n.Parent.Kind == policy.Entry && !n.Parent.Optional:
@@ -50,7 +50,7 @@ func (x *expression) refusedType(issue policy.Issue) diag.Diagnostic {
 	case starts("invalid ") && n.Kind == policy.Literal:
 		return x.mistyped(n.Span, "%s refuses this: %s; correct the literal", x.Host.Runner, literalFault(n, message))
 	}
-	return x.mistyped(issue.Span, "%s refuses this: %s", x.Host.Runner, message)
+	return x.mistyped(issue.Span, "%s refuses this: %s"+generalAdvice, x.Host.Runner, message)
 }
 
 // splitTypes takes apart the checker's "(int, map(string, int))" or "string.(int)".
@@ -141,5 +141,6 @@ func (x *expression) wrongResult() diag.Diagnostic {
 	case x.Is(policy.JSONPatch) && got == "JSONPatch":
 		return advise("put it in a list", "Put it in a list", true, surround(root.Span, "[", "]")...)
 	}
+	d.Message += generalAdvice
 	return d
 }

@@ -67,8 +67,8 @@ type result struct {
 	answer   cond
 }
 
-func (l *bdd) slot(question [3]cond) *result {
-	return &l.recent[hash(question[0], question[1], question[2])&(len(l.recent)-1)]
+func (dd *bdd) slot(question [3]cond) *result {
+	return &dd.recent[hash(question[0], question[1], question[2])&(len(dd.recent)-1)]
 }
 
 func hash(a, b, c cond) int {
@@ -76,13 +76,13 @@ func hash(a, b, c cond) int {
 }
 
 // step takes one step from the budget, and reports whether there was one.
-func (l *bdd) step() bool {
-	if l.left == 0 {
+func (dd *bdd) step() bool {
+	if dd.left == 0 {
 		return false
 	}
 	const largestCache = 1 << 19
-	if l.left, l.spent = l.left-1, l.spent+1; l.spent > len(l.recent)/2 && len(l.recent) < largestCache {
-		l.recent = make([]result, 4*len(l.recent))
+	if dd.left, dd.spent = dd.left-1, dd.spent+1; dd.spent > len(dd.recent)/2 && len(dd.recent) < largestCache {
+		dd.recent = make([]result, 4*len(dd.recent))
 	}
 	return true
 }
@@ -92,18 +92,18 @@ const keyGroups = 1 << 24
 
 // newAtom ranks the atoms of one group together: diagrams stay small when related facts are neighbours.
 // Keys rank below all else, so that what they share, such as whether there are labels at all, is decided once.
-func (l *bdd) newAtom(group int, a atom) cond {
+func (dd *bdd) newAtom(group int, a atom) cond {
 	if group >= keyGroups {
 		group -= 2 * keyGroups
 	}
-	l.atoms = append(l.atoms, &a)
-	return l.makeNode(decision{int64(group)<<32 | int64(len(l.atoms)-1), never, always})
+	dd.atoms = append(dd.atoms, &a)
+	return dd.makeNode(decision{int64(group)<<32 | int64(len(dd.atoms)-1), never, always})
 }
 
-func (l *bdd) and(a, b cond) cond    { return l.ifElse(a, b, never) }
-func (l *bdd) or(a, b cond) cond     { return l.ifElse(a, always, b) }
-func (l *bdd) not(a cond) cond       { return l.ifElse(a, never, always) }
-func (l *bdd) andNot(a, b cond) cond { return l.ifElse(b, never, a) }
+func (dd *bdd) and(a, b cond) cond    { return dd.ifElse(a, b, never) }
+func (dd *bdd) or(a, b cond) cond     { return dd.ifElse(a, always, b) }
+func (dd *bdd) not(a cond) cond       { return dd.ifElse(a, never, always) }
+func (dd *bdd) andNot(a, b cond) cond { return dd.ifElse(b, never, a) }
 
 func condOf(holds bool) cond {
 	if holds {
@@ -113,12 +113,12 @@ func condOf(holds bool) cond {
 }
 
 // ifElse is "if test then yes else no".
-func (l *bdd) ifElse(test, yes, no cond) cond {
-	l.left = max(l.left, l.allowance)
-	return l.recurseIfElse(test, yes, no)
+func (dd *bdd) ifElse(test, yes, no cond) cond {
+	dd.left = max(dd.left, dd.allowance)
+	return dd.recurseIfElse(test, yes, no)
 }
 
-func (l *bdd) recurseIfElse(test, yes, no cond) cond {
+func (dd *bdd) recurseIfElse(test, yes, no cond) cond {
 	switch {
 	case test == always || yes == no:
 		return yes
@@ -129,117 +129,117 @@ func (l *bdd) recurseIfElse(test, yes, no cond) cond {
 	case test == undecided || yes == undecided || no == undecided:
 		return undecided
 	case yes == test:
-		return l.recurseIfElse(test, always, no)
+		return dd.recurseIfElse(test, always, no)
 	case no == test:
-		return l.recurseIfElse(test, yes, never)
+		return dd.recurseIfElse(test, yes, never)
 	}
 	key := [3]cond{test, yes, no}
-	if known := l.slot(key); known.question == key {
+	if known := dd.slot(key); known.question == key {
 		return known.answer
 	}
-	if !l.step() {
+	if !dd.step() {
 		return undecided
 	}
-	top := max(l.decisions[test].rank, l.decisions[yes].rank, l.decisions[no].rank)
-	t, y, n := l.split(test, top), l.split(yes, top), l.split(no, top)
-	d := decision{top, l.recurseIfElse(t.no, y.no, n.no), l.recurseIfElse(t.yes, y.yes, n.yes)}
+	top := max(dd.decisions[test].rank, dd.decisions[yes].rank, dd.decisions[no].rank)
+	t, y, n := dd.split(test, top), dd.split(yes, top), dd.split(no, top)
+	d := decision{top, dd.recurseIfElse(t.no, y.no, n.no), dd.recurseIfElse(t.yes, y.yes, n.yes)}
 	if d.no == undecided || d.yes == undecided {
 		return undecided
 	}
-	answer := l.makeNode(d)
-	*l.slot(key) = result{key, answer}
+	answer := dd.makeNode(d)
+	*dd.slot(key) = result{key, answer}
 	return answer
 }
 
 // overlap reports whether two conditions may hold at once, without building that condition.
-func (l *bdd) overlap(a, b cond) bool {
-	l.left = max(l.left, l.allowance)
-	return l.intersect(a, b)
+func (dd *bdd) overlap(a, b cond) bool {
+	dd.left = max(dd.left, dd.allowance)
+	return dd.intersect(a, b)
 }
 
-func (l *bdd) intersect(a, b cond) bool {
+func (dd *bdd) intersect(a, b cond) bool {
 	if a <= undecided || b <= undecided || a == b {
 		return a != never && b != never
 	}
 	key := [3]cond{a, b, never}
-	if known := l.slot(key); known.question == key {
+	if known := dd.slot(key); known.question == key {
 		return known.answer != never
 	}
-	top := max(l.decisions[a].rank, l.decisions[b].rank)
-	x, y := l.split(a, top), l.split(b, top)
-	if !l.step() || l.intersect(x.yes, y.yes) || l.intersect(x.no, y.no) {
+	top := max(dd.decisions[a].rank, dd.decisions[b].rank)
+	x, y := dd.split(a, top), dd.split(b, top)
+	if !dd.step() || dd.intersect(x.yes, y.yes) || dd.intersect(x.no, y.no) {
 		return true
 	}
-	*l.slot(key) = result{key, never}
+	*dd.slot(key) = result{key, never}
 	return false
 }
 
-func (l *bdd) split(c cond, on int64) decision {
-	if l.decisions[c].rank == on {
-		return l.decisions[c]
+func (dd *bdd) split(c cond, on int64) decision {
+	if dd.decisions[c].rank == on {
+		return dd.decisions[c]
 	}
 	return decision{on, c, c}
 }
 
-func (l *bdd) makeNode(d decision) cond {
+func (dd *bdd) makeNode(d decision) cond {
 	if d.no == d.yes {
 		return d.no
 	}
-	if 2*len(l.decisions) > len(l.numbers) {
-		l.numbers = make([]cond, 4*len(l.numbers))
-		l.decisions = slices.Grow(l.decisions, len(l.numbers)/2+1-len(l.decisions))
-		for c := undecided + 1; int(c) < len(l.decisions); c++ {
-			*l.numberOf(l.decisions[c]) = c
+	if 2*len(dd.decisions) > len(dd.numbers) {
+		dd.numbers = make([]cond, 4*len(dd.numbers))
+		dd.decisions = slices.Grow(dd.decisions, len(dd.numbers)/2+1-len(dd.decisions))
+		for c := undecided + 1; int(c) < len(dd.decisions); c++ {
+			*dd.numberOf(dd.decisions[c]) = c
 		}
 	}
-	number := l.numberOf(d)
+	number := dd.numberOf(d)
 	if *number == never {
-		*number, l.decisions = cond(len(l.decisions)), append(l.decisions, d)
+		*number, dd.decisions = cond(len(dd.decisions)), append(dd.decisions, d)
 	}
 	return *number
 }
 
 // numberOf finds the entry of a decision in the hash table, or the free one that it would get.
-func (l *bdd) numberOf(d decision) *cond {
+func (dd *bdd) numberOf(d decision) *cond {
 	for i := hash(cond(d.rank), d.no, d.yes); ; i++ {
-		if entry := &l.numbers[i&(len(l.numbers)-1)]; *entry == never || l.decisions[*entry] == d {
+		if entry := &dd.numbers[i&(len(dd.numbers)-1)]; *entry == never || dd.decisions[*entry] == d {
 			return entry
 		}
 	}
 }
 
-func (l *bdd) atomOf(c cond) *atom { return l.atoms[uint32(l.decisions[c].rank)] }
+func (dd *bdd) atomOf(c cond) *atom { return dd.atoms[uint32(dd.decisions[c].rank)] }
 
 // support adds to a set the atoms that a condition depends on.
-func (l *bdd) support(c cond, atoms map[*atom]bool) {
+func (dd *bdd) support(c cond, atoms map[*atom]bool) {
 	seen := map[cond]bool{never: true, always: true, undecided: true}
 	var visit func(cond)
 	visit = func(c cond) {
 		if !seen[c] {
 			seen[c] = true
-			atoms[l.atomOf(c)] = true
-			visit(l.decisions[c].no)
-			visit(l.decisions[c].yes)
+			atoms[dd.atomOf(c)] = true
+			visit(dd.decisions[c].no)
+			visit(dd.decisions[c].yes)
 		}
 	}
 	visit(c)
 }
 
 // holdsOfNothing reports whether a condition may hold where every atom is false.
-func (l *bdd) holdsOfNothing(c cond) bool {
+func (dd *bdd) holdsOfNothing(c cond) bool {
 	for c > undecided {
-		c = l.decisions[c].no
+		c = dd.decisions[c].no
 	}
 	return c != never
 }
 
 // example gives facts that make a condition true, with as little set in the request as it can.
-func (l *bdd) example(c cond) []Fact {
+func (dd *bdd) example(c cond) []Fact {
 	var facts []Fact
 	for c > undecided {
-		d := l.decisions[c]
+		d := dd.decisions[c]
 		holds := d.no == never
-		if fact, ok := l.atomOf(c).fact(holds); ok {
+		if fact, ok := dd.atomOf(c).fact(holds); ok {
 			facts = append(facts, fact)
 		}
 		if c = d.no; holds {

@@ -35,18 +35,18 @@ func (w *walker) narrowReach(outer, guard cond) cond {
 }
 
 // restrict narrows a failure to a condition. One that is undecided can still be ruled out, by a guard that excludes its bound.
-func (w *walker) restrict(h failure, when cond) failure {
-	if h.when != undecided {
-		h.bound, h.lostIn = h.when, w.expr
+func (w *walker) restrict(f failure, when cond) failure {
+	if f.when != undecided {
+		f.bound, f.lostIn = f.when, w.expr
 	}
-	if h.when = w.and(h.when, when); h.when == undecided {
-		if !w.overlap(h.bound, when) {
-			h.when = never
-		} else if both := w.and(h.bound, when); both != undecided {
-			h.bound = both
+	if f.when = w.and(f.when, when); f.when == undecided {
+		if !w.overlap(f.bound, when) {
+			f.when = never
+		} else if both := w.and(f.bound, when); both != undecided {
+			f.bound = both
 		}
 	}
-	return h
+	return f
 }
 
 // either is the failure of a cause that is reached in two ways.

@@ -132,21 +132,21 @@ func newPassResults(expressions []*Expression) *passResults {
 	return &passResults{summaries: map[checkKey]*checkSummary{}, possible: map[findingKey]*Finding{}, incomplete: map[nodeRef]*Expression{}}
 }
 
-func (f *cause) finding() *Finding {
-	finding := &Finding{Problem: f.problem, Node: f.node, Name: f.name, Got: f.got, Choices: f.choices}
-	if f.term != nil {
-		finding.Path, finding.Sample = f.term.path, f.term.lacking
+func (c *cause) finding() *Finding {
+	finding := &Finding{Problem: c.problem, Node: c.node, Name: c.name, Got: c.got, Choices: c.choices}
+	if c.term != nil {
+		finding.Path, finding.Sample = c.term.path, c.term.lacking
 	}
 	return finding
 }
 
 // include notes that a finding is about one more subject, whose type may have other fields to suggest.
-func (f *Finding) include(subject *policy.Subject, cause *cause) {
-	if subject != nil && !slices.Contains(f.Subjects, subject) {
-		f.Subjects = append(f.Subjects, subject)
+func (c *Finding) include(subject *policy.Subject, cause *cause) {
+	if subject != nil && !slices.Contains(c.Subjects, subject) {
+		c.Subjects = append(c.Subjects, subject)
 	}
-	if cause.problem == UnknownField && cause.name == f.Name {
-		f.Choices = appendNew(f.Choices, fieldNames(cause.got[0].Schema)...)
+	if cause.problem == UnknownField && cause.name == c.Name {
+		c.Choices = appendNew(c.Choices, fieldNames(cause.got[0].Schema)...)
 	}
 }
 
@@ -160,11 +160,11 @@ func appendNew[T comparable](list []T, items ...T) []T {
 }
 
 // record adds a type check to its summary.
-func (l *passResults) record(t typeCheck, subject *policy.Subject) {
-	v := l.summaries[t.checkKey]
+func (r *passResults) record(t typeCheck, subject *policy.Subject) {
+	v := r.summaries[t.checkKey]
 	if v == nil {
 		v = &checkSummary{}
-		l.summaries[t.checkKey] = v
+		r.summaries[t.checkKey] = v
 	}
 	if t.cause == nil {
 		v.passed[t.reachability] = true
@@ -178,13 +178,13 @@ func (l *passResults) record(t typeCheck, subject *policy.Subject) {
 }
 
 // typeError gives the finding for a node that failed every test that counts, or nil.
-func (u *unit) typeError(q checkKey, v *checkSummary) *Finding {
+func (u *unit) typeError(key checkKey, v *checkSummary) *Finding {
 	for reachability := reachable; reachability > unreachable; reachability-- {
 		if v.passed[reachability] {
 			return nil
 		}
 		// A variable is computed only when it is read, which may be only for a kind that is not matched.
-		if v.failed[reachability] != nil && (!q.expr.Is(policy.Variable) || !v.passed[unmatchedKind]) {
+		if v.failed[reachability] != nil && (!key.expr.Is(policy.Variable) || !v.passed[unmatchedKind]) {
 			return v.failed[reachability]
 		}
 	}
@@ -198,11 +198,11 @@ func (u *unit) typeError(q checkKey, v *checkSummary) *Finding {
 // markTypeErrors reports whether the pass found a new type error.
 func (u *unit) markTypeErrors() bool {
 	before := len(u.hasTypeError)
-	for q, v := range u.summaries {
-		if f := u.typeError(q, v); f != nil {
-			u.hasTypeError[q.nodeRef], u.typeErrors[q] = true, f
-		} else if !q.asOperand { // A wrong operand is unknown in the next pass, and then passes its check.
-			delete(u.typeErrors, q)
+	for key, v := range u.summaries {
+		if f := u.typeError(key, v); f != nil {
+			u.hasTypeError[key.nodeRef], u.typeErrors[key] = true, f
+		} else if !key.asOperand { // A wrong operand is unknown in the next pass, and then passes its check.
+			delete(u.typeErrors, key)
 		}
 	}
 	return len(u.hasTypeError) > before
@@ -217,8 +217,8 @@ func (u *unit) publish() {
 			at.expr.Findings = append(at.expr.Findings, f)
 		}
 	}
-	for q, f := range u.typeErrors {
-		add(q.nodeRef, f)
+	for check, f := range u.typeErrors {
+		add(check.nodeRef, f)
 	}
 	for key, f := range u.possible {
 		if !u.hasTypeError[key.nodeRef] {
@@ -248,29 +248,29 @@ func inTextOrder(a, b *policy.Node) int {
 
 // report records a failure that decides the result of a whole expression on some request.
 // Where it does harm to some subjects, the finding is about those alone.
-func (w *walker) report(h failure, harm harm) {
+func (w *walker) report(failed failure, harm harm) {
 	switch {
-	case h.when == never || w.reachability != reachable:
+	case failed.when == never || w.reachability != reachable:
 		return
-	case h.when == undecided:
-		w.incomplete[h.nodeRef] = h.lostIn
+	case failed.when == undecided:
+		w.incomplete[failed.nodeRef] = failed.lostIn
 		return
 	case harm.excuse == NoExcuse && harm.when != undecided:
-		h.when = harm.when
+		failed.when = harm.when
 	}
-	key := findingKey{h.nodeRef, h.problem}
+	key := findingKey{failed.nodeRef, failed.problem}
 	f := w.possible[key]
 	if f == nil || f.Excuse != NoExcuse && harm.excuse == NoExcuse {
-		f = h.finding()
-		f.Example, f.Excuse, f.RefusedBy = w.example(h.when), harm.excuse, harm.refusedBy
+		f = failed.finding()
+		f.Example, f.Excuse, f.RefusedBy = w.example(failed.when), harm.excuse, harm.refusedBy
 		w.possible[key] = f
 	} else if f.Excuse == NoExcuse && harm.excuse != NoExcuse {
 		return
 	}
-	f.include(w.subject, h.cause)
+	f.include(w.subject, failed.cause)
 	if len(f.Subjects) == 1 {
 		for _, operation := range w.fixed["request.operation"] {
-			if name, _ := operation.text(); w.overlap(h.when, operation.when) {
+			if name, _ := operation.text(); w.overlap(failed.when, operation.when) {
 				f.Operations = appendNew(f.Operations, name)
 			}
 		}

@@ -80,7 +80,7 @@ func TestWorkIsBounded(t *testing.T) {
 	for name, texts := range map[string][]string{
 		"lists":    chain("object.spec.containers", "@ + @"),
 		"strings":  chain("'ab'", "@.replace('a', @)"),
-		"hazards":  chain("object.spec.hostPID", "@ == true && @ == true"),
+		"failures": chain("object.spec.hostPID", "@ == true && @ == true"),
 		"nesting":  chain("dyn(1)", "dyn({'a': @, 'b': @})"),
 		"choices":  chain("1", "object.spec.hostPID == true ? @ * 2 : (has(object.metadata.labels) ? @ * 3 + 1 : @ + 7)"),
 		"loops":    {"has(object.spec.typo) && " + strings.Repeat("[1, 2].all(x, ", 40) + "x > 0" + strings.Repeat(")", 40)},

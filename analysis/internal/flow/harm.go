@@ -30,23 +30,23 @@ type harm struct {
 }
 
 // harmOf weighs a failure against the rules that may refuse a request first. applies is what it takes for its rule to run.
-func (w *walker) harmOf(h failure, applies cond, refusals refusalSet) harm {
-	if h.when == never || h.when == undecided || !slices.Contains([]Problem{Absent, Null, EmptyOptional, NotInParam, UnknownField}, h.problem) {
-		return harm{when: h.when}
+func (w *walker) harmOf(f failure, applies cond, refusals refusalSet) harm {
+	if f.when == never || f.when == undecided || !slices.Contains([]Problem{Absent, Null, EmptyOptional, NotInParam, UnknownField}, f.problem) {
+		return harm{when: f.when}
 	}
-	if t := h.term; h.problem == Absent && t.field != nil && t.field.Node() != nil && t.field.Presence == schema.Validated &&
+	if t := f.term; f.problem == Absent && t.field != nil && t.field.Node() != nil && t.field.Presence == schema.Validated &&
 		slices.Contains(t.parent.schema.Node.Get("required").Strings(), t.field.JSONName) {
 		return harm{excuse: InvalidAnyway} // Only a mutating policy or webhook sees such an object.
 	}
-	when := w.and(h.when, w.notAShell(h.term))
+	when := w.and(f.when, w.notAShell(f.term))
 	if !w.overlap(when, applies) {
 		return harm{excuse: EmptyShell}
 	}
-	when, by := w.unrefused(when, applies, refusals, h.expr)
+	when, by := w.unrefused(when, applies, refusals, f.expr)
 	switch {
 	case when != never:
 		return harm{when: when}
-	case by == h.expr:
+	case by == f.expr:
 		return harm{excuse: FalseAnyway}
 	}
 	return harm{excuse: RefusedAnyway, refusedBy: by}

@@ -90,8 +90,8 @@ func (w *walker) loop(n *policy.Node, over variant) value {
 	// The members that were walked stand for the rest: one of those can decide the result if a walked one can.
 	others := func(can func(iteration) cond) cond {
 		possible := never
-		for _, t := range iterations {
-			possible = w.or(possible, can(t))
+		for _, it := range iterations {
+			possible = w.or(possible, can(it))
 		}
 		if possible == never || possible == undecided || c.more == never {
 			return w.and(c.more, possible)
@@ -104,14 +104,14 @@ func (w *walker) loop(n *policy.Node, over variant) value {
 			return boolean(yes, no)
 		}
 		if n.Name == "exists" {
-			for i, t := range iterations {
-				iterations[i].yes, iterations[i].no = t.no, t.yes
+			for i, it := range iterations {
+				iterations[i].yes, iterations[i].no = it.no, it.yes
 			}
 		}
-		failed := others(func(t iteration) cond { return t.no })
+		failed := others(func(it iteration) cond { return it.no })
 		passed := w.not(failed)
-		for _, t := range iterations {
-			passed, failed = w.andNot(passed, w.andNot(t.when, t.yes)), w.or(failed, w.and(t.when, t.no))
+		for _, it := range iterations {
+			passed, failed = w.andNot(passed, w.andNot(it.when, it.yes)), w.or(failed, w.and(it.when, it.no))
 		}
 		w.narrow(firstFailure, len(w.failures), w.not(failed))
 		w.notePassed(over, passed)
@@ -121,7 +121,7 @@ func (w *walker) loop(n *policy.Node, over variant) value {
 		return w.under(over.when, boolean(passed, failed))
 	}
 	kept, defined := w.gather(n, over, iterations)
-	kept.more, kept.sources = others(func(t iteration) cond { return t.yes }), c.sources
+	kept.more, kept.sources = others(func(it iteration) cond { return it.yes }), c.sources
 	if n.Name == "exists_one" || n.Name == "existsOne" {
 		_, one := w.counts(kept)
 		one = w.or(one, w.and(kept.more, w.fact(w.newTerm(over.term.group), "has exactly one")))
@@ -136,20 +136,20 @@ func (w *walker) loop(n *policy.Node, over variant) value {
 // gather gives the members that a filter or a transform keeps, and when it does not fail.
 func (w *walker) gather(n *policy.Node, over variant, iterations []iteration) (kept *contents, defined cond) {
 	kept, defined = &contents{}, over.when
-	for _, t := range iterations {
-		m := t.member
+	for _, it := range iterations {
+		m := it.member
 		switch {
 		case n.Name == "map" || strings.HasPrefix(n.Name, "transform"):
-			m.value, m.at = t.result, nodeRef{}
+			m.value, m.at = it.result, nodeRef{}
 		case over.CEL.Kind() == types.MapKind:
 			m.value = value{m.key}
 		}
-		defined = w.andNot(defined, w.andNot(t.when, w.or(t.no, w.and(t.yes, w.defined(m.value)))))
+		defined = w.andNot(defined, w.andNot(it.when, w.or(it.no, w.and(it.yes, w.defined(m.value)))))
 		// Behind a filter that is unknown, so is what the items have.
-		if both := w.and(t.yes, t.no); both != never && both != undecided {
+		if both := w.and(it.yes, it.no); both != never && both != undecided {
 			m.value = w.asUnknown(m.value)
 		}
-		m.when = w.and(t.when, t.yes)
+		m.when = w.and(it.when, it.yes)
 		kept.members = append(kept.members, m)
 	}
 	return kept, defined
@@ -175,18 +175,18 @@ func (w *walker) iteration(n *policy.Node, over variant, m member) iteration {
 		defer func() { key.item.of.loops-- }()
 	}
 
-	t := iteration{member: m, yes: always}
+	it := iteration{member: m, yes: always}
 	bodies := n.Args[len(variables):]
 	transforms := n.Name == "map" || n.Name == "sortBy" || strings.HasPrefix(n.Name, "transform")
 	if !transforms || len(bodies) == 2 {
-		t.yes, t.no = w.truth(bodies[0], w.walk(bodies[0]))
+		it.yes, it.no = w.truth(bodies[0], w.walk(bodies[0]))
 	}
 	if transforms {
-		t.result = w.branch(bodies[len(bodies)-1], t.yes, w.andNot(t.yes, t.no))
+		it.result = w.branch(bodies[len(bodies)-1], it.yes, w.andNot(it.yes, it.no))
 	}
 	w.reach, w.locals = outer, w.locals[:depth]
 	w.narrow(firstFailure, len(w.failures), here)
-	return t
+	return it
 }
 
 // keyOf gives the first variable of a loop with two. Filtering and joining lists moves their items.

@@ -60,7 +60,7 @@ func (w *walker) typeNamed(n *policy.Node) *schema.Type {
 // write checks one variant of the value at a node against its destination.
 func (w *walker) write(v variant, at nodeRef, to destination) {
 	w.visits++
-	typ, q := to.place.schema, checkKey{at, true}
+	typ, key := to.place.schema, checkKey{at, true}
 	if v.when == never {
 		return
 	}
@@ -70,15 +70,15 @@ func (w *walker) write(v variant, at nodeRef, to destination) {
 	}
 	w.written[to.place] = w.or(w.written[to.place], v.when)
 	if typ == nil || v.unknown || v.isNull() {
-		w.acceptTypes(q, v.when)
+		w.acceptTypes(key, v.when)
 		return
 	}
 	number, isDouble := v.constant.(types.Double)
 	if !fits(v.CEL, typ) || isDouble && typ.Kind == schema.Int && float64(number) != math.Trunc(float64(number)) {
-		w.failOnTypes(q, v.when, cause{problem: WrongValue, term: to.place}, v, variant{Type: Type{CEL: celType(typ, 0), Schema: typ}})
+		w.failOnTypes(key, v.when, cause{problem: WrongValue, term: to.place}, v, variant{Type: Type{CEL: celType(typ, 0), Schema: typ}})
 		return
 	}
-	w.acceptTypes(q, v.when)
+	w.acceptTypes(key, v.when)
 	if text, ok := v.text(); ok && len(typ.Enum) > 0 && text != "" && !slices.Contains(typ.Enum, any(text)) {
 		w.mayFail(v.when, cause{nodeRef: at, problem: NotInEnum, term: to.place, name: text, choices: EnumOf(typ)})
 	}
@@ -119,17 +119,17 @@ func (w *walker) writeMember(m member, at nodeRef, to destination) {
 	case !named || m.at.node == nil:
 		return
 	default:
-		field, q := typ.Field(name), checkKey{m.at, false}
+		field, check := typ.Field(name), checkKey{m.at, false}
 		if field == nil && !typ.Open {
-			w.failOnTypes(q, m.when, cause{problem: UnknownField, name: name, term: to.place}, variant{Type: Type{CEL: objectType, Schema: typ}})
+			w.failOnTypes(check, m.when, cause{problem: UnknownField, name: name, term: to.place}, variant{Type: Type{CEL: objectType, Schema: typ}})
 			return
 		}
 		inner.place = w.child(to.place, name, field)
 		if field != nil && to.merged && slices.ContainsFunc(m.value, func(v variant) bool { return setsAtomic(v, field.Type()) }) {
-			w.failOnTypes(q, m.when, cause{problem: Atomic, term: inner.place}, variant{Type: Type{CEL: objectType, Schema: field.Type()}})
+			w.failOnTypes(check, m.when, cause{problem: Atomic, term: inner.place}, variant{Type: Type{CEL: objectType, Schema: field.Type()}})
 			return
 		}
-		w.acceptTypes(q, m.when)
+		w.acceptTypes(check, m.when)
 		if to.typeName != "" && m.at.node.Parent.Kind == policy.Struct {
 			inner.typeName += "." + name
 		}

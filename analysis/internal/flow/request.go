@@ -106,11 +106,11 @@ func (w *walker) walkPolicy(ctx context.Context, expressions []*Expression, reac
 }
 
 func (w *walker) reportAll(failures []failure, when cond, refusals refusalSet) {
-	for i, h := range failures {
-		if i == 0 || h.expr != failures[i-1].expr {
+	for i, f := range failures {
+		if i == 0 || f.expr != failures[i-1].expr {
 			w.refill()
 		}
-		narrowed := w.restrict(h, when)
+		narrowed := w.restrict(f, when)
 		w.report(narrowed, w.harmOf(narrowed, always, refusals))
 	}
 }

@@ -56,17 +56,17 @@ func (u *unit) walkRules(ctx context.Context) {
 	}
 	for _, f := range all {
 		w.refill()
-		for _, h := range f.failures {
-			w.expr = h.expr
-			w.reportInRule(w.restrict(w.restrict(h, f.counts), w.wellFormed(h.term)), f.applies, f.holds)
+		for _, failed := range f.failures {
+			w.expr = failed.expr
+			w.reportInRule(w.restrict(w.restrict(failed, f.counts), w.wellFormed(failed.term)), f.applies, f.holds)
 		}
 	}
 }
 
-func (w *ruleWalker) reportInRule(h failure, applies, holds cond) {
-	when, _ := w.unrefused(h.when, applies, w.refusals.all(), h.expr)
+func (w *ruleWalker) reportInRule(f failure, applies, holds cond) {
+	when, _ := w.unrefused(f.when, applies, w.refusals.all(), f.expr)
 	if when == undecided {
-		if bound, _ := w.unrefused(h.bound, applies, w.refusals.all(), h.expr); bound == never {
+		if bound, _ := w.unrefused(f.bound, applies, w.refusals.all(), f.expr); bound == never {
 			when = never
 		}
 	}
@@ -74,16 +74,16 @@ func (w *ruleWalker) reportInRule(h failure, applies, holds cond) {
 		return
 	}
 	harm := harm{when: when} // A message runs only once its rule has refused.
-	if h.expr.Is(policy.Rule) {
-		harm = w.harmOf(h, applies, w.lenient.all())
+	if f.expr.Is(policy.Rule) {
+		harm = w.harmOf(f, applies, w.lenient.all())
 	}
 	// With no message, all that the user is told is that a key is missing. That misleads if the rule can hold without it.
-	if harm.excuse == FalseAnyway && h.expr.Node.Parent.Get("message").Str() == "" && h.term != nil &&
-		w.overlap(holds, w.not(h.term.present)) {
+	if harm.excuse == FalseAnyway && f.expr.Node.Parent.Get("message").Str() == "" && f.term != nil &&
+		w.overlap(holds, w.not(f.term.present)) {
 		harm.when, harm.excuse, harm.refusedBy = when, NoExcuse, nil
 	}
-	h.when = when
-	w.report(h, harm)
+	f.when = when
+	w.report(f, harm)
 }
 
 func isTransition(e *Expression) bool { return e.Root.Mention("oldSelf") != nil }

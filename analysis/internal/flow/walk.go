@@ -101,12 +101,12 @@ func (w *walker) run(e *Expression, reach cond) outcome {
 func (w *walker) mergeFailures(failures []failure) []failure {
 	var merged []failure
 	index := map[*cause]int{}
-	for _, h := range failures {
-		if i, ok := index[h.cause]; ok {
-			merged[i] = w.either(merged[i], h)
-		} else if h.when != never {
-			index[h.cause] = len(merged)
-			merged = append(merged, h)
+	for _, f := range failures {
+		if i, ok := index[f.cause]; ok {
+			merged[i] = w.either(merged[i], f)
+		} else if f.when != never {
+			index[f.cause] = len(merged)
+			merged = append(merged, f)
 		}
 	}
 	return merged
@@ -163,9 +163,9 @@ func (w *walker) narrow(from, to int, when cond) {
 func (w *walker) at(n *policy.Node) nodeRef { return nodeRef{w.expr, n} }
 
 // mayFail notes that a node fails when a condition holds.
-func (w *walker) mayFail(when cond, f cause) {
+func (w *walker) mayFail(when cond, c cause) {
 	if when != never {
-		w.failures = append(w.failures, failure{cause: &f, when: when, bound: when, lostIn: w.expr})
+		w.failures = append(w.failures, failure{cause: &c, when: when, bound: when, lostIn: w.expr})
 	}
 }
 
@@ -177,29 +177,29 @@ func (w *walker) reachabilityWhen(when cond) reachability {
 }
 
 // acceptTypes notes that a node's types are right when a condition holds.
-func (w *walker) acceptTypes(q checkKey, when cond) {
-	w.typeChecks = append(w.typeChecks, typeCheck{q, w.reachabilityWhen(when), nil})
+func (w *walker) acceptTypes(key checkKey, when cond) {
+	w.typeChecks = append(w.typeChecks, typeCheck{key, w.reachabilityWhen(when), nil})
 }
 
 // rejectTypes notes that a node's types are wrong when a condition holds.
-func (w *walker) rejectTypes(q checkKey, when cond, f cause) {
-	f.nodeRef = q.nodeRef
-	w.typeChecks = append(w.typeChecks, typeCheck{q, w.reachabilityWhen(when), &f})
+func (w *walker) rejectTypes(key checkKey, when cond, c cause) {
+	c.nodeRef = key.nodeRef
+	w.typeChecks = append(w.typeChecks, typeCheck{key, w.reachabilityWhen(when), &c})
 }
 
 // failOnTypes is rejectTypes for a node that then fails at run time. If an operand is a null of the request, that is blamed.
-func (w *walker) failOnTypes(q checkKey, when cond, f cause, operands ...variant) {
+func (w *walker) failOnTypes(key checkKey, when cond, c cause, operands ...variant) {
 	for _, operand := range operands {
 		if operand.isNull() && operand.term != nil {
-			w.mayFail(when, cause{nodeRef: q.nodeRef, problem: Null, term: operand.term})
+			w.mayFail(when, cause{nodeRef: key.nodeRef, problem: Null, term: operand.term})
 			return
 		}
-		f.got = append(f.got, operand.Type)
+		c.got = append(c.got, operand.Type)
 	}
-	f.nodeRef = q.nodeRef
-	w.rejectTypes(q, when, f)
+	c.nodeRef = key.nodeRef
+	w.rejectTypes(key, when, c)
 	if w.subject != nil {
-		w.mayFail(when, f)
+		w.mayFail(when, c)
 	}
 }
 

@@ -15,8 +15,8 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
 
-// scene is a case in the server's terms: what must be in etcd, and the request.
-type scene struct {
+// scenario is a case in the server's terms: what must be in etcd, and the request.
+type scenario struct {
 	Case
 	target  admission.Target
 	crds    []map[string]any
@@ -26,7 +26,7 @@ type scene struct {
 	records records // the objects as etcd will hold them
 }
 
-func newScene(ctx context.Context, c Case, verdict *Verdict) (_ *scene, err error) {
+func newScenario(ctx context.Context, c Case, verdict *Verdict) (_ *scenario, err error) {
 	if c.Request.OmitObject { // the test had no use for the resulting object, but the comparison has
 		c.Request.OmitObject = false
 		if c.Result, err = c.Cluster.Admit(ctx, c.Request); err != nil {
@@ -41,7 +41,7 @@ func newScene(ctx context.Context, c Case, verdict *Verdict) (_ *scene, err erro
 	if err != nil {
 		return nil, err
 	}
-	s := &scene{Case: c, target: target, verdict: verdict}
+	s := &scenario{Case: c, target: target, verdict: verdict}
 	if target.Namespace != "" {
 		// It comes first, so that a Namespace that the cluster lists replaces it.
 		s.objects = append(s.objects, newObject("v1", "Namespace", target.Namespace))
@@ -58,7 +58,7 @@ func newScene(ctx context.Context, c Case, verdict *Verdict) (_ *scene, err erro
 
 // subject returns the stored object that the request is about, if there is one. Like the evaluator's,
 // it takes the name and the UID that it does not give from the request.
-func (s *scene) subject() map[string]any {
+func (s *scenario) subject() map[string]any {
 	given := s.Request.OldObject
 	if given == nil || s.target.Subresource == "scale" && s.Request.Parent != nil {
 		given = s.Request.Parent
@@ -73,15 +73,15 @@ func (s *scene) subject() map[string]any {
 }
 
 // resourceKind returns the kind of the resource that the request goes to.
-func (s *scene) resourceKind() schema.GroupVersionKind {
+func (s *scenario) resourceKind() schema.GroupVersionKind {
 	if s.Request.Object != nil && s.target.Subresource == "" {
 		return kube.KindOf(s.Request.Object)
 	}
 	return kube.KindOf(s.subject())
 }
 
-// absorb records an error that concerns this scene alone, and returns any other.
-func (s *scene) absorb(err error) error {
+// absorb records an error that concerns this scenario alone, and returns any other.
+func (s *scenario) absorb(err error) error {
 	if reason, ok := errors.AsType[unsendable](err); ok {
 		s.verdict.Unsent = string(reason)
 		return nil

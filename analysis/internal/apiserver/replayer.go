@@ -16,8 +16,8 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
 
-// stage takes one server from scene to scene.
-type stage struct {
+// replayer takes one server from scenario to scenario.
+type replayer struct {
 	server    *server
 	store     *store
 	sentinels *sentinels // nil until the server has had a policy
@@ -29,28 +29,28 @@ type stage struct {
 	prepared  map[string]record
 }
 
-func newStage(server *server) *stage {
-	return &stage{server: server, store: &store{etcd: server.etcd, laid: records{}, covered: records{}}}
+func newReplayer(server *server) *replayer {
+	return &replayer{server: server, store: &store{etcd: server.etcd, laid: records{}, covered: records{}}}
 }
 
-// play runs scenes that have the same CRDs.
-func (s *stage) play(ctx context.Context, scenes []*scene, progress func()) error {
+// play runs scenarios that have the same CRDs.
+func (s *replayer) play(ctx context.Context, scenes []*scenario, progress func()) error {
 	if err := s.clear(ctx); err != nil {
 		return err
 	}
 	crdErr := s.installCRDs(ctx, scenes[0].crds)
-	for _, scene := range scenes {
+	for _, scenario := range scenes {
 		err := crdErr
 		if err == nil {
-			err = s.rehearse(ctx, scene)
+			err = s.rehearse(ctx, scenario)
 		}
-		if err := scene.absorb(err); err != nil {
+		if err := scenario.absorb(err); err != nil {
 			return err
 		}
 	}
-	for _, scene := range scenes {
-		if scene.verdict.Unsent == "" {
-			if err := scene.absorb(s.perform(ctx, scene)); err != nil {
+	for _, scenario := range scenes {
+		if scenario.verdict.Unsent == "" {
+			if err := scenario.absorb(s.perform(ctx, scenario)); err != nil {
 				return err
 			}
 		}
@@ -61,7 +61,7 @@ func (s *stage) play(ctx context.Context, scenes []*scene, progress func()) erro
 
 // clear leaves the server with no policy and no CRD. One that has had policies is restarted,
 // since it would take half a minute to learn that a new kind can be a parameter.
-func (s *stage) clear(ctx context.Context) error {
+func (s *replayer) clear(ctx context.Context) error {
 	if s.sentinels != nil {
 		s.server.apiProcess.kill()
 		s.server.apiProcess = nil
@@ -83,7 +83,7 @@ func (s *stage) clear(ctx context.Context) error {
 	return nil
 }
 
-func (s *stage) installCRDs(ctx context.Context, crds []map[string]any) error {
+func (s *replayer) installCRDs(ctx context.Context, crds []map[string]any) error {
 	storedAs := map[schema.GroupVersionKind]string{}
 	for _, crd := range crds {
 		prepared, err := s.prepare(ctx, crd, "")
@@ -112,7 +112,7 @@ func (s *stage) installCRDs(ctx context.Context, crds []map[string]any) error {
 	return s.awaitCustomKinds(ctx, true)
 }
 
-func (s *stage) awaitCustomKinds(ctx context.Context, served bool) error {
+func (s *replayer) awaitCustomKinds(ctx context.Context, served bool) error {
 	for kind := range s.storedAs {
 		err := s.server.await(ctx, "discovery of "+kind.Kind, func(ctx context.Context) (bool, error) {
 			resources, err := s.server.api.discover(ctx, kind.GroupVersion())
@@ -125,7 +125,7 @@ func (s *stage) awaitCustomKinds(ctx context.Context, served bool) error {
 	return nil
 }
 
-func (s *stage) resourceOf(ctx context.Context, kind schema.GroupVersionKind) (resource, error) {
+func (s *replayer) resourceOf(ctx context.Context, kind schema.GroupVersionKind) (resource, error) {
 	gv := kind.GroupVersion()
 	if _, known := s.resources[gv]; !known {
 		resources, err := s.server.api.discover(ctx, gv)
@@ -143,35 +143,35 @@ func (s *stage) resourceOf(ctx context.Context, kind schema.GroupVersionKind) (r
 	return resource{}, unsendablef("the server does not serve %s in %s: if it is a custom kind, add its CRD to `cluster`", kind.Kind, gv)
 }
 
-// rehearse works out what etcd must hold for a scene.
-func (s *stage) rehearse(ctx context.Context, scene *scene) error {
-	scene.records = maps.Clone(s.crds)
+// rehearse works out what etcd must hold for a scenario.
+func (s *replayer) rehearse(ctx context.Context, scenario *scenario) error {
+	scenario.records = maps.Clone(s.crds)
 	add := func(object map[string]any, namespace string) error {
 		prepared, err := s.prepare(ctx, object, namespace)
-		scene.records[prepared.key] = prepared.value
+		scenario.records[prepared.key] = prepared.value
 		return err
 	}
-	for _, object := range scene.objects {
-		if err := add(object, scene.Request.Namespace); err != nil {
+	for _, object := range scenario.objects {
+		if err := add(object, scenario.Request.Namespace); err != nil {
 			return err
 		}
 	}
-	if subject := scene.subject(); subject != nil {
-		return add(subject, cmp.Or(scene.target.Namespace, scene.Request.Namespace))
+	if subject := scenario.subject(); subject != nil {
+		return add(subject, cmp.Or(scenario.target.Namespace, scenario.Request.Namespace))
 	}
 	return nil
 }
 
-// perform sets a scene, sends its request, compares the answers and takes the request's writes back.
-func (s *stage) perform(ctx context.Context, scene *scene) error {
-	call, err := s.newCall(ctx, scene)
+// perform sets a scenario, sends its request, compares the answers and takes the request's writes back.
+func (s *replayer) perform(ctx context.Context, scenario *scenario) error {
+	call, err := s.newCall(ctx, scenario)
 	if err != nil {
 		return err
 	}
 	if call.hidesSubject() {
-		scene.records[call.key] = nil
+		scenario.records[call.key] = nil
 	}
-	if err := s.set(ctx, scene); err != nil {
+	if err := s.set(ctx, scenario); err != nil {
 		return err
 	}
 	revision, err := s.server.etcd.revision(ctx)
@@ -187,25 +187,25 @@ func (s *stage) perform(ctx context.Context, scene *scene) error {
 			return err
 		}
 	}
-	if !call.resource.custom && isOwnValidation(answer) && answer.Message != scene.Result.Message {
+	if !call.resource.custom && isOwnValidation(answer) && answer.Message != scenario.Result.Message {
 		return unsendablef("the server's own validation, which is not simulated, refuses the object: %s", answer.Message)
 	}
-	scene.verdict.Differences = comparison{
-		ours: scene.Result, theirs: answer, resource: call.resource, wording: s.server.isBuiltInVersion(),
+	scenario.verdict.Differences = comparison{
+		ours: scenario.Result, theirs: answer, resource: call.resource, wording: s.server.isBuiltInVersion(),
 		generatesName: call.Operation == admission.Create && text(call.body, "metadata", "name") == "",
 	}.differences()
 	return nil
 }
 
-// set brings a scene's records into force.
-func (s *stage) set(ctx context.Context, scene *scene) error {
+// set brings a scenario's records into force.
+func (s *replayer) set(ctx context.Context, scenario *scenario) error {
 	if s.sentinels == nil {
-		if !slices.ContainsFunc(scene.objects, func(object map[string]any) bool {
+		if !slices.ContainsFunc(scenario.objects, func(object map[string]any) bool {
 			return kinds.Kind(kube.KindOf(object).GroupKind()).IsPolicyOrBinding()
 		}) {
-			return s.store.lay(ctx, scene.records)
+			return s.store.lay(ctx, scenario.records)
 		}
-		s.sentinels = &sentinels{stage: s}
+		s.sentinels = &sentinels{replayer: s}
 	}
-	return s.sentinels.lay(ctx, scene)
+	return s.sentinels.lay(ctx, scenario)
 }

@@ -9,6 +9,8 @@ linters:
   exclusions:
     presets: [std-error-handling]
     paths: [node_modules]
+    rules:
+      - {linters: [lll], source: 'jsonschema:"'} # A struct tag cannot be broken.
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

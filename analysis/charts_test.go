@@ -24,7 +24,9 @@ func TestATemplateIsCheckedAroundItsActions(t *testing.T) {
 // there, so only its variables and functions can be told; the fields of the other are all built in.
 func TestAMisspeltNameInAPublicChartIsFound(t *testing.T) {
 	names := regexp.MustCompile(`'[^']*'|"[^"]*"|_T0_\w*|\w+:|([.?]?)([a-zA-Z]\w+)(\(?)`)
-	for chart, hasSchema := range map[string]bool{"kueue/templates/map/manifests.yaml": false, "dra-driver-nvidia-gpu/templates/validatingadmissionpolicy.yaml": true} {
+	for chart, hasSchema := range map[string]bool{
+		"kueue/templates/map/manifests.yaml": false, "dra-driver-nvidia-gpu/templates/validatingadmissionpolicy.yaml": true,
+	} {
 		path := testenv.Corpus(t, "helm", filepath.FromSlash(chart))
 		snapshot := Open(Options{Roots: []string{testenv.Corpus(t, "helm")}})
 		policies, err := snapshot.Policies(t.Context(), path)
@@ -41,8 +43,10 @@ func TestAMisspeltNameInAPublicChartIsFound(t *testing.T) {
 				}
 				at := node.SpanOf(match[4], match[5]).End
 				found, err := snapshot.WithOverlay(path, file.Text[:at]+"x"+file.Text[at:]).Check(t.Context(), path)
-				if tried++; err != nil || !slices.ContainsFunc(found, func(d Diagnostic) bool { return d.Severity == Error && d.Location.Span.Contains(at) }) {
-					t.Errorf("%s: nothing is said of %sx: %v", Location{File: file, Span: Span{Start: at}}, node.Text[match[4]:match[5]], err)
+				if tried++; err != nil ||
+					!slices.ContainsFunc(found, func(d Diagnostic) bool { return d.Severity == Error && d.Location.Span.Contains(at) }) {
+					t.Errorf("%s: nothing is said of %sx: %v",
+						Location{File: file, Span: Span{Start: at}}, node.Text[match[4]:match[5]], err)
 				}
 			}
 		}
@@ -60,7 +64,8 @@ func TestAKustomizePatchIsNoInvalidPolicy(t *testing.T) {
 		"base/policy.yaml":          strings.Replace(whole, "policyName: small", "policyName: team-small", 1),
 		"prod/kustomization.yaml":   "resources: [../base]\npatches:\n  - path: patches/lenient.yaml\npatchesStrategicMerge: [more.yaml]\n",
 		"prod/patches/lenient.yaml": head + "spec: {failurePolicy: Ignore}\n",
-		"prod/more.yaml":            head + "spec:\n  $patch: merge\n  validations:\n    - expression: variables.fromBase && params.on && reqest.dryRun\n",
+		"prod/more.yaml": head +
+			"spec:\n  $patch: merge\n  validations:\n    - expression: variables.fromBase && params.on && reqest.dryRun\n",
 	}, ""))
 	if diff := cmp.Diff([]string{"undeclared reqest"}, got); diff != "" {
 		t.Errorf("(-want +got)\n%s", diff)

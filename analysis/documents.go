@@ -36,7 +36,8 @@ func swallowsOurs(doc *source.Document) bool {
 		})
 	}
 	return slices.ContainsFunc(doc.Duplicates, func(twins source.Duplicate) bool {
-		return twins.Lost.Path() == "kind" && (header.NearestKind(hosts.All, twins.Lost.Str()) != nil || suite.ResemblesTestKind(twins.Lost.Str()))
+		return twins.Lost.Path() == "kind" &&
+			(header.NearestKind(hosts.All, twins.Lost.Str()) != nil || suite.ResemblesTestKind(twins.Lost.Str()))
 	})
 }
 
@@ -50,7 +51,8 @@ func isUnlistedPatch(view *workspace.View, doc *source.Document) bool {
 	if doc.Partial || doc.MissingParts() != 1 || doc.Root.At("spec", "names") != nil || doc.Root.At("spec", "versions") != nil {
 		return false
 	}
-	return (len(doc.Root.Get("spec").Fields()) == 1 || view.IsUnlisted(doc.File.Path)) && lookup.From(doc.File, view).WholeNamesake(doc) != nil
+	return (len(doc.Root.Get("spec").Fields()) == 1 || view.IsUnlisted(doc.File.Path)) &&
+		lookup.From(doc.File, view).WholeNamesake(doc) != nil
 }
 
 func (s *Snapshot) checkOptions(view *workspace.View) check.Options {

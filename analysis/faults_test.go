@@ -75,7 +75,8 @@ func TestLintAgreesWithTheServer(t *testing.T) {
 		Server, Message string
 		Lines           [2]int
 	}
-	if err := json.Unmarshal([]byte(testenv.Read(t, testenv.Root("testdata", "conformance", "lint", "expected.json"))), &recorded); err != nil {
+	if err := json.Unmarshal([]byte(testenv.Read(t, testenv.Root("testdata", "conformance", "lint", "expected.json"))),
+		&recorded); err != nil {
 		t.Fatal(err)
 	}
 	for _, path := range testenv.Files(t, testenv.Root("testdata", "conformance", "lint"), ".yaml") {
@@ -84,7 +85,8 @@ func TestLintAgreesWithTheServer(t *testing.T) {
 			found := lintAlone(t, map[string]string{"document.yaml": testenv.Read(t, path)}, "")
 			answered := slices.ContainsFunc(found, func(d Diagnostic) bool {
 				line, _ := linesOf(d)
-				return want.Lines[0] <= line && line <= want.Lines[1] && (d.Severity == Error || d.Severity == Warning && want.Server == "warned")
+				return want.Lines[0] <= line && line <= want.Lines[1] &&
+					(d.Severity == Error || d.Severity == Warning && want.Server == "warned")
 			})
 			if want.Server == "accepted" {
 				answered = !slices.ContainsFunc(found, func(d Diagnostic) bool { return d.Severity == Error })

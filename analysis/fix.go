@@ -76,7 +76,9 @@ func isGenerated(at Location) bool {
 		return false
 	}
 	for _, annotation := range doc.Root.At("metadata", "annotations").Fields() {
-		for _, generator := range []string{"kubebuilder.io/", "api.openshift.io/merged-by", "api-approved.", "gateway.networking.k8s.io/bundle-version"} {
+		for _, generator := range []string{
+			"kubebuilder.io/", "api.openshift.io/merged-by", "api-approved.", "gateway.networking.k8s.io/bundle-version",
+		} {
 			if strings.Contains(annotation.Name, generator) {
 				return true
 			}

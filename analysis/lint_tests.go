@@ -127,7 +127,8 @@ func (s *Snapshot) unusedTestIgnores(ctx context.Context, files []string, runs [
 	ignores := map[*File][]source.Ignore{}
 	for _, path := range files {
 		if file, err := s.File(path); err == nil {
-			if all := file.Ignores(); slices.ContainsFunc(all, func(ignore source.Ignore) bool { return diag.NeedsTests(Code(ignore.Code)) }) {
+			if all := file.Ignores(); slices.ContainsFunc(all,
+				func(ignore source.Ignore) bool { return diag.NeedsTests(Code(ignore.Code)) }) {
 				ignores[file] = all
 			}
 		}

@@ -46,12 +46,19 @@ func asExported(object map[string]any) {
 	metadata := object["metadata"].(map[string]any)
 	metadata["uid"], metadata["resourceVersion"], metadata["generation"] = "0b5c", "812", 3
 	metadata["creationTimestamp"] = "2026-01-02T03:04:05Z"
-	metadata["managedFields"] = []any{map[string]any{"manager": "kubectl", "operation": "Update", "fieldsType": "FieldsV1", "fieldsV1": map[string]any{"f:spec": map[string]any{".": map[string]any{}}}}}
+	metadata["managedFields"] = []any{
+		map[string]any{
+			"manager": "kubectl", "operation": "Update", "fieldsType": "FieldsV1",
+			"fieldsV1": map[string]any{"f:spec": map[string]any{".": map[string]any{}}},
+		},
+	}
 	switch object["kind"] {
 	case "ValidatingAdmissionPolicy":
 		object["status"] = map[string]any{"observedGeneration": 3, "typeChecking": map[string]any{}}
 	case "CustomResourceDefinition":
-		object["status"] = map[string]any{"storedVersions": []any{"v1"}, "conditions": nil, "acceptedNames": map[string]any{"kind": "", "plural": ""}}
+		object["status"] = map[string]any{
+			"storedVersions": []any{"v1"}, "conditions": nil, "acceptedNames": map[string]any{"kind": "", "plural": ""},
+		}
 	}
 }
 
@@ -95,7 +102,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			got := slices.DeleteFunc(findings(lintAlone(t, files, "")), func(line string) bool {
 				return strings.HasPrefix(line, "test-failed") && !strings.Contains(line, "on purpose") && !strings.Contains(line, "too big")
 			})
-			if diff := cmp.Diff([]string{"test-failed wrong on purpose", "unguarded-field colour", "unknown-field colur"}, got); diff != "" {
+			if diff := cmp.Diff([]string{"test-failed wrong on purpose", "unguarded-field colour", "unknown-field colur"},
+				got); diff != "" {
 				t.Errorf("(-want +got)\n%s", diff)
 			}
 		})

@@ -37,7 +37,8 @@ func TestEachCodeHasAPageWhoseExamplesHold(t *testing.T) {
 		t.Run(string(code), func(t *testing.T) {
 			page := strings.ReplaceAll(testenv.Read(t, testenv.Root("docs", "diagnostics", string(code)+".md")), "\r\n", "\n")
 			severity := string(code.Default())
-			if row := "| [" + string(code) + "](" + string(code) + ".md) | " + severity + " | " + strings.Split(page, "\n\n")[1] + " |"; !strings.Contains(index, row) {
+			if row := "| [" + string(code) + "](" + string(code) + ".md) | " + severity + " | " +
+				strings.Split(page, "\n\n")[1] + " |"; !strings.Contains(index, row) {
 				t.Errorf("the index lacks %s", row)
 			}
 			if !strings.Contains(page, "Default severity: "+severity) {

@@ -20,7 +20,8 @@ spec:
   matchConstraints:
     resourceRules:
       - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [pods]}
-      - {apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments, replicasets, daemonsets, statefulsets]}
+      - {apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE],
+         resources: [deployments, replicasets, daemonsets, statefulsets]}
       - {apiGroups: [batch], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [jobs, cronjobs]}
   variables:
     - name: pod
@@ -31,11 +32,14 @@ spec:
       expression: variables.pod.containers + variables.pod.?initContainers.orValue([])
 `
 	for i := range 12 {
-		text += fmt.Sprintf("    - name: v%d\n      expression: variables.containers.filter(c, has(c.ports) && c.ports.exists(p, p.containerPort == %d))\n", i, i)
+		text += fmt.Sprintf(
+			"    - name: v%d\n      expression: variables.containers.filter(c, has(c.ports) && c.ports.exists(p, p.containerPort == %d))\n",
+			i, i)
 	}
 	text += "  validations:\n"
 	for i := 0; strings.Count(text, "\n") < 199; i++ {
-		text += fmt.Sprintf("    - expression: variables.v%d.all(c, c.?securityContext.runAsUser.orValue(0) != %d)\n      message: rule %d\n", i%12, i, i)
+		text += fmt.Sprintf(
+			"    - expression: variables.v%d.all(c, c.?securityContext.runAsUser.orValue(0) != %d)\n      message: rule %d\n", i%12, i, i)
 	}
 	return text + "    - expression: "
 }
@@ -46,7 +50,9 @@ func BenchmarkComplete(b *testing.B) {
 	snapshot, path, policy := analysis.Open(analysis.Options{Roots: []string{dir}}), filepath.Join(dir, "policy.yaml"), longPolicy()
 	var times []time.Duration
 	for round := 0; b.Loop(); round++ {
-		typed := fmt.Sprintf("%d > 0 && object.spec.replicas > 1 ? variables.containers.all(c, c.image.startsWith('a') && c.imagePullPolicy == 'Always') : true", round)
+		typed := fmt.Sprintf(
+			"%d > 0 && object.spec.replicas > 1 ? variables.containers.all(c, "+
+				"c.image.startsWith('a') && c.imagePullPolicy == 'Always') : true", round)
 		for end := range len(typed) {
 			start := time.Now()
 			orFail(snapshot.WithOverlay(path, policy+typed[:end]+"\n").Complete(b.Context(), path, len(policy)+end))(b)

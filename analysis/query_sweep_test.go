@@ -14,7 +14,9 @@ import (
 )
 
 func askAbout(t testing.TB, snapshot *analysis.Snapshot, path, text string, offset int) asked {
-	return asked{Snapshot: snapshot.WithOverlay(path, text), t: t, path: path, text: text, offset: offset, within: analysis.Span{End: len(text)}}
+	return asked{
+		Snapshot: snapshot.WithOverlay(path, text), t: t, path: path, text: text, offset: offset, within: analysis.Span{End: len(text)},
+	}
 }
 
 func (q asked) require(holds bool, what string, answer any) {
@@ -37,7 +39,8 @@ func (q asked) isOnOneLine(span analysis.Span) bool {
 var atCursor = []func(asked){
 	func(q asked) {
 		for _, item := range orFail(q.Complete(q.t.Context(), q.path, q.offset))(q.t) {
-			q.require(item.Label != "" && q.isOnOneLine(item.Edit.Span) && item.Edit.Span.Contains(q.offset), "an editor would drop this completion", item)
+			q.require(item.Label != "" && q.isOnOneLine(item.Edit.Span) && item.Edit.Span.Contains(q.offset),
+				"an editor would drop this completion", item)
 		}
 	},
 	func(q asked) {
@@ -69,7 +72,8 @@ var atCursor = []func(asked){
 func (q asked) askAboutFile() {
 	ctx, end := q.t.Context(), 0
 	for _, token := range orFail(q.Tokens(ctx, q.path))(q.t) {
-		q.require(token.Kind != "" && end <= token.Span.Start && token.Span.Start < token.Span.End && q.isOnOneLine(token.Span), "the token is astray", token)
+		q.require(token.Kind != "" && end <= token.Span.Start && token.Span.Start < token.Span.End &&
+			q.isOnOneLine(token.Span), "the token is astray", token)
 		end = token.Span.End
 	}
 	for _, hint := range slices.Concat(orFail(q.TypeHints(ctx, q.path, q.within))(q.t), orFail(q.CostHints(ctx, q.path, q.within))(q.t)) {
@@ -77,7 +81,8 @@ func (q asked) askAboutFile() {
 	}
 	for _, document := range orFail(q.Symbols(ctx, q.path))(q.t) {
 		for _, symbol := range append(document.Children, document) {
-			q.require(symbol.Name != "" && q.isSound(symbol.Span) && symbol.Span.Covers(symbol.Location.Span), "an editor would refuse this symbol", symbol)
+			q.require(symbol.Name != "" && q.isSound(symbol.Span) && symbol.Span.Covers(symbol.Location.Span),
+				"an editor would refuse this symbol", symbol)
 		}
 	}
 }

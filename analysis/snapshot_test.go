@@ -28,7 +28,8 @@ func TestCheckAloneNeedsNoIndex(t *testing.T) {
 		t.Errorf("alone: %q, %v, indexed = %v", got, err, snapshot.Indexed(path))
 	}
 	whole, err := snapshot.Check(t.Context(), path)
-	if got := findings(whole); err != nil || !snapshot.Indexed(path) || !slices.Equal(got, []string{"invalid-document Deyn", "unknown-field colur"}) {
+	if got := findings(whole); err != nil || !snapshot.Indexed(path) ||
+		!slices.Equal(got, []string{"invalid-document Deyn", "unknown-field colur"}) {
 		t.Errorf("with the CRD beside it: %q, %v, indexed = %v", got, err, snapshot.Indexed(path))
 	}
 }

@@ -51,7 +51,8 @@ func (s *server) codeActions(ctx context.Context, st *state, params *protocol.Co
 	lenses, err := st.lenses(ctx, file.Path, listings)
 	for _, l := range lenses {
 		if near.touches(l.at.Span) {
-			actions = append(actions, protocol.CodeAction{Title: l.action, Kind: new(protocol.CodeActionKindSource), Command: l.toCommand(l.action)})
+			actions = append(actions,
+				protocol.CodeAction{Title: l.action, Kind: new(protocol.CodeActionKindSource), Command: l.toCommand(l.action)})
 		}
 	}
 	return actions, err

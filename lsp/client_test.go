@@ -286,7 +286,8 @@ func (e *editor) click(name, title string) {
 	e.wantLens(name, title)
 	for _, lens := range e.lenses(name) {
 		if strings.Contains(lens.Command.Title, title) {
-			e.call(protocol.MethodWorkspaceExecuteCommand, object{"command": lens.Command.Command, "arguments": lens.Command.Arguments}, nil)
+			e.call(protocol.MethodWorkspaceExecuteCommand,
+				object{"command": lens.Command.Command, "arguments": lens.Command.Arguments}, nil)
 			return
 		}
 	}

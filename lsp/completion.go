@@ -60,7 +60,9 @@ func (s *server) complete(ctx context.Context, st *state, params *protocol.Compl
 	// After `?`, `[` or `{` any operand may follow, which is no reason to open a list unasked.
 	if trigger := value(params.Context.TriggerCharacter); trigger != "" && trigger != "." &&
 		slices.ContainsFunc(found, func(c analysis.Completion) bool { return c.Kind == analysis.KindFunction }) {
-		found = slices.DeleteFunc(found, func(c analysis.Completion) bool { return c.Kind != analysis.KindValue && c.Kind != analysis.KindField })
+		found = slices.DeleteFunc(found, func(c analysis.Completion) bool {
+			return c.Kind != analysis.KindValue && c.Kind != analysis.KindField
+		})
 	}
 	for i, completion := range found {
 		edit := &protocol.TextEdit{Range: c.rangeIn(c.file, completion.Edit.Span), NewText: completion.Edit.Text}
@@ -101,14 +103,20 @@ func (s *server) signatureHelp(ctx context.Context, st *state, params *protocol.
 	if found == nil {
 		return nil, err
 	}
-	help := &protocol.SignatureHelp{ActiveSignature: new(uint32(found.Active)), ActiveParameter: protocol.NewNullable(uint32(found.Argument))}
+	help := &protocol.SignatureHelp{
+		ActiveSignature: new(uint32(found.Active)), ActiveParameter: protocol.NewNullable(uint32(found.Argument)),
+	}
 	for _, signature := range found.Signatures {
-		converted := protocol.SignatureInformation{Label: signature.Label, Documentation: documentation(signature.Doc, s.client.markdownHover)}
+		converted := protocol.SignatureInformation{
+			Label: signature.Label, Documentation: documentation(signature.Doc, s.client.markdownHover),
+		}
 		label := newMapper(signature.Label, s.client.encoding)
 		for _, span := range signature.Parameters {
 			var parameter protocol.ParameterInformationLabel = protocol.String(signature.Label[span.Start:span.End])
 			if s.client.parameterOffsets {
-				parameter = protocol.ParameterInformationLabelTuple{label.position(span.Start).Character, label.position(span.End).Character}
+				parameter = protocol.ParameterInformationLabelTuple{
+					label.position(span.Start).Character, label.position(span.End).Character,
+				}
 			}
 			converted.Parameters = append(converted.Parameters, protocol.ParameterInformation{Label: parameter})
 		}

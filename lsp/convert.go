@@ -90,7 +90,8 @@ func (c *converter) location(at analysis.Location) protocol.Location {
 func (c *converter) related(links []analysis.Related) (converted []protocol.DiagnosticRelatedInformation) {
 	for _, link := range links {
 		if c.canOpen(link.Location) {
-			converted = append(converted, protocol.DiagnosticRelatedInformation{Location: c.location(link.Location), Message: withColon(link.Message)})
+			converted = append(converted,
+				protocol.DiagnosticRelatedInformation{Location: c.location(link.Location), Message: withColon(link.Message)})
 		}
 	}
 	return converted

@@ -46,7 +46,8 @@ func (c *converter) fileCoverage(policies []analysis.PolicyCoverage) (files []fi
 		for _, rule := range policy.Rules {
 			converted := coveredRule{Range: c.rangeOf(rule.Location), Count: rule.Runs()}
 			for _, goal := range rule.Goals {
-				converted.Branches = append(converted.Branches, coveredBranch{Label: goalLabel(goal), Range: c.rangeOf(goal.Location), Count: goal.Count})
+				converted.Branches = append(converted.Branches,
+					coveredBranch{Label: goalLabel(goal), Range: c.rangeOf(goal.Location), Count: goal.Count})
 			}
 			file.Rules = append(file.Rules, converted)
 		}

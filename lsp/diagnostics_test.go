@@ -76,7 +76,11 @@ func TestSeveralChangesInOneMessageApplyInOrder(t *testing.T) {
 		"textDocument": object{"uri": e.uri(policyFile), "version": 9},
 		"contentChanges": []object{
 			{"text": whole},
-			{"text": "", "range": protocol.Range{Start: protocol.Position{Line: 17, Character: 24}, End: protocol.Position{Line: 17, Character: 25}}},
+			{
+				"text": "", "range": protocol.Range{
+					Start: protocol.Position{Line: 17, Character: 24}, End: protocol.Position{Line: 17, Character: 25},
+				},
+			},
 		},
 	})
 	e.wantProblems(policyFile, typo)
@@ -172,7 +176,8 @@ func TestAnUntitledBufferIsChecked(t *testing.T) {
 	e := startQuiet(t, nil)
 	untitled := uri.URI("untitled:Untitled-1")
 	e.notify(protocol.MethodTextDocumentDidOpen, object{"textDocument": object{
-		"uri": untitled, "languageId": "yaml", "version": 1, "text": strings.Replace(e.text(policyFile), "spec.replicas", "spec.replcas", 1),
+		"uri": untitled, "languageId": "yaml", "version": 1,
+		"text": strings.Replace(e.text(policyFile), "spec.replicas", "spec.replcas", 1),
 	}})
 	e.wantText("replcas", func() []string {
 		e.mu.Lock()
@@ -193,7 +198,8 @@ func TestSettingsChangeTheTargetVersion(t *testing.T) {
 		e.configure(object{"kubernetesVersion": bad})
 	}
 	e.await(3, func() []string { return e.got(protocol.MethodWindowShowMessage) }, func(got []string) bool { return len(got) == 3 })
-	if got := e.result(methodStatus, object{"uri": e.uri(policyFile)}); !strings.HasPrefix(got, `{"relevant":true,"kubernetesVersion":"1.30"`) {
+	if got := e.result(methodStatus, object{"uri": e.uri(policyFile)}); !strings.HasPrefix(got,
+		`{"relevant":true,"kubernetesVersion":"1.30"`) {
 		t.Errorf("bad settings changed the status to %s", got)
 	}
 
@@ -214,7 +220,8 @@ func (e *editor) runAction(name, text, title string) {
 		if action.Edit != nil {
 			e.apply(action.Edit)
 		} else {
-			e.call(protocol.MethodWorkspaceExecuteCommand, object{"command": action.Command.Command, "arguments": action.Command.Arguments}, nil)
+			e.call(protocol.MethodWorkspaceExecuteCommand,
+				object{"command": action.Command.Command, "arguments": action.Command.Arguments}, nil)
 		}
 		return
 	}

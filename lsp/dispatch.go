@@ -159,7 +159,8 @@ func (s *server) ask(ctx context.Context, method string, params, result any) err
 }
 
 func (s *server) log(format string, args ...any) {
-	s.notify(protocol.MethodWindowLogMessage, &protocol.LogMessageParams{Type: protocol.MessageTypeWarning, Message: fmt.Sprintf(format, args...)})
+	s.notify(protocol.MethodWindowLogMessage,
+		&protocol.LogMessageParams{Type: protocol.MessageTypeWarning, Message: fmt.Sprintf(format, args...)})
 }
 
 func (s *server) show(kind protocol.MessageType, format string, args ...any) {

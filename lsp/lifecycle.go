@@ -71,9 +71,11 @@ func (s *server) capabilities() protocol.ServerCapabilities {
 		WorkspaceSymbolProvider:   yes,
 		SemanticTokensProvider:    &protocol.SemanticTokensOptions{Legend: tokenLegend(), Full: yes},
 		InlayHintProvider:         yes,
-		CodeActionProvider:        &protocol.CodeActionOptions{CodeActionKinds: []protocol.CodeActionKind{protocol.CodeActionKindQuickFix, protocol.CodeActionKindSource}},
-		CodeLensProvider:          &protocol.CodeLensOptions{},
-		ExecuteCommandProvider:    protocol.ExecuteCommandOptions{Commands: commandNames()},
+		CodeActionProvider: &protocol.CodeActionOptions{
+			CodeActionKinds: []protocol.CodeActionKind{protocol.CodeActionKindQuickFix, protocol.CodeActionKindSource},
+		},
+		CodeLensProvider:       &protocol.CodeLensOptions{},
+		ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: commandNames()},
 		Workspace: &protocol.WorkspaceOptions{
 			WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{Supported: new(true), ChangeNotifications: yes},
 		},

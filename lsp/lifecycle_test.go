@@ -171,7 +171,10 @@ func TestBadParamsLeaveTheServerAnswering(t *testing.T) {
 	odd := []any{
 		nil, object{}, []any{1}, object{"textDocument": 7}, object{"command": commandShowValues, "arguments": []any{7}},
 		object{"textDocument": object{"uri": "https://example.com/a.yaml"}}, e.doc("missing.yaml"), e.doc(""),
-		object{"textDocument": object{"uri": e.uri(policyFile)}, "position": farAway, "range": object{"start": farAway, "end": object{"line": 0, "character": 0}}},
+		object{
+			"textDocument": object{"uri": e.uri(policyFile)}, "position": farAway,
+			"range": object{"start": farAway, "end": object{"line": 0, "character": 0}},
+		},
 	}
 	for _, params := range odd {
 		for method := range s.calls {

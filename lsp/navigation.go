@@ -45,7 +45,8 @@ func (s *server) references(ctx context.Context, st *state, params *protocol.Ref
 	return places, err
 }
 
-func (s *server) highlights(ctx context.Context, st *state, params *protocol.DocumentHighlightParams) (highlights []protocol.DocumentHighlight, err error) {
+func (s *server) highlights(ctx context.Context, st *state,
+	params *protocol.DocumentHighlightParams) (highlights []protocol.DocumentHighlight, err error) {
 	c, ok := s.cursor(st, params.TextDocumentPositionParams)
 	if !ok {
 		return nil, nil
@@ -107,7 +108,8 @@ func (s *server) documentSymbols(ctx context.Context, st *state, params *protoco
 	return s.converter(st).flatSymbols(symbols), err
 }
 
-func (s *server) workspaceSymbols(ctx context.Context, st *state, params *protocol.WorkspaceSymbolParams) ([]protocol.SymbolInformation, error) {
+func (s *server) workspaceSymbols(ctx context.Context, st *state,
+	params *protocol.WorkspaceSymbolParams) ([]protocol.SymbolInformation, error) {
 	symbols, err := st.snapshot.WorkspaceSymbols(ctx, params.Query)
 	return s.converter(st).flatSymbols(symbols), err
 }

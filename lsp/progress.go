@@ -39,7 +39,8 @@ func (p *progress) report() protocol.WorkDoneProgressReport {
 }
 
 // withProgress runs work that the user can watch and cancel. The token is the client's, or nil.
-func (s *server) withProgress(ctx context.Context, token protocol.ProgressToken, title string, work func(context.Context, *progress) error) error {
+func (s *server) withProgress(ctx context.Context, token protocol.ProgressToken, title string,
+	work func(context.Context, *progress) error) error {
 	p := &progress{}
 	if token == nil && !s.client.progress {
 		return work(ctx, p)

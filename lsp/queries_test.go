@@ -34,11 +34,15 @@ func TestAnswersSuitTheClient(t *testing.T) {
 		{protocol.MethodTextDocumentHover, "replicas\n", "replicas: int", "```"},
 		{protocol.MethodTextDocumentCompletion, "object.spec.replicas", `"label":"has"`, `"insertTextFormat":2`},
 		{protocol.MethodTextDocumentSignatureHelp, "'registry", "startsWith(", `"label":[`},
-		{protocol.MethodTextDocumentDefinition, "containers) <=", `{"start":{"line":12,"character":12},"end":{"line":12,"character":22}}`, "targetUri"},
+		{
+			protocol.MethodTextDocumentDefinition, "containers) <=",
+			`{"start":{"line":12,"character":12},"end":{"line":12,"character":22}}`, "targetUri",
+		},
 		{protocol.MethodTextDocumentDocumentSymbol, "kind", `"name":"containers"`, `"children"`},
 	} {
 		for e, wantRich := range map[*editor]bool{plain: false, rich: true} {
-			if got := e.result(c.method, e.at(policyFile, c.at)); !strings.Contains(got, c.both) || strings.Contains(got, c.onlyRich) != wantRich {
+			if got := e.result(c.method, e.at(policyFile, c.at)); !strings.Contains(got, c.both) ||
+				strings.Contains(got, c.onlyRich) != wantRich {
 				t.Errorf("%s, rich %t: want %s in %.600s", c.method, wantRich, c.both, got)
 			}
 		}
@@ -54,7 +58,8 @@ func TestCompletionReplacesTheHalfTypedWord(t *testing.T) {
 	if at < 0 {
 		t.Fatalf("got %.600s", rawJSON(&list))
 	}
-	if edit := list.Items[at].TextEdit.(*protocol.TextEdit); e.textIn(policyFile, edit.Range) != "minR" || edit.NewText != "minReadySeconds" {
+	if edit := list.Items[at].TextEdit.(*protocol.TextEdit); e.textIn(policyFile, edit.Range) != "minR" ||
+		edit.NewText != "minReadySeconds" {
 		t.Errorf("the edit is %v", edit)
 	}
 }
@@ -95,12 +100,14 @@ func TestReferencesAndRename(t *testing.T) {
 	for _, want := range []string{"name: apps", "size(variables.apps)", "variables.apps.all", "template.spec.containers"} {
 		e.index(policyFile, want)
 	}
-	wantCode(t, e.try(protocol.MethodTextDocumentPrepareRename, e.at(policyFile, "replicas\n"), nil), jsonrpc2.Code(protocol.LSPErrorCodesRequestFailed))
+	wantCode(t, e.try(protocol.MethodTextDocumentPrepareRename, e.at(policyFile, "replicas\n"), nil),
+		jsonrpc2.Code(protocol.LSPErrorCodesRequestFailed))
 }
 
 func TestWorkspaceSymbols(t *testing.T) {
 	e := startQuiet(t, nil)
-	if got := e.result(protocol.MethodWorkspaceSymbol, object{"query": "six"}); !strings.Contains(got, sixReplicas) || !strings.Contains(got, testsFile) {
+	if got := e.result(protocol.MethodWorkspaceSymbol, object{"query": "six"}); !strings.Contains(got, sixReplicas) ||
+		!strings.Contains(got, testsFile) {
 		t.Errorf("got %s", got)
 	}
 }

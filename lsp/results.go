@@ -15,7 +15,8 @@ func (c *converter) tests(runs []*analysis.TestRun) *testsResult {
 		}
 		results := resultsByName(run)
 		for _, listed := range run.Cases {
-			file.Cases = append(file.Cases, testCase{Name: listed.Name, Range: c.rangeOf(listed.Location), Result: c.result(results[listed.Name])})
+			file.Cases = append(file.Cases,
+				testCase{Name: listed.Name, Range: c.rangeOf(listed.Location), Result: c.result(results[listed.Name])})
 		}
 		converted.Files = append(converted.Files, file)
 	}

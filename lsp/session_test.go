@@ -34,8 +34,10 @@ type session struct {
 }
 
 var (
-	keystrokes = []string{"", "", "a", "0", " ", ".", "(", ")", "'", `"`, "!", "#", ":", "- ", "\n", "\r\n", "---\n", "🚀", "é", "{{", "&& ", "object."}
-	queries    = []string{
+	keystrokes = []string{
+		"", "", "a", "0", " ", ".", "(", ")", "'", `"`, "!", "#", ":", "- ", "\n", "\r\n", "---\n", "🚀", "é", "{{", "&& ", "object.",
+	}
+	queries = []string{
 		protocol.MethodTextDocumentCompletion, protocol.MethodTextDocumentHover, protocol.MethodTextDocumentSignatureHelp,
 		protocol.MethodTextDocumentDefinition, protocol.MethodTextDocumentReferences, protocol.MethodTextDocumentDocumentHighlight,
 		protocol.MethodTextDocumentPrepareRename, protocol.MethodTextDocumentRename, protocol.MethodTextDocumentDocumentSymbol,
@@ -90,11 +92,14 @@ func (s *session) variant(name string) string {
 func (s *session) query(name string, offset int) {
 	position := newMapper(s.texts[name], s.encoding).position(offset)
 	params := s.doc(name)
-	maps.Copy(params, object{"position": position, "range": protocol.Range{End: position}, "newName": "renamed", "query": "e", "coverage": true})
+	maps.Copy(params, object{
+		"position": position, "range": protocol.Range{End: position}, "newName": "renamed", "query": "e", "coverage": true,
+	})
 	method := pick(s, queries)
 	var refusal *jsonrpc2.Error
 	err := s.try(method, params, nil)
-	if mayRefuse := strings.HasSuffix(method, "ename"); err != nil && (!mayRefuse || !errors.As(err, &refusal) || refusal.Code == jsonrpc2.InternalError) {
+	if mayRefuse := strings.HasSuffix(method, "ename"); err != nil &&
+		(!mayRefuse || !errors.As(err, &refusal) || refusal.Code == jsonrpc2.InternalError) {
 		s.t.Fatalf("step %d: %s at %v: %v\n%s", s.steps, method, position, err, s.texts[name])
 	}
 }
@@ -140,7 +145,8 @@ func TestMain(m *testing.M) {
 }
 
 func printLint(dir string, encoding protocol.PositionEncodingKind) error {
-	report, err := analysis.Open(analysis.Options{Roots: []string{dir}}).LintPaths(context.Background(), []string{dir}, analysis.LintOptions{})
+	report, err := analysis.Open(analysis.Options{Roots: []string{dir}}).
+		LintPaths(context.Background(), []string{dir}, analysis.LintOptions{})
 	if err != nil {
 		return err
 	}

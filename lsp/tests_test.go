@@ -94,7 +94,9 @@ func TestABufferThatIsReloadedCountsAsSaved(t *testing.T) {
 	e.write(policyFile, strings.Replace(e.text(policyFile), "<= 5", "<= 50", 1))
 	e.replace(policyFile, "<= 5", "<= 50")
 	e.wantProblems(testsFile, "test-failed:")
-	e.await("a refresh", func() []string { return e.got(protocol.MethodWorkspaceCodeLensRefresh) }, func(got []string) bool { return len(got) > before })
+	e.await("a refresh", func() []string {
+		return e.got(protocol.MethodWorkspaceCodeLensRefresh)
+	}, func(got []string) bool { return len(got) > before })
 }
 
 func TestADeletedTestFileTakesItsFailuresAlong(t *testing.T) {
@@ -155,7 +157,8 @@ func TestCustomRequests(t *testing.T) {
 	}
 
 	failure := e.runTests(object{"workDoneToken": "mine"}).Files[0].Cases[1].Result.Failures[0]
-	if !strings.Contains(failure.Expected, "deny") || !strings.Contains(failure.Actual, "allow") || !strings.Contains(string(rawJSON(failure.Related)), "(6)") {
+	if !strings.Contains(failure.Expected, "deny") || !strings.Contains(failure.Actual, "allow") ||
+		!strings.Contains(string(rawJSON(failure.Related)), "(6)") {
 		t.Errorf("the failure is %s", rawJSON(failure))
 	}
 	e.wantMessage(protocol.MethodProgress, `{"token":"mine","value":{"kind":"end"}}`)
@@ -242,7 +245,8 @@ func TestALensWritesAFirstTest(t *testing.T) {
 	e.wantLens(policyFile, "passed")
 
 	e.write(testsFile, "mine")
-	err := e.try(protocol.MethodWorkspaceExecuteCommand, object{"command": commandWriteTests, "arguments": []selection{{URI: e.uri(policyFile)}}}, nil)
+	err := e.try(protocol.MethodWorkspaceExecuteCommand,
+		object{"command": commandWriteTests, "arguments": []selection{{URI: e.uri(policyFile)}}}, nil)
 	if err == nil || !strings.Contains(err.Error(), "exists already") || e.text(testsFile) != "mine" {
 		t.Errorf("got %v, and the file holds %q", err, e.text(testsFile))
 	}

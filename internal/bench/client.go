@@ -87,7 +87,8 @@ func (c *client) document() object { return object{"uri": uri.File(c.path)} }
 
 func (c *client) open(path string) {
 	c.path, c.text, c.version = path, read(path), 1
-	c.notify("textDocument/didOpen", object{"textDocument": object{"uri": uri.File(path), "languageId": "yaml", "version": 1, "text": c.text}})
+	c.notify("textDocument/didOpen",
+		object{"textDocument": object{"uri": uri.File(path), "languageId": "yaml", "version": 1, "text": c.text}})
 }
 
 // position serves for text that is ASCII on the line in question.
@@ -99,7 +100,8 @@ func (c *client) position(offset int) object {
 func (c *client) edit(start, end int, text string) {
 	change := object{"range": object{"start": c.position(start), "end": c.position(end)}, "text": text}
 	c.text, c.version = c.text[:start]+text+c.text[end:], c.version+1
-	c.notify("textDocument/didChange", object{"textDocument": object{"uri": uri.File(c.path), "version": c.version}, "contentChanges": []object{change}})
+	c.notify("textDocument/didChange",
+		object{"textDocument": object{"uri": uri.File(c.path), "version": c.version}, "contentChanges": []object{change}})
 }
 
 // await waits for diagnostics of a file that satisfy wanted.

@@ -72,14 +72,16 @@ func (b *bench) tests() {
 		for i := 1; i < len(timings); i++ {
 			peers, ratios = append(peers, names[i]+" "+timings[i].String()), append(ratios, ratio(timings[0].wall, timings[i].wall))
 		}
-		row(fmt.Sprintf("`test`, policies × cases: %d × %d", size[0], size[1]), timings[0].String(), strings.Join(peers, "; "), strings.Join(ratios, "; "))
+		row(fmt.Sprintf("`test`, policies × cases: %d × %d", size[0], size[1]), timings[0].String(),
+			strings.Join(peers, "; "), strings.Join(ratios, "; "))
 	}
 }
 
 func (b *bench) lint() {
 	lint := []string{b.preadmit, "lint", "--no-tests", filepath.Join(b.shared, "corpus", "openshift")}
 	timings := b.race(append([]string{"taskset", "-c", "0,1"}, lint...), append([]string{"taskset", "-c", "0"}, lint...))
-	row("`lint --no-tests`, OpenShift's CRDs, 2 cores", timings[0].String(), "1 core: "+timings[1].String(), ratio(timings[0].wall, timings[1].wall))
+	row("`lint --no-tests`, OpenShift's CRDs, 2 cores",
+		timings[0].String(), "1 core: "+timings[1].String(), ratio(timings[0].wall, timings[1].wall))
 }
 
 // scale compares each sort of input with ten times as much of it.

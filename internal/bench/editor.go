@@ -79,7 +79,8 @@ func (b *bench) typing(name, path, anchor string, complete bool) {
 		diagnosed = append(diagnosed, time.Since(began))
 		if complete {
 			began = time.Now()
-			if items := fmt.Sprint(c.call("textDocument/completion", object{"textDocument": c.document(), "position": c.position(at + i + 1)})); !strings.Contains(items, "imagePullPolicy") {
+			if items := fmt.Sprint(c.call("textDocument/completion",
+				object{"textDocument": c.document(), "position": c.position(at + i + 1)})); !strings.Contains(items, "imagePullPolicy") {
 				log.Fatalf("completion gave %s", items)
 			}
 			completed = append(completed, time.Since(began))

@@ -85,7 +85,8 @@ func (b *bench) crowd(files int) string {
 	write(filepath.Join(dir, "policy.yaml"), largePolicy(3))
 	for i := range files {
 		write(filepath.Join(dir, fmt.Sprintf("team%d", i/50), fmt.Sprintf("app%d.yaml", i)), fmt.Sprintf(
-			"apiVersion: v1\nkind: Service\nmetadata:\n  name: app%d\nspec:\n  ports:\n%s", i, strings.Repeat("    - {name: web, port: 80}\n", 30)))
+			"apiVersion: v1\nkind: Service\nmetadata:\n  name: app%d\nspec:\n  ports:\n%s",
+			i, strings.Repeat("    - {name: web, port: 80}\n", 30)))
 	}
 	return dir
 }

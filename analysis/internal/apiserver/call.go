@@ -15,7 +15,6 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
-	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
 
 // schemaDelay covers the five seconds after which mutating policies learn a new CRD's schema. Until then they answer 503.
@@ -40,7 +39,7 @@ func (s *replayer) newCall(ctx context.Context, scenario *scenario) (*call, erro
 	if err := refuseCallouts(c.body); err != nil {
 		return nil, err
 	}
-	if c.Operation == admission.Update && kinds.Kind(kube.KindOf(c.body).GroupKind()).IsCRD() && text(c.body, "spec", "conversion", "strategy") == "Webhook" {
+	if c.Operation == admission.Update && kinds.OfObject(c.body).IsCRD() && text(c.body, "spec", "conversion", "strategy") == "Webhook" {
 		return nil, unsendable("an update of this CRD could make the server call its conversion webhook")
 	}
 	var err error

@@ -50,7 +50,9 @@ func (c *client) asAdmin(ctx context.Context, method, path string, object map[st
 }
 
 func (c *client) asUser(ctx context.Context, user admission.User, method, path string, object map[string]any) (*reply, error) {
-	header := http.Header{"Authorization": {"Bearer " + c.senderToken}, "Impersonate-User": {user.Username}, "Impersonate-Group": user.Groups}
+	header := http.Header{
+		"Authorization": {"Bearer " + c.senderToken}, "Impersonate-User": {user.Username}, "Impersonate-Group": user.Groups,
+	}
 	if user.UID != "" {
 		header.Set("Impersonate-Uid", user.UID)
 	}

@@ -114,7 +114,8 @@ func inOrder(message string) string {
 func (c comparison) warnings(all []string) []string {
 	kept := []string{}
 	for _, warning := range all {
-		if strings.HasPrefix(warning, policyWarning) || strings.HasPrefix(warning, "unknown field ") || slices.Contains(c.ours.Warnings, warning) {
+		if strings.HasPrefix(warning, policyWarning) || strings.HasPrefix(warning, "unknown field ") ||
+			slices.Contains(c.ours.Warnings, warning) {
 			kept = append(kept, warning)
 		}
 	}

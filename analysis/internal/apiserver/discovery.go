@@ -43,7 +43,8 @@ func (c *client) discover(ctx context.Context, gv schema.GroupVersion) ([]resour
 	var resources []resource
 	for _, r := range list.APIResources {
 		if !strings.Contains(r.Name, "/") {
-			resources = append(resources, resource{kind: gv.WithKind(r.Kind), name: r.Name, namespaced: r.Namespaced, stored: slices.Contains(r.Verbs, "watch")})
+			resources = append(resources,
+				resource{kind: gv.WithKind(r.Kind), name: r.Name, namespaced: r.Namespaced, stored: slices.Contains(r.Verbs, "watch")})
 		}
 	}
 	return resources, nil

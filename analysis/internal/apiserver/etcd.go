@@ -83,7 +83,8 @@ func (e *etcd) set(ctx context.Context, key string, value []byte) (err error) {
 
 // writtenSince lists the server's keys that exist and were written after a revision.
 func (e *etcd) writtenSince(ctx context.Context, revision int64) ([]string, error) {
-	reply, err := e.call(ctx, "range", keyRange{Key: []byte("/registry/"), End: []byte("/registry0"), MinModRevision: revision + 1, KeysOnly: true})
+	reply, err := e.call(ctx, "range",
+		keyRange{Key: []byte("/registry/"), End: []byte("/registry0"), MinModRevision: revision + 1, KeysOnly: true})
 	if err != nil {
 		return nil, err
 	}

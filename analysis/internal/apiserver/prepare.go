@@ -120,7 +120,8 @@ func (s *replayer) asCreated(ctx context.Context, resource resource, given *unst
 		}
 		created.SetManagedFields(nil)
 		created.SetResourceVersion("")
-	case kinds.Kind(resource.kind.GroupKind()).IsCRD(), kinds.Kind(resource.kind.GroupKind()).IsPolicyOrBinding(), reply.code == http.StatusBadRequest:
+	case kinds.Kind(resource.kind.GroupKind()).IsCRD(), kinds.Kind(resource.kind.GroupKind()).IsPolicyOrBinding(),
+		reply.code == http.StatusBadRequest:
 		return nil, unsendablef("the server refuses %s %s: %s", given.GetKind(), given.GetName(), reply.status().Message)
 	default:
 		// A stored object need not be valid. The server still prunes and defaults it on reading.
@@ -132,7 +133,9 @@ func (s *replayer) asCreated(ctx context.Context, resource resource, given *unst
 	}
 	metadata, _ := created.Object["metadata"].(map[string]any)
 	givenMetadata, _ := given.Object["metadata"].(map[string]any)
-	for _, field := range []string{"uid", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "managedFields"} {
+	for _, field := range []string{
+		"uid", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "managedFields",
+	} {
 		if value := givenMetadata[field]; value != nil {
 			metadata[field] = value
 		}
@@ -149,7 +152,13 @@ func establish(crd map[string]any) {
 	names, _ := fieldpath.Pointer{"spec", "names"}.Lookup(crd)
 	status, _ := crd["status"].(map[string]any)
 	maps.Copy(status, map[string]any{"acceptedNames": names, "conditions": []any{
-		map[string]any{"type": "NamesAccepted", "status": "True", "lastTransitionTime": since, "reason": "NoConflicts", "message": "no conflicts found"},
-		map[string]any{"type": "Established", "status": "True", "lastTransitionTime": since, "reason": "InitialNamesAccepted", "message": "the initial names have been accepted"},
+		map[string]any{
+			"type": "NamesAccepted", "status": "True", "lastTransitionTime": since,
+			"reason": "NoConflicts", "message": "no conflicts found",
+		},
+		map[string]any{
+			"type": "Established", "status": "True", "lastTransitionTime": since, "reason": "InitialNamesAccepted",
+			"message": "the initial names have been accepted",
+		},
 	}})
 }

@@ -60,5 +60,6 @@ func (p *process) failure() error {
 		return err
 	}
 	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
-	return fmt.Errorf("%s ended (%s):\n%s", filepath.Base(p.command.Path), p.command.ProcessState, strings.Join(lines[max(0, len(lines)-5):], "\n"))
+	return fmt.Errorf("%s ended (%s):\n%s", filepath.Base(p.command.Path), p.command.ProcessState,
+		strings.Join(lines[max(0, len(lines)-5):], "\n"))
 }

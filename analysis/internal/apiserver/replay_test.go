@@ -40,7 +40,8 @@ func newCase(t *testing.T, object string) Case {
 }
 
 func TestDifferencesAndUnsentCasesWithPrograms(t *testing.T) {
-	const good, bad = "{apiVersion: v1, kind: ConfigMap, metadata: {name: good}}", "{apiVersion: v1, kind: ConfigMap, metadata: {name: bad}}"
+	const good, bad = "{apiVersion: v1, kind: ConfigMap, metadata: {name: good}}",
+		"{apiVersion: v1, kind: ConfigMap, metadata: {name: bad}}"
 	table := []struct {
 		object          string
 		spoil           func(*admission.Result) // makes the evaluator's answer wrong
@@ -50,7 +51,10 @@ func TestDifferencesAndUnsentCasesWithPrograms(t *testing.T) {
 		{object: good}, // the first is taken back
 		{object: bad},
 		{object: bad, spoil: func(r *admission.Result) { r.Allowed = true }, differs: "a bad name"},
-		{object: good, spoil: func(r *admission.Result) { r.Object["immutable"] = true }, differs: "immutable: preadmit has true, the server nothing"},
+		{
+			object: good, spoil: func(r *admission.Result) { r.Object["immutable"] = true },
+			differs: "immutable: preadmit has true, the server nothing",
+		},
 		{object: "{apiVersion: apps/v1, kind: Deployment, metadata: {name: partial}}", unsent: "spec.selector: Required value"},
 		{object: "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w}}", unsent: "does not serve Widget"},
 	}

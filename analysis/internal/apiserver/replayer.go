@@ -13,7 +13,6 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
-	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
 
 // replayer takes one server from scenario to scenario.
@@ -201,7 +200,7 @@ func (s *replayer) perform(ctx context.Context, scenario *scenario) error {
 func (s *replayer) set(ctx context.Context, scenario *scenario) error {
 	if s.sentinels == nil {
 		if !slices.ContainsFunc(scenario.objects, func(object map[string]any) bool {
-			return kinds.Kind(kube.KindOf(object).GroupKind()).IsPolicyOrBinding()
+			return kinds.OfObject(object).IsPolicyOrBinding()
 		}) {
 			return s.store.lay(ctx, scenario.records)
 		}

@@ -47,7 +47,7 @@ func newScenario(ctx context.Context, c Case, verdict *Verdict) (_ *scenario, er
 		s.objects = append(s.objects, newObject("v1", "Namespace", target.Namespace))
 	}
 	for _, object := range objects {
-		if kinds.Kind(kube.KindOf(object).GroupKind()).IsCRD() {
+		if kinds.OfObject(object).IsCRD() {
 			s.crds = append(s.crds, object)
 		} else {
 			s.objects = append(s.objects, object)

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
-	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
 
 const (
@@ -85,7 +84,7 @@ func (s *sentinels) watch(ctx context.Context, objects []map[string]any) error {
 		served = append(served, schema.GroupVersionKind{Group: rbacGroup, Version: "v1", Kind: kind})
 	}
 	for _, object := range objects {
-		if kind := text(object, "spec", "paramKind", "kind"); kind != "" && kinds.Kind(kube.KindOf(object).GroupKind()).IsPolicyOrBinding() {
+		if kind := text(object, "spec", "paramKind", "kind"); kind != "" && kinds.OfObject(object).IsPolicyOrBinding() {
 			served = append(served, schema.FromAPIVersionAndKind(text(object, "spec", "paramKind", "apiVersion"), kind))
 		}
 	}
@@ -157,7 +156,9 @@ func (s *sentinels) policies(name string, watched *resource) records {
 		if watched != nil {
 			policySpec["paramKind"] = map[string]any{"apiVersion": watched.kind.GroupVersion().String(), "kind": watched.kind.Kind}
 			// By selector, since a parameter that is named is also looked for past the informer.
-			reference := map[string]any{"parameterNotFoundAction": "Allow", "selector": map[string]any{"matchLabels": map[string]any{probeName: "marker"}}}
+			reference := map[string]any{
+				"parameterNotFoundAction": "Allow", "selector": map[string]any{"matchLabels": map[string]any{probeName: "marker"}},
+			}
 			if watched.namespaced {
 				reference["namespace"] = probeName
 			}
@@ -175,7 +176,10 @@ func (s *sentinels) policies(name string, watched *resource) records {
 	if version := s.replayer.server.mutatingVersion(); version != "" {
 		failing := fmt.Sprintf("[JSONPatch{op: 'remove', path: string(object['%s'])}]", signal(name))
 		add(version, "Mutating", "CREATE",
-			map[string]any{"reinvocationPolicy": "Never", "mutations": []any{map[string]any{"patchType": "JSONPatch", "jsonPatch": map[string]any{"expression": failing}}}},
+			map[string]any{
+				"reinvocationPolicy": "Never",
+				"mutations":          []any{map[string]any{"patchType": "JSONPatch", "jsonPatch": map[string]any{"expression": failing}}},
+			},
 			map[string]any{})
 	}
 	return result

@@ -135,9 +135,10 @@ func (s *server) writeFiles() error {
 	}
 	s.audit.path = s.file("audit.log")
 	for name, content := range map[string]string{
-		"tls.crt":    string(certificate),
-		"tls.key":    string(key),
-		"tokens.csv": fmt.Sprintf("%s,preadmit-admin,1,system:masters\n%s,%s,2,system:masters\n", s.api.adminToken, s.api.senderToken, sender),
+		"tls.crt": string(certificate),
+		"tls.key": string(key),
+		"tokens.csv": fmt.Sprintf("%s,preadmit-admin,1,system:masters\n%s,%s,2,system:masters\n",
+			s.api.adminToken, s.api.senderToken, sender),
 		"audit.json": auditPolicy,
 		"gate.json":  s.authorizer.config(),
 	} {
@@ -153,7 +154,9 @@ func (s *server) startEtcd(ctx context.Context, program string) error {
 	if err != nil {
 		return err
 	}
-	s.etcd = &etcd{url: "http://" + net.JoinHostPort(loopback, ports[0]), http: &http.Client{Transport: &http.Transport{}, Timeout: patience}}
+	s.etcd = &etcd{
+		url: "http://" + net.JoinHostPort(loopback, ports[0]), http: &http.Client{Transport: &http.Transport{}, Timeout: patience},
+	}
 	peer := "http://" + net.JoinHostPort(loopback, ports[1])
 	s.etcdProcess, err = launch(program, s.file("etcd.log"),
 		"--data-dir="+s.file("etcd"), "--unsafe-no-fsync", "--max-request-bytes=10485760",
@@ -180,7 +183,8 @@ func (s *server) startAPI(ctx context.Context) error {
 		"--tls-cert-file=" + s.file("tls.crt"), "--tls-private-key-file=" + s.file("tls.key"), "--token-auth-file=" + s.file("tokens.csv"),
 		"--service-account-issuer=https://kubernetes.default.svc", "--service-account-key-file=" + s.file("tls.key"),
 		"--service-account-signing-key-file=" + s.file("tls.key"), "--service-cluster-ip-range=10.96.0.0/12",
-		"--authorization-mode=RBAC,Webhook", "--authorization-webhook-config-file=" + s.file("gate.json"), "--authorization-webhook-version=v1",
+		"--authorization-mode=RBAC,Webhook",
+		"--authorization-webhook-config-file=" + s.file("gate.json"), "--authorization-webhook-version=v1",
 		// The shortest time that is accepted. An answer of the gate must never be reused.
 		"--authorization-webhook-cache-authorized-ttl=1ns", "--authorization-webhook-cache-unauthorized-ttl=1ns",
 		"--audit-policy-file=" + s.file("audit.json"), "--audit-log-path=" + s.audit.path, "--audit-log-maxsize=1000000",

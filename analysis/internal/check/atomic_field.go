@@ -18,12 +18,14 @@ func atomicFields(x *expression) {
 			what = "is an atomic map"
 		}
 		_, path := splitPath(f.Path)
-		x.add(graded(x.diagnose(diag.AtomicField, nameSpan(f.Node), "`%s` %s, which an apply configuration may not set, so %s %s; use a JSON patch",
+		x.add(graded(x.diagnose(diag.AtomicField, nameSpan(f.Node),
+			"`%s` %s, which an apply configuration may not set, so %s %s; use a JSON patch",
 			path, what, x.affected(f), x.consequence("may not mutate atomic arrays, maps or structs")), f))
 	}
 	for _, f := range x.takeFindings(flow.CopiesAtomic) {
 		_, path := splitPath(f.Path)
-		x.add(x.diagnose(diag.AtomicField, f.Node.Span, "this copies from the object, and `%s` is atomic, so %s that has it %s; give only what changes, as the rest is kept",
+		x.add(x.diagnose(diag.AtomicField, f.Node.Span,
+			"this copies from the object, and `%s` is atomic, so %s that has it %s; give only what changes, as the rest is kept",
 			path, x.affected(f), x.consequence("may not mutate atomic arrays, maps or structs")).As(diag.Warning))
 	}
 }

@@ -26,7 +26,8 @@ func unknownPolicy(p *pass) {
 	if !ok || p.binding.Policy(p.World) != nil || p.besideBroken(kind) {
 		return
 	}
-	if slices.ContainsFunc(p.World.MayBeNamed(kind, reference), func(doc *source.Document) bool { return p.Doc.Partial || !doc.Templated() }) {
+	if slices.ContainsFunc(p.World.MayBeNamed(kind, reference),
+		func(doc *source.Document) bool { return p.Doc.Partial || !doc.Templated() }) {
 		return
 	}
 	d := diag.New(diag.UnknownPolicy, reference.Location(),

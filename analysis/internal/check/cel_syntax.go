@@ -25,7 +25,8 @@ func syntaxErrors(x *expression) {
 func (x *expression) misusedMacro(issue policy.Issue) diag.Diagnostic {
 	call := issue.Node
 	if call.Name != "has" || len(call.Args) != 1 {
-		return x.diagnose(diag.CELSyntax, issue.Span, "`%s` takes the name of a loop variable first, as in `%s(x, ...)`: %s", call.Name, call.Name, issue.Message)
+		return x.diagnose(diag.CELSyntax, issue.Span, "`%s` takes the name of a loop variable first, as in `%s(x, ...)`: %s",
+			call.Name, call.Name, issue.Message)
 	}
 	d := x.diagnose(diag.CELSyntax, issue.Span, "has() takes a field, as in `has(a.b)`")
 	if split, ok := x.splitNameInHas(call); ok {
@@ -81,7 +82,8 @@ func (x *expression) syntaxError(issue policy.Issue) diag.Diagnostic {
 	at := slices.IndexFunc(tokens, func(t policy.Token) bool { return t.Span.End > issue.Span.Start })
 	switch {
 	case len(tokens) == 0:
-		return x.diagnose(diag.CELSyntax, source.Span{End: len(strings.TrimSpace(x.Text))}, "there is nothing here but a comment; write an expression, or remove the entry")
+		return x.diagnose(diag.CELSyntax, source.Span{End: len(strings.TrimSpace(x.Text))},
+			"there is nothing here but a comment; write an expression, or remove the entry")
 	case at < 0:
 		return x.earlyEnd(tokens)
 	case strings.HasPrefix(issue.Message, "reserved identifier"):
@@ -144,7 +146,8 @@ func (x *expression) typographicQuotes(tokens []policy.Token, stray int) (diag.D
 	}
 	edits := attempts[max(i, 0)]
 	first := edits[0].Span
-	d := x.diagnose(diag.CELSyntax, first, "`%s` is a typographic quote, which CEL does not read; write `%s`", x.Text[first.Start:first.End], edits[0].Text)
+	d := x.diagnose(diag.CELSyntax, first, "`%s` is a typographic quote, which CEL does not read; write `%s`",
+		x.Text[first.Start:first.End], edits[0].Text)
 	// A quote that ends up inside a string, as in “it’s”, changes its value.
 	var delimiters int
 	for _, token := range policy.Tokens(source.Apply(x.Text, edits)) {
@@ -168,7 +171,8 @@ func (x *expression) strayCharacter(offset int) diag.Diagnostic {
 	case char == '\'' || char == '"':
 		return x.brokenString(offset)
 	case char == '#':
-		return x.repair(x.diagnose(diag.CELSyntax, span, "a comment in CEL starts with `//`"), "Change to `//`", false, source.Edit{Span: span, Text: "//"})
+		return x.repair(x.diagnose(diag.CELSyntax, span, "a comment in CEL starts with `//`"),
+			"Change to `//`", false, source.Edit{Span: span, Text: "//"})
 	case unicode.IsSpace(char) || unicode.Is(unicode.Cf, char):
 		d := x.diagnose(diag.CELSyntax, span, "this is %U, which looks like a space or like nothing, and is not CEL; remove it", char)
 		return x.repair(d, "Change to a space", true, source.Edit{Span: span, Text: " "})
@@ -210,7 +214,9 @@ func (x *expression) brokenString(start int) diag.Diagnostic {
 	line, _, _ := strings.Cut(x.Text[start:], "\n")
 	// Anywhere else the backslash may be the mistake, and doubling it would make a text that nothing equals.
 	call := strings.TrimSpace(x.Text[:start])
-	isPattern := slices.ContainsFunc([]string{".matches(", ".find(", ".findAll("}, func(name string) bool { return strings.HasSuffix(call, name) })
+	isPattern := slices.ContainsFunc([]string{".matches(", ".find(", ".findAll("}, func(name string) bool {
+		return strings.HasSuffix(call, name)
+	})
 	var doubled []source.Edit
 	at := 0
 	for i := 1; i < len(line); i++ {
@@ -230,10 +236,12 @@ func (x *expression) brokenString(start int) diag.Diagnostic {
 				"`%s` is no escape in a CEL string; double the backslash, or write a raw string, `r'...'`", x.Text[at-1:at+size])
 			return x.repair(d, "Double the backslashes", isPattern && !hasAmbiguousEscape(x.Text), doubled...)
 		case line[i] == line[0]:
-			return x.diagnose(diag.CELSyntax, source.Span{Start: start, End: start + i + 1}, "this string has an escape that is not complete; double the backslash if it is meant as one")
+			return x.diagnose(diag.CELSyntax, source.Span{Start: start, End: start + i + 1},
+				"this string has an escape that is not complete; double the backslash if it is meant as one")
 		}
 	}
-	return x.diagnose(diag.CELSyntax, source.Span{Start: start, End: start + len(strings.TrimRight(line, " \r"))}, "this string is not closed on its line; add the closing quote")
+	return x.diagnose(diag.CELSyntax, source.Span{Start: start, End: start + len(strings.TrimRight(line, " \r"))},
+		"this string is not closed on its line; add the closing quote")
 }
 
 var closers = map[string]string{"(": ")", "[": "]", "{": "}"}
@@ -260,7 +268,8 @@ func (x *expression) earlyEnd(tokens []policy.Token) diag.Diagnostic {
 	switch edit := insertAt(last.Span.End, closing); {
 	case len(open) > 0 && parsesAsCEL(source.Apply(x.Text, []source.Edit{edit})):
 		bracket := open[len(open)-1]
-		return x.repair(x.diagnose(diag.CELSyntax, bracket.Span, "this `%s` is never closed; add `%s`", bracket.Text, closers[bracket.Text]), "Add `"+closing+"` at the end", false, edit)
+		return x.repair(x.diagnose(diag.CELSyntax, bracket.Span, "this `%s` is never closed; add `%s`",
+			bracket.Text, closers[bracket.Text]), "Add `"+closing+"` at the end", false, edit)
 	case last.Kind == policy.Punctuation && !strings.ContainsAny(last.Text, ")]}"):
 		return x.diagnose(diag.CELSyntax, last.Span, "the expression ends too soon: something must follow `%s`", last.Text)
 	}

@@ -104,8 +104,13 @@ func Flow(ctx context.Context, doc *source.Document, world *lookup.World, expres
 }
 
 func newPass(ctx context.Context, doc *source.Document, world *lookup.World, options Options) *pass {
-	p := &pass{options: options, catalog: world.Catalog, policy: model.PolicyOf(doc), binding: model.BindingOf(doc), reported: map[reportKey]bool{}}
-	p.Review = policy.Review{Context: ctx, Doc: doc, World: world, Version: cmp.Or(options.KubernetesVersion, policy.Newest()), Report: p.report}
+	p := &pass{
+		options: options, catalog: world.Catalog, policy: model.PolicyOf(doc),
+		binding: model.BindingOf(doc), reported: map[reportKey]bool{},
+	}
+	p.Review = policy.Review{
+		Context: ctx, Doc: doc, World: world, Version: cmp.Or(options.KubernetesVersion, policy.Newest()), Report: p.report,
+	}
 	p.host, p.Kind = hosts.All.Of(doc)
 	p.bindings = p.policy.Bindings(world)
 	return p

@@ -74,7 +74,8 @@ func readFixture(t *testing.T, file txtar.File) *fixture {
 			if match == nil {
 				t.Fatalf("%s: malformed: %s", file.Name, content)
 			}
-			f.wants = append(f.wants, &want{line: strings.Count(text.String(), "\n"), kind: match[1], text: match[2], messagePart: match[3]})
+			f.wants = append(f.wants,
+				&want{line: strings.Count(text.String(), "\n"), kind: match[1], text: match[2], messagePart: match[3]})
 		case "#fix":
 			last := f.wants[len(f.wants)-1]
 			last.fixes = append(last.fixes, rest)
@@ -156,7 +157,8 @@ func oneLine(text string) string { return strings.Join(strings.Fields(text), " "
 
 func (w *want) matches(d diag.Diagnostic) bool {
 	file, span := d.Location.File, d.Location.Span
-	return fmt.Sprint(d.Severity, " ", d.Code) == w.kind && oneLine(d.Location.Text()) == w.text && strings.Contains(d.Message, w.messagePart) &&
+	return fmt.Sprint(d.Severity, " ", d.Code) == w.kind && oneLine(d.Location.Text()) == w.text &&
+		strings.Contains(d.Message, w.messagePart) &&
 		file.Position(span.Start).Line <= w.line && w.line <= file.Position(span.End).Line
 }
 
@@ -164,7 +166,9 @@ func (w *want) matches(d diag.Diagnostic) bool {
 func (f *fixture) checkFixes(t *testing.T, d diag.Diagnostic, w *want, all []*fixture) {
 	var results []string
 	count := func(found []diag.Diagnostic) int {
-		return len(slices.DeleteFunc(found, func(other diag.Diagnostic) bool { return other.Code != diag.YAMLSyntax && other.Message != d.Message }))
+		return len(slices.DeleteFunc(found, func(other diag.Diagnostic) bool {
+			return other.Code != diag.YAMLSyntax && other.Message != d.Message
+		}))
 	}
 	for _, fix := range d.Fixes {
 		fixed := source.NewFile(f.file.Path, source.Apply(f.file.Text, fix.Edits))

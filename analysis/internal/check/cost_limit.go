@@ -62,7 +62,8 @@ func (p *pass) overLimit(parts []cost.Estimate, limit uint64, subject string, re
 	if len(parts) > 1 {
 		verb = "together cost"
 	}
-	d := diag.New(diag.CostLimit, worst.Expression.Location(at.Span).FirstLines(), "%s %s %s", subject, verb, cost.Excess(cost.Total(parts), limit))
+	d := diag.New(diag.CostLimit, worst.Expression.Location(at.Span).FirstLines(), "%s %s %s",
+		subject, verb, cost.Excess(cost.Total(parts), limit))
 	for _, other := range parts[1:min(len(parts), 4)] {
 		d = d.WithRelated(other.Expression.Node.Head(), "this costs %s", cost.Format(other.Cost))
 	}
@@ -83,7 +84,8 @@ func (p *pass) overLimit(parts []cost.Estimate, limit uint64, subject string, re
 	d.Message = fmt.Sprintf("with %d containers, %d items in a list and %d characters in a string, %s, and %s stops it",
 		sizes.Containers, sizes.Items, sizes.Characters, d.Message, p.host.Runner)
 	if len(loops) > 0 {
-		d.Message += "; most of that is " + describeLoops(worst.Expression, loops) + "; do less in there, or set smaller sizes under `assume`"
+		d.Message += "; most of that is " + describeLoops(worst.Expression, loops) +
+			"; do less in there, or set smaller sizes under `assume`"
 	} else if strings.Contains(worst.Expression.Text, "authorizer") {
 		d.Message += "; each authorizer check costs 350,000, so make fewer"
 	} else {

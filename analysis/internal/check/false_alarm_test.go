@@ -74,7 +74,8 @@ func (a audit) witness(d diag.Diagnostic, result *flow.Result) error {
 			return a.dodged(e, d)
 		}
 		for _, f := range e.Findings {
-			if at := e.Location(f.Node.Span).Span; f.Excuse == flow.NoExcuse && at.Start < d.Location.Span.End && d.Location.Span.Start < at.End {
+			if at := e.Location(f.Node.Span).Span; f.Excuse == flow.NoExcuse &&
+				at.Start < d.Location.Span.End && d.Location.Span.Start < at.End {
 				return a.breaks(e, f)
 			}
 		}
@@ -181,7 +182,8 @@ func (a audit) refusalByPolicy(f *flow.Finding, object map[string]any) (string, 
 		typ := a.world.around(a.doc.File).Catalog.Type(kind)
 		request.Params = a.seedsOf(kind, typ)[0]
 		establish(request.Params, typ, f.Example, "params")
-		if result, err := a.admit(admission.Request{Object: request.Params, Params: request.Params}, crds...); err != nil || !result.Allowed {
+		if result, err := a.admit(admission.Request{Object: request.Params, Params: request.Params}, crds...); err != nil ||
+			!result.Allowed {
 			return "", fmt.Errorf("the params are not valid: %v, %v", result, err)
 		}
 	}
@@ -224,7 +226,9 @@ func (a audit) matchesNothing(d diag.Diagnostic) error {
 	value := runtime.DeepCopyJSON(a.doc.Value())
 	value["metadata"] = map[string]any{"name": "audited"}
 	spec := value["spec"].(map[string]any)
-	value["spec"] = map[string]any{"matchConstraints": spec["matchConstraints"], "validations": []any{map[string]any{"expression": "false"}}}
+	value["spec"] = map[string]any{
+		"matchConstraints": spec["matchConstraints"], "validations": []any{map[string]any{"expression": "false"}},
+	}
 	cluster, err := admission.NewCluster([]admission.Object{{Value: value, UnderTest: true}}, "default")
 	if err != nil {
 		return err

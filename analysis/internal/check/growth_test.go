@@ -13,7 +13,10 @@ import (
 func BenchmarkFindings(b *testing.B) {
 	crd := include(b, []string{"crd"})
 	shapes := []struct{ name, head, each string }{
-		{"immutable", crd + "        properties:\n", "          f%d: {type: integer, x-kubernetes-validations: [{rule: self == oldSelf}]}\n"},
+		{
+			"immutable", crd + "        properties:\n",
+			"          f%d: {type: integer, x-kubernetes-validations: [{rule: self == oldSelf}]}\n",
+		},
 		{"unguarded", crd + "        properties:\n",
 			"          f%d: {type: object, properties: {a: {type: integer}}, x-kubernetes-validations: [{rule: self.a < 9}]}\n"},
 		{"cost", crd + "        properties:\n",

@@ -52,7 +52,8 @@ func (x *expression) withGuards(d diag.Diagnostic, when string, guards []guard, 
 // prefixed joins a guard to a condition, with the parentheses that keep the meaning.
 func prefixed(condition *policy.Node, guard, operator string) []source.Edit {
 	before, after := guard, ""
-	if condition.Kind == policy.Operator && (condition.Name == operators.Conditional || condition.Name == operators.LogicalOr && operator == operators.LogicalAnd) {
+	if condition.Kind == policy.Operator &&
+		(condition.Name == operators.Conditional || condition.Name == operators.LogicalOr && operator == operators.LogicalAnd) {
 		before, after = before+"(", ")"
 	}
 	if parent := condition.Parent; parent != nil && parent.Kind == policy.Operator && condition.Outer == condition.Span &&
@@ -68,9 +69,10 @@ func (x *expression) conditionAround(nodes []*policy.Node) *policy.Node {
 		if x.isCondition(n) && !slices.ContainsFunc(nodes, func(inner *policy.Node) bool { return !n.Span.Covers(inner.Span) }) {
 			return n
 		}
-		if parent := n.Parent; parent != nil && n != parent.Target && slices.ContainsFunc(parent.LoopVariables(), func(variable *policy.Node) bool {
-			return mentions(nodes[0], variable)
-		}) {
+		if parent := n.Parent; parent != nil && n != parent.Target &&
+			slices.ContainsFunc(parent.LoopVariables(), func(variable *policy.Node) bool {
+				return mentions(nodes[0], variable)
+			}) {
 			break // A guard out here could not name the item.
 		}
 	}
@@ -102,7 +104,8 @@ func (x *expression) isCondition(n *policy.Node) bool {
 		return n == parent.Args[2] && x.isCondition(parent)
 	case parent.Kind == policy.Macro:
 		variables := len(parent.LoopVariables())
-		tests := slices.Contains([]string{"all", "exists", "exists_one", "existsOne", "filter"}, parent.Name) || len(parent.Args) == variables+2
+		tests := slices.Contains([]string{"all", "exists", "exists_one", "existsOne", "filter"}, parent.Name) ||
+			len(parent.Args) == variables+2
 		return tests && n == parent.Args[variables]
 	case parent.Name == operators.Conditional:
 		return n == parent.Args[0] || x.isCondition(parent)

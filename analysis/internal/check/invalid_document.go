@@ -96,7 +96,8 @@ func (v *validation) refuse(path []any, err *field.Error) {
 		path = node.Steps()
 	}
 	holder := v.Doc.Root.Nearest(path...)
-	if depth := len(holder.Steps()) + 1; depth < len(path) && holder.Kind == source.Mapping && !strings.Contains(err.Field, "annotations[") {
+	if depth := len(holder.Steps()) + 1; depth < len(path) && holder.Kind == source.Mapping &&
+		!strings.Contains(err.Field, "annotations[") {
 		path, err = path[:depth], field.Required(nil, "") // All that it would hold is missing too.
 	}
 	// The server makes several complaints about one value, and one complaint about each of two alternatives.

@@ -74,7 +74,9 @@ func refused(node *source.Node, err *field.Error) diag.Diagnostic {
 		}
 		d := say("%s cannot be `%s`; it can be %s", nameOf(node), node.Text, listing(supported, "or"))
 		if best, certain := diag.Nearest(node.Text, supported); best != "" {
-			d = d.WithFix(diag.Fix{Title: "Change to " + best, Edits: node.SetText(best), Safe: certain && strings.EqualFold(best, node.Text)})
+			d = d.WithFix(diag.Fix{
+				Title: "Change to " + best, Edits: node.SetText(best), Safe: certain && strings.EqualFold(best, node.Text),
+			})
 		}
 		return d
 	case err.Type == field.ErrorTypeDuplicate && node.Kind == source.Scalar:
@@ -89,7 +91,8 @@ func refused(node *source.Node, err *field.Error) diag.Diagnostic {
 	case strings.HasPrefix(err.Detail, "must be spec.names.plural"):
 		spec := node.Doc.Root.Get("spec")
 		name := spec.At("names", "plural").Str() + "." + spec.Get("group").Str()
-		return say("a CRD's name must be its plural and its group, `%s`", name).WithFix(diag.Fix{Title: "Change to " + name, Edits: node.SetText(name)})
+		return say("a CRD's name must be its plural and its group, `%s`", name).
+			WithFix(diag.Fix{Title: "Change to " + name, Edits: node.SetText(name)})
 	}
 	return say("the server refuses %s%s", nameOf(node), detailOf(err))
 }

@@ -61,9 +61,11 @@ func checkAPIVersion(p *pass, target int) {
 	case served.has(target) || p.Doc.Partial: // A chart may test for the version around the document, and a fragment is never sent.
 		return
 	case target < served.since:
-		d = diag.New(diag.NeedsVersion, node.Location(), "%s `%s` needs Kubernetes 1.%d, and the target is 1.%d", kind.Kind, kind.Version, served.since, target)
+		d = diag.New(diag.NeedsVersion, node.Location(), "%s `%s` needs Kubernetes 1.%d, and the target is 1.%d",
+			kind.Kind, kind.Version, served.since, target)
 	default:
-		d = diag.New(diag.NeedsVersion, node.Location(), "%s `%s` was removed in Kubernetes 1.%d, and the target is 1.%d", kind.Kind, kind.Version, served.until, target)
+		d = diag.New(diag.NeedsVersion, node.Location(), "%s `%s` was removed in Kubernetes 1.%d, and the target is 1.%d",
+			kind.Kind, kind.Version, served.until, target)
 	}
 	_, hasMoved := outdated[kind]
 	if kind, ok := servedVersion(kind, target); ok {

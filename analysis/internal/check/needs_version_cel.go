@@ -25,7 +25,8 @@ func tooNew(x *expression) {
 			what = "the reserved word " + what + " as a field"
 		}
 		target := fmt.Sprintf("1.%d", x.pass.Version)
-		d := x.diagnose(diag.NeedsVersion, issue.Span, "%s needs Kubernetes 1.%d; a %s cluster refuses it in a new expression", what, issue.Since, target)
+		d := x.diagnose(diag.NeedsVersion, issue.Span, "%s needs Kubernetes 1.%d; a %s cluster refuses it in a new expression",
+			what, issue.Since, target)
 		if isKeyword {
 			d = x.rename(d, escaped, true, issue.Span)
 		} else {

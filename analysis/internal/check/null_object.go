@@ -53,7 +53,8 @@ func (x *expression) nullOperand(f *flow.Finding) *policy.Node {
 		return f.Node.Target
 	}
 	for _, arg := range f.Node.Args {
-		if arg.Name == f.Path || slices.ContainsFunc(x.Info(arg).Types, func(t flow.Type) bool { return t.Schema != nil && t.Schema.Nullable }) {
+		if arg.Name == f.Path || slices.ContainsFunc(x.Info(arg).Types,
+			func(t flow.Type) bool { return t.Schema != nil && t.Schema.Nullable }) {
 			return arg
 		}
 	}
@@ -82,7 +83,8 @@ func (x *expression) nullObject(f *flow.Finding, operand *policy.Node) diag.Diag
 	variable, path := splitPath(f.Path)
 	switch {
 	case path != "":
-		return x.diagnose(diag.UnguardedField, operand.NameSpan, "`%s` is null when it is not set, though has() finds it: %s %s", path, x.lacking(f), consequence)
+		return x.diagnose(diag.UnguardedField, operand.NameSpan, "`%s` is null when it is not set, though has() finds it: %s %s",
+			path, x.lacking(f), consequence)
 	case variable == "params":
 		d := x.diagnose(diag.NullObject, span, "`params` is null under a binding with no `paramRef`, so %s %s", x.affected(f), consequence)
 		for _, binding := range x.pass.bindings {
@@ -92,10 +94,14 @@ func (x *expression) nullObject(f *flow.Finding, operand *policy.Node) diag.Diag
 		}
 		return d
 	case variable == "namespaceObject" && x.Is(policy.MatchCondition):
-		return x.diagnose(diag.NullObject, span, "`namespaceObject` is always null in a match condition, so %s %s; use `request.namespace` or a `namespaceSelector`", x.affected(f), consequence)
+		return x.diagnose(diag.NullObject, span,
+			"`namespaceObject` is always null in a match condition, so %s %s; use `request.namespace` or a `namespaceSelector`",
+			x.affected(f), consequence)
 	case variable == "namespaceObject":
-		return x.diagnose(diag.NullObject, span, "`namespaceObject` is null for what is in no namespace, so %s %s", x.affected(f), consequence)
+		return x.diagnose(diag.NullObject, span, "`namespaceObject` is null for what is in no namespace, so %s %s",
+			x.affected(f), consequence)
 	}
 	operations := strings.Join(f.Operations, " or ")
-	return x.diagnose(diag.NullObject, span, "`%s` is null on %s, so the %s of %s %s", variable, operations, operations, x.affected(f), consequence)
+	return x.diagnose(diag.NullObject, span, "`%s` is null on %s, so the %s of %s %s",
+		variable, operations, operations, x.affected(f), consequence)
 }

@@ -41,7 +41,8 @@ func TestAnExpressionOverItsBudgetIsReported(t *testing.T) {
 		tests = append(tests, fmt.Sprintf("'a%d' in object.metadata.?labels.orValue({})", i))
 		pairs = append(pairs, fmt.Sprintf("%s && 'b%d' in object.metadata.?labels.orValue({})", tests[i], i))
 	}
-	got := codesOf(t, strings.Join(tests, " || "), strings.Join(pairs, " || ")+" || object.spec.hostPID == false", "object.spec.hostIPC == false")
+	got := codesOf(t, strings.Join(tests, " || "), strings.Join(pairs, " || ")+" || object.spec.hostPID == false",
+		"object.spec.hostIPC == false")
 	if want := []diag.Code{diag.NotChecked, diag.UnguardedField}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

@@ -12,7 +12,8 @@ import (
 )
 
 func patchPaths(x *expression) {
-	for _, f := range x.takeFindings(flow.PatchMalformed, flow.PatchOperation, flow.PatchUnknown, flow.PatchUnescaped, flow.PatchAbsent, flow.PatchReplaces) {
+	for _, f := range x.takeFindings(flow.PatchMalformed, flow.PatchOperation, flow.PatchUnknown,
+		flow.PatchUnescaped, flow.PatchAbsent, flow.PatchReplaces) {
 		x.add(x.patchPath(f))
 	}
 }
@@ -63,7 +64,9 @@ func (x *expression) patchPath(f *flow.Finding) diag.Diagnostic {
 		return say(f.Node.Span, "`%s` may be absent, and a patch does not make parents, so %s with none %s; test for it, or add it first",
 			path, x.affected(f), x.consequence("doc is missing path"))
 	}
-	return say(f.Node.Span, "`add` replaces all of `%s`, so %s loses the items that it has; add at `/-` where the list exists, and this where it does not", path, x.affected(f))
+	return say(f.Node.Span,
+		"`add` replaces all of `%s`, so %s loses the items that it has; add at `/-` where the list exists, and this where it does not",
+		path, x.affected(f))
 }
 
 func isInPatch(n *policy.Node) bool {
@@ -77,7 +80,8 @@ func (x *expression) unknownStep(f *flow.Finding, span source.Span, spelt bool) 
 	_, path := splitPath(f.Path + "." + f.Name)
 	d := x.diagnose(diag.PatchPath, span, "%s has no `%s`, so the patch does not apply", x.affected(f), path)
 	if typ := f.Got[0].Schema; typ.Kind == schema.List {
-		d.Message = "`" + typ.Path + "` is a list, so the patch does not apply; the next step is the number of an item, or `-` to add one at the end"
+		d.Message = "`" + typ.Path +
+			"` is a list, so the patch does not apply; the next step is the number of an item, or `-` to add one at the end"
 	}
 	if !spelt {
 		return d
@@ -94,7 +98,8 @@ func (x *expression) unknownStep(f *flow.Finding, span source.Span, spelt bool) 
 func (x *expression) stepSpan(n *policy.Node, steps string) (span source.Span, spelt bool) {
 	text := x.Text[n.Span.Start:n.Span.End]
 	for i := 1; i < len(text) && n.Kind == policy.Literal && steps != ""; i++ {
-		if rest, ok := strings.CutPrefix(text[i:], steps); ok && strings.IndexAny(rest, `/'"`) == 0 && strings.ContainsAny(text[i-1:i], `/'"`) {
+		if rest, ok := strings.CutPrefix(text[i:], steps); ok && strings.IndexAny(rest, `/'"`) == 0 &&
+			strings.ContainsAny(text[i-1:i], `/'"`) {
 			return source.Span{Start: n.Span.Start + i, End: n.Span.Start + i + len(steps)}, true
 		}
 	}

@@ -56,7 +56,8 @@ func (x *expression) splitName(n *policy.Node, name string, span source.Span) (d
 				index = strings.Replace(index, "[", "[?", 1)
 			}
 			d := x.diagnose(diag.Undeclared, span, readAsArithmetic+"; write `%s`", name, index)
-			return d.WithFix(x.fix("Change to `"+index+"`", true, source.Edit{Span: source.Span{Start: n.Target.Outer.End, End: span.End}, Text: index})), true
+			return d.WithFix(x.fix("Change to `"+index+"`", true,
+				source.Edit{Span: source.Span{Start: n.Target.Outer.End, End: span.End}, Text: index})), true
 		}
 	}
 	return diag.Diagnostic{}, false

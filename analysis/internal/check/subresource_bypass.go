@@ -61,7 +61,8 @@ func (p *pass) unmatchedRoute(read flow.Read, route bypassRoute) *schema.Resourc
 		_, named, _ := strings.Cut(strings.Trim(d.Location.Text(), `"'`), "/")
 		return d.Code == diag.UnknownResource && (named == route.subresource || diag.Suggest(named, []string{route.subresource}) != "")
 	}
-	if slices.ContainsFunc(p.Flow.Subjects, func(s *policy.Subject) bool { return s.Resource == sub }) || slices.ContainsFunc(p.Diagnostics, meant) {
+	if slices.ContainsFunc(p.Flow.Subjects, func(s *policy.Subject) bool { return s.Resource == sub }) ||
+		slices.ContainsFunc(p.Diagnostics, meant) {
 		return nil
 	}
 	return sub

@@ -43,7 +43,8 @@ func typeMismatches(x *expression) {
 // wrongDefault is an error, and the only one, where what takes the default fails on it. Elsewhere it may be a marker.
 func (x *expression) wrongDefault(f *flow.Finding) diag.Diagnostic {
 	call, held := f.Node.Parent, f.Got[0].String()
-	d := x.mistyped(f.Node.Span, "the default is %s, but the value that it stands in for is %s", indefinite(f.Got[1].String()), indefinite(held))
+	d := x.mistyped(f.Node.Span, "the default is %s, but the value that it stands in for is %s",
+		indefinite(f.Got[1].String()), indefinite(held))
 	failures := take(&x.findings, func(other *flow.Finding) bool {
 		return !other.Certain && (other.Node == call || other.Node == call.Parent)
 	})
@@ -68,7 +69,8 @@ func (x *expression) mismatch(f *flow.Finding) diag.Diagnostic {
 	case flow.NoFields:
 		return x.noFields(n, f.Got[0].String())
 	case flow.NeverEqual:
-		d := x.mistyped(x.callSpan(n), "%s never equals %s, so this is always %t", indefinite(f.Got[0].String()), indefinite(f.Got[1].String()), n.Name == operators.NotEquals)
+		d := x.mistyped(x.callSpan(n), "%s never equals %s, so this is always %t",
+			indefinite(f.Got[0].String()), indefinite(f.Got[1].String()), n.Name == operators.NotEquals)
 		return x.withConversion(d, n)
 	case flow.NotBool:
 		return x.mistyped(n.Span, notACondition, indefinite(f.Got[0].String()))
@@ -78,7 +80,8 @@ func (x *expression) mismatch(f *flow.Finding) diag.Diagnostic {
 		d := x.mistyped(n.Span, "`%s` takes %s, and this is %s", path, indefinite(f.Got[1].String()), indefinite(f.Got[0].String()))
 		return x.converted(d, n, f.Got[1].String())
 	case flow.WrongTypeName:
-		return x.rename(x.mistyped(n.NameSpan, "a type is named after the path to it, or the server refuses the mutation when it runs"), f.Name, true, n.NameSpan)
+		return x.rename(x.mistyped(n.NameSpan, "a type is named after the path to it, or the server refuses the mutation when it runs"),
+			f.Name, true, n.NameSpan)
 	case flow.NotInEnum:
 		return x.suggestValue(x.mistyped(n.Span, "`%s` cannot be `%s`, so the mutated object is refused", path, f.Name), n, f.Choices)
 	case flow.NoListKey:
@@ -120,7 +123,8 @@ func (x *expression) noOverload(n *policy.Node, got []string) diag.Diagnostic {
 	case n.Name == operators.Conditional && len(got) == 3 && got[0] != "bool":
 		return x.mistyped(n.Args[0].Span, notACondition, indefinite(got[0]))
 	case n.Name == operators.Conditional && len(got) == 3:
-		return x.mistyped(span, "both results of `?:` must have one type, and these are %s and %s; convert one, or wrap both in `dyn()`", got[1], got[2])
+		return x.mistyped(span, "both results of `?:` must have one type, and these are %s and %s; convert one, or wrap both in `dyn()`",
+			got[1], got[2])
 	case n.Kind == policy.Operator:
 		d := x.mistyped(span, "`%s` does not work on %s", x.code(n.NameSpan), strings.Join(got, " and "))
 		if slices.ContainsFunc(got, func(typ string) bool { return strings.HasPrefix(typ, "optional") }) {

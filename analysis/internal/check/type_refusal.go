@@ -22,7 +22,8 @@ var (
 // refusedType words an issue of the server's checker.
 func (x *expression) refusedType(issue policy.Issue) diag.Diagnostic {
 	n := issue.Node
-	message := strings.NewReplacer("optional_type", "optional", "null_type", "null").Replace(selfTypeName().ReplaceAllString(issue.Message, "object"))
+	message := selfTypeName().ReplaceAllString(issue.Message, "object")
+	message = strings.NewReplacer("optional_type", "optional", "null_type", "null").Replace(message)
 	var quoted []string
 	for _, match := range quotedInIssue().FindAllStringSubmatch(message, -1) {
 		quoted = append(quoted, match[1])
@@ -32,7 +33,8 @@ func (x *expression) refusedType(issue policy.Issue) diag.Diagnostic {
 	case issue.Stage == policy.Returning:
 		return x.wrongResult()
 	case issue.Stage == policy.Planning:
-		return x.mistyped(issue.Span, "%s computes this when it compiles the expression, and fails: %s; correct the literal", x.Host.Runner, message)
+		return x.mistyped(issue.Span, "%s computes this when it compiles the expression, and fails: %s; correct the literal",
+			x.Host.Runner, message)
 	case starts("found no matching overload") && len(quoted) == 2:
 		return x.noOverload(n, splitTypes(quoted[1]))
 	case starts("type ") && len(quoted) == 1 && n.Target != nil && n.Kind == policy.Select:
@@ -92,7 +94,8 @@ func literalFault(n *policy.Node, message string) string {
 }
 
 func (x *expression) mixedLiteral(n *policy.Node, first, this string) diag.Diagnostic {
-	d := x.mistyped(n.Span, "all that is in a list or map literal must have one type, and this is %s after %s", indefinite(this), indefinite(first))
+	d := x.mistyped(n.Span, "all that is in a list or map literal must have one type, and this is %s after %s",
+		indefinite(this), indefinite(first))
 	if first == "dyn" || this == "dyn" {
 		d.Message += "; to the server, every field of an object is dyn"
 	}

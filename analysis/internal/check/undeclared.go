@@ -79,7 +79,8 @@ func (x *expression) undefinedVariable(n *policy.Node) diag.Diagnostic {
 		if e.Site == x.Site {
 			return x.diagnose(diag.Undeclared, n.NameSpan, "variable `%s` cannot read itself; split it in two", n.Name)
 		}
-		return x.diagnose(diag.Undeclared, n.NameSpan, "variable `%s` is defined further down, and a variable sees only those above it; move it up", n.Name).
+		return x.diagnose(diag.Undeclared, n.NameSpan,
+			"variable `%s` is defined further down, and a variable sees only those above it; move it up", n.Name).
 			WithRelated(e.Node.Parent.Get("name").Location(), "defined here")
 	}
 	best, certain := diag.Nearest(n.Name, x.earlierVariables())
@@ -128,7 +129,8 @@ func (x *expression) undeclaredVariable(n *policy.Node, spans []source.Span) dia
 	}
 	for node := range x.Root.All() {
 		if slices.ContainsFunc(node.LoopVariables(), func(variable *policy.Node) bool { return variable.Name == n.Name }) {
-			return say("`%s` exists only inside the brackets of its `%s`; move this in there", n.Name, node.Name).WithRelated(x.Location(node.NameSpan), "the loop")
+			return say("`%s` exists only inside the brackets of its `%s`; move this in there", n.Name, node.Name).
+				WithRelated(x.Location(node.NameSpan), "the loop")
 		}
 	}
 	if call := n.Parent; n.Name == "sets" && call != nil && call.Target == n && !x.Env.HasFunction("sets.contains") {
@@ -190,11 +192,14 @@ func (x *expression) undeclaredFunction(n *policy.Node, prefixed bool, spans []s
 	}
 	switch {
 	case name == "has":
-		return x.diagnose(diag.Undeclared, spans[0], "has() is no method and takes one field, as in `has(a.b)`; to test for a key or an item, use `in`")
+		return x.diagnose(diag.Undeclared, spans[0],
+			"has() is no method and takes one field, as in `has(a.b)`; to test for a key or an item, use `in`")
 	case len(n.Args) == 3 && slices.Contains(names, name) && !slices.Contains(names, "transformList"):
-		return x.diagnose(diag.Undeclared, spans[0], "%s has no loops with two variables; loop over the keys, and index with them", x.Host.Runner)
+		return x.diagnose(diag.Undeclared, spans[0], "%s has no loops with two variables; loop over the keys, and index with them",
+			x.Host.Runner)
 	case slices.Contains(names, name):
-		return x.diagnose(diag.Undeclared, spans[0], "`%s` follows a list or map and takes a loop variable first, as in `items.%s(x, ...)`", name, name)
+		return x.diagnose(diag.Undeclared, spans[0], "`%s` follows a list or map and takes a loop variable first, as in `items.%s(x, ...)`",
+			name, name)
 	case name == "jsonpatch.escapeKey":
 		return x.diagnose(diag.Undeclared, spans[0], "`%s` exists only in the expression of a mutation; call it there", name)
 	}
@@ -212,7 +217,8 @@ func (x *expression) undeclaredFunction(n *policy.Node, prefixed bool, spans []s
 func (x *expression) undeclaredType(n *policy.Node, spans []source.Span) diag.Diagnostic {
 	first, rest, dotted := strings.Cut(n.Name, ".")
 	if first == "Object" || n.Name == "JSONPatch" {
-		return x.diagnose(diag.Undeclared, n.NameSpan, "`%s` exists only in the expression of a mutation; here a map can stand in for it", first)
+		return x.diagnose(diag.Undeclared, n.NameSpan, "`%s` exists only in the expression of a mutation; here a map can stand in for it",
+			first)
 	}
 	d := x.diagnose(diag.Undeclared, n.NameSpan, "there is no type `%s`", n.Name)
 	best := diag.Suggest(first, []string{"Object", "JSONPatch"})
@@ -232,7 +238,9 @@ func (x *expression) unboundAuthorizer() {
 	}
 	for n := range x.Root.All() {
 		if n.Kind == policy.Ident && n.Name == "authorizer" && n.Declaration() == nil {
-			x.add(x.diagnose(diag.Undeclared, n.Span, "the server accepts `authorizer` in an audit annotation but gives it no value, so this fails whenever it runs; ask it in a validation"))
+			x.add(x.diagnose(diag.Undeclared, n.Span,
+				"the server accepts `authorizer` in an audit annotation but gives it no value, so this fails whenever it runs; "+
+					"ask it in a validation"))
 			return
 		}
 	}

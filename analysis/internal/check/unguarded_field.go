@@ -25,7 +25,8 @@ func unguardedFields(x *expression) {
 	}
 	for _, f := range x.takeFindings(flow.EmptyOptional) {
 		optional := x.code(f.Node.Target.Outer)
-		d := ranked(x.diagnose(diag.UnguardedField, f.Node.NameSpan, "`%s` may be empty, and then %s %s; test `hasValue()` first, or use `orValue`",
+		d := ranked(x.diagnose(diag.UnguardedField, f.Node.NameSpan,
+			"`%s` may be empty, and then %s %s; test `hasValue()` first, or use `orValue`",
 			optional, x.affected(f), x.outcome(f, "optional.none() dereference")), f)
 		x.add(x.withGuards(d, "it is empty", []guard{{optional + ".hasValue()", "!" + optional + ".hasValue()"}}, f.Node))
 	}

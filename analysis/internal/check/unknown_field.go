@@ -95,12 +95,14 @@ func (x *expression) unknownField(f *flow.Finding, mentions []*flow.Finding) dia
 	case typ.Field(f.Name) == nil && n.Kind == policy.Select && n.Target.Name == "request" && x.Declares(f.Name):
 		return x.rename(d, f.Name, true, n.Span)
 	case typ.Field(f.Name) != nil:
-		d.Message = "the server does not declare `" + f.Name + "` in `" + x.code(n.Target.Span) + "`, and refuses the expression; read it through `dyn()`"
+		d.Message = "the server does not declare `" + f.Name + "` in `" + x.code(n.Target.Span) +
+			"`, and refuses the expression; read it through `dyn()`"
 	case typ.Field(unescaped) != nil && n.Kind == policy.Select && !x.Host.Typed:
 		d.Message += ": only a CRD's rules escape names"
 		index := "[" + celString(unescaped) + "]"
 		d.Message += "; write `" + index + "`"
-		return d.WithFix(x.fix("Change to `"+index+"`", false, source.Edit{Span: source.Span{Start: n.Target.Outer.End, End: n.Span.End}, Text: index}))
+		return d.WithFix(x.fix("Change to `"+index+"`", false,
+			source.Edit{Span: source.Span{Start: n.Target.Outer.End, End: n.Span.End}, Text: index}))
 	case n.Parent != nil && n.Parent.Kind == policy.Macro && n.Parent.Name == "has" && !x.Host.Typed && len(x.Issues) == 0:
 		d.Message += ", so this test is always false"
 		fallthrough
@@ -112,7 +114,8 @@ func (x *expression) unknownField(f *flow.Finding, mentions []*flow.Finding) dia
 
 // suggestField prefers a field of that very name further down to one of a similar name, unless that is sure.
 func (x *expression) suggestField(d diag.Diagnostic, f *flow.Finding, best string, certain bool, spans []source.Span) diag.Diagnostic {
-	if below := pathToField(f.Got[0].Schema, f.Name); below != "" && diag.NearMiss(f.Name, f.Choices) == "" && f.Node.Kind == policy.Select {
+	if below := pathToField(f.Got[0].Schema, f.Name); below != "" &&
+		diag.NearMiss(f.Name, f.Choices) == "" && f.Node.Kind == policy.Select {
 		return x.rename(d, below, false, spans...)
 	}
 	if best == "" {
@@ -147,7 +150,8 @@ func (x *expression) fieldOfSomeKinds(f *flow.Finding) diag.Diagnostic {
 	if f.Node.Kind == policy.Entry {
 		cause = "field not declared in schema"
 	}
-	d := x.diagnose(diag.UnknownField, nameSpan(f.Node), "%s has no `%s`, and %s; test `object.kind` first", x.affected(f), path, x.outcome(f, cause))
+	d := x.diagnose(diag.UnknownField, nameSpan(f.Node), "%s has no `%s`, and %s; test `object.kind` first",
+		x.affected(f), path, x.outcome(f, cause))
 	if d = ranked(d.As(diag.Warning), f); f.Node.Kind == policy.Entry {
 		return d
 	}

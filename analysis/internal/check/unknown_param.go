@@ -35,7 +35,8 @@ func checkParamKind(p *pass) {
 		names = append(names, r.Kind.Kind)
 	}
 	best, certain := diag.Nearest(kind.Kind, names)
-	d := diag.New(diag.UnknownResource, node.Get("kind").Location(), "`%s` has no kind `%s`, %s", kind.GroupVersion(), kind.Kind, consequence)
+	d := diag.New(diag.UnknownResource, node.Get("kind").Location(), "`%s` has no kind `%s`, %s",
+		kind.GroupVersion(), kind.Kind, consequence)
 	if best != "" && (builtin || diag.NearMiss(kind.Kind, names) != "") {
 		p.report(d.Suggesting(node.Get("kind"), best, certain && builtin))
 	} else if builtin {
@@ -95,6 +96,7 @@ func checkParamName(p *pass, reference *source.Node, kind kinds.Kind) {
 	}
 	names := namesOf(p.World.Near(p.Doc, kind))
 	if best := diag.NearMiss(name, names); best != "" {
-		p.report(diag.New(diag.UnknownParam, reference.Location(), "no %s in the workspace is named `%s`", kind.Kind, name).Suggesting(reference, best, false))
+		p.report(diag.New(diag.UnknownParam, reference.Location(), "no %s in the workspace is named `%s`", kind.Kind, name).
+			Suggesting(reference, best, false))
 	}
 }

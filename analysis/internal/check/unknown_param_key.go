@@ -27,7 +27,8 @@ func unknownParamKeys(x *expression) {
 		param := f.Sample.Doc
 		span := source.Span{Start: spans[0].Start, End: nameSpan(steps[len(steps)-1]).End}
 		d := ranked(x.diagnose(diag.UnknownParamKey, span, "the bound %s `%s` has no `%s`, so %s %s",
-			param.Kind, param.Name, path, x.affected(f), x.outcome(worst, "no such key")).WithRelated(f.Sample.Head(), "the keys that it has"), worst)
+			param.Kind, param.Name, path, x.affected(f), x.outcome(worst, "no such key")).
+			WithRelated(f.Sample.Head(), "the keys that it has"), worst)
 		best := diag.Suggest(f.Name, f.Choices)
 		switch {
 		case best == "" || x.Text[spans[0].Start:spans[0].End] != f.Name:

@@ -119,7 +119,8 @@ func (r resourceRule) checkName(entry *source.Node, name string) {
 	inGroups := r.catalog.Match(r.groups, []string{"*"}, []string{"*"})
 	rest := strings.TrimPrefix(entry.Text, name)
 	if meant := calledBy(inGroups, name); meant != nil {
-		r.report(r.warn(entry, "a rule names a resource by its lower-case plural, so `%s` matches nothing", name).Suggesting(entry, meant.Name+rest, true))
+		r.report(r.warn(entry, "a rule names a resource by its lower-case plural, so `%s` matches nothing", name).
+			Suggesting(entry, meant.Name+rest, true))
 		return
 	}
 	if slices.ContainsFunc(r.groups, r.foreign) {
@@ -151,7 +152,8 @@ func (r resourceRule) checkName(entry *source.Node, name string) {
 func calledBy(resources []*schema.Resource, name string) *schema.Resource {
 	name = strings.ToLower(name)
 	for _, r := range resources {
-		if name == r.Name || name == r.Singular || name == r.Name+"."+r.Group || name == r.Singular+"s" || slices.Contains(r.ShortNames, name) {
+		if name == r.Name || name == r.Singular || name == r.Name+"."+r.Group ||
+			name == r.Singular+"s" || slices.Contains(r.ShortNames, name) {
 			return r
 		}
 	}
@@ -175,7 +177,8 @@ func (r resourceRule) wrongGroup(entry *source.Node, home *schema.Resource) bool
 	for _, group := range r.rule.Get("apiGroups").Items() {
 		resources := r.catalog.Resources(group.Text)
 		if len(resources) == 0 {
-			d := r.warn(group, "there is no group `%s`, so this matches nothing; did you mean %s?", group.Text, groupNames([]string{home.Group}))
+			d := r.warn(group, "there is no group `%s`, so this matches nothing; did you mean %s?",
+				group.Text, groupNames([]string{home.Group}))
 			r.report(d.WithFix(diag.Fix{Title: fmt.Sprintf("Change to %q", home.Group), Edits: group.SetText(home.Group)}))
 			return true
 		}
@@ -218,7 +221,8 @@ func (r resourceRule) checkRequests(entry *source.Node, matched []*schema.Resour
 	case len(possible) == 0:
 		r.report(r.warn(entry, "`%s` can only be read, and reads do not go through admission; guard it with RBAC", entry.Text))
 	case len(operations.Items()) > 0 && !operations.Templated() && !slices.ContainsFunc(operations.Strings(), reaches):
-		d := r.warn(entry, "requests for `%s` are admitted as %s, never as %s, so this matches nothing", entry.Text, listing(possible, "or"), listing(operations.Strings(), "or"))
+		d := r.warn(entry, "requests for `%s` are admitted as %s, never as %s, so this matches nothing",
+			entry.Text, listing(possible, "or"), listing(operations.Strings(), "or"))
 		fix := diag.Fix{Title: "Add operation " + possible[0], Edits: r.rule.AppendItem("operations", possible[0])}
 		if len(r.rule.Entries()) == 1 {
 			fix = diag.Fix{Title: "Change the operation to " + possible[0], Edits: r.rule.SetField("operations", possible[:1])}

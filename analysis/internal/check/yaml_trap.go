@@ -174,7 +174,8 @@ func foldedComment(p *pass, e policy.Expression) bool {
 			continue
 		}
 		at.Span.End = at.File.LineAround(at.Span.Start).End
-		d := diag.New(diag.YAMLTrap, at, "YAML joins the next line to this comment, so the server never sees the code there; use a `|` block")
+		d := diag.New(diag.YAMLTrap, at,
+			"YAML joins the next line to this comment, so the server never sees the code there; use a `|` block")
 		if e.Node.Style == source.Folded {
 			d = d.WithFix(diag.Fix{Title: "Keep the line breaks with `|`", Edits: e.Node.SetBlockStyle("|"), Safe: true})
 		}
@@ -192,7 +193,9 @@ func doubledQuote(p *pass, site *policy.Site) {
 	}
 	written := node.Location().Text()
 	if meant := written[1 : len(written)-1]; strings.Contains(meant, "''") && parsesAsCEL(meant) {
-		d := diag.New(diag.YAMLTrap, node.Location(), "between single quotes YAML reads `''` as one quote, so CEL's empty string is lost; use double quotes")
-		p.trapped(site, d.WithFix(diag.Fix{Title: "Change the quotes", Edits: []source.Edit{{Span: node.Span, Text: source.Quote(meant)}}}), 0)
+		d := diag.New(diag.YAMLTrap, node.Location(),
+			"between single quotes YAML reads `''` as one quote, so CEL's empty string is lost; use double quotes")
+		p.trapped(site, d.WithFix(diag.Fix{Title: "Change the quotes", Edits: []source.Edit{{Span: node.Span, Text: source.Quote(meant)}}}),
+			0)
 	}
 }

@@ -68,7 +68,8 @@ func blockEnd(file *source.File, key source.Span) int {
 func firstExpression(text string, inFlow bool) (string, bool) {
 	const attempts = 64
 	for i, tried := 1, 0; i <= len(text) && tried < attempts; i++ {
-		if i == len(text) || text[i] == '#' && strings.ContainsRune(" \t\n", rune(text[i-1])) || inFlow && strings.ContainsRune(",}]", rune(text[i])) {
+		if i == len(text) || text[i] == '#' && strings.ContainsRune(" \t\n", rune(text[i-1])) ||
+			inFlow && strings.ContainsRune(",}]", rune(text[i])) {
 			if candidate := strings.TrimSpace(text[:i]); parsesAsCEL(candidate) {
 				return candidate, true
 			}

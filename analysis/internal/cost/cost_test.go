@@ -62,7 +62,8 @@ func serverCosts(t *testing.T, doc *source.Document) map[string]uint64 {
 	}
 	for i, version := range crd.Spec.Versions {
 		if s, _ := apiextensions.GetSchemaForVersion(crd, version.Name); s != nil {
-			visit(s.OpenAPIV3Schema, validation.RootCELContext(s.OpenAPIV3Schema), field.NewPath("spec", "versions").Index(i).Child("schema", "openAPIV3Schema"))
+			visit(s.OpenAPIV3Schema, validation.RootCELContext(s.OpenAPIV3Schema),
+				field.NewPath("spec", "versions").Index(i).Child("schema", "openAPIV3Schema"))
 		}
 	}
 	return costs

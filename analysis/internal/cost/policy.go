@@ -81,7 +81,9 @@ func (m *estimator) withRanges(e policy.Expression) policy.Expression {
 	env, err := e.Env.Extend(cel.CostEstimatorOptions(checker.OverloadCostEstimate("lists_range",
 		func(_ checker.CostEstimator, _ *checker.AstNode, args []checker.AstNode) *checker.CallEstimate {
 			size := atMost(m.count(e, writtenAs(e, args[0].Expr())))
-			return &checker.CallEstimate{CostEstimate: size.AsCost().Add(checker.FixedCostEstimate(common.ListCreateBaseCost + 1)), ResultSize: size}
+			return &checker.CallEstimate{
+				CostEstimate: size.AsCost().Add(checker.FixedCostEstimate(common.ListCreateBaseCost + 1)), ResultSize: size,
+			}
 		})))
 	if err != nil {
 		return e
@@ -178,7 +180,8 @@ func (m *estimator) size(e policy.Expression, n *policy.Node) uint64 {
 var keepSize = []string{"filter", "map", "transformList", "transformMap", "sortBy", "sort", "distinct", "reverse", "value"}
 
 func holdsContainers(field string) bool {
-	return slices.Contains([]string{"containers", "initContainers", "ephemeralContainers"}, field) || strings.HasSuffix(field, "ontainerStatuses")
+	return slices.Contains([]string{"containers", "initContainers", "ephemeralContainers"}, field) ||
+		strings.HasSuffix(field, "ontainerStatuses")
 }
 
 func (m *estimator) sizeOfSchema(t *schema.Type) uint64 {

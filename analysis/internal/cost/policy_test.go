@@ -23,7 +23,9 @@ func podOf(sizes Sizes) map[string]any {
 	for i := range sizes.Containers {
 		containers = append(containers, map[string]any{"name": text(i), "image": text(i), "env": env})
 	}
-	return map[string]any{"metadata": map[string]any{"labels": labels}, "spec": map[string]any{"containers": containers, "initContainers": containers}}
+	return map[string]any{
+		"metadata": map[string]any{"labels": labels}, "spec": map[string]any{"containers": containers, "initContainers": containers},
+	}
 }
 
 // These expressions never stop early, so on an object of the assumed sizes they cost about their estimate.
@@ -41,8 +43,10 @@ func TestPolicyEstimatesAreNearTheMeasuredCost(t *testing.T) {
 		"object.metadata.labels.all(k, object.metadata.labels[k].lowerAscii() == k)",
 	} {
 		doc := source.NewFile("policy.yaml", fmt.Sprintf(
-			"{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, spec: {validations: [{expression: %q}]}}", text)).Documents()[0]
-		estimates, _ := Policy(policy.Compile(model.Host.Sites(doc), 0), sizes, func(*policy.Site, *policy.Node) []*schema.Type { return nil })
+			"{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, spec: {validations: [{expression: %q}]}}",
+			text)).Documents()[0]
+		estimates, _ := Policy(policy.Compile(model.Host.Sites(doc), 0), sizes,
+			func(*policy.Site, *policy.Node) []*schema.Type { return nil })
 		e := estimates[0]
 		program, err := e.Expression.Env.Program(e.Expression.Checked, cel.CostTracking(&library.CostEstimator{}))
 		if err != nil {

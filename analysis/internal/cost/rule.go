@@ -19,7 +19,8 @@ func Rules(expressions []policy.Expression) ([]Estimate, []Budget) {
 	var budgets []Budget
 	for i, e := range expressions {
 		recost := func(r resizing) uint64 { return ruleCost(e, r) }
-		estimates = append(estimates, Estimate{Expression: e, Cost: recost(resizing{}), Limit: validation.StaticEstimatedCostLimit, recost: recost})
+		estimates = append(estimates,
+			Estimate{Expression: e, Cost: recost(resizing{}), Limit: validation.StaticEstimatedCostLimit, recost: recost})
 		if i == 0 || e.Version != expressions[i-1].Version {
 			name := "the rules of version " + e.Version.Get("name").Str()
 			budgets = append(budgets, Budget{Budget: policy.Budget{Name: name, Limit: validation.StaticEstimatedCRDCostLimit}})

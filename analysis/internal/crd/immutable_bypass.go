@@ -85,7 +85,8 @@ func watched(field *schema.Field, owner *schema.Type, rules map[*source.Node][]p
 					if transition || above == owner && demanded(node, owner, rules) {
 						return true
 					}
-				case transition && node.Name == operators.Equals && holds(node.Args[0].SchemaFrom(above), owner) && holds(node.Args[1].SchemaFrom(above), owner):
+				case transition && node.Name == operators.Equals && holds(node.Args[0].SchemaFrom(above), owner) &&
+					holds(node.Args[1].SchemaFrom(above), owner):
 					return true
 				}
 			}
@@ -172,7 +173,8 @@ func bypassed(e policy.Expression, self *schema.Type, field *schema.Field, owner
 		subject = fmt.Sprintf("`%s` is inside the optional `%s`", self.Node.Name, field.JSONName)
 	}
 	d := diag.New(diag.ImmutableBypass, e.Location(e.Root.Span).FirstLines(),
-		"%s, and this rule runs only when it is in both the old and the new object: one update can remove it, and the next set it to anything; "+
+		"%s, and this rule runs only when it is in both the old and the new object: one update can remove it, "+
+			"and the next set it to anything; "+
 			"make it required, or add `has(self.%s) || !has(oldSelf.%[2]s)` to the rules of its parent", subject, field.Name)
 	// Hardly anyone sends an object with no spec at all, and only its own controller writes a status.
 	if path := field.Type().Path; path == "spec" || path == "status" || strings.HasPrefix(path, "status.") {

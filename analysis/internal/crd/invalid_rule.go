@@ -18,7 +18,8 @@ func checkTyped(r *policy.Review, e policy.Expression) {
 		leaf = cmp.Or(leaf.Get("items"), leaf.Get("additionalProperties"))
 	}
 	if e.Self == nil && !r.Doc.Partial && leaf.Get("type") == nil && leaf.Get("x-kubernetes-preserve-unknown-fields").Value() == true {
-		r.Report(diag.New(diag.InvalidDocument, e.Owner.Get(rulesKey).Key.Location(), "the server cannot compile rules for a value with no `type`; give it one").
+		r.Report(diag.New(diag.InvalidDocument, e.Owner.Get(rulesKey).Key.Location(),
+			"the server cannot compile rules for a value with no `type`; give it one").
 			WithRelated(leaf.Head(), "this has no type"))
 	}
 }
@@ -58,7 +59,8 @@ func checkOldSelf(r *policy.Review, e policy.Expression) {
 	oldSelf := e.Root.Mention("oldSelf")
 	if oldSelf == nil {
 		if option := e.Node.Parent.Get("optionalOldSelf"); !option.IsNull() && !e.Node.Templated() {
-			r.Report(diag.New(diag.InvalidDocument, option.Key.Location(), "`optionalOldSelf` may not be set on a rule that does not read `oldSelf`"))
+			r.Report(diag.New(diag.InvalidDocument, option.Key.Location(),
+				"`optionalOldSelf` may not be set on a rule that does not read `oldSelf`"))
 		}
 		return
 	}

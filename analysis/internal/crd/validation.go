@@ -40,7 +40,9 @@ func checkRules(r *policy.Review) policy.Adapter {
 			continue
 		}
 		checkOldSelf(r, e)
-		rules.doubted[e.Node] = slices.ContainsFunc(defaultsOf(e.Owner), func(value *source.Node) bool { return !holdsOf(r.Context, e, value.Value()) })
+		rules.doubted[e.Node] = slices.ContainsFunc(defaultsOf(e.Owner), func(value *source.Node) bool {
+			return !holdsOf(r.Context, e, value.Value())
+		})
 	}
 	return rules
 }
@@ -110,7 +112,8 @@ var renamed = []string{
 
 // hoisted are moved up to the internal spec where all versions have the same.
 var hoisted = map[string]string{
-	"validation": "schema", "subresources": "subresources", "additionalPrinterColumns": "additionalPrinterColumns", "selectableFields": "selectableFields",
+	"validation": "schema", "subresources": "subresources", "additionalPrinterColumns": "additionalPrinterColumns",
+	"selectableFields": "selectableFields",
 }
 
 func (a adapter) Sources(name string) []fieldpath.Path {

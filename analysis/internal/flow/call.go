@@ -75,7 +75,8 @@ func (w *walker) mergeLists(lists value) variant {
 		for _, m := range list.contents.members {
 			m.when = w.and(m.when, list.when)
 			i := slices.IndexFunc(merged.members[:earlier], func(other member) bool {
-				return other.key.same(m.key) && slices.EqualFunc(other.value, m.value, func(a, b variant) bool { return a.when == b.when && a.same(b) }) &&
+				return other.key.same(m.key) &&
+					slices.EqualFunc(other.value, m.value, func(a, b variant) bool { return a.when == b.when && a.same(b) }) &&
 					!w.overlap(other.when, m.when)
 			})
 			if i >= 0 {
@@ -84,7 +85,8 @@ func (w *walker) mergeLists(lists value) variant {
 				merged.members = append(merged.members, m)
 			}
 		}
-		merged.more, merged.sources = w.or(merged.more, w.and(list.when, list.contents.more)), appendNew(merged.sources, list.contents.sources...)
+		merged.more, merged.sources = w.or(merged.more, w.and(list.when, list.contents.more)),
+			appendNew(merged.sources, list.contents.sources...)
 	}
 	return w.collection(w.defined(lists), merged, false)
 }
@@ -144,7 +146,8 @@ func (w *walker) interpret(name string, when cond, args []variant) value {
 	case name == operators.Add && (isList || last.CEL.Kind() == types.ListKind):
 		a, b := w.contentsOf(first), w.contentsOf(last)
 		return value{w.collection(when, &contents{
-			members: slices.Concat(a.members, b.members), more: w.or(a.more, b.more), sources: appendNew(slices.Clone(a.sources), b.sources...),
+			members: slices.Concat(a.members, b.members), more: w.or(a.more, b.more),
+			sources: appendNew(slices.Clone(a.sources), b.sources...),
 		}, false)}
 	case !isList:
 	case name == "distinct" || name == "reverse" || name == "slice" || name == "sort":

@@ -189,7 +189,8 @@ func (u *unit) typeError(key checkKey, v *checkSummary) *Finding {
 		}
 	}
 	// Code that nothing reaches may be meant for a kind that is not known, so only a near miss counts there.
-	if f := v.failed[unreachable]; f != nil && !v.passed[unreachable] && f.Problem == UnknownField && diag.Suggest(f.Name, f.Choices) != "" {
+	if f := v.failed[unreachable]; f != nil && !v.passed[unreachable] &&
+		f.Problem == UnknownField && diag.Suggest(f.Name, f.Choices) != "" {
 		return f
 	}
 	return nil

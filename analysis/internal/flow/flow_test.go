@@ -35,7 +35,8 @@ spec:
   variables: [%s]
   validations: [{expression: %s}]
 `, resources, strings.Join(variables, ", "), strconv.Quote(texts[len(texts)-1]))).Documents()[0]
-	expressions := Analyze(t.Context(), Input{World: lookup.Alone(doc.File), Expressions: policy.Compile(testHosts.Sites(doc), 0), budget: limits}).Expressions
+	expressions := Analyze(t.Context(),
+		Input{World: lookup.Alone(doc.File), Expressions: policy.Compile(testHosts.Sites(doc), 0), budget: limits}).Expressions
 	return expressions[len(expressions)-1]
 }
 
@@ -100,10 +101,13 @@ var optionalFields = []string{"hostPID", "hostIPC", "hostNetwork"}
 func randomCondition(random *rand.Rand, depth int) string {
 	field := optionalFields[random.IntN(len(optionalFields))]
 	if depth == 0 {
-		forms := []string{"has(object.spec.%s)", "has(object.spec.%s)", "object.spec.%s == true", "object.spec.?%s.orValue(false)", "'%s' in object.spec"}
+		forms := []string{
+			"has(object.spec.%s)", "has(object.spec.%s)", "object.spec.%s == true", "object.spec.?%s.orValue(false)", "'%s' in object.spec",
+		}
 		return fmt.Sprintf(forms[random.IntN(len(forms))], field)
 	}
-	forms := []string{"(@ && @)", "(@ || @)", "!(@)", "(@ ? @ : @)", "((@) == (@))", "[dyn(@), dyn(@)].all(x, x)", "[1, 2].exists(x, x == 1 ? @ : @)",
+	forms := []string{"(@ && @)", "(@ || @)", "!(@)", "(@ ? @ : @)", "((@) == (@))", "[dyn(@), dyn(@)].all(x, x)",
+		"[1, 2].exists(x, x == 1 ? @ : @)",
 		"((@ ? [1] : []) + (@ ? [1, 2] : [])).exists(x, x == 2 || @)"}
 	parts := strings.Split(forms[random.IntN(len(forms))], "@")
 	for i := range parts[1:] {
@@ -192,11 +196,13 @@ spec:
   matchConstraints: {resourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments]}]}
   validations:
     - expression: "[%s].all(k, object.metadata.?labels[?k].hasValue())"
-    - expression: "oldObject == null || [%[1]s].all(k, object.metadata.?labels[?k].orValue('') == oldObject.metadata.?labels[?k].orValue(''))"
+    - expression: "oldObject == null ||
+          [%[1]s].all(k, object.metadata.?labels[?k].orValue('') == oldObject.metadata.?labels[?k].orValue(''))"
     - expression: "oldObject == null || [%[1]s].all(k, object.metadata.labels[k] == oldObject.metadata.labels[k])"
 `, strings.Join(keys, ", "))).Documents()[0]
 	tenth := budget{steps: defaultBudget.steps / 10, visits: defaultBudget.visits / 10}
-	expressions := Analyze(t.Context(), Input{World: lookup.Alone(doc.File), Expressions: policy.Compile(testHosts.Sites(doc), 0), budget: tenth}).Expressions
+	expressions := Analyze(t.Context(),
+		Input{World: lookup.Alone(doc.File), Expressions: policy.Compile(testHosts.Sites(doc), 0), budget: tenth}).Expressions
 	for i, e := range expressions {
 		if e.Incomplete != nil || len(e.Findings) != []int{0, 0, 4}[i] {
 			t.Errorf("validation %d has %d findings, and is incomplete at %v", i, len(e.Findings), e.Incomplete)
@@ -207,14 +213,18 @@ spec:
 // Operands of every sort meet every sort of use, right or wrong.
 func TestNothingPanics(t *testing.T) {
 	operands := []string{
-		"object", "oldObject", "object.spec.containers", "object.metadata.labels", "object.spec.?hostname", "object.kind", "request.options",
+		"object", "oldObject", "object.spec.containers", "object.metadata.labels",
+		"object.spec.?hostname", "object.kind", "request.options",
 		"null", "1", "b'a'", "[]", "{}", "[[1]]", "{'a': object}", "optional.none()", "string", "type(object)", "quantity('1')", "nothing",
 		"authorizer", "variables", "size(object.spec.containers)", "dyn(1)", "google.protobuf.Duration{seconds: 1}", "optional.of(null)",
 	}
 	uses := []string{
-		"@.f", "@.?f", "has(@.f)", "@[@]", "@[?@]", "@ + @", "@ == @", "@ in @", "@ < @", "size(@)", "@ && @", "@ ? @ : @", "[?@]", "{@: @}", "{?@: @}",
-		"@.all(x, x == @)", "@.map(x, @)", "@.filter(x, x)", "@.transformMap(k, v, v)", "@.exists_one(x, @)", "@.sortBy(x, x)", "@.optMap(x, x)",
-		"@.orValue(@)", "@.or(@)", "@.value()", "@.first()", "@.flatten()", "@.indexOf(@)", "@.slice(@, @)", "optional.ofNonZeroValue(@)", "dyn(@)", "-@",
+		"@.f", "@.?f", "has(@.f)", "@[@]", "@[?@]", "@ + @", "@ == @", "@ in @", "@ < @",
+		"size(@)", "@ && @", "@ ? @ : @", "[?@]", "{@: @}", "{?@: @}",
+		"@.all(x, x == @)", "@.map(x, @)", "@.filter(x, x)", "@.transformMap(k, v, v)",
+		"@.exists_one(x, @)", "@.sortBy(x, x)", "@.optMap(x, x)",
+		"@.orValue(@)", "@.or(@)", "@.value()", "@.first()", "@.flatten()", "@.indexOf(@)",
+		"@.slice(@, @)", "optional.ofNonZeroValue(@)", "dyn(@)", "-@",
 	}
 	random := rand.New(rand.NewPCG(5, 6))
 	var build func(depth int) string
@@ -243,7 +253,8 @@ func TestNothingPanics(t *testing.T) {
 
 func BenchmarkWildcard(b *testing.B) {
 	for b.Loop() {
-		analyzeOn(b, `"*"`, "!has(object.metadata.labels) || object.metadata.labels.all(k, !k.startsWith('a') || object.metadata.labels[k] != '')")
+		analyzeOn(b, `"*"`,
+			"!has(object.metadata.labels) || object.metadata.labels.all(k, !k.startsWith('a') || object.metadata.labels[k] != '')")
 	}
 }
 

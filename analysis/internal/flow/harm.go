@@ -31,7 +31,8 @@ type harm struct {
 
 // harmOf weighs a failure against the rules that may refuse a request first. applies is what it takes for its rule to run.
 func (w *walker) harmOf(f failure, applies cond, refusals refusalSet) harm {
-	if f.when == never || f.when == undecided || !slices.Contains([]Problem{Absent, Null, EmptyOptional, NotInParam, UnknownField}, f.problem) {
+	if f.when == never || f.when == undecided ||
+		!slices.Contains([]Problem{Absent, Null, EmptyOptional, NotInParam, UnknownField}, f.problem) {
 		return harm{when: f.when}
 	}
 	if t := f.term; f.problem == Absent && t.field != nil && t.field.Node() != nil && t.field.Presence == schema.Validated &&

@@ -23,7 +23,8 @@ func (w *walker) known(t *term) cond {
 		if when == always {
 			break
 		}
-		if twin := counterpart(t, p.item); twin != nil && twin != t && w.andNot(w.and(p.when, w.hasItems(p.item.parent)), twin.present) == never {
+		if twin := counterpart(t, p.item); twin != nil && twin != t &&
+			w.andNot(w.and(p.when, w.hasItems(p.item.parent)), twin.present) == never {
 			when = w.or(when, p.when)
 		}
 	}

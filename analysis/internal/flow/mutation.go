@@ -121,12 +121,14 @@ func (w *walker) writeMember(m member, at nodeRef, to destination) {
 	default:
 		field, check := typ.Field(name), checkKey{m.at, false}
 		if field == nil && !typ.Open {
-			w.failOnTypes(check, m.when, cause{problem: UnknownField, name: name, term: to.place}, variant{Type: Type{CEL: objectType, Schema: typ}})
+			w.failOnTypes(check, m.when, cause{problem: UnknownField, name: name, term: to.place},
+				variant{Type: Type{CEL: objectType, Schema: typ}})
 			return
 		}
 		inner.place = w.child(to.place, name, field)
 		if field != nil && to.merged && slices.ContainsFunc(m.value, func(v variant) bool { return setsAtomic(v, field.Type()) }) {
-			w.failOnTypes(check, m.when, cause{problem: Atomic, term: inner.place}, variant{Type: Type{CEL: objectType, Schema: field.Type()}})
+			w.failOnTypes(check, m.when, cause{problem: Atomic, term: inner.place},
+				variant{Type: Type{CEL: objectType, Schema: field.Type()}})
 			return
 		}
 		w.acceptTypes(check, m.when)

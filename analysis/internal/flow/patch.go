@@ -220,7 +220,9 @@ func (w *walker) stepInto(op patchOperation, t *term, rest []segment) (next *ter
 		if s.at.node != nil {
 			at = s.at
 		}
-		w.mayFail(op.when, cause{nodeRef: at, problem: problem, term: t, name: name, choices: fieldNames(typ), got: []Type{{CEL: celType(typ, 0), Schema: typ}}})
+		w.mayFail(op.when, cause{
+			nodeRef: at, problem: problem, term: t, name: name, choices: fieldNames(typ), got: []Type{{CEL: celType(typ, 0), Schema: typ}},
+		})
 	}
 	if typ.Kind == schema.Map && typ.Elem().Elem() == nil && typ.Elem().Kind != schema.Object && typ.Elem().Kind != schema.Any {
 		if key := slashedKey(rest); key != "" || s.term != nil && !s.escaped && isLabelKey(s.term) {

@@ -69,7 +69,8 @@ func (w *walker) implied(t *term) cond {
 		choices := EnumOf(neighbour.schema)
 		noOther := condOf(len(choices) > 0)
 		for _, choice := range choices {
-			if !slices.ContainsFunc(implications, func(i schema.Implication) bool { return i.Neighbour == implication.Neighbour && i.Value == choice }) {
+			if !slices.ContainsFunc(implications,
+				func(i schema.Implication) bool { return i.Neighbour == implication.Neighbour && i.Value == choice }) {
 				noOther = w.andNot(noOther, w.is(neighbour, types.String(choice)))
 			}
 		}

@@ -78,7 +78,10 @@ func Convert(internal runtime.Object, version schema.GroupVersion) (runtime.Obje
 func malformed(value map[string]any, decode func(any) error) Problem {
 	path, part, err := narrow(value, decode)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return Problem{Path: path, Message: fmt.Sprintf("%s must be %s, not %s", path.AsServer(), describeType(mismatch.Type), describeJSON(mismatch.Value))}
+		return Problem{
+			Path: path, Message: fmt.Sprintf("%s must be %s, not %s", path.AsServer(),
+				describeType(mismatch.Type), describeJSON(mismatch.Value)),
+		}
 	}
 	if secret.Of(value).At(path...) == secret.Hidden {
 		return Problem{Path: path, Message: fmt.Sprintf("%s must be base64, or be under stringData: %v", path.AsServer(), err)}

@@ -37,5 +37,6 @@ func manifestWithoutSchema(r *policy.Review, entry Entry, targets []Manifest) {
 	}
 	kind := targets[i].Kind
 	r.Report(diag.New(diag.NoSchema, entry.Identifier().Get("resource").Head(),
-		"there is no schema for %s of %s, so the fields that these rules read are not checked; %s", kind.Kind, kind.GroupVersion(), diag.SchemaAdvice))
+		"there is no schema for %s of %s, so the fields that these rules read are not checked; %s",
+		kind.Kind, kind.GroupVersion(), diag.SchemaAdvice))
 }

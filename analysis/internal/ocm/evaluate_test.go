@@ -48,9 +48,12 @@ func TestWholeMessages(t *testing.T) {
 		budget uint64
 		want   []string
 	}{
-		"13: a well-known rule is charged too": {"- {condition: Complete, type: WellKnownConditions, message: x}", 1, []string{fails + overrun}},
+		"13: a well-known rule is charged too": {
+			"- {condition: Complete, type: WellKnownConditions, message: x}", 1, []string{fails + overrun},
+		},
 		"14: the limit of one expression": {
-			rule("object.l.all(a, object.l.all(b, a+b >= 0))"), manifestBudget, []string{fails + "operation cancelled: actual cost limit exceeded"},
+			rule("object.l.all(a, object.l.all(b, a+b >= 0))"), manifestBudget,
+			[]string{fails + "operation cancelled: actual cost limit exceeded"},
 		},
 		"rules share the budget, and an overrun is not charged": {
 			strings.Repeat(rule(costly), 11) + rule(cheap), manifestBudget,

@@ -69,8 +69,10 @@ var testSchema = sync.OnceValue(func() *shape.Schema {
 		reflect.TypeFor[reason]():             shape.Enum(evaluated, expressionError, internalError, invalidRule, aggregated),
 		reflect.TypeFor[texts]():              {Types: []string{"string", "array"}, Items: &shape.Schema{Type: "string"}},
 		reflect.TypeFor[suite.ObjectSource](): suite.ObjectSchema(),
-		reflect.TypeFor[workSource]():         shape.AnyOf(&shape.Schema{Type: "string"}, shape.Of[pickedWork](nil), objectForms[len(objectForms)-1]),
+		reflect.TypeFor[workSource](): shape.AnyOf(&shape.Schema{Type: "string"},
+			shape.Of[pickedWork](nil), objectForms[len(objectForms)-1]),
 	}
-	overrides[reflect.TypeFor[expectation]()] = shape.AnyOf(append(statuses, &shape.Schema{Type: "null"}, shape.Of[expectation](overrides))...)
+	overrides[reflect.TypeFor[expectation]()] = shape.AnyOf(append(statuses,
+		&shape.Schema{Type: "null"}, shape.Of[expectation](overrides))...)
 	return shape.Of[testFile](overrides)
 })

@@ -45,7 +45,8 @@ func entriesWithRules(root *source.Node) []policy.Site {
 // The agent looks at the type of a result only once it has one, so dyn will do.
 var (
 	conditionRule = &policy.Role{
-		Name: "condition rule", Purpose: policy.Condition, Inputs: []*policy.Input{objectInput}, Results: []*cel.Type{cel.BoolType, cel.DynType},
+		Name: "condition rule", Purpose: policy.Condition, Inputs: []*policy.Input{objectInput},
+		Results:   []*cel.Type{cel.BoolType, cel.DynType},
 		CostLimit: celconfig.PerCallLimit, Budget: &policy.Budget{Name: "the condition rules of one manifest", Limit: manifestBudget},
 	}
 	conditionMessage = &policy.Role{
@@ -54,6 +55,7 @@ var (
 	}
 	objectInput = &policy.Input{Name: "object", Doc: "The manifest as it stands in the managed cluster."}
 	resultInput = &policy.Input{
-		Name: "result", Doc: "Whether the condition holds.", IsVerdict: true, Declare: func(*policy.Declarer) *cel.Type { return cel.BoolType },
+		Name: "result", Doc: "Whether the condition holds.", IsVerdict: true,
+		Declare: func(*policy.Declarer) *cel.Type { return cel.BoolType },
 	}
 )

@@ -101,11 +101,13 @@ func (c *testCase) judge(want *source.Node, all answer) []suite.Failure {
 			fail(want, "", "", "the rule for %s fails on %s: %s\nmend the rule, or expect that with `reason: %s`",
 				want.Name, got.origins()[i].manifest, got.origins()[i].Message, got.Reason)
 		case given != nil && given.Text != string(got.Reason):
-			fail(given, given.Text, string(got.Reason), "expected the reason of %s to be %s, got %s: %s", want.Name, given.Text, got.Reason, got.Message)
+			fail(given, given.Text, string(got.Reason), "expected the reason of %s to be %s, got %s: %s",
+				want.Name, given.Text, got.Reason, got.Message)
 		}
 		for _, text := range textsOf(want.Get("message")) {
 			if !strings.Contains(got.Message, text) {
-				fail(want.Get("message"), text, got.Message, "expected a message of %s that contains %q, got: %s", want.Name, text, got.Message)
+				fail(want.Get("message"), text, got.Message, "expected a message of %s that contains %q, got: %s",
+					want.Name, text, got.Message)
 			}
 		}
 	}
@@ -173,7 +175,8 @@ func (c *testCase) notes(got answer) []string {
 			if origin.errored() && want == nil {
 				notes = append(notes, fmt.Sprintf("the rule for %s fails on %s: %s", origin.Type, origin.manifest, origin.Message))
 			} else if origin.messageFailed && want.Get("message") == nil {
-				notes = append(notes, fmt.Sprintf("the message expression of %s fails on %s: %s", origin.Type, origin.manifest, origin.Message))
+				notes = append(notes, fmt.Sprintf("the message expression of %s fails on %s: %s",
+					origin.Type, origin.manifest, origin.Message))
 			}
 		}
 	}
@@ -211,7 +214,8 @@ func expectationFor(c condition, old *source.Node) any {
 	if errored || old.Get("reason") != nil {
 		fields["reason"] = string(c.Reason)
 	}
-	if given := old.Get("message"); given != nil && !slices.ContainsFunc(textsOf(given), func(text string) bool { return !strings.Contains(c.Message, text) }) {
+	if given := old.Get("message"); given != nil &&
+		!slices.ContainsFunc(textsOf(given), func(text string) bool { return !strings.Contains(c.Message, text) }) {
 		fields["message"] = given.Value()
 	} else if given != nil || errored {
 		fields["message"], _, _ = strings.Cut(c.Message, "\n")

@@ -17,9 +17,12 @@ import (
 var libraries = sync.OnceValue(func() *cel.Env {
 	return policy.MustEnv(cel.NewEnv(
 		cel.OptionalTypes(), ext.Strings(),
-		library.Lists(), library.Regex(), library.URLs(), library.Quantity(), library.IP(), library.CIDR(), library.Format(), library.SemverLib(),
+		library.Lists(), library.Regex(), library.URLs(), library.Quantity(), library.IP(),
+		library.CIDR(), library.Format(), library.SemverLib(),
 		cel.Function("hasConditions",
-			cel.FunctionDocs("Whether the value is a map whose conditions are a list with items. It is false for any other value, but reading the argument can still fail."),
+			cel.FunctionDocs(
+				"Whether the value is a map whose conditions are a list with items. It is false for any other value, "+
+					"but reading the argument can still fail."),
 			cel.Overload("hasConditions_dyn", []*cel.Type{cel.DynType}, cel.BoolType, cel.UnaryBinding(hasConditions))),
 	))
 })

@@ -78,11 +78,14 @@ func (s *testSuite) readWork() *source.Document {
 	case len(works) == 1:
 		return works[0]
 	case len(works) > 1:
-		s.Problemf(s.workField(), "%d works could be meant (%s); pick one with `work: {from: PATH, name: NAME}`", len(works), suite.List(works))
+		s.Problemf(s.workField(), "%d works could be meant (%s); pick one with `work: {from: PATH, name: NAME}`",
+			len(works), suite.List(works))
 	case picked.Name != "":
 		s.Problemf(s.workField(), "%s has no work named %q; it has %s", picked.From, picked.Name, suite.List(docs))
 	default:
-		s.Problemf(s.workField(), "the work must be a ManifestWork, a ManifestWorkReplicaSet or an AddOnTemplate of open-cluster-management.io, but this gives %s", suite.List(docs))
+		s.Problemf(s.workField(),
+			"the work must be a ManifestWork, a ManifestWorkReplicaSet or an AddOnTemplate of open-cluster-management.io, "+
+				"but this gives %s", suite.List(docs))
 	}
 	return nil
 }

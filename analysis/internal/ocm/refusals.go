@@ -88,10 +88,12 @@ func (e Entry) conditionRefusals() []shape.Mistake {
 		switch first := seen[condition]; {
 		case !isText:
 		case condition == "" && rule.Get("type").Str() == CEL:
-			mistakes = append(mistakes, shape.Mistake{Node: node, Message: "Condition is required for CEL rules: name the condition that this rule sets"})
+			mistakes = append(mistakes,
+				shape.Mistake{Node: node, Message: "Condition is required for CEL rules: name the condition that this rule sets"})
 		case first != nil:
 			mistakes = append(mistakes, shape.Mistake{Node: node, Message: fmt.Sprintf(
-				"the rule on line %d also sets `%s`, and the hub refuses duplicates; one rule can have several expressions, which must all be true",
+				"the rule on line %d also sets `%s`, and the hub refuses duplicates; "+
+					"one rule can have several expressions, which must all be true",
 				first.Line(), condition)})
 		default:
 			seen[condition] = node

@@ -44,7 +44,10 @@ func TestACaseHasTheValuesOfWhatRan(t *testing.T) {
 	for _, value := range explain.Values(&admission.Trace{Rules: results[0].Steps(t.Context())}) {
 		got = append(got, fmt.Sprint(value.Location.Text(), " is ", value.Text))
 	}
-	want := []string{"has(object.status) is true", `object.status.phase is "Pending"`, "object.status.phase == 'Running' is false", `object.kind is "Pod"`}
+	want := []string{
+		"has(object.status) is true", `object.status.phase is "Pending"`, "object.status.phase == 'Running' is false",
+		`object.kind is "Pod"`,
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

@@ -42,7 +42,8 @@ func matchesNothing(entry Entry, manifests []Manifest) diag.Diagnostic {
 	id := entry.Identifier()
 	near := slices.DeleteFunc(slices.Clone(manifests), func(m Manifest) bool { return len(entry.Differences(m)) > 1 })
 	if len(near) == 0 {
-		return diag.New(diag.UnusedConditionRule, id.Head(), never+" this `group`, `resource`, `namespace` and `name`; copy them from the manifest")
+		return diag.New(diag.UnusedConditionRule, id.Head(),
+			never+" this `group`, `resource`, `namespace` and `name`; copy them from the manifest")
 	}
 	// A slip of the pen is likelier than another object of the same name.
 	m := near[max(0, slices.IndexFunc(near, func(m Manifest) bool {
@@ -65,7 +66,9 @@ func matchesNothing(entry Entry, manifests []Manifest) diag.Diagnostic {
 		d.Message += "`" + differs.Actual + "`"
 	}
 	return d.WithRelated(m.Node.Head(), "the nearest manifest").
-		WithFix(diag.Fix{Title: "Set " + differs.Key + " to " + source.Quote(differs.Actual), Edits: id.SetField(differs.Key, differs.Actual)})
+		WithFix(diag.Fix{
+			Title: "Set " + differs.Key + " to " + source.Quote(differs.Actual), Edits: id.SetField(differs.Key, differs.Actual),
+		})
 }
 
 // unusedInRule reports the parts of a rule that OCM passes over.
@@ -73,13 +76,15 @@ func unusedInRule(r *policy.Review, rule *source.Node, targets []Manifest) {
 	condition, isKnown := rule.Get("condition").Known()
 	if condition == Available {
 		r.Report(diag.New(diag.UnusedConditionRule, rule.Get("condition").Head(),
-			"`Available` is OCM's own condition, and is not rolled up to the work as those of rules are; choose another name, such as `Ready`"))
+			"`Available` is OCM's own condition, and is not rolled up to the work as those of rules are; "+
+				"choose another name, such as `Ready`"))
 	}
 	if rule.Get("type").Str() != WellKnown {
 		return
 	}
 	if list := rule.Get("celExpressions"); len(list.Items()) > 0 {
-		r.Report(diag.New(diag.UnusedConditionRule, list.Key.Location(), "a well-known rule ignores `celExpressions`; to run them, use `type: CEL`").
+		r.Report(diag.New(diag.UnusedConditionRule, list.Key.Location(),
+			"a well-known rule ignores `celExpressions`; to run them, use `type: CEL`").
 			WithFix(diag.Fix{Title: "Change the type to CEL", Edits: rule.SetField("type", CEL)}))
 		return
 	}
@@ -90,7 +95,8 @@ func unusedInRule(r *policy.Review, rule *source.Node, targets []Manifest) {
 	switch message := rule.Get("message"); {
 	case isKnown && len(targets) > 0 && !slices.ContainsFunc(targets, isBuiltin):
 		r.Report(diag.New(diag.UnusedConditionRule, rule.Get("type").Head(),
-			"this rule sets no condition on %s: the only well-known one is `Complete`, for a Job or a Pod; use `type: CEL` with `celExpressions`", targets[0]))
+			"this rule sets no condition on %s: the only well-known one is `Complete`, for a Job or a Pod; "+
+				"use `type: CEL` with `celExpressions`", targets[0]))
 	case message.Str() != "" && rule.Get("messageExpression").Str() == "":
 		r.Report(diag.New(diag.UnusedConditionRule, message.Key.Location(),
 			"a well-known rule has a message expression of its own, which wins over `message`; use `messageExpression`"))

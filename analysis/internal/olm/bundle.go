@@ -57,7 +57,8 @@ func (l Layout) Manifests() string {
 
 // Holds reports whether the folder is a bundle: its annotations say so, or there is a CSV among its manifests.
 func (l Layout) Holds(manifests []*source.File) bool {
-	return slices.ContainsFunc(l.annotations.Fields(), func(field *source.Node) bool { return strings.HasPrefix(field.Name, annotationPrefix) }) ||
+	return slices.ContainsFunc(l.annotations.Fields(),
+		func(field *source.Node) bool { return strings.HasPrefix(field.Name, annotationPrefix) }) ||
 		slices.ContainsFunc(manifests, HasCSV)
 }
 
@@ -72,7 +73,9 @@ func isCSV(doc *source.Document) bool {
 // Read makes a bundle of the files in the folder of manifests.
 func (l Layout) Read(folder string, files []*source.File) (*Bundle, error) {
 	b := &Bundle{annotations: l.annotations, Folder: folder}
-	files = slices.SortedFunc(slices.Values(files), func(a, b *source.File) int { return strings.Compare(filepath.Base(a.Path), filepath.Base(b.Path)) })
+	files = slices.SortedFunc(slices.Values(files), func(a, b *source.File) int {
+		return strings.Compare(filepath.Base(a.Path), filepath.Base(b.Path))
+	})
 	var broken error
 	for _, file := range files {
 		docs, name := file.Documents(), filepath.Base(file.Path)
@@ -126,7 +129,8 @@ func (b *Bundle) readCSV(doc *source.Document) error {
 	case doc.Name == "":
 		return fail(doc.Root, "the CSV has no metadata.name")
 	case strategy != "deployment":
-		return fail(doc.Root.Nearest("spec", "install", "strategy"), "unrecognized install strategy %q: OLM knows only \"deployment\"", strategy)
+		return fail(doc.Root.Nearest("spec", "install", "strategy"), "unrecognized install strategy %q: OLM knows only \"deployment\"",
+			strategy)
 	}
 	return nil
 }

@@ -134,8 +134,10 @@ func (in *installer) createManifests(ctx context.Context) error {
 		if object == nil {
 			step := eval.Step{Request: admission.Request{Object: manifest.Value}}
 			in.failure = &Failure{
-				Phase: phasePlan, Kind: kube.KindOf(manifest.Value).Kind, Name: step.Name(), Origin: manifest.Origin, Reason: "UnsupportedResource",
-				Consequence: `OLM does not install this kind from a bundle. The step's status is UnsupportedResource, and the plan stops with "the InstallPlan contains invalid data".`,
+				Phase: phasePlan, Kind: kube.KindOf(manifest.Value).Kind, Name: step.Name(),
+				Origin: manifest.Origin, Reason: "UnsupportedResource",
+				Consequence: `OLM does not install this kind from a bundle. The step's status is UnsupportedResource, ` +
+					`and the plan stops with "the InstallPlan contains invalid data".`,
 			}
 			return errStopped
 		}
@@ -161,7 +163,8 @@ func (in *installer) createRBAC(ctx context.Context) error {
 func (in *installer) deploy(ctx context.Context) error {
 	c, root := in.csv, in.bundle.csvManifest.Origin
 	c.Annotations = labels.Merge(c.Annotations, labels.Set{
-		"olm.operatorGroup": in.setting.group, "olm.operatorNamespace": c.Namespace, "olm.targetNamespaces": strings.Join(in.setting.targets, ","),
+		"olm.operatorGroup": in.setting.group, "olm.operatorNamespace": c.Namespace,
+		"olm.targetNamespaces": strings.Join(in.setting.targets, ","),
 	})
 	entries := c.Spec.Install.Spec.Deployments
 	origin := func(i int) *source.Node { return root.Nearest("spec", "install", "spec", "deployments", i) }
@@ -203,7 +206,8 @@ func failureOf(step *eval.Step) *Failure {
 	switch {
 	case step.Phase == phasePlan && forbidden:
 		failure.Reason = "Forbidden"
-		failure.Consequence = "The plan stops here, and what it has created stays. Since the reason is Forbidden, OLM retries the step forever."
+		failure.Consequence = "The plan stops here, and what it has created stays. Since the reason is Forbidden, " +
+			"OLM retries the step forever."
 	case step.Phase == phasePlan:
 		failure.Reason = "Failed"
 		failure.Consequence = "The plan stops here, and what it has created stays. The InstallPlan is Failed after 1 minute of retries."
@@ -215,7 +219,8 @@ func failureOf(step *eval.Step) *Failure {
 		failure.Consequence = "The InstallPlan completes, but the CSV becomes Failed with reason " + failure.Reason + "."
 	default:
 		failure.Reason = "install timeout"
-		failure.Consequence = `The Deployment gets no Pod. The CSV stays Installing, and after 5 minutes becomes Failed with "install timeout".`
+		failure.Consequence = `The Deployment gets no Pod. ` +
+			`The CSV stays Installing, and after 5 minutes becomes Failed with "install timeout".`
 	}
 	return failure
 }

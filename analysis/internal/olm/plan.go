@@ -23,7 +23,8 @@ type Property struct {
 // handling tells how the plan creates a kind that a bundle ships. OLM looks at the kind's name alone.
 func handling(kind string) (how ownership, namespaced, supported bool) {
 	switch kind {
-	case "Secret", "Service", "ConfigMap", "ServiceMonitor", "PrometheusRule", "PodDisruptionBudget", "VerticalPodAutoscaler", "NetworkPolicy":
+	case "Secret", "Service", "ConfigMap", "ServiceMonitor", "PrometheusRule",
+		"PodDisruptionBudget", "VerticalPodAutoscaler", "NetworkPolicy":
 		return byRef, true, true
 	case "PriorityClass", "ConsoleYAMLSample", "ConsoleQuickStart", "ConsoleCLIDownload", "ConsoleLink", "ConsolePlugin":
 		return byLabels, false, true
@@ -109,7 +110,9 @@ func (b *Bundle) dependencySubscription(c *csv, catalog string) metav1.Object {
 	pkg, channel := b.annotation("package.v1"), cmp.Or(b.annotation("channel.default.v1"), firstChannel)
 	subscription := &unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": csvAPIVersion, "kind": "Subscription",
-		"metadata": map[string]any{"name": strings.Join([]string{pkg, channel, catalogName, catalogNamespace}, "-"), "namespace": c.Namespace},
+		"metadata": map[string]any{
+			"name": strings.Join([]string{pkg, channel, catalogName, catalogNamespace}, "-"), "namespace": c.Namespace,
+		},
 		"spec": map[string]any{
 			"name": pkg, "channel": channel, "source": catalogName, "sourceNamespace": catalogNamespace,
 			"startingCSV": c.Name, "installPlanApproval": "Automatic",

@@ -21,7 +21,9 @@ func (c *csv) generatedRBAC() (objects []metav1.Object) {
 	}
 	for _, account := range slices.Sorted(maps.Keys(accounts)) {
 		if account != "default" {
-			serviceAccount := &corev1.ServiceAccount{TypeMeta: typeMeta("v1", "ServiceAccount"), ObjectMeta: metav1.ObjectMeta{Name: account, Namespace: c.Namespace}}
+			serviceAccount := &corev1.ServiceAccount{
+				TypeMeta: typeMeta("v1", "ServiceAccount"), ObjectMeta: metav1.ObjectMeta{Name: account, Namespace: c.Namespace},
+			}
 			c.claim(serviceAccount, byRef)
 			objects = append(objects, serviceAccount)
 		}
@@ -48,7 +50,9 @@ func (c *csv) grants(account string, permissions []permission, namespace string)
 		role := newRole(namespace, name, p.Rules)
 		binding := c.newBinding(namespace, name, role.Kind, name, account)
 		role.Labels = map[string]string{permissionsHashLabel: digest(p.Rules, "")}
-		binding.Labels = map[string]string{permissionsHashLabel: digest(map[string]any{"RoleRef": binding.RoleRef, "Subjects": binding.Subjects}, "")}
+		binding.Labels = map[string]string{
+			permissionsHashLabel: digest(map[string]any{"RoleRef": binding.RoleRef, "Subjects": binding.Subjects}, ""),
+		}
 		c.claim(role, how)
 		c.claim(binding, how)
 		roles, bindings = append(roles, role), append(bindings, binding)
@@ -58,7 +62,9 @@ func (c *csv) grants(account string, permissions []permission, namespace string)
 
 // newRole returns a Role or, with no namespace, a ClusterRole: their JSON differs only in the kind.
 func newRole(namespace, name string, rules []rbacv1.PolicyRule) *rbacv1.Role {
-	return &rbacv1.Role{TypeMeta: rbacType(namespace, "Role"), ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: namespace}, Rules: rules}
+	return &rbacv1.Role{
+		TypeMeta: rbacType(namespace, "Role"), ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: namespace}, Rules: rules,
+	}
 }
 
 // newBinding returns a RoleBinding or, with no namespace, a ClusterRoleBinding, for one of the operator's accounts.

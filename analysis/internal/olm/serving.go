@@ -60,12 +60,16 @@ func (c *csv) servingObjects(entry deploymentEntry) []metav1.Object {
 	secret := &corev1.Secret{
 		TypeMeta: typeMeta("v1", "Secret"), ObjectMeta: metav1.ObjectMeta{Name: secretName(entry.Name), Namespace: c.Namespace},
 		Type: corev1.SecretTypeTLS,
-		Data: map[string][]byte{corev1.TLSCertKey: []byte(placeholderPEM), corev1.TLSPrivateKeyKey: []byte(placeholderPEM), "olmCAKey": []byte(placeholderPEM)},
+		Data: map[string][]byte{
+			corev1.TLSCertKey: []byte(placeholderPEM), corev1.TLSPrivateKeyKey: []byte(placeholderPEM), "olmCAKey": []byte(placeholderPEM),
+		},
 	}
 	account := cmp.Or(entry.Spec.Template.Spec.ServiceAccountName, "default")
 	objects := []metav1.Object{
 		service, secret,
-		newRole(c.Namespace, secret.Name, []rbacv1.PolicyRule{{Verbs: []string{"get"}, APIGroups: []string{""}, Resources: []string{"secrets"}, ResourceNames: []string{secret.Name}}}),
+		newRole(c.Namespace, secret.Name, []rbacv1.PolicyRule{
+			{Verbs: []string{"get"}, APIGroups: []string{""}, Resources: []string{"secrets"}, ResourceNames: []string{secret.Name}},
+		}),
 		c.newBinding(c.Namespace, secret.Name, "Role", secret.Name, account),
 		c.newBinding("", service.Name+"-system:auth-delegator", "ClusterRole", "system:auth-delegator", account),
 		c.newBinding(metav1.NamespaceSystem, service.Name+"-auth-reader", "Role", "extension-apiserver-authentication-reader", account),
@@ -85,10 +89,13 @@ func mountCertificate(pod *corev1.PodSpec, deployment string) {
 		{"apiservice-cert", "/apiserver.local.config/certificates", "apiserver"},
 		{"webhook-cert", "/tmp/k8s-webhook-server/serving-certs", "tls"},
 	} {
-		pod.Volumes = merged(pod.Volumes, volumeName, corev1.Volume{Name: mount.name, VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{
-			SecretName: secretName(deployment),
-			Items:      []corev1.KeyToPath{{Key: corev1.TLSCertKey, Path: mount.file + ".crt"}, {Key: corev1.TLSPrivateKeyKey, Path: mount.file + ".key"}},
-		}}})
+		pod.Volumes = merged(pod.Volumes, volumeName,
+			corev1.Volume{Name: mount.name, VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{
+				SecretName: secretName(deployment),
+				Items: []corev1.KeyToPath{
+					{Key: corev1.TLSCertKey, Path: mount.file + ".crt"}, {Key: corev1.TLSPrivateKeyKey, Path: mount.file + ".key"},
+				},
+			}}})
 		for i := range pod.Containers {
 			container := &pod.Containers[i]
 			container.VolumeMounts = merged(container.VolumeMounts, func(m corev1.VolumeMount) string { return m.MountPath },
@@ -101,11 +108,15 @@ func mountCertificate(pod *corev1.PodSpec, deployment string) {
 func (c *csv) registrations() (objects []metav1.Object) {
 	for _, api := range c.Spec.APIServices.Owned {
 		objects = append(objects, &unstructured.Unstructured{Object: map[string]any{
-			"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService", "metadata": map[string]any{"name": api.Version + "." + api.Group},
+			"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService",
+			"metadata": map[string]any{"name": api.Version + "." + api.Group},
 			"spec": map[string]any{
 				"group": api.Group, "version": api.Version, "groupPriorityMinimum": int64(2000), "versionPriority": int64(15),
 				"caBundle": base64.StdEncoding.EncodeToString([]byte(placeholderPEM)),
-				"service":  map[string]any{"namespace": c.Namespace, "name": serviceName(api.DeploymentName), "port": int64(cmp.Or(api.ContainerPort, defaultPort))},
+				"service": map[string]any{
+					"namespace": c.Namespace, "name": serviceName(api.DeploymentName),
+					"port": int64(cmp.Or(api.ContainerPort, defaultPort)),
+				},
 			},
 		}})
 	}
@@ -120,12 +131,16 @@ func (c *csv) registrations() (objects []metav1.Object) {
 		}
 		hook.Name = hook.GenerateName
 		hook.ClientConfig = admissionv1.WebhookClientConfig{CABundle: []byte(placeholderPEM), Service: &admissionv1.ServiceReference{
-			Namespace: c.Namespace, Name: serviceName(hook.DeploymentName), Path: hook.WebhookPath, Port: new(cmp.Or(hook.ContainerPort, defaultPort)),
+			Namespace: c.Namespace, Name: serviceName(hook.DeploymentName), Path: hook.WebhookPath,
+			Port: new(cmp.Or(hook.ContainerPort, defaultPort)),
 		}}
 		objects = append(objects, &admissionv1.MutatingWebhookConfiguration{
-			TypeMeta:   typeMeta(admissionv1.SchemeGroupVersion.String(), plugin+"WebhookConfiguration"),
-			ObjectMeta: metav1.ObjectMeta{GenerateName: hook.GenerateName + "-", Labels: map[string]string{"olm.webhook-description-generate-name": hook.GenerateName}},
-			Webhooks:   []admissionv1.MutatingWebhook{hook.MutatingWebhook},
+			TypeMeta: typeMeta(admissionv1.SchemeGroupVersion.String(), plugin+"WebhookConfiguration"),
+			ObjectMeta: metav1.ObjectMeta{
+				GenerateName: hook.GenerateName + "-",
+				Labels:       map[string]string{"olm.webhook-description-generate-name": hook.GenerateName},
+			},
+			Webhooks: []admissionv1.MutatingWebhook{hook.MutatingWebhook},
 		})
 	}
 	for _, object := range objects {

@@ -20,7 +20,8 @@ type setting struct {
 
 func (b *Bundle) readSetting(options Options) (setting, error) {
 	s := setting{group: options.Namespace}
-	if modes := b.csv.Spec.InstallModes; slices.Contains(modes, installMode{"AllNamespaces", false}) && slices.Contains(modes, installMode{"OwnNamespace", true}) {
+	if modes := b.csv.Spec.InstallModes; slices.Contains(modes, installMode{"AllNamespaces", false}) &&
+		slices.Contains(modes, installMode{"OwnNamespace", true}) {
 		s.targets = []string{options.Namespace}
 	}
 	for _, object := range options.Cluster {
@@ -43,7 +44,8 @@ func (b *Bundle) readSetting(options Options) (setting, error) {
 		switch {
 		case cmp.Or(found.Metadata.Namespace, options.Namespace) != options.Namespace:
 		case kind.Kind == "OperatorGroup":
-			s.group, s.targets, s.serviceAccount = found.Metadata.Name, slices.Sorted(slices.Values(found.Spec.TargetNamespaces)), found.Spec.ServiceAccountName
+			s.group, s.targets, s.serviceAccount = found.Metadata.Name,
+				slices.Sorted(slices.Values(found.Spec.TargetNamespaces)), found.Spec.ServiceAccountName
 		case found.Spec.Name == b.annotation("package.v1"):
 			s.config = found.Spec.Config
 		}

@@ -49,7 +49,8 @@ func TestRefusesWhatTheServerRefuses(t *testing.T) {
 	expressions := []string{
 		"variables.v == 1", "variables.v[0].nothing == 1", "variables.v.a[0] == 'x'", "variables.v.hasValue()", "variables.w",
 		"object.a", "params.a == 1", "request.uid == ''", "namespaceObject.metadata.UID == ''", "[1, 'a'] == []", "has(request.nothing)",
-		"'a'.find('(') == ''", "object.a.findAll('(', 1) == []", "int('a') == 1", "int(string(1.5)) == 1", "uint(-1) == 1u", "int(object.a) == 1",
+		"'a'.find('(') == ''", "object.a.findAll('(', 1) == []",
+		"int('a') == 1", "int(string(1.5)) == 1", "uint(-1) == 1u", "int(object.a) == 1",
 		"isIP('a')", "isSemver('a', true)", "[1].all(i, n, i < n)", "[1].includes(1)", "[2].sort() == []", "object.`a-b` == 1",
 		"authorizer.requestResource.fieldSelector('a').check('b').allowed()", "Object{} == object", "1 +",
 	}
@@ -65,7 +66,8 @@ func TestRefusesWhatTheServerRefuses(t *testing.T) {
 				if minor != policy.Newest() && strings.Contains(text, "`") {
 					continue // The linked parser is the newest, whatever the version.
 				}
-				refusal := server.CompileCELExpression(&validating.ValidationCondition{Expression: text}, options, environment.NewExpressions).Error
+				refusal := server.CompileCELExpression(&validating.ValidationCondition{Expression: text},
+					options, environment.NewExpressions).Error
 				if issues := compileValidation(variable, text, minor).Issues; (refusal != nil) != (len(issues) > 0) {
 					t.Errorf("1.%d, v = %s, %s: the server says %v, and the issues are %v", minor, variable, text, refusal, issues)
 				}

@@ -10,7 +10,8 @@ func compileFor(site *Site, declared []declaration, key scopeKey) *Compiled {
 	c := compileLibraries(site, declared, key)
 	for n := range c.Root.All() {
 		if key.version < backticksSince && !site.Host.Standalone && n.Name != "" && site.Text[n.NameSpan.Start] == '`' {
-			c.Issues = append(c.Issues, Issue{Stage: Checking, Message: "unsupported syntax: '`'", Node: n, Span: n.NameSpan, Since: backticksSince})
+			c.Issues = append(c.Issues,
+				Issue{Stage: Checking, Message: "unsupported syntax: '`'", Node: n, Span: n.NameSpan, Since: backticksSince})
 		}
 	}
 	return c

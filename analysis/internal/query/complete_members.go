@@ -154,7 +154,9 @@ func (s sharedField) completion() Completion {
 		names, kinds = append(names, field.Type().String()), append(kinds, kindOf(field.Type()))
 	}
 	first := s.fields[0]
-	item := Completion{Label: first.Name, Kind: Field, Detail: some(names, " | ", 3), Doc: describeField(first), Deprecated: isDeprecated(first)}
+	item := Completion{
+		Label: first.Name, Kind: Field, Detail: some(names, " | ", 3), Doc: describeField(first), Deprecated: isDeprecated(first),
+	}
 	if s.isPartial {
 		item.Detail += " (only in " + some(kinds, ", ", 3) + ")"
 	}

@@ -90,7 +90,8 @@ func (c *completer) strings() []Completion {
 		return values("add", "remove", "replace", "move", "copy", "test")
 	case parent.Kind == policy.Entry && parent.Parent.Kind == policy.Struct:
 		return enumsOf(schemasOf(e.Info(parent)))
-	case parent.Kind == policy.Entry && parent.Parent.Kind == policy.List && parent.Parent.Parent != nil && parent.Parent.Parent.Kind == policy.Entry:
+	case parent.Kind == policy.Entry && parent.Parent.Kind == policy.List &&
+		parent.Parent.Parent != nil && parent.Parent.Parent.Kind == policy.Entry:
 		return c.withoutSiblings(enumsOf(itemsOf(schemasOf(e.Info(parent.Parent.Parent)))))
 	}
 	return nil
@@ -104,7 +105,8 @@ func comparedWith(n *policy.Node) *policy.Node {
 	case parent.Kind == policy.Operator && (parent.Name == operators.Equals || parent.Name == operators.NotEquals):
 		return parent.Args[1-slices.Index(parent.Args, n)]
 	case parent.Kind == policy.Entry && parent.Parent.Kind == policy.List:
-		if test := parent.Parent.Parent; test != nil && test.Kind == policy.Operator && test.Name == operators.In && test.Args[1] == parent.Parent {
+		if test := parent.Parent.Parent; test != nil && test.Kind == policy.Operator &&
+			test.Name == operators.In && test.Args[1] == parent.Parent {
 			return test.Args[0]
 		}
 	}

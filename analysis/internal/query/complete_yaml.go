@@ -134,7 +134,8 @@ func (d *draft) policyValues(node *source.Node) []Completion {
 func documentNames(docs []*source.Document) []Completion {
 	var items []Completion
 	for _, doc := range docs {
-		if doc.Name != "" && !source.IsPlaceholder(doc.Name) && !slices.ContainsFunc(items, func(item Completion) bool { return item.Label == doc.Name }) {
+		if doc.Name != "" && !source.IsPlaceholder(doc.Name) &&
+			!slices.ContainsFunc(items, func(item Completion) bool { return item.Label == doc.Name }) {
 			items = append(items, Completion{Label: doc.Name, Kind: Document, Detail: doc.Kind})
 		}
 	}
@@ -190,7 +191,8 @@ func (d *draft) ruleValues(rule, entry *source.Node) []Completion {
 		items = resourceValues(matched)
 	case "operations":
 		items = values(slices.DeleteFunc(slices.Clone(model.Operations), func(operation string) bool {
-			return len(matched) > 0 && !slices.ContainsFunc(matched, func(r *schema.Resource) bool { return slices.Contains(r.Operations, operation) })
+			return len(matched) > 0 &&
+				!slices.ContainsFunc(matched, func(r *schema.Resource) bool { return slices.Contains(r.Operations, operation) })
 		})...)
 	default:
 		return nil
@@ -220,7 +222,9 @@ func resourceValues(resources []*schema.Resource) []Completion {
 	var items []Completion
 	for _, r := range resources {
 		if len(r.Operations) > 0 { // Reading never reaches admission.
-			items = append(items, Completion{Label: r.Path(), Kind: Value, Detail: r.Kind.Kind + " (" + strings.Join(r.Operations, ", ") + ")"})
+			items = append(items, Completion{
+				Label: r.Path(), Kind: Value, Detail: r.Kind.Kind + " (" + strings.Join(r.Operations, ", ") + ")",
+			})
 		}
 	}
 	slices.SortStableFunc(items, func(a, b Completion) int { return strings.Compare(a.Label, b.Label) })

@@ -102,9 +102,11 @@ func (d *draft) referredToByPolicy(node *source.Node) []*source.Document {
 			return []*source.Document{d.World.Named(kinds.Kind(kind.GroupKind()), node.Text)}
 		}
 	case slices.Equal(steps, []any{"spec", "paramKind", "kind"}):
-		resources = append(resources, d.World.Catalog.ResourceOf(kubeschema.FromAPIVersionAndKind(node.Parent.Get("apiVersion").Str(), node.Text)))
+		resources = append(resources,
+			d.World.Catalog.ResourceOf(kubeschema.FromAPIVersionAndKind(node.Parent.Get("apiVersion").Str(), node.Text)))
 	case inRule && node.Parent.Name == "resources":
-		resources = slices.DeleteFunc(slices.Clone(d.matched(rule.Node, "")), func(r *schema.Resource) bool { return !r.Matches(node.Text) })
+		resources = slices.DeleteFunc(slices.Clone(d.matched(rule.Node, "")),
+			func(r *schema.Resource) bool { return !r.Matches(node.Text) })
 	}
 	var docs []*source.Document
 	for _, r := range resources {

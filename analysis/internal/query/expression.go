@@ -89,7 +89,8 @@ func (e *expression) walk(ctx context.Context, others ...*expression) {
 
 // isScalar reports whether the compiler knows all about the type of the result, with no walk.
 func (e *expression) isScalar() bool {
-	return e.Checked != nil && slices.ContainsFunc([]*cel.Type{cel.BoolType, cel.IntType, cel.StringType}, e.Checked.OutputType().IsExactType)
+	return e.Checked != nil &&
+		slices.ContainsFunc([]*cel.Type{cel.BoolType, cel.IntType, cel.StringType}, e.Checked.OutputType().IsExactType)
 }
 
 // ask walks other text in the expression's place, where no variable of the policy is known.

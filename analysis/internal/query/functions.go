@@ -169,9 +169,10 @@ func (e *expression) describeVersion(f form) string {
 	}
 	const oldest = workspace.OldestVersion
 	first := oldest + sort.Search(policy.Newest()+1-oldest, func(i int) bool {
-		return slices.ContainsFunc(formsIn(e.environment(oldest+i), func(name string) bool { return name == f.name }), func(other form) bool {
-			return other.overload == f.overload && len(other.parameters) == len(f.parameters)
-		})
+		return slices.ContainsFunc(formsIn(e.environment(oldest+i), func(name string) bool { return name == f.name }),
+			func(other form) bool {
+				return other.overload == f.overload && len(other.parameters) == len(f.parameters)
+			})
 	})
 	switch {
 	case first == oldest:

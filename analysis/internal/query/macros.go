@@ -37,9 +37,15 @@ var macroTable = []macroRow{
 	{"transformList", "list map", "i x result", "list", "The result for each item." + overPairs},
 	{"transformList", "list map", "i x condition result", "list", "The result for each item for which the condition holds." + overPairs},
 	{"transformMap", "list map", "i x result", "map", "A map from each `i` to its result." + overPairs},
-	{"transformMap", "list map", "i x condition result", "map", "A map from each `i` for which the condition holds to its result." + overPairs},
+	{
+		"transformMap", "list map", "i x condition result", "map",
+		"A map from each `i` for which the condition holds to its result." + overPairs,
+	},
 	{"transformMapEntry", "list map", "i x entry", "map", "The entries, each a map, joined into one. A repeated key fails." + overPairs},
-	{"transformMapEntry", "list map", "i x condition entry", "map", "The entries for which the condition holds, joined into one map." + overPairs},
+	{
+		"transformMapEntry", "list map", "i x condition entry", "map",
+		"The entries for which the condition holds, joined into one map." + overPairs,
+	},
 	{"cel.bind", "", "name value result", "dyn", "The result, in which the name stands for the value. That is computed at most once."},
 	{"optMap", "optional", "x result", "optional", "An optional of the result for the value, or an empty one."},
 	{"optFlatMap", "optional", "x result", "optional", "The result for the value, itself an optional, or an empty one."},
@@ -47,7 +53,8 @@ var macroTable = []macroRow{
 
 // isUnfinishedLoop reports whether a node is a call only because no macro of its name has that many arguments.
 func isUnfinishedLoop(n *policy.Node) bool {
-	return n.Kind == policy.Call && n.Target != nil && slices.ContainsFunc(macroTable, func(row macroRow) bool { return row.name == n.Name })
+	return n.Kind == policy.Call && n.Target != nil &&
+		slices.ContainsFunc(macroTable, func(row macroRow) bool { return row.name == n.Name })
 }
 
 // macroName is the name as it is written. The parser takes the `cel` of cel.bind for a receiver.

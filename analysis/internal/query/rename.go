@@ -11,7 +11,8 @@ import (
 )
 
 // reservedWords are those that CEL keeps from variables.
-var reservedWords = strings.Fields("as break const continue else false for function if import in let loop namespace null package return true var void while")
+var reservedWords = strings.Fields(
+	"as break const continue else false for function if import in let loop namespace null package return true var void while")
 
 // PrepareRename gives the name at an offset, or tells the user why it cannot be renamed.
 func (q *Query) PrepareRename(offset int) (source.Span, error) {

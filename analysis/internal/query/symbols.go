@@ -73,7 +73,8 @@ func (d *draft) rules(doc *source.Document) []Symbol {
 		if message := item.Get("message"); site.Name == "" && message.Str() != "" {
 			name, head = message.Str(), message.Head()
 		}
-		if i := slices.IndexFunc(item.Fields(), func(field *source.Node) bool { return site.Name != "" && field.Str() == site.Name }); i >= 0 {
+		if i := slices.IndexFunc(item.Fields(),
+			func(field *source.Node) bool { return site.Name != "" && field.Str() == site.Name }); i >= 0 {
 			name, head = site.Name, item.Fields()[i].Head()
 		}
 		symbol := d.symbol(Rule, name, head.Span, item.Span)

@@ -30,7 +30,8 @@ func allows(form *shape.Schema, jsonType string) bool {
 
 // isText reports whether a test format calls for a string at a scalar. In a free-form map it calls for nothing.
 func (d *draft) isText(node *source.Node) bool {
-	return node.Kind == source.Scalar && slices.ContainsFunc(shape.Forms(d.shapeOf(node)), func(form *shape.Schema) bool { return allows(form, "string") })
+	return node.Kind == source.Scalar &&
+		slices.ContainsFunc(shape.Forms(d.shapeOf(node)), func(form *shape.Schema) bool { return allows(form, "string") })
 }
 
 func (d *draft) isPath(node *source.Node) bool {
@@ -114,7 +115,8 @@ func (d *draft) objectType(node *source.Node) *schema.Type {
 // testKeys offers the keys that a map in a test does not have yet.
 func (d *draft) testKeys(mapping *source.Node) []Completion {
 	var items []Completion
-	for _, field := range fieldsOf(slices.DeleteFunc([]*schema.Type{d.objectType(mapping)}, func(typ *schema.Type) bool { return typ == nil })) {
+	for _, field := range fieldsOf(slices.DeleteFunc([]*schema.Type{d.objectType(mapping)},
+		func(typ *schema.Type) bool { return typ == nil })) {
 		items = append(items, field.completion())
 	}
 	for _, form := range formsFitting(mapping, d.shapeOf(mapping)) {

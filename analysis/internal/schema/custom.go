@@ -176,7 +176,9 @@ func openAPIResources(paths definition, doc *source.Document) []*Resource {
 				Group: parts[2], Version: parts[3], Name: parts[4], Subresource: strings.Join(parts[5:], "/"),
 				Kind: kindFrom(action.raw["x-kubernetes-group-version-kind"]), Namespaced: local != url, Source: doc,
 			}
-			i := slices.IndexFunc(resources, func(seen *Resource) bool { return seen.GVR() == r.GVR() && seen.Subresource == r.Subresource })
+			i := slices.IndexFunc(resources, func(seen *Resource) bool {
+				return seen.GVR() == r.GVR() && seen.Subresource == r.Subresource
+			})
 			if i < 0 {
 				i, resources = len(resources), append(resources, r)
 			}

@@ -48,7 +48,8 @@ const gadgets = `{"openapi": "3.0.0",
 "paths": {"/apis/example.org/v1/namespaces/{namespace}/gadgets": {"post": {"x-kubernetes-action": "post",
   "x-kubernetes-group-version-kind": {"group": "example.org", "version": "v1", "kind": "Gadget"}}}},
 "components": {"schemas": {
-  "org.example.v1.Gadget": {"type": "object", "x-kubernetes-group-version-kind": [{"group": "example.org", "version": "v1", "kind": "Gadget"}],
+  "org.example.v1.Gadget": {"type": "object",
+      "x-kubernetes-group-version-kind": [{"group": "example.org", "version": "v1", "kind": "Gadget"}],
     "properties": {"spec": {"allOf": [{"$ref": "#/components/schemas/org.example.v1.Spec"}]}}},
   "org.example.v1.Spec": {"type": "object", "properties": {"next": {"$ref": "#/components/schemas/org.example.v1.Spec"}}}}}}`
 
@@ -173,7 +174,9 @@ namespace metadata.ownerReferences: none`), "\n") {
 
 func TestDetails(t *testing.T) {
 	pod := (*Catalog)(nil).Type(GVK{Version: "v1", Kind: "Pod"})
-	for path, atomic := range map[string]bool{"spec.containers": false, "spec.containers[].args": true, "spec.nodeSelector": true, "metadata.labels": false} {
+	for path, atomic := range map[string]bool{
+		"spec.containers": false, "spec.containers[].args": true, "spec.nodeSelector": true, "metadata.labels": false,
+	} {
 		if got := fieldAt(pod, path).Type().Atomic; got != atomic {
 			t.Errorf("%s: Atomic is %v", path, got)
 		}
@@ -185,14 +188,17 @@ func TestDetails(t *testing.T) {
 		t.Errorf("restartPolicy has the values %v", enum)
 	}
 	deployment := (*Catalog)(nil).Type(GVK{Group: "apps", Version: "v1", Kind: "Deployment"})
-	if got := fieldAt(deployment, "spec.strategy.rollingUpdate").Implications(); !slices.Equal(got, []Implication{{"type", "RollingUpdate", Always}}) {
+	if got := fieldAt(deployment, "spec.strategy.rollingUpdate").Implications(); !slices.Equal(got,
+		[]Implication{{"type", "RollingUpdate", Always}}) {
 		t.Errorf("rollingUpdate is there if %v", got)
 	}
 	service := (*Catalog)(nil).Type(GVK{Version: "v1", Kind: "Service"})
-	if got := fieldAt(service, "spec.ports").Implications(); !slices.Equal(got, []Implication{{"type", "LoadBalancer", Validated}, {"type", "NodePort", Validated}}) {
+	if got := fieldAt(service, "spec.ports").Implications(); !slices.Equal(got,
+		[]Implication{{"type", "LoadBalancer", Validated}, {"type", "NodePort", Validated}}) {
 		t.Errorf("a headless Service needs no ports, and they are there if %v", got)
 	}
-	node := source.NewFile("crd.yaml", widgets).Documents()[0].Root.At("spec", "versions", 1, "schema", "openAPIV3Schema", "properties", "spec", "properties", "keys", "items")
+	node := source.NewFile("crd.yaml", widgets).Documents()[0].Root.At("spec", "versions", 1, "schema",
+		"openAPIV3Schema", "properties", "spec", "properties", "keys", "items")
 	if self := new(Catalog).RuleType(node); self.Path != "spec.keys[]" || self.Node != node {
 		t.Errorf("RuleType found %s", self.Path)
 	}
@@ -246,7 +252,10 @@ func TestEveryRowIsFound(t *testing.T) {
 }
 
 func TestOpenAPIMakesATypeConverter(t *testing.T) {
-	for _, kind := range []GVK{{Group: "apps", Version: "v1", Kind: "Deployment"}, {Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"}} {
+	for _, kind := range []GVK{
+		{Group: "apps", Version: "v1", Kind: "Deployment"},
+		{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"},
+	} {
 		converter, err := managedfields.NewTypeConverter(OpenAPI(kind), false)
 		if err != nil {
 			t.Fatal(err)

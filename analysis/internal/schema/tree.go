@@ -256,7 +256,8 @@ func (t *Type) isCustomResource() bool {
 func (tr *tree) addObjectMeta(properties map[string]definition) {
 	metadata := properties["metadata"]
 	names := metadata.child("properties")
-	if tr.rules && properties["kind"].raw != nil && properties["apiVersion"].raw != nil && names.raw["name"] != nil && names.raw["generateName"] != nil {
+	if tr.rules && properties["kind"].raw != nil && properties["apiVersion"].raw != nil &&
+		names.raw["name"] != nil && names.raw["generateName"] != nil {
 		return
 	}
 	for _, name := range []string{"apiVersion", "kind"} {

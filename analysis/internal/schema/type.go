@@ -139,7 +139,8 @@ func (t *Type) Field(name string) *Field {
 // Property finds a field by its name in JSON, or returns nil.
 func (t *Type) Property(name string) *Field {
 	fields := t.Fields()
-	if i, found := slices.BinarySearchFunc(fields, name, func(f *Field, name string) int { return strings.Compare(f.JSONName, name) }); found {
+	if i, found := slices.BinarySearchFunc(fields, name,
+		func(f *Field, name string) int { return strings.Compare(f.JSONName, name) }); found {
 		return fields[i]
 	}
 	return nil

@@ -93,7 +93,8 @@ func wrongType(node *source.Node, name string, schema *Schema) Mistake {
 	found := typeOf(node)
 	message := fmt.Sprintf("%s must be %s, but is %s", name, oneOf(wanted), words[found])
 	if found != "null" && node.Kind == source.Scalar && slices.ContainsFunc(Forms(schema), isFreeText) {
-		message = fmt.Sprintf("%s must be a string, but YAML reads `%s` as %v, a %s: put it in quotes", name, node.Text, node.Value(), strings.Replace(found, "integer", "number", 1))
+		message = fmt.Sprintf("%s must be a string, but YAML reads `%s` as %v, a %s: put it in quotes",
+			name, node.Text, node.Value(), strings.Replace(found, "integer", "number", 1))
 	}
 	return Mistake{Node: node, Message: message}
 }

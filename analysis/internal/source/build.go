@@ -66,7 +66,8 @@ func (b *builder) properties(from *yaml.Node, n *Node) {
 	text := b.cursor.text
 	isEmpty := from.Kind == yaml.ScalarNode && from.Value == "" && from.Style&^yaml.TaggedStyle == 0
 	// A block map starts where its first key does, and what stands there is the key's.
-	if from.Kind == yaml.MappingNode && len(from.Content) > 0 && from.Content[0].Line == from.Line && from.Content[0].Column == from.Column {
+	if from.Kind == yaml.MappingNode && len(from.Content) > 0 && from.Content[0].Line == from.Line &&
+		from.Content[0].Column == from.Column {
 		return
 	}
 	var found marks

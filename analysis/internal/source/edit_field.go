@@ -74,7 +74,8 @@ func (n *Node) setFlowField(old *Node, key string, value any) Edit {
 	end, separator := n.Span.Start+1, ""
 	if len(n.Children) > 0 {
 		end, separator = len(strings.TrimRight(n.Doc.File.Text[:n.Span.End-1], ", \t\r\n")), ", "
-		if last := n.Children[len(n.Children)-1].Extent(); n.Span.Covers(last) && strings.Contains(n.Doc.File.Text[last.End:n.Span.End], "#") {
+		if last := n.Children[len(n.Children)-1].Extent(); n.Span.Covers(last) &&
+			strings.Contains(n.Doc.File.Text[last.End:n.Span.End], "#") {
 			end = last.End
 		}
 	}

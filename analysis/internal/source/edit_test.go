@@ -62,8 +62,9 @@ func TestRelocate(t *testing.T) {
 
 func TestIgnoreScopes(t *testing.T) {
 	for text, want := range map[string]string{
-		"a: 1\n# preadmit:ignore x why\n# more\nb:\n  c: 2\nd: 3\n":       "x=b:\n  c: 2",
-		"b: >- # preadmit:ignore x, y why\n  text\nd: 3\n":                "x=b: >- # preadmit:ignore x, y why\n  text|y=b: >- # preadmit:ignore x, y why\n  text",
+		"a: 1\n# preadmit:ignore x why\n# more\nb:\n  c: 2\nd: 3\n": "x=b:\n  c: 2",
+		"b: >- # preadmit:ignore x, y why\n  text\nd: 3\n": "x=b: >- # preadmit:ignore x, y why\n  text|y=b: >- # " +
+			"preadmit:ignore x, y why\n  text",
 		"l:\n  # preadmit:ignore x\n  - a: 1\n    b: 2\n  - c\n":          "x=  - a: 1\n    b: 2",
 		"a: one\n  two # preadmit:ignore x\nb: 1\n":                       "x=a: one\n  two # preadmit:ignore x",
 		"a: |\n  # preadmit:ignore x\n  text\nb: '# preadmit:ignore x'\n": "",

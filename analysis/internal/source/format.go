@@ -137,7 +137,8 @@ func InOrder(value any, like *Node) any {
 			return len(like.Fields())
 		}
 		var ordered Ordered
-		for _, key := range slices.SortedFunc(maps.Keys(value), func(a, b string) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a, b)) }) {
+		for _, key := range slices.SortedFunc(maps.Keys(value),
+			func(a, b string) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a, b)) }) {
 			ordered = append(ordered, Field{Key: key, Value: InOrder(value[key], like.Get(key))})
 		}
 		return ordered

@@ -48,7 +48,8 @@ func TestMasking(t *testing.T) {
 }
 
 func TestTemplatedNodes(t *testing.T) {
-	const text = "fixed: a\nlabels:\n  k: v\n  {{- toYaml .l | nindent 2 }}\nempty:\n  {{ .x }}\nname: a-{{ .n }}\n{{ if .b }}\nlast: >\n  c\n{{ end }}\n"
+	const text = "fixed: a\nlabels:\n  k: v\n  {{- toYaml .l | nindent 2 }}\nempty:\n  {{ .x }}\nname: a-{{ .n }}\n{{ if .b }}\n" +
+		"last: >\n  c\n{{ end }}\n"
 	var got []string
 	NewFile("templates/p.yaml", text).Documents()[0].Root.Walk(func(n *Node) bool {
 		if n.Templated() {

@@ -29,7 +29,8 @@ func sameAsKubectl(t *testing.T, doc *Document) {
 }
 
 func TestValuesAreKubectls(t *testing.T) {
-	for _, scalar := range strings.Fields(`yes No ON off y n ~ null Null nULL 0 -0 +1 010 0o10 0x1F 0b11 1_000 1.0 1.50 .5 1e3 1E+3 1e 08 1.2.3 -
+	for _, scalar := range strings.Fields(`yes No ON off y n ~ null Null nULL 0 -0 +1 010 0o10 0x1F 0b11 1_000 1.0 1.50 .5
+		1e3 1E+3 1e 08 1.2.3 -
 		9223372036854775807 9223372036854775808 2024-01-02 2024-01-02T03:04:05Z 12:30 500m 1Gi abc 1f --a ... "1" 'no'`) {
 		if scalar != "-" {
 			sameAsKubectl(t, NewFile("p.yaml", "k: "+scalar).Documents()[0])
@@ -98,7 +99,9 @@ func TestLimits(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 10))
 	}
 	nested := func(depth int) string { return "a: " + strings.Repeat("[", depth) + strings.Repeat("]", depth) }
-	for want, texts := range map[string][]string{"aliases in this file": {bomb}, "nested more than": {nested(maxDepth + 2), nested(50_000)}} {
+	for want, texts := range map[string][]string{
+		"aliases in this file": {bomb}, "nested more than": {nested(maxDepth + 2), nested(50_000)},
+	} {
 		for _, text := range texts {
 			docs := NewFile("p.yaml", text+"\n---\nkind: Next\n").Documents()
 			if docs[0].Err == nil || !strings.Contains(docs[0].Err.Message, want) || docs[1].Err != nil {

@@ -7,10 +7,11 @@ import (
 
 func TestWithoutSecrets(t *testing.T) {
 	for name, text := range map[string]string{
-		"block":            "kind: Secret\nmetadata: {name: shown}\ndata:\n  a: hidden\nstringData:\n  b: |\n    hidden\n    hidden é\n",
-		"JSON":             `{"kind": "Secret", "data": {"shown": "hidden"}}`,
-		"list":             "kind: SecretList\nitems: [{data: {shown: hidden}}]\n",
-		"in a test":        "kind: T\ncases: [{name: shown, object: {kind: Secret, data: {a: hidden}}, expect: {object: {data: {a: hidden}}}}]\n",
+		"block": "kind: Secret\nmetadata: {name: shown}\ndata:\n  a: hidden\nstringData:\n  b: |\n    hidden\n    hidden é\n",
+		"JSON":  `{"kind": "Secret", "data": {"shown": "hidden"}}`,
+		"list":  "kind: SecretList\nitems: [{data: {shown: hidden}}]\n",
+		"in a test": "kind: T\ncases: [{name: shown, object: {kind: Secret, data: {a: hidden}}, " +
+			"expect: {object: {data: {a: hidden}}}}]\n",
 		"patch":            "kind: AdmissionTest\ncases: [{object: {kind: Pod}, params: {from: shown.yaml, patch: {data: {a: hidden}}}}]\n",
 		"JSON patch":       "kind: T\ncases: [{object: {from: shown.yaml, patch: [{op: add, path: /data/a, value: hidden}]}}]\n",
 		"alias":            "x: &v hidden\nkind: Secret\ndata: {shown: *v}\n",

@@ -71,7 +71,8 @@ func ParseVersion(text string) (int, error) {
 	rest, _, _ = strings.Cut(rest, ".")
 	minor, err := strconv.Atoi(rest)
 	if !isOne || err != nil || minor < OldestVersion || minor > NewestVersion {
-		return 0, fmt.Errorf("%q is not a Kubernetes version that can be targeted: choose from 1.%d to 1.%d", text, OldestVersion, NewestVersion)
+		return 0, fmt.Errorf("%q is not a Kubernetes version that can be targeted: choose from 1.%d to 1.%d",
+			text, OldestVersion, NewestVersion)
 	}
 	return minor, nil
 }

@@ -79,7 +79,8 @@ func (v *View) Kustomize(ctx context.Context, dir string) (*source.File, error) 
 			return nil, fmt.Errorf("%s has no kustomization.yaml", pending[i])
 		}
 		if url := k.remote(v.workspace); url != nil && v.workspace.options.Confine {
-			return nil, fmt.Errorf("%s: `%s` is not a file here, and the editor fetches nothing: run `preadmit test`", url.Location(), url.Text)
+			return nil, fmt.Errorf("%s: `%s` is not a file here, and the editor fetches nothing: run `preadmit test`",
+				url.Location(), url.Text)
 		}
 		for _, resource := range k.resources {
 			if v.workspace.disk.stat(resource).isDir && !slices.Contains(pending, resource) {
@@ -110,7 +111,10 @@ func (w *Workspace) KustomizationsOf(path string) []string {
 
 // remote finds an entry that Kustomize might download.
 func (k *kustomization) remote(w *Workspace) (found *source.Node) {
-	loaded := []string{"resources", "bases", "components", "crds", "configurations", "generators", "transformers", "validators", "patchesStrategicMerge", "files", "envs"}
+	loaded := []string{
+		"resources", "bases", "components", "crds", "configurations", "generators", "transformers",
+		"validators", "patchesStrategicMerge", "files", "envs",
+	}
 	k.file.Documents()[0].Root.Walk(func(n *source.Node) bool {
 		isPath := n.Name == "path" || n.Parent != nil && n.Parent.Kind == source.Sequence && slices.Contains(loaded, n.Parent.Name)
 		if isPath && n.Kind == source.Scalar && !strings.Contains(n.Text, "\n") {
@@ -145,7 +149,8 @@ func (v *View) dependOn(dir string) error {
 
 func (w *Workspace) render(ctx context.Context, dir, input, program, home string, args ...string) (*source.File, error) {
 	if !w.options.AllowPrograms {
-		return nil, fmt.Errorf("this test needs the `%s` program, and the editor starts none unless its `allowPrograms` setting is on", program)
+		return nil, fmt.Errorf("this test needs the `%s` program, and the editor starts none unless its `allowPrograms` setting is on",
+			program)
 	}
 	if _, err := exec.LookPath(program); err != nil {
 		return nil, fmt.Errorf("this test needs the `%s` program, which is not on PATH: see %s", program, home)

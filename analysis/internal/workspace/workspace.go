@@ -143,7 +143,8 @@ func (w *Workspace) confined(from, path string) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("%s is outside the workspace, which is all that the editor reads: add its folder to the workspace, or run `preadmit test`", path)
+	return fmt.Errorf(
+		"%s is outside the workspace, which is all that the editor reads: add its folder to the workspace, or run `preadmit test`", path)
 }
 
 // upward yields path and each folder above it.

@@ -93,7 +93,9 @@ func TestFindGivesTheNearestFirst(t *testing.T) {
 }
 
 func TestARecordHoldsUntilAnAnswerChanges(t *testing.T) {
-	for name, outdates := range map[string]bool{"read.yaml": true, "missing.yaml": true, "folder/new.yaml": true, "new/map.yaml": true, ".preadmit.yaml": true, "other.txt": false} {
+	for name, outdates := range map[string]bool{
+		"read.yaml": true, "missing.yaml": true, "folder/new.yaml": true, "new/map.yaml": true, ".preadmit.yaml": true, "other.txt": false,
+	} {
 		w, at := open(t, map[string]string{"from.yaml": "", "read.yaml": configMap("aaa"), "folder/old.yaml": ""})
 		view := w.View(at("from.yaml"))
 		_, _ = view.Read(at("read.yaml"))
@@ -112,9 +114,13 @@ func TestARecordHoldsUntilAnAnswerChanges(t *testing.T) {
 }
 
 func TestExpand(t *testing.T) {
-	w, at := open(t, map[string]string{".git/HEAD": "", ".gitignore": "d/\n", "d/a.yaml": "", "d/e/b.yml": "", "d/notes.md": "", "odd[1].yaml": ""})
+	w, at := open(t, map[string]string{
+		".git/HEAD": "", ".gitignore": "d/\n", "d/a.yaml": "", "d/e/b.yml": "", "d/notes.md": "", "odd[1].yaml": "",
+	})
 	view := w.View(at("t.yaml"))
-	for entry, want := range map[string]string{"d": "d/a.yaml|d/e/b.yml", "d/*.yaml": "d/a.yaml", "**/b.*": "d/e/b.yml", "odd[1].yaml": "odd[1].yaml", "d/*.json": ""} {
+	for entry, want := range map[string]string{
+		"d": "d/a.yaml|d/e/b.yml", "d/*.yaml": "d/a.yaml", "**/b.*": "d/e/b.yml", "odd[1].yaml": "odd[1].yaml", "d/*.json": "",
+	} {
 		files, err := view.Expand(at(""), entry)
 		if err != nil {
 			t.Fatal(err)
@@ -137,12 +143,16 @@ func TestConfinement(t *testing.T) {
 	})
 	link(t, at("secret.yaml"), at("repo/link.yaml"))
 	view := w.WithOptions(Options{Roots: []string{at("repo")}, Confine: true}).View(at("repo/t.yaml"))
-	for entry, allowed := range map[string]bool{"in.yaml": true, "../crds": true, "../secret.yaml": false, "link.yaml": false, "../*.yaml": false, "../repo2": false, at("secret.yaml"): false} {
+	for entry, allowed := range map[string]bool{
+		"in.yaml": true, "../crds": true, "../secret.yaml": false, "link.yaml": false,
+		"../*.yaml": false, "../repo2": false, at("secret.yaml"): false,
+	} {
 		if _, err := view.Expand(at("repo"), entry); (err == nil) != allowed {
 			t.Errorf("%s: got %v, want allowed = %v", entry, err, allowed)
 		}
 	}
-	if _, err := view.Helm(t.Context(), at("repo/chart"), "", "", NewestVersion); err == nil || !strings.Contains(err.Error(), "allowPrograms") {
+	if _, err := view.Helm(t.Context(), at("repo/chart"), "", "", NewestVersion); err == nil ||
+		!strings.Contains(err.Error(), "allowPrograms") {
 		t.Errorf("helm without leave: %v", err)
 	}
 	if _, err := view.Kustomize(t.Context(), at("repo/k")); err == nil || !strings.Contains(err.Error(), "fetches nothing") {
@@ -174,10 +184,14 @@ func TestKustomizeNames(t *testing.T) {
 func TestReleasedSettingsStillOpen(t *testing.T) {
 	w, at := open(t, map[string]string{".preadmit.yaml": testenv.Read(t, "testdata/released.preadmit.yaml"), "crds/c.yaml": ""})
 	c := w.Config(at("config/crd/a.yaml"))
-	if len(c.Problems) > 0 || c.Version != 30 || c.Assume != (Assume{4, 16, 128}) || c.Schemas[0] != at("crds") || !w.Excluded(at("vendor/a/b.yaml")) {
+	if len(c.Problems) > 0 || c.Version != 30 || c.Assume != (Assume{4, 16, 128}) ||
+		c.Schemas[0] != at("crds") || !w.Excluded(at("vendor/a/b.yaml")) {
 		t.Errorf("got %+v", c)
 	}
-	got := []string{c.Level(diag.UnguardedField, at("config/crd/a.yaml")), c.Level(diag.UnguardedField, at("p.yaml")), c.Level(diag.UnboundPolicy, at("p.yaml")), c.Level(diag.NoSchema, at("p.yaml"))}
+	got := []string{
+		c.Level(diag.UnguardedField, at("config/crd/a.yaml")), c.Level(diag.UnguardedField, at("p.yaml")),
+		c.Level(diag.UnboundPolicy, at("p.yaml")), c.Level(diag.NoSchema, at("p.yaml")),
+	}
 	if want := "info,error,off,"; strings.Join(got, ",") != want {
 		t.Errorf("got levels %q, want %s", got, want)
 	}

@@ -36,7 +36,8 @@ func readDiscovery(dir string) []*schema.Resource {
 		}
 	}
 	slices.SortStableFunc(resources, func(a, b *schema.Resource) int {
-		return cmp.Or(cmp.Compare(a.Group, b.Group), version.CompareKubeAwareVersionStrings(b.Version, a.Version), cmp.Compare(a.Path(), b.Path()))
+		return cmp.Or(cmp.Compare(a.Group, b.Group), version.CompareKubeAwareVersionStrings(b.Version, a.Version),
+			cmp.Compare(a.Path(), b.Path()))
 	})
 	return resources
 }

@@ -49,7 +49,8 @@ func (e *experiment) given(name string, value any) *experiment {
 // a probe of an init container. Such a place goes by what holds of its model elsewhere.
 func (e *experiment) forbidden() bool {
 	return e.base == nil || slices.ContainsFunc(e.base.errors, func(err *field.Error) bool {
-		return err.Type == field.ErrorTypeForbidden && strings.Contains(strings.ToLower(err.Detail), " container") && within(e.at.String(), err.Field)
+		return err.Type == field.ErrorTypeForbidden && strings.Contains(strings.ToLower(err.Detail), " container") &&
+			within(e.at.String(), err.Field)
 	})
 }
 

@@ -28,10 +28,10 @@ func CompareWithAPIServer(ctx context.Context, assets string, runs []*TestRun, p
 	for _, run := range runs {
 		total += len(run.Results)
 		for i, result := range run.Results {
-			if result.result != nil && result.result.Trial != nil {
-				trial := result.result.Trial
+			if result.result != nil && result.result.Exchange != nil {
+				exchange := result.result.Exchange
 				results = append(results, &run.Results[i])
-				cases = append(cases, apiserver.Case{Cluster: trial.Cluster, Request: trial.Request, Result: trial.Result})
+				cases = append(cases, apiserver.Case{Cluster: exchange.Cluster, Request: exchange.Request, Result: exchange.Result})
 			}
 		}
 	}

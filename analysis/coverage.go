@@ -114,9 +114,11 @@ func (s *Snapshot) untestedRules(ctx context.Context, runs []*TestRun) ([]Diagno
 			case rule.Runs() == 0:
 				hints = append(hints, diag.New(diag.UntestedRule, rule.Label, "no test case reaches this expression: add one that does"))
 			case rule.Goals[0].Way == coverage.Changing:
-				hints = append(hints, diag.New(diag.UntestedRule, rule.Label, "this mutation changes the object in no test case: add one where it does"))
+				hints = append(hints, diag.New(diag.UntestedRule, rule.Label,
+					"this mutation changes the object in no test case: add one where it does"))
 			default:
-				hints = append(hints, diag.New(diag.UntestedRule, rule.Label, "this rule is false in no test case, so the tests would pass without it: add one that breaks it"))
+				hints = append(hints, diag.New(diag.UntestedRule, rule.Label,
+					"this rule is false in no test case, so the tests would pass without it: add one that breaks it"))
 			}
 		}
 	}

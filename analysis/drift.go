@@ -74,7 +74,8 @@ func (p ComparePatch) YAML() string {
 		{Key: "apiVersion", Value: p.APIVersion}, {Key: "kind", Value: p.Kind}, {Key: "namespace", Value: p.Namespace},
 		{Key: "name", Value: p.Name}, {Key: "jsonPointers", Value: p.JSONPointers},
 	}
-	return source.Format([]any{slices.DeleteFunc(fields, func(field source.Field) bool { return field.Key == "namespace" && p.Namespace == "" })})
+	fields = slices.DeleteFunc(fields, func(field source.Field) bool { return field.Key == "namespace" && p.Namespace == "" })
+	return source.Format([]any{fields})
 }
 
 // Drift tells what Fleet would report of the bundle in a folder, which may also be named by its fleet.yaml.

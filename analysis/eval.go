@@ -144,7 +144,9 @@ func (s *Snapshot) Eval(ctx context.Context, paths []string, options EvalOptions
 	}
 
 	result := &Evaluation{}
-	apply := eval.Options{Namespace: options.Namespace, User: admission.User{Username: options.User, Groups: options.Groups}, Old: old, Pods: options.Pods}
+	apply := eval.Options{
+		Namespace: options.Namespace, User: admission.User{Username: options.User, Groups: options.Groups}, Old: old, Pods: options.Pods,
+	}
 	for _, input := range inputs {
 		if input.bundle != nil {
 			if input.manifests, err = result.install(ctx, run, input.bundle, existing, options); err != nil {
@@ -162,7 +164,8 @@ func (s *Snapshot) Eval(ctx context.Context, paths []string, options EvalOptions
 		}
 		result.Requests = append(result.Requests, request)
 		if request.Kind == olm.CSVKind && request.Phase == "" {
-			result.Notes = append(result.Notes, fmt.Sprintf("what OLM makes of the CSV %s is not admitted: for that, give the folder of its bundle", request.Name))
+			result.Notes = append(result.Notes,
+				fmt.Sprintf("what OLM makes of the CSV %s is not admitted: for that, give the folder of its bundle", request.Name))
 		}
 		for _, note := range step.Result.Notes {
 			// OLM's own kinds need no CRD from the user.
@@ -177,9 +180,12 @@ func (s *Snapshot) Eval(ctx context.Context, paths []string, options EvalOptions
 }
 
 // install installs a bundle, and returns the samples to admit after it.
-func (e *Evaluation) install(ctx context.Context, run *eval.Run, bundle *olm.Bundle, existing []admission.Object, options EvalOptions) ([]admission.Object, error) {
+func (e *Evaluation) install(ctx context.Context, run *eval.Run, bundle *olm.Bundle,
+	existing []admission.Object, options EvalOptions) ([]admission.Object, error) {
 	given := options.Operator
-	settings := olm.Options{Namespace: options.Namespace, OLMNamespace: given.OLMNamespace, Replaces: given.Replaces, Catalog: given.Catalog, Cluster: existing}
+	settings := olm.Options{
+		Namespace: options.Namespace, OLMNamespace: given.OLMNamespace, Replaces: given.Replaces, Catalog: given.Catalog, Cluster: existing,
+	}
 	if given.Catalog != "" && !strings.Contains(given.Catalog, "/") {
 		return nil, fmt.Errorf("the catalog %q is not NAMESPACE/NAME", given.Catalog)
 	}
@@ -196,7 +202,9 @@ func (e *Evaluation) install(ctx context.Context, run *eval.Run, bundle *olm.Bun
 	}
 	install := OperatorInstall{CSV: outcome.CSV, NotSimulated: outcome.NotSimulated}
 	if f := outcome.Failure; f != nil {
-		install.Failure = &InstallFailure{Phase: f.Phase, Kind: f.Kind, Name: f.Name, Reason: f.Reason, Consequence: f.Consequence, Location: f.Origin.Head()}
+		install.Failure = &InstallFailure{
+			Phase: f.Phase, Kind: f.Kind, Name: f.Name, Reason: f.Reason, Consequence: f.Consequence, Location: f.Origin.Head(),
+		}
 	}
 	e.Installs, e.Notes = append(e.Installs, install), append(e.Notes, bundle.Notes...)
 	if !given.Samples || install.Failure != nil {
@@ -212,7 +220,8 @@ func newEvalRequest(step *eval.Step) EvalRequest {
 		Operation: string(step.Target.Operation), User: step.Target.User.Username, Phase: step.Phase,
 		Actual: result.Reported(), Invalid: step.Err(),
 		Location: step.Origin.Head(), Derived: step.Derived,
-		Outcome: string(result.Outcome), Allowed: result.Allowed, Message: result.Message, Warnings: result.Warnings, Mutated: eval.Mutated(step),
+		Outcome: string(result.Outcome), Allowed: result.Allowed, Message: result.Message,
+		Warnings: result.Warnings, Mutated: eval.Mutated(step),
 	}
 	if len(result.Mutations) > 0 || step.Derived {
 		// It has been through its Go type, which writes nulls and an empty status.

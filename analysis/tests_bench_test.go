@@ -39,7 +39,8 @@ func BenchmarkThousandCases(b *testing.B) {
     expect: %[3]s
 `, i, 5+i%2, []string{"allow", "deny"}[i%2])
 	}
-	path := filepath.Join(testenv.Folder(b, map[string]string{"limit.yaml": limitPolicy, "limit.test.yaml": tests.String()}), "limit.test.yaml")
+	path := filepath.Join(testenv.Folder(b, map[string]string{"limit.yaml": limitPolicy, "limit.test.yaml": tests.String()}),
+		"limit.test.yaml")
 	b.ReportAllocs()
 	for b.Loop() {
 		runs, err := analysis.Open(analysis.Options{}).RunTests(b.Context(), []string{path}, analysis.TestOptions{OmitObjects: true})

@@ -21,7 +21,9 @@ func (s *Snapshot) testProblems(view *workspace.View, file *File) []Diagnostic {
 			continue
 		}
 		found = append(found, invalidTest(slices.DeleteFunc(loaded.Problems, func(problem suite.Failure) bool {
-			return slices.ContainsFunc(loaded.Doc.Duplicates, func(twins source.Duplicate) bool { return twins.Second.Head() == problem.Location })
+			return slices.ContainsFunc(loaded.Doc.Duplicates, func(twins source.Duplicate) bool {
+				return twins.Second.Head() == problem.Location
+			})
 		}))...)
 		for _, c := range loaded.Cases {
 			found = append(found, invalidTest(c.Problems)...)
@@ -145,7 +147,8 @@ func failedOnRule(rule Location, failed []TestResult) Diagnostic {
 	first := failed[0]
 	message := fmt.Sprintf("the case %q of %s fails: %s", first.Name, filepath.Base(first.Label.File.Path), first.Failures[0].Message)
 	if len(failed) > 1 {
-		message = fmt.Sprintf("%d cases of %s fail, first %q: %s", len(failed), filepath.Base(first.Label.File.Path), first.Name, first.Failures[0].Message)
+		message = fmt.Sprintf("%d cases of %s fail, first %q: %s",
+			len(failed), filepath.Base(first.Label.File.Path), first.Name, first.Failures[0].Message)
 	}
 	d := diag.New(diag.TestFailed, rule, "%s", message)
 	const mostLinks = 10

@@ -32,7 +32,8 @@ cases:
       changed: [/spec]
       idempotent: true
   - {<<: *first, name: b, operation: UPDATE, oldObject: *web, expect: {message: [a], warnings: [b], auditAnnotations: {c: d}}}
-  - {name: c, subresource: scale, parent: *web, object: {apiVersion: autoscaling/v1, kind: Scale, spec: {replicas: 2}}, cluster: [{chart: a, values: {b: c}}]}
+  - {name: c, subresource: scale, parent: *web, object: {apiVersion: autoscaling/v1, kind: Scale, spec: {replicas: 2}},
+     cluster: [{chart: a, values: {b: c}}]}
 `,
 	`policies: [limit.yaml]
 resources: [objects.yaml]
@@ -61,8 +62,9 @@ cases:
 // fuzzWorkspace is confined, so that no path in a made-up test file leads out of it.
 func fuzzWorkspace(t testing.TB) (snapshot *analysis.Snapshot, testPath string) {
 	dir := testenv.Folder(t, map[string]string{
-		"limit.yaml":   limitPolicy,
-		"objects.yaml": "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 6}}\n---\n{apiVersion: v1, kind: ServiceAccount, metadata: {name: robot}}",
+		"limit.yaml": limitPolicy,
+		"objects.yaml": "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 6}}\n---\n" +
+			"{apiVersion: v1, kind: ServiceAccount, metadata: {name: robot}}",
 	})
 	return analysis.Open(analysis.Options{Roots: []string{dir}, Confine: true}), filepath.Join(dir, "limit.test.yaml")
 }
@@ -120,15 +122,18 @@ func checkAnyTestFile(t *testing.T, snapshot *analysis.Snapshot, path, text stri
 			t.Errorf("no case and no problem in:\n%s", text)
 		}
 		for _, result := range run.Results {
-			if (result.Status == analysis.TestPassed) != (len(result.Failures) == 0) || slices.ContainsFunc(result.Failures, func(failure analysis.TestFailure) bool {
-				return failure.Location.File == nil || failure.Location.File.Path != path || strings.Contains(failure.Message, "bug in preadmit")
-			}) {
+			if (result.Status == analysis.TestPassed) != (len(result.Failures) == 0) ||
+				slices.ContainsFunc(result.Failures, func(failure analysis.TestFailure) bool {
+					return failure.Location.File == nil || failure.Location.File.Path != path ||
+						strings.Contains(failure.Message, "bug in preadmit")
+				}) {
 				t.Errorf("%s with %v in:\n%s", result.Status, result.Failures, text)
 			}
 		}
 		edits, _, _ := run.Accept()
 		accepted := analysis.Apply(text, edits)
-		if after, err := snapshot.WithOverlay(path, accepted).Tests(t.Context(), path); err != nil || after == nil || len(after.Cases) != len(run.Cases) {
+		if after, err := snapshot.WithOverlay(path, accepted).Tests(t.Context(), path); err != nil ||
+			after == nil || len(after.Cases) != len(run.Cases) {
 			t.Errorf("accepting turns:\n%s\ninto:\n%s", text, accepted)
 		}
 	}

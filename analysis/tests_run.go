@@ -34,7 +34,8 @@ func (r *TestRun) run(ctx context.Context, options TestOptions, meter *progressM
 			return options.Match != nil && !options.Match(r.Path, c.Name)
 		})
 		results, err := loaded.Run(ctx, picked, suite.Options{
-			Timeout: options.Timeout, Explain: options.Explain, Coverage: options.Coverage, OmitObjects: options.OmitObjects, Done: meter.caseDone,
+			Timeout: options.Timeout, Explain: options.Explain, Coverage: options.Coverage,
+			OmitObjects: options.OmitObjects, Done: meter.caseDone,
 		})
 		if err != nil {
 			return err
@@ -77,7 +78,9 @@ func (m *progressMeter) advance(step func(*TestProgress)) {
 // Uses reports whether the test file is the file at path, reads it, or would if it existed.
 func (r *TestRun) Uses(path string) bool {
 	return slices.Contains(r.reads.Paths(), path) || slices.ContainsFunc(r.suites, func(loaded *suite.Suite) bool {
-		return slices.ContainsFunc(loaded.Rendered, func(dir string) bool { return strings.HasPrefix(path, dir+string(filepath.Separator)) })
+		return slices.ContainsFunc(loaded.Rendered, func(dir string) bool {
+			return strings.HasPrefix(path, dir+string(filepath.Separator))
+		})
 	})
 }
 

@@ -74,7 +74,8 @@ func validate(t *testing.T, name string, doc *source.Document) error {
 }
 
 func TestSchemasAcceptTheExamples(t *testing.T) {
-	paths := append(testenv.Files(t, testenv.Root("examples"), ".test.yaml"), filepath.Join("internal", "suite", "testdata", "v1.test.yaml"))
+	paths := append(testenv.Files(t, testenv.Root("examples"), ".test.yaml"),
+		filepath.Join("internal", "suite", "testdata", "v1.test.yaml"))
 	for _, path := range paths {
 		doc := source.NewFile(path, testenv.Read(t, path)).Documents()[0]
 		if err := validate(t, doc.Kind, doc); err != nil {

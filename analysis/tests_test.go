@@ -41,7 +41,8 @@ func openLimitWorkspace(t *testing.T) limitWorkspace {
 		"limit.yaml":      limitPolicy,
 		"limit.test.yaml": limitTests,
 		"web.yaml":        "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 6}}",
-		"other.test.yaml": "apiVersion: preadmit/v1\nkind: AdmissionTest\npolicies: [{chart: chart}]\ncases: [{name: a, object: pod.yaml, expect: skip}]",
+		"other.test.yaml": "apiVersion: preadmit/v1\nkind: AdmissionTest\npolicies: [{chart: chart}]\n" +
+			"cases: [{name: a, object: pod.yaml, expect: skip}]",
 	})
 	snapshot := analysis.Open(analysis.Options{Roots: []string{dir}, Confine: true})
 	return limitWorkspace{snapshot, filepath.Join(dir, "limit.yaml"), filepath.Join(dir, "limit.test.yaml"), filepath.Join(dir, "web.yaml")}
@@ -88,14 +89,16 @@ func TestAFailureShowsOnTheCaseAndOnTheRule(t *testing.T) {
 
 	w.Snapshot = w.WithOverlay(w.tests, "# typed\n"+limitTests).WithOverlay(w.policy, "\n\n"+limitPolicy)
 	found, places = w.diagnose(t, run)
-	if want := "test-failed limit.test.yaml:7 -> limit.yaml:10; test-failed limit.yaml:10 -> limit.test.yaml:7; "; places != want || found[0].Fixes != nil {
+	if want := "test-failed limit.test.yaml:7 -> limit.yaml:10; test-failed limit.yaml:10 -> limit.test.yaml:7; "; places != want ||
+		found[0].Fixes != nil {
 		t.Errorf("after edits: %s with fixes %v\nwant %s and none", places, found[0].Fixes, want)
 	}
 }
 
 func TestEachProblemIsReportedOnce(t *testing.T) {
 	w := openLimitWorkspace(t)
-	w.Snapshot = w.WithOverlay(w.tests, limitTests+"  - {name: misspelt, expct: deny}\n").WithOverlay(w.policy, limitPolicy+"    - expression: objet\n")
+	w.Snapshot = w.WithOverlay(w.tests, limitTests+"  - {name: misspelt, expct: deny}\n").
+		WithOverlay(w.policy, limitPolicy+"    - expression: objet\n")
 	static, err := w.Check(t.Context(), w.tests)
 	if err != nil || len(static) != 1 || static[0].Code != "invalid-test" || static[0].Location.Text() != "expct" {
 		t.Errorf("Check gives %+v, %v", static, err)
@@ -114,11 +117,13 @@ func TestARunKnowsWhatItRead(t *testing.T) {
 	if run.Outdated(w.WithOverlay(filepath.Join(dir, "pod.yaml"), "a: b")) || !run.Outdated(w.WithOverlay(w.fixture, "a: b")) {
 		t.Error("Outdated is wrong")
 	}
-	if want := []analysis.TestedPolicy{{Path: w.policy, Kind: "ValidatingAdmissionPolicy", Name: "limit"}}; !slices.Equal(run.Policies, want) {
+	if want := []analysis.TestedPolicy{{Path: w.policy, Kind: "ValidatingAdmissionPolicy", Name: "limit"}}; !slices.Equal(run.Policies,
+		want) {
 		t.Errorf("the policies are %v", run.Policies)
 	}
 	for changed, want := range map[string]string{
-		"web.yaml": "limit.test.yaml", "limit.test.yaml": "limit.test.yaml", "pod.yaml": "other.test.yaml", "chart/values.yaml": "other.test.yaml",
+		"web.yaml": "limit.test.yaml", "limit.test.yaml": "limit.test.yaml",
+		"pod.yaml": "other.test.yaml", "chart/values.yaml": "other.test.yaml",
 	} {
 		got, err := w.TestsFor(t.Context(), filepath.Join(dir, changed))
 		if err != nil || !slices.Equal(got, []string{filepath.Join(dir, want)}) {

@@ -35,12 +35,15 @@ func TestOperatorExample(t *testing.T) {
 
 func TestPublicOperatorBundles(t *testing.T) {
 	for bundle, want := range map[string]string{
-		"dns-operator": "ClusterServiceVersion ConfigMap Service ClusterRole ClusterRole ClusterRoleBinding ServiceAccount CustomResourceDefinition CustomResourceDefinition " +
+		"dns-operator": "ClusterServiceVersion ConfigMap Service ClusterRole ClusterRole ClusterRoleBinding ServiceAccount " +
+			"CustomResourceDefinition CustomResourceDefinition " +
 			"ServiceAccount Role RoleBinding ClusterRole ClusterRoleBinding Deployment ReplicaSet Pod",
-		"prometheus-exporter-operator": "ClusterServiceVersion CustomResourceDefinition ServiceMonitor Service ServiceAccount Role RoleBinding Deployment ReplicaSet Pod",
+		"prometheus-exporter-operator": "ClusterServiceVersion CustomResourceDefinition ServiceMonitor Service ServiceAccount Role " +
+			"RoleBinding Deployment ReplicaSet Pod",
 	} {
 		var kinds []string
-		for _, request := range decodeReport[analysis.Evaluation](t, exitClean, "eval", "-n", "ops", testenv.Corpus(t, "olm", bundle)).Requests {
+		for _, request := range decodeReport[analysis.Evaluation](t, exitClean, "eval",
+			"-n", "ops", testenv.Corpus(t, "olm", bundle)).Requests {
 			kinds = append(kinds, request.Kind)
 		}
 		if got := strings.Join(kinds, " "); got != want {
@@ -58,8 +61,9 @@ func TestDriftExampleIsCuredByItsSuggestion(t *testing.T) {
 		t.Fatalf("got %+v", web)
 	}
 	cured := testenv.Folder(t, map[string]string{
-		"fleet.yaml": testenv.Read(t, filepath.Join(dir, "bundle", "fleet.yaml")) + "diff:\n  comparePatches:\n    " + strings.ReplaceAll(web.Suggestion.YAML(), "\n", "\n    "),
-		"web.yaml":   testenv.Read(t, filepath.Join(dir, "bundle", "web.yaml")),
+		"fleet.yaml": testenv.Read(t, filepath.Join(dir, "bundle", "fleet.yaml")) + "diff:\n  comparePatches:\n    " +
+			strings.ReplaceAll(web.Suggestion.YAML(), "\n", "\n    "),
+		"web.yaml": testenv.Read(t, filepath.Join(dir, "bundle", "web.yaml")),
 	})
 	decodeReport[analysis.Drift](t, exitClean, "drift", "-p", policies, cured)
 }
@@ -67,18 +71,25 @@ func TestDriftExampleIsCuredByItsSuggestion(t *testing.T) {
 func TestPublicFleetBundles(t *testing.T) {
 	// The charts of two bundles are remote, so a manifest stands in for each. A policy changes the field that each bundle means to ignore.
 	policy := func(resource, path, value string) string {
-		return `{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingAdmissionPolicy, metadata: {name: ` + resource + `}, spec: {reinvocationPolicy: Never,
+		return `{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingAdmissionPolicy, metadata: {name: ` + resource + `},
+  spec: {reinvocationPolicy: Never,
   matchConstraints: {resourceRules: [{apiGroups: ["*"], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [` + resource + `]}]},
-  mutations: [{patchType: JSONPatch, jsonPatch: {expression: "[JSONPatch{op: 'add', path: '` + path + `', value: ` + value + `}]"}}]}}` + "\n---\n"
+  mutations: [{patchType: JSONPatch,
+    jsonPatch: {expression: "[JSONPatch{op: 'add', path: '` + path + `', value: ` + value + `}]"}}]}}` + "\n---\n"
 	}
 	const conversion = "/spec/conversion/webhook/clientConfig/caBundle"
 	t.Chdir(testenv.Folder(t, map[string]string{
-		"policies.yaml": policy("cephobjectstores", "/spec/healthCheck", "{}") + policy("cephfilesystems", "/spec/metadataServer/activeCount", "1") +
-			policy("kubevirts", "/spec/configuration/developerConfiguration/featureGates", "['B']") + policy("customresourcedefinitions", conversion, "'eA=='"),
-		"kubevirt.yaml": "{apiVersion: kubevirt.io/v1, kind: KubeVirt, metadata: {name: kubevirt}, spec: {configuration: {developerConfiguration: {featureGates: [A]}}}}",
-		"metallb.yaml": `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: bgppeers.metallb.io}, spec: {group: metallb.io, scope: Namespaced,
+		"policies.yaml": policy("cephobjectstores", "/spec/healthCheck", "{}") +
+			policy("cephfilesystems", "/spec/metadataServer/activeCount", "1") +
+			policy("kubevirts", "/spec/configuration/developerConfiguration/featureGates", "['B']") +
+			policy("customresourcedefinitions", conversion, "'eA=='"),
+		"kubevirt.yaml": "{apiVersion: kubevirt.io/v1, kind: KubeVirt, metadata: {name: kubevirt}, " +
+			"spec: {configuration: {developerConfiguration: {featureGates: [A]}}}}",
+		"metallb.yaml": `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: bgppeers.metallb.io},
+  spec: {group: metallb.io, scope: Namespaced,
   names: {kind: BGPPeer, plural: bgppeers}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}],
-  conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {caBundle: Cg==, service: {name: a, namespace: b}}}}}}`,
+  conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1],
+    clientConfig: {caBundle: Cg==, service: {name: a, namespace: b}}}}}}`,
 	}))
 	modified := func(status int, bundle string, more ...string) (kinds []string) {
 		args := append([]string{"drift", "-p", "policies.yaml", testenv.Corpus(t, "fleet", bundle)}, more...)
@@ -91,7 +102,8 @@ func TestPublicFleetBundles(t *testing.T) {
 	}
 	modified(exitClean, "suse-edge-kubevirt", "--rendered", "kubevirt.yaml")
 	// Its operations on /status cancel the one on caBundle.
-	if got := modified(exitFindings, "suse-edge-metallb", "--rendered", "metallb.yaml"); !slices.Equal(got, []string{"CustomResourceDefinition"}) {
+	if got := modified(exitFindings, "suse-edge-metallb", "--rendered", "metallb.yaml"); !slices.Equal(got,
+		[]string{"CustomResourceDefinition"}) {
 		t.Errorf("metallb: %q are modified", got)
 	}
 	if got := modified(exitFindings, "lsst-rook-ceph-conf"); !slices.Equal(got, []string{"CephFilesystem"}) {

@@ -18,7 +18,8 @@ type clusterFlags struct {
 
 func (c *clusterFlags) add(cmd *cobra.Command) {
 	c.workspace.add(cmd)
-	cmd.Flags().StringArrayVarP(&c.paths, "policies", "p", nil, "a `PATH` with what is in the cluster: policies, bindings, params, CRDs, Namespaces, RBAC (repeatable)")
+	cmd.Flags().StringArrayVarP(&c.paths, "policies", "p", nil,
+		"a `PATH` with what is in the cluster: policies, bindings, params, CRDs, Namespaces, RBAC (repeatable)")
 	cmd.Flags().StringVarP(&c.namespace, "namespace", "n", "default", "the namespace of objects that name none")
 }
 

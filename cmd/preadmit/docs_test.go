@@ -96,7 +96,8 @@ func TestCommandsInTheManual(t *testing.T) {
 				}
 				// The examples of eval and drift are there to be refused.
 				output := runScriptLine(t, args)
-				if !strings.HasSuffix(output, "[exit 0]\n") && (!strings.HasSuffix(output, "[exit 1]\n") || args[0] != "eval" && args[0] != "drift") {
+				if !strings.HasSuffix(output, "[exit 0]\n") &&
+					(!strings.HasSuffix(output, "[exit 1]\n") || args[0] != "eval" && args[0] != "drift") {
 					t.Errorf("%s: preadmit %s\n%s", page, line[1], output)
 				}
 			}
@@ -119,9 +120,10 @@ func TestLinksInTheManual(t *testing.T) {
 			}
 			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", page, err)
-			} else if anchor != "" && !slices.ContainsFunc(heading.FindAllStringSubmatch(testenv.Read(t, target), -1), func(h []string) bool {
-				return strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == anchor
-			}) {
+			} else if anchor != "" &&
+				!slices.ContainsFunc(heading.FindAllStringSubmatch(testenv.Read(t, target), -1), func(h []string) bool {
+					return strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == anchor
+				}) {
 				t.Errorf("%s: no heading for %s", page, match[1])
 			}
 		}

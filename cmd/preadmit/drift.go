@@ -32,7 +32,8 @@ func newDriftCommand() *cobra.Command {
 	flags.cluster.add(cmd)
 	addFormatFlag(cmd, &flags.format)
 	set, options := cmd.Flags(), &flags.options
-	set.StringArrayVar(&options.Rendered, "rendered", nil, "a `PATH` with the rendered manifests of a Helm or Kustomize bundle (repeatable)")
+	set.StringArrayVar(&options.Rendered, "rendered", nil,
+		"a `PATH` with the rendered manifests of a Helm or Kustomize bundle (repeatable)")
 	set.StringArrayVar(&options.Live, "live", nil, "a `PATH` with objects exported from a cluster, to compare with instead (repeatable)")
 	set.StringVar(&options.Target, "target", "", "the `name` of the entry of targetCustomizations that holds")
 	set.StringVar(&options.AgentNamespace, "agent-namespace", "cattle-fleet-system", "the `namespace` in which Fleet's agent runs")

@@ -35,7 +35,8 @@ func newEvalCommand() *cobra.Command {
 	flags.cluster.add(cmd)
 	addFormatFlag(cmd, &flags.format)
 	set, options := cmd.Flags(), &flags.options
-	set.VarP(choice{&flags.output, []string{"yaml"}}, "output", "o", "with yaml, print the admitted objects after mutation, and the report on standard error")
+	set.VarP(choice{&flags.output, []string{"yaml"}}, "output", "o",
+		"with yaml, print the admitted objects after mutation, and the report on standard error")
 	completeWith(cmd, "output", []string{"yaml"})
 	set.BoolVar(&flags.strict, "strict", false, "exit with 1 on warnings too")
 	set.StringVar(&options.User, "as", "preadmit", "the `user` who sends the manifests")
@@ -44,8 +45,10 @@ func newEvalCommand() *cobra.Command {
 	set.BoolVar(&options.Pods, "pods", false, "also admit the Pod that each workload would create")
 	set.StringVar(&options.Operator.OLMNamespace, "olm-namespace", "olm", "for a bundle: the `namespace` in which OLM runs")
 	set.StringVar(&options.Operator.Replaces, "replaces", "", "for a bundle: the `CSV` that the catalog says it replaces")
-	set.StringArrayVar(&options.Operator.Properties, "property", nil, "for a bundle: a property from the catalog, as `TYPE=JSON` (repeatable)")
-	set.StringVar(&options.Operator.Catalog, "dependency-from", "", "for a bundle: install it as a dependency, from the catalog `NAMESPACE/NAME`")
+	set.StringArrayVar(&options.Operator.Properties, "property", nil,
+		"for a bundle: a property from the catalog, as `TYPE=JSON` (repeatable)")
+	set.StringVar(&options.Operator.Catalog, "dependency-from", "",
+		"for a bundle: install it as a dependency, from the catalog `NAMESPACE/NAME`")
 	set.BoolVar(&options.Operator.Samples, "samples", false, "for a bundle: also admit the CSV's alm-examples")
 	return cmd
 }
@@ -122,7 +125,8 @@ func printEvaluation(p *report.Printer, evaluation *analysis.Evaluation) error {
 	for _, request := range evaluation.Requests {
 		if request.Phase != phase {
 			phase = request.Phase
-			p.Printf("%s\n", p.Paint(report.Bold, map[string]string{"plan": "InstallPlan", "deployment": "Deployments", "pod": "Pods", "": "Manifests"}[phase]))
+			p.Printf("%s\n", p.Paint(report.Bold,
+				map[string]string{"plan": "InstallPlan", "deployment": "Deployments", "pod": "Pods", "": "Manifests"}[phase]))
 		}
 		printRequest(p, request)
 		if request.Invalid != nil {
@@ -177,7 +181,8 @@ func printRequest(p *report.Printer, request analysis.EvalRequest) {
 			p.Printf("%smutated by %s\n", indent, mutation.Policy)
 		}
 		for _, change := range mutation.Changes {
-			p.Printf("%s  %s\n", indent, p.Paint(map[byte]report.Colour{'+': report.Green, '-': report.Red, '~': report.Yellow}[change[0]], change))
+			p.Printf("%s  %s\n", indent,
+				p.Paint(map[byte]report.Colour{'+': report.Green, '-': report.Red, '~': report.Yellow}[change[0]], change))
 		}
 	}
 	for _, warning := range request.Warnings {
@@ -195,7 +200,8 @@ func printInstall(p *report.Printer, install analysis.OperatorInstall) {
 	if f := install.Failure; f == nil {
 		p.Printf("\n%s\n", p.Paint(report.Green, install.CSV+" installs."))
 	} else {
-		p.Printf("\n%s It stops at %s %s (%s).\n%s\n", p.Paint(report.Red, install.CSV+" does not install."), f.Kind, f.Name, report.Place(f.Location), f.Consequence)
+		p.Printf("\n%s It stops at %s %s (%s).\n%s\n",
+			p.Paint(report.Red, install.CSV+" does not install."), f.Kind, f.Name, report.Place(f.Location), f.Consequence)
 	}
 	p.Printf("\nNot simulated:\n")
 	for _, item := range install.NotSimulated {

@@ -18,7 +18,8 @@ func TestExplain(t *testing.T) {
 	} {
 		var out strings.Builder
 		status := run(t.Context(), strings.Fields(c.args), nil, &out, &out)
-		if text := strings.Join(strings.Fields(out.String()), " "); status != c.status || !strings.Contains(text, strings.Join(strings.Fields(c.want), " ")) {
+		if text := strings.Join(strings.Fields(out.String()), " "); status != c.status ||
+			!strings.Contains(text, strings.Join(strings.Fields(c.want), " ")) {
 			t.Errorf("%s: status %d, and no %q in:\n%s", c.args, status, c.want, &out)
 		}
 	}

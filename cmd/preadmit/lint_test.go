@@ -56,7 +56,8 @@ func TestRewriteLeavesAFileThatChanged(t *testing.T) {
 func TestUsersTextStaysText(t *testing.T) {
 	const hostile = `\e[2J\r\n::add-mask::x\n##[error]y\u202e`
 	policy := strings.Replace(lintSample(t), "policyName: small", `policyName: "`+hostile+`" # `+"\u202e", 1)
-	t.Chdir(testenv.Folder(t, map[string]string{"a,b%.yaml": strings.Replace(policy, "  validationActions", `  "`+hostile+`": 1`+"\n  validationActions", 1)}))
+	t.Chdir(testenv.Folder(t,
+		map[string]string{"a,b%.yaml": strings.Replace(policy, "  validationActions", `  "`+hostile+`": 1`+"\n  validationActions", 1)}))
 	for _, format := range []string{"text", "github"} {
 		output := runScriptLine(t, []string{"lint", "--format", format})
 		if !strings.Contains(output, "add-mask") || strings.ContainsAny(output, "\x1b\r\u202e") || strings.Contains(output, "##[") {

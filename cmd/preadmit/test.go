@@ -47,9 +47,11 @@ Exit status: 0, every case passed; 1, a case failed or is invalid; 2, there was 
 	cmd.Flags().BoolVarP(&flags.verbose, "verbose", "v", false, "list and explain passing cases too")
 	cmd.Flags().BoolVar(&flags.update, "update", false, "make each failing case expect what happened, keeping comments")
 	cmd.Flags().BoolVar(&flags.watch, "watch", false, "stay, and run again the test files that a change affects")
-	cmd.Flags().StringVar(&flags.options.Namespace, "namespace", "", "the `name` of the namespace for objects that give none (default \"default\")")
+	cmd.Flags().StringVar(&flags.options.Namespace, "namespace", "",
+		"the `name` of the namespace for objects that give none (default \"default\")")
 	cmd.Flags().DurationVar(&flags.options.Timeout, "timeout", 30*time.Second, "the time limit of one case")
-	cmd.Flags().BoolVar(&flags.apiserver, "apiserver", false, "also send each case to a throwaway kube-apiserver from $KUBEBUILDER_ASSETS, and fail those that differ")
+	cmd.Flags().BoolVar(&flags.apiserver, "apiserver", false,
+		"also send each case to a throwaway kube-apiserver from $KUBEBUILDER_ASSETS, and fail those that differ")
 	flags.cover.add(cmd)
 	cmd.MarkFlagsMutuallyExclusive("update", "watch")
 	cmd.MarkFlagsMutuallyExclusive("apiserver", "watch")
@@ -138,7 +140,8 @@ func checkIsTest(ctx context.Context, snapshot *analysis.Snapshot, path string) 
 			return fmt.Errorf("%s: %s", report.Place(doc.Err.Location), doc.Err.Message)
 		}
 	}
-	return fmt.Errorf("%s is not a test file: it has no `kind: AdmissionTest` or `kind: ConditionTest`, and is no kaptest manifest", report.Path(path))
+	return fmt.Errorf("%s is not a test file: it has no `kind: AdmissionTest` or `kind: ConditionTest`, and is no kaptest manifest",
+		report.Path(path))
 }
 
 func (f *testFlags) runTests(cmd *cobra.Command, snapshot *analysis.Snapshot, files []string) ([]*analysis.TestRun, error) {

@@ -24,9 +24,11 @@ func compareWithAPIServer(cmd *cobra.Command, runs []*analysis.TestRun) error {
 	if err != nil {
 		return err
 	}
-	notices.Printf("kube-apiserver %s: %d the same, %d different, %d not sent\n", comparison.Version, comparison.Same, comparison.Different, comparison.Unsent)
+	notices.Printf("kube-apiserver %s: %d the same, %d different, %d not sent\n",
+		comparison.Version, comparison.Same, comparison.Different, comparison.Unsent)
 	if comparison.LeftOut > 0 {
-		notices.Printf("%s left out: only valid cases of an AdmissionTest have a request to send\n", report.Count(comparison.LeftOut, "case"))
+		notices.Printf("%s left out: only valid cases of an AdmissionTest have a request to send\n",
+			report.Count(comparison.LeftOut, "case"))
 	}
 	if !comparison.Wording {
 		notices.Printf("that is not the built-in minor version, so verdicts and objects were compared, and wording was not\n")

@@ -120,7 +120,9 @@ func gatewayVerdicts(t *testing.T, folder string) map[string]bool {
 	var files []string
 	for _, path := range testenv.Files(t, testenv.Corpus(t, "gateway-api", folder), "") {
 		for _, doc := range fileAt(t, path).Documents() {
-			cases = append(cases, map[string]any{"name": fmt.Sprint(len(cases), " ", path), "object": doc.Value(), "expect": map[string]any{"allowed": true}})
+			cases = append(cases, map[string]any{
+				"name": fmt.Sprint(len(cases), " ", path), "object": doc.Value(), "expect": map[string]any{"allowed": true},
+			})
 			files = append(files, path)
 		}
 	}
@@ -132,7 +134,8 @@ func gatewayVerdicts(t *testing.T, folder string) map[string]bool {
 		t.Fatal(err)
 	}
 	path := filepath.Join(t.TempDir(), "gateway.json")
-	runs, err := analysis.Open(analysis.Options{}).WithOverlay(path, string(text)).RunTests(t.Context(), []string{path}, analysis.TestOptions{})
+	runs, err := analysis.Open(analysis.Options{}).WithOverlay(path, string(text)).
+		RunTests(t.Context(), []string{path}, analysis.TestOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -184,7 +187,8 @@ func TestKaptestCorpus(t *testing.T) {
 		"vap-with-params.test/invalid-no-params.yaml":        `ConfigMap "not-exist" is not found`,
 	} {
 		var out bytes.Buffer
-		if status := run(t.Context(), []string{"test", filepath.Join(dir, name)}, nil, &out, &out); status == exitClean || !strings.Contains(out.String(), cause) {
+		if status := run(t.Context(), []string{"test", filepath.Join(dir, name)}, nil, &out, &out); status == exitClean ||
+			!strings.Contains(out.String(), cause) {
 			t.Errorf("%s: exit status %d, and want %q in:\n%s", name, status, cause, &out)
 		}
 	}

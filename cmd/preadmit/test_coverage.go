@@ -150,7 +150,8 @@ func printCoverage(p *report.Printer, policies []analysis.PolicyCoverage, estima
 		if sum.met == sum.total {
 			colour = report.Green
 		}
-		p.Printf("\n%s %s  %s\n", p.Paint(report.Bold, policy.Name), p.Paint(colour, sum.String()), p.Paint(report.Dim, report.Place(policy.Location)))
+		p.Printf("\n%s %s  %s\n", p.Paint(report.Bold, policy.Name), p.Paint(colour, sum.String()),
+			p.Paint(report.Dim, report.Place(policy.Location)))
 		for _, rule := range policy.Rules {
 			printMissing(p, rule)
 		}

@@ -55,7 +55,9 @@ func (f *coverageFlags) json() *jsonCoverage {
 	}
 	whole := &jsonCoverage{scoreOf(f.policies...).json(), []jsonPolicyCoverage{}}
 	for _, policy := range f.policies {
-		covered := jsonPolicyCoverage{report.Path(policy.Location.File.Path), policy.Kind, policy.Name, scoreOf(policy).json(), []jsonRuleCoverage{}}
+		covered := jsonPolicyCoverage{
+			report.Path(policy.Location.File.Path), policy.Kind, policy.Name, scoreOf(policy).json(), []jsonRuleCoverage{},
+		}
 		for _, rule := range policy.Rules {
 			goals := []jsonGoal{}
 			for _, goal := range rule.Goals {

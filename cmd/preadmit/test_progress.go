@@ -27,7 +27,8 @@ func (l *progressLine) update(now analysis.TestProgress) {
 		return
 	}
 	l.next, l.shown = time.Now().Add(100*time.Millisecond), true
-	l.printer.Printf(clearLine+"%d of %s, %s, %d failing", now.FilesDone, report.Count(now.Files, "file"), report.Count(now.Cases, "case"), now.Failed)
+	l.printer.Printf(clearLine+"%d of %s, %s, %d failing", now.FilesDone, report.Count(now.Files, "file"),
+		report.Count(now.Cases, "case"), now.Failed)
 }
 
 func (l *progressLine) clear() {

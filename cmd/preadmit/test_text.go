@@ -86,7 +86,8 @@ func printTestRun(p *report.Printer, run *analysis.TestRun, results []analysis.T
 		}
 		// One fault in a policy makes every case invalid, and is told once.
 		alike := 0
-		for ; result.Status == analysis.TestInvalid && i+1 < len(results) && slices.EqualFunc(results[i+1].Failures, result.Failures, sameFailure); i++ {
+		for ; result.Status == analysis.TestInvalid && i+1 < len(results) &&
+			slices.EqualFunc(results[i+1].Failures, result.Failures, sameFailure); i++ {
 			alike++
 		}
 		if verbose || result.Status != analysis.TestPassed || len(result.Warnings) > 0 {

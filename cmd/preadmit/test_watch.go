@@ -41,7 +41,8 @@ func (f *testFlags) watchTests(cmd *cobra.Command, snapshot *analysis.Snapshot, 
 }
 
 // runOutdated runs and reports the test files that are new or whose latest run is outdated.
-func (f *testFlags) runOutdated(cmd *cobra.Command, snapshot *analysis.Snapshot, paths []string, latest map[string]*analysis.TestRun) (ran bool, err error) {
+func (f *testFlags) runOutdated(cmd *cobra.Command, snapshot *analysis.Snapshot, paths []string,
+	latest map[string]*analysis.TestRun) (ran bool, err error) {
 	files, err := findTestFiles(cmd.Context(), snapshot, paths)
 	if err != nil {
 		return false, err

@@ -12,14 +12,17 @@ func TestWhatCannotBeReadIsReported(t *testing.T) {
 	const foreign = "apiVersion: v1\nkind: ConfigMap\n"
 	filler := strings.Repeat("# "+strings.Repeat("x", 1021)+"\n", 33<<10)
 	t.Chdir(testenv.Folder(t, map[string]string{
-		"wide.yaml": strings.Join(strings.Split(foreign, ""), "\x00"), "latin1.yaml": "# caf\xe9\n" + foreign, "latin1.json": "[\"caf\xe9\"]",
+		"wide.yaml": strings.Join(strings.Split(foreign, ""), "\x00"), "latin1.yaml": "# caf\xe9\n" +
+			foreign, "latin1.json": "[\"caf\xe9\"]",
 		"late.yaml": filler + lintSample(t), "data.yaml": filler + foreign,
 	}))
 	if err := os.Symlink("gone.yaml", "moved.yaml"); err != nil {
 		t.Skipf("no symbolic links here: %v", err)
 	}
 	for command, wants := range map[string][]string{
-		"lint": {"wide.yaml:1:2: error", "latin1.yaml:1:6: error", "late.yaml:1:1: error", "moved.yaml:1:1: error", "`gone.yaml`", "[exit 1]"},
+		"lint": {
+			"wide.yaml:1:2: error", "latin1.yaml:1:6: error", "late.yaml:1:1: error", "moved.yaml:1:1: error", "`gone.yaml`", "[exit 1]",
+		},
 		"test": {"wide.yaml", "moved.yaml"},
 	} {
 		output := runScriptLine(t, []string{command})

@@ -33,7 +33,8 @@ func newVersionCommand() *cobra.Command {
 				return report.JSON(cmd.OutOrStdout(), map[string]any{"version": version(), "kubernetes": newest, "targets": targets})
 			}
 			p := report.NewPrinter(cmd.OutOrStdout())
-			p.Printf("preadmit %s, %s/%s\nevaluates as Kubernetes %s; checks for %s to %s\n", version(), runtime.GOOS, runtime.GOARCH, newest, targets[0], newest)
+			p.Printf("preadmit %s, %s/%s\nevaluates as Kubernetes %s; checks for %s to %s\n",
+				version(), runtime.GOOS, runtime.GOARCH, newest, targets[0], newest)
 			return p.Err()
 		},
 	}

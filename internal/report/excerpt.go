@@ -69,7 +69,8 @@ func (p *Printer) Excerpt(at analysis.Location, indent string, colour Colour) {
 		if number > first {
 			start = end - len(strings.TrimLeft(text[start:end], " \t"))
 		}
-		before, marked, after := shown(tail(text[line.Start:start], 100)), shown(head(text[start:max(start, end)], 160)), shown(head(text[max(start, end):line.End], 60))
+		before, marked, after := shown(tail(text[line.Start:start], 100)), shown(head(text[start:max(start, end)], 160)),
+			shown(head(text[max(start, end):line.End], 60))
 		label := strconv.Itoa(number)
 		gutter := strings.Repeat(" ", max(5-len(label), 0))
 		p.Printf("%s%s %s\n", indent, p.Paint(Dim, gutter+label+" |"), before+marked+after)

@@ -23,7 +23,8 @@ func GitHub(out io.Writer, findings []analysis.Finding) error {
 		for _, related := range d.Related {
 			message += "\n" + Place(related.Location) + ": " + related.Message
 		}
-		if _, err := fmt.Fprintf(out, "::%s %s,title=preadmit %s::%s\n", cmp.Or(levels[d.Severity], "notice"), place, d.Code, data.Replace(Safe(message))); err != nil {
+		if _, err := fmt.Fprintf(out, "::%s %s,title=preadmit %s::%s\n",
+			cmp.Or(levels[d.Severity], "notice"), place, d.Code, data.Replace(Safe(message))); err != nil {
 			return err
 		}
 	}

@@ -288,7 +288,8 @@ func (x *exchange) attributes(object, old, options runtime.Object) admission.Att
 }
 
 func (x *exchange) namedAttributes(name string, object, old, options runtime.Object) admission.Attributes {
-	return annotatedAttributes{admission.NewAttributesRecord(object, old, x.endpoint.kind, x.admissionNamespace(), name, x.endpoint.resource,
+	return annotatedAttributes{admission.NewAttributesRecord(object, old, x.endpoint.kind,
+		x.admissionNamespace(), name, x.endpoint.resource,
 		x.Subresource, admission.Operation(x.Operation), options, x.request.DryRun, x.User.info()), x.annotations}
 }
 

@@ -35,7 +35,9 @@ func TestFiles(t *testing.T) {
 
 // The commands' tests check these verdicts. Here every expression in them is traced and explained.
 func TestTracesOfTheCorpora(t *testing.T) {
-	for _, dir := range []string{testenv.Root("testdata", "conformance", "admission"), testenv.Corpus(t, "kubescape"), testenv.Corpus(t, "openshift")} {
+	for _, dir := range []string{
+		testenv.Root("testdata", "conformance", "admission"), testenv.Corpus(t, "kubescape"), testenv.Corpus(t, "openshift"),
+	} {
 		for _, path := range testenv.Files(t, dir, ".test.yaml") {
 			t.Run(filepath.Base(path), func(t *testing.T) {
 				t.Parallel()
@@ -72,14 +74,14 @@ func run(t *testing.T, path string) []suite.Result {
 func checkTrace(t *testing.T, result suite.Result) {
 	t.Helper()
 	name := result.Case.Name
-	if result.Trial == nil {
+	if result.Exchange == nil {
 		t.Fatalf("%s did not run: %v", name, result.Failures)
 	}
-	trace, err := result.Trial.Cluster.Trace(t.Context(), result.Trial.Request)
+	trace, err := result.Exchange.Cluster.Trace(t.Context(), result.Exchange.Request)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(result.Trial.Result.Answer, trace.Result.Answer); diff != "" {
+	if diff := cmp.Diff(result.Exchange.Result.Answer, trace.Result.Answer); diff != "" {
 		t.Errorf("%s: the answer changed:\n%s", name, diff)
 	}
 	evaluations := slices.Clone(trace.Rules)
@@ -103,7 +105,8 @@ func checkTrace(t *testing.T, result suite.Result) {
 			theirs = append(theirs, cause.Rule.Path())
 		}
 	}
-	if diff := cmp.Diff(slices.Compact(slices.Sorted(slices.Values(theirs))), slices.Compact(slices.Sorted(slices.Values(ours)))); diff != "" {
+	if diff := cmp.Diff(slices.Compact(slices.Sorted(slices.Values(theirs))),
+		slices.Compact(slices.Sorted(slices.Values(ours)))); diff != "" {
 		t.Errorf("%s: the broken rules differ (-server +trace):\n%s", name, diff)
 	}
 	if len(explain.Why(trace)) == 0 && len(trace.Result.Causes) > 0 {

@@ -30,14 +30,17 @@ func AdmitAsWritten(ctx context.Context, policy Object, resources []Object, requ
 	return result, err
 }
 
-func exchangeAsWritten(ctx context.Context, object Object, resources []Object, request Request, why purpose) (x *exchange, result *Result, err error) {
+func exchangeAsWritten(ctx context.Context, object Object, resources []Object, request Request,
+	why purpose) (x *exchange, result *Result, err error) {
 	defer catchPanic(&err)
 	object.Origin = asDocument(object.Origin)
 	compiled, err := loadPolicyAsWritten(object)
 	if err != nil {
 		return nil, nil, locate(err, object.Origin)
 	}
-	tested := &entry{Object: object, identity: identity{kind: kube.KindOf(object.Value).GroupKind(), name: compiled.GetName()}, policy: compiled}
+	tested := &entry{
+		Object: object, identity: identity{kind: kube.KindOf(object.Value).GroupKind(), name: compiled.GetName()}, policy: compiled,
+	}
 	v := &visit{hook: &hook{entry: tested, underTest: true}, binding: implicitBinding(tested, nil)[0], param: asWritten(request.Params)}
 	v.binding.name = "" // kaptest has no bindings
 	x = &exchange{hooks: &hooks{}, purpose: why, annotations: map[string]string{}, visits: []*visit{v}, waiting: []*visit{v}}
@@ -52,12 +55,14 @@ func exchangeAsWritten(ctx context.Context, object Object, resources []Object, r
 	if err != nil {
 		return nil, nil, err
 	}
-	attributes, err := admission.NewVersionedAttributes(x.attributes(asWritten(request.Object), asWritten(request.OldObject), nil), x.endpoint.kind, x.endpoint.interfaces())
+	attributes, err := admission.NewVersionedAttributes(x.attributes(asWritten(request.Object), asWritten(request.OldObject), nil),
+		x.endpoint.kind, x.endpoint.interfaces())
 	if err != nil {
 		return nil, nil, asInvalid(err)
 	}
 	if compiled.validator != nil {
-		compiled.validator.Validate(x.attach(ctx), x.endpoint.resource, attributes, v.param, namespace, celconfig.RuntimeCELCostBudget, clusterAuthorizer{x.cluster})
+		compiled.validator.Validate(x.attach(ctx), x.endpoint.resource, attributes, v.param, namespace,
+			celconfig.RuntimeCELCostBudget, clusterAuthorizer{x.cluster})
 	} else {
 		x.mutateAsWritten(x.attach(ctx), attributes, namespace, resources)
 	}
@@ -145,7 +150,8 @@ func namespaceAsWritten(name string, resources []Object) (*corev1.Namespace, err
 	return namespace, nil
 }
 
-func (x *exchange) mutateAsWritten(ctx context.Context, attributes *admission.VersionedAttributes, namespace *corev1.Namespace, resources []Object) {
+func (x *exchange) mutateAsWritten(ctx context.Context, attributes *admission.VersionedAttributes,
+	namespace *corev1.Namespace, resources []Object) {
 	v, authz := x.visits[0], clusterAuthorizer{x.cluster}
 	evaluator := v.hook.policy.mutator
 	if evaluator.CompositedCompiler != nil {
@@ -155,7 +161,8 @@ func (x *exchange) mutateAsWritten(ctx context.Context, attributes *admission.Ve
 		return
 	}
 	request := patch.Request{
-		MatchedResource: x.endpoint.resource, VersionedAttributes: attributes, ObjectInterfaces: x.endpoint.interfaces(), Namespace: namespace,
+		MatchedResource: x.endpoint.resource, VersionedAttributes: attributes,
+		ObjectInterfaces: x.endpoint.interfaces(), Namespace: namespace,
 		OptionalVariables: plugincel.OptionalVariableBindings{VersionedParams: v.param, Authorizer: authz},
 		TypeConverter:     lazyTypeConverter{x.schemaAsWritten(resources), x.endpoint.kind},
 	}

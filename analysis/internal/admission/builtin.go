@@ -79,7 +79,9 @@ func builtinEquivalents(resource *schema.Resource) runtime.EquivalentResourceMap
 }
 
 // clockReaders are the kinds whose defaults or strategies read the real clock.
-var clockReaders = []string{"CertificateSigningRequest", "DeviceTaintRule", "Eviction", "EvictionRequest", "PersistentVolume", "ResourceSlice"}
+var clockReaders = []string{
+	"CertificateSigningRequest", "DeviceTaintRule", "Eviction", "EvictionRequest", "PersistentVolume", "ResourceSlice",
+}
 
 // pinClock returns a function to call on the object once the server's code has had it.
 func pinClock(kind string) func(runtime.Object) {

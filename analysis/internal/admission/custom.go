@@ -32,7 +32,8 @@ func (c customCodec) decode(value map[string]any) (runtime.Object, []string, err
 	unknown, err := c.prune(object)
 	if err != nil {
 		kind := object.GroupVersionKind()
-		return nil, nil, apierrors.NewBadRequest(fmt.Sprintf("%s in version %q cannot be handled as a %[1]s: %[3]v", kind.Kind, kind.Version, err))
+		return nil, nil, apierrors.NewBadRequest(fmt.Sprintf("%s in version %q cannot be handled as a %[1]s: %[3]v",
+			kind.Kind, kind.Version, err))
 	}
 	c.Default(object)
 	var warnings []string
@@ -51,14 +52,17 @@ func (c customCodec) schemaOf(object *unstructured.Unstructured) *structuralsche
 
 // prune drops what the schema and ObjectMeta do not know, and returns the paths.
 func (c customCodec) prune(object *unstructured.Unstructured) ([]string, error) {
-	metadata, hasMetadata, unknown, err := objectmeta.GetObjectMetaWithOptions(object.Object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
+	metadata, hasMetadata, unknown, err := objectmeta.GetObjectMetaWithOptions(object.Object,
+		objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
 	if err != nil {
 		return nil, err
 	}
 	if structural := c.schemaOf(object); structural != nil {
-		pruned := pruning.PruneWithOptions(object.Object, structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+		pruned := pruning.PruneWithOptions(object.Object, structural, true,
+			structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
 		defaulting.PruneNonNullableNullsWithoutDefaults(object.Object, structural)
-		malformed, embedded := objectmeta.CoerceWithOptions(nil, object.Object, structural, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
+		malformed, embedded := objectmeta.CoerceWithOptions(nil, object.Object, structural, false,
+			objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
 		if malformed != nil {
 			return nil, malformed
 		}

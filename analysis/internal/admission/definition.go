@@ -82,9 +82,8 @@ func newDefinition(crd *apiextensions.CustomResourceDefinition) (*definition, er
 		if err := defaulting.PruneDefaults(structural); err != nil {
 			return nil, err
 		}
-		d.versions[v.Name] = &customVersion{index, schemas.OpenAPIV3Schema, structural, sync.OnceValues(func() (managedfields.TypeConverter, error) {
-			return newTypeConverter(crd, v.Name)
-		})}
+		converter := sync.OnceValues(func() (managedfields.TypeConverter, error) { return newTypeConverter(crd, v.Name) })
+		d.versions[v.Name] = &customVersion{index, schemas.OpenAPIV3Schema, structural, converter}
 		main := &endpoint{
 			resource:   schema.GroupVersionResource{Group: crd.Spec.Group, Version: v.Name, Resource: crd.Spec.Names.Plural},
 			namespaced: crd.Spec.Scope == apiextensions.NamespaceScoped, deprecation: deprecationOf(crd, v),
@@ -100,7 +99,9 @@ func newDefinition(crd *apiextensions.CustomResourceDefinition) (*definition, er
 // guessEndpoint serves a kind with no CRD. Its objects are kept as they are, status and all.
 func guessEndpoint(kind schema.GroupVersionKind, namespaced bool) *endpoint {
 	deduced := func() (managedfields.TypeConverter, error) { return managedfields.NewDeducedTypeConverter(), nil }
-	d := &definition{kind: kind.GroupKind(), storage: kind.Version, versions: map[string]*customVersion{kind.Version: {typeConverter: deduced}}}
+	d := &definition{
+		kind: kind.GroupKind(), storage: kind.Version, versions: map[string]*customVersion{kind.Version: {typeConverter: deduced}},
+	}
 	main := &endpoint{namespaced: namespaced}
 	main.resource, _ = meta.UnsafeGuessKindToResource(kind)
 	d.complete(main, apiextensions.CustomResourceSubresources{
@@ -111,7 +112,8 @@ func guessEndpoint(kind schema.GroupVersionKind, namespaced bool) *endpoint {
 }
 
 // complete gives a main endpoint its strategy and its subresources, and registers them all.
-func (d *definition) complete(main *endpoint, subresources apiextensions.CustomResourceSubresources, equivalents runtime.EquivalentResourceRegistry) {
+func (d *definition) complete(main *endpoint, subresources apiextensions.CustomResourceSubresources,
+	equivalents runtime.EquivalentResourceRegistry) {
 	main.kind, main.operations = d.kind.WithVersion(main.resource.Version), []Operation{Create, Update, Delete}
 	main.definition, main.codec, main.equivalents = d, newCustomCodec(d), equivalents
 	strategies := sync.OnceValues(func() (rest.RESTUpdateStrategy, rest.RESTUpdateStrategy) { return d.newStrategies(main, subresources) })
@@ -129,7 +131,8 @@ func (d *definition) complete(main *endpoint, subresources apiextensions.CustomR
 	}
 	if scale := subresources.Scale; scale != nil {
 		main.scale = scalePaths{scale.SpecReplicasPath, scale.StatusReplicasPath, ptr.Deref(scale.LabelSelectorPath, "")}
-		add("scale", autoscalingv1.SchemeGroupVersion.WithKind("Scale")).codec = customScaleCodec{builtinCodec{kube.Scheme(autoscalingv1.GroupName)}}
+		child := add("scale", autoscalingv1.SchemeGroupVersion.WithKind("Scale"))
+		child.codec = customScaleCodec{builtinCodec{kube.Scheme(autoscalingv1.GroupName)}}
 	}
 	if subresources.Status != nil {
 		add("status", main.kind).strategy = func() rest.RESTUpdateStrategy { _, strategy := strategies(); return strategy }
@@ -137,7 +140,8 @@ func (d *definition) complete(main *endpoint, subresources apiextensions.CustomR
 }
 
 // newStrategies compiles a version's rules, so it waits for the first request.
-func (d *definition) newStrategies(main *endpoint, subresources apiextensions.CustomResourceSubresources) (_, status rest.RESTUpdateStrategy) {
+func (d *definition) newStrategies(main *endpoint,
+	subresources apiextensions.CustomResourceSubresources) (_, status rest.RESTUpdateStrategy) {
 	v := d.versions[main.kind.Version]
 	var mainValidator, statusValidator validation.SchemaValidator
 	if d.crd == nil {

@@ -2,7 +2,6 @@ package admission
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -39,24 +38,25 @@ func (x *exchange) validate(ctx context.Context, attributes admission.Attributes
 	if err != nil {
 		return err
 	}
-	hooks := upstreamHooks[*validating.Policy, *validating.PolicyBinding](matched, func(p *compiledPolicy) validating.Validator { return p.validator })
+	hooks := upstreamHooks[*validating.Policy, *validating.PolicyBinding](matched,
+		func(p *compiledPolicy) validating.Validator { return p.validator })
 	return validating.NewDispatcher(clusterAuthorizer{x.cluster}, matcher).Dispatch(ctx, attributes, x.endpoint.interfaces(), hooks)
 }
 
 // mutateWrite is mutate for a create or an update, whose handlers drop repeated owner references before and after.
 func (x *exchange) mutateWrite(ctx context.Context, object, old, options runtime.Object) error {
-	x.dropRepeatedOwners(object, ".metadata.ownerReferences contains duplicate entries; API server dedups owner references in 1.20+, and may reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed: %v")
+	x.dropRepeatedOwners(object, "")
 	if err := x.manageFields(object, old); err != nil {
 		return inField("object", err)
 	}
 	if err := x.mutate(ctx, object, old, options); err != nil {
 		return err
 	}
-	x.dropRepeatedOwners(object, ".metadata.ownerReferences contains duplicate entries after mutating admission happens; API server dedups owner references in 1.20+, and may reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed: %v")
+	x.dropRepeatedOwners(object, " after mutating admission happens")
 	return nil
 }
 
-func (x *exchange) dropRepeatedOwners(object runtime.Object, warning string) {
+func (x *exchange) dropRepeatedOwners(object runtime.Object, when string) {
 	var kept []metav1.OwnerReference
 	var repeated []string
 	for _, owner := range metadataOf(object).GetOwnerReferences() {
@@ -68,7 +68,9 @@ func (x *exchange) dropRepeatedOwners(object runtime.Object, warning string) {
 	}
 	if len(repeated) > 0 {
 		metadataOf(object).SetOwnerReferences(kept)
-		x.warnings.AddWarning("", fmt.Sprintf(warning, strings.Join(repeated, ", ")))
+		x.warnings.AddWarning("", ".metadata.ownerReferences contains duplicate entries"+when+
+			"; API server dedups owner references in 1.20+, and may reject such requests as early as 1.24; please fix your requests; "+
+			"duplicate UID(s) observed: "+strings.Join(repeated, ", "))
 	}
 }
 
@@ -107,11 +109,14 @@ func (x *exchange) mutateOnce(ctx context.Context, attributes admission.Attribut
 	if err != nil {
 		return err
 	}
-	hooks := upstreamHooks[*mutating.Policy, *mutating.PolicyBinding](matched, func(p *compiledPolicy) mutating.PolicyEvaluator { return p.mutator })
-	return mutating.NewDispatcher(clusterAuthorizer{x.cluster}, matcher, typeConverters{x.endpoint.codec}).Dispatch(ctx, attributes, x.endpoint.interfaces(), hooks)
+	hooks := upstreamHooks[*mutating.Policy, *mutating.PolicyBinding](matched,
+		func(p *compiledPolicy) mutating.PolicyEvaluator { return p.mutator })
+	return mutating.NewDispatcher(clusterAuthorizer{x.cluster}, matcher, typeConverters{x.endpoint.codec}).
+		Dispatch(ctx, attributes, x.endpoint.interfaces(), hooks)
 }
 
-func upstreamHooks[P, B runtime.Object, E generic.Evaluator](hooks []*hook, evaluator func(*compiledPolicy) E) []generic.PolicyHook[P, B, E] {
+func upstreamHooks[P, B runtime.Object, E generic.Evaluator](hooks []*hook,
+	evaluator func(*compiledPolicy) E) []generic.PolicyHook[P, B, E] {
 	converted := make([]generic.PolicyHook[P, B, E], len(hooks))
 	for i, h := range hooks {
 		converted[i] = generic.PolicyHook[P, B, E]{Policy: h.policy.object.(P), Evaluator: evaluator(h.policy)}
@@ -119,7 +124,8 @@ func upstreamHooks[P, B runtime.Object, E generic.Evaluator](hooks []*hook, eval
 			converted[i].Bindings = append(converted[i].Bindings, b.binding.object.(B))
 		}
 		if h.params != nil {
-			converted[i].ParamInformer, converted[i].ParamScope, converted[i].ConfigurationError = h.params.informer, h.params.scope, h.params.unknown
+			converted[i].ParamInformer, converted[i].ParamScope = h.params.informer, h.params.scope
+			converted[i].ConfigurationError = h.params.unknown
 		}
 	}
 	return converted

@@ -115,9 +115,11 @@ func (c *Cluster) knownEndpoint(kind kubeschema.GroupVersionKind) (*endpoint, er
 	switch {
 	case instead == nil:
 	case instead.Subresource == "" || builtins.ResourceOf(instead.Kind) != nil:
-		return nil, invalidPath([]any{"apiVersion"}, "%s %s is not served: use %s", kind.GroupVersion(), kind.Kind, instead.Kind.GroupVersion())
+		return nil, invalidPath([]any{"apiVersion"}, "%s %s is not served: use %s",
+			kind.GroupVersion(), kind.Kind, instead.Kind.GroupVersion())
 	default:
-		return nil, invalidPath([]any{"kind"}, "the kind %s is only sent to a subresource: give `subresource: %s` and its `parent`", kind.Kind, instead.Subresource)
+		return nil, invalidPath([]any{"kind"}, "the kind %s is only sent to a subresource: give `subresource: %s` and its `parent`",
+			kind.Kind, instead.Subresource)
 	}
 	if suggestion := diag.Suggest(kind.Kind, kinds); suggestion != "" {
 		return nil, invalidPath([]any{"kind"}, "%s has no kind %s: did you mean %s?", kind.GroupVersion(), kind.Kind, suggestion)

@@ -112,7 +112,9 @@ func implicitBinding(policy, params *entry) []*entry {
 	if !kinds.Kind(policy.kind).Mutates() {
 		object = &v1.ValidatingAdmissionPolicyBinding{
 			ObjectMeta: metadata,
-			Spec:       v1.ValidatingAdmissionPolicyBindingSpec{PolicyName: policy.name, ParamRef: reference, ValidationActions: []v1.ValidationAction{v1.Deny}},
+			Spec: v1.ValidatingAdmissionPolicyBindingSpec{
+				PolicyName: policy.name, ParamRef: reference, ValidationActions: []v1.ValidationAction{v1.Deny},
+			},
 		}
 	}
 	object.GetObjectKind().SetGroupVersionKind(v1.SchemeGroupVersion.WithKind(policy.kind.Kind + "Binding"))
@@ -150,7 +152,8 @@ func (c *Cluster) hooksFor(request Request) (*hooks, *entry, error) {
 			if h.implicit {
 				extended.bindings = implicitBinding(h.entry, params)
 			} else if !slices.ContainsFunc(h.bindings, params.mayBeParamOf) {
-				passedOver = append(passedOver, fmt.Sprintf("the policy %s has a binding, which does not name the object in `params`", h.name))
+				passedOver = append(passedOver,
+					fmt.Sprintf("the policy %s has a binding, which does not name the object in `params`", h.name))
 			}
 			hooks[i], taken = &extended, true
 		}
@@ -162,7 +165,8 @@ func (c *Cluster) hooksFor(request Request) (*hooks, *entry, error) {
 		return nil, nil, invalidField("params", "`params` is %s, but %s", diag.Indefinite(params.kind.Kind), strings.Join(wanted, " and "))
 	}
 	if !taken {
-		extended.notes = append(extended.notes, fmt.Sprintf("no policy takes %s, so `params` is not used", diag.Indefinite(params.kind.Kind)))
+		extended.notes = append(extended.notes,
+			fmt.Sprintf("no policy takes %s, so `params` is not used", diag.Indefinite(params.kind.Kind)))
 	}
 	return extended, params, nil
 }

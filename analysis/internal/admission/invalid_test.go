@@ -39,7 +39,8 @@ const (
 )
 
 func TestInvalid(t *testing.T) {
-	pod, configMap := value(`{apiVersion: v1, kind: Pod, metadata: {name: a}}`), value(`{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}`)
+	pod, configMap := value(`{apiVersion: v1, kind: Pod, metadata: {name: a}}`),
+		value(`{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}`)
 	pool := func(version string) map[string]any {
 		return value(`{apiVersion: example.com/` + version + `, kind: Pool, metadata: {name: a}}`)
 	}
@@ -55,9 +56,18 @@ func TestInvalid(t *testing.T) {
 		{"no kind", "", Request{Object: value(`{apiVersion: v1}`)}, "object", "needs an apiVersion and a kind"},
 		{"misspelt kind", "", Request{Object: value(`{apiVersion: apps/v1, kind: Deploymnet}`)}, "object.kind", "did you mean Deployment?"},
 		{"removed version", "", Request{Object: value(`{apiVersion: batch/v1beta1, kind: CronJob}`)}, "object.apiVersion", "use batch/v1"},
-		{"removed group", "", Request{Object: value(`{apiVersion: extensions/v1beta1, kind: Ingress}`)}, "object.apiVersion", "use networking.k8s.io/v1"},
-		{"kind of a subresource", "", Request{Object: value(`{apiVersion: policy/v1, kind: Eviction}`)}, "object.kind", "subresource: eviction"},
-		{"version that a CRD does not serve", webhookCRD, Request{Object: pool("v3")}, "object.apiVersion", "does not serve the version v3"},
+		{
+			"removed group", "", Request{Object: value(`{apiVersion: extensions/v1beta1, kind: Ingress}`)},
+			"object.apiVersion", "use networking.k8s.io/v1",
+		},
+		{
+			"kind of a subresource", "", Request{Object: value(`{apiVersion: policy/v1, kind: Eviction}`)},
+			"object.kind", "subresource: eviction",
+		},
+		{
+			"version that a CRD does not serve",
+			webhookCRD, Request{Object: pool("v3")}, "object.apiVersion", "does not serve the version v3",
+		},
 		{"create with an old object", "", Request{Operation: Create, Object: pod, OldObject: pod}, "oldObject", "a CREATE has no"},
 		{"update with none", "", Request{Operation: Update, Object: pod}, "operation", "needs `oldObject`"},
 		{"delete with an object", "", Request{Operation: Delete, Object: pod}, "object", "sends no object"},
@@ -67,7 +77,10 @@ func TestInvalid(t *testing.T) {
 		{"subresource that is only read", "", Request{Subresource: "log", Parent: pod}, "subresource", "can only be read"},
 		{"subresource with no parent", "", Request{Subresource: "status", Object: pod}, "subresource", "needs `parent`"},
 		{"parent with no subresource", "", Request{Object: pod, Parent: pod}, "parent", "give `subresource`"},
-		{"wrong kind for a subresource", "", Request{Subresource: "eviction", Object: pod, Parent: pod}, "object.kind", "takes a policy/v1 Eviction"},
+		{
+			"wrong kind for a subresource", "", Request{Subresource: "eviction", Object: pod, Parent: pod},
+			"object.kind", "takes a policy/v1 Eviction",
+		},
 		{"update to another kind", "", Request{Object: pod, OldObject: configMap}, "oldObject.kind", "cannot be updated to"},
 		{"update to another name", "", Request{Object: value(`{apiVersion: v1, kind: Pod, metadata: {name: b}}`), OldObject: pod},
 			"object.metadata.name", "both a and b"},
@@ -75,16 +88,28 @@ func TestInvalid(t *testing.T) {
 			Request{Object: pod, Params: configMap}, "params", "takes a v1 Secret"},
 		{"policy that does not compile", validatingPolicy(anything, `validations: [{expression: "true"}, {expression: "objet.a"}]`),
 			Request{Object: pod}, "spec.validations[1].expression", "undeclared reference to 'objet'"},
-		{"variable in a match condition", validatingPolicy(anything, alwaysTrue+`, variables: [{name: a, expression: "true"}], matchConditions: [{name: a, expression: variables.a}]`),
+		{"variable in a match condition", validatingPolicy(anything,
+			alwaysTrue+`, variables: [{name: a, expression: "true"}], matchConditions: [{name: a, expression: variables.a}]`),
 			Request{Object: pod}, "spec.matchConditions[0].expression", "undeclared reference to 'variables'"},
-		{"policy with a bad field", validatingPolicy(anything, alwaysTrue+`, failurePolicy: Maybe`), Request{Object: pod}, "spec.failurePolicy", "Unsupported value"},
+		{
+			"policy with a bad field", validatingPolicy(anything, alwaysTrue+`, failurePolicy: Maybe`),
+			Request{Object: pod}, "spec.failurePolicy", "Unsupported value",
+		},
 		{"binding with no policy", validatingPolicy(anything, alwaysTrue) +
-			`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: b}, spec: {policyName: other, validationActions: [Deny]}}`,
+			`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: b},
+  spec: {policyName: other, validationActions: [Deny]}}`,
 			Request{Object: pod}, "spec.policyName", "not among the policies"},
-		{"CRD that the server refuses", strings.Replace(webhookCRD, "scope: Cluster", "scope: Global", 1), Request{Object: pod}, "spec.scope", "Unsupported value"},
-		{"match that needs a conversion webhook", validatingPolicy(`apiGroups: [example.com], apiVersions: [v1], resources: [pools]`, alwaysTrue) + webhookCRD,
+		{
+			"CRD that the server refuses", strings.Replace(webhookCRD, "scope: Cluster", "scope: Global", 1),
+			Request{Object: pod}, "spec.scope", "Unsupported value",
+		},
+		{"match that needs a conversion webhook",
+			validatingPolicy(`apiGroups: [example.com], apiVersions: [v1], resources: [pools]`, alwaysTrue) + webhookCRD,
 			Request{Object: pool("v2")}, "object", "needs the conversion webhook"},
-		{"update that needs one", webhookCRD, Request{Object: pool("v2"), OldObject: pool("v1")}, "oldObject", "needs the conversion webhook"},
+		{
+			"update that needs one", webhookCRD, Request{Object: pool("v2"), OldObject: pool("v1")},
+			"oldObject", "needs the conversion webhook",
+		},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
@@ -105,7 +130,8 @@ func TestInvalid(t *testing.T) {
 }
 
 func TestCancellation(t *testing.T) {
-	cluster, err := NewCluster(objects(validatingPolicy(anything, `failurePolicy: Ignore, validations: [{expression: "lists.range(500).all(a, a >= 0)"}]`)), "")
+	cluster, err := NewCluster(objects(validatingPolicy(anything,
+		`failurePolicy: Ignore, validations: [{expression: "lists.range(500).all(a, a >= 0)"}]`)), "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -120,7 +146,8 @@ func TestCancellation(t *testing.T) {
 var unstored = []string{
 	"bindings", "pods/binding", "pods/eviction", "serviceaccounts/token",
 	"deployments/scale", "replicasets/scale", "replicationcontrollers/scale", "statefulsets/scale",
-	"localsubjectaccessreviews", "selfsubjectaccessreviews", "selfsubjectreviews", "selfsubjectrulesreviews", "subjectaccessreviews", "tokenreviews",
+	"localsubjectaccessreviews", "selfsubjectaccessreviews", "selfsubjectreviews",
+	"selfsubjectrulesreviews", "subjectaccessreviews", "tokenreviews",
 }
 
 // Every operation of every discovered resource must get through, with the emptiest object there is.
@@ -165,7 +192,8 @@ func TestNormalizeKeepsWhatTheExpectationStates(t *testing.T) {
 	cluster, _ := NewCluster(nil, "")
 	request := Request{Object: value(`{apiVersion: v1, kind: Pod, metadata: {name: a}, status: {phase: Running}}`)}
 	for stated, want := range map[string]string{"Running": "Pending", "Failed": "Failed"} {
-		got, err := cluster.Normalize(t.Context(), request, value(`{apiVersion: v1, kind: Pod, metadata: {name: a}, status: {phase: `+stated+`}}`))
+		got, err := cluster.Normalize(t.Context(), request,
+			value(`{apiVersion: v1, kind: Pod, metadata: {name: a}, status: {phase: `+stated+`}}`))
 		if err != nil || got["status"].(map[string]any)["phase"] != want {
 			t.Errorf("stating %s: got %v, %v, want %s", stated, got["status"], err, want)
 		}
@@ -174,11 +202,13 @@ func TestNormalizeKeepsWhatTheExpectationStates(t *testing.T) {
 
 func BenchmarkAdmit(b *testing.B) {
 	cluster, err := NewCluster(objects(validatingPolicy(anything,
-		`validations: [{expression: "object.spec.replicas <= 5"}, {expression: "object.spec.template.spec.containers.all(c, c.image.startsWith('registry/'))"}]`)), "")
+		`validations: [{expression: "object.spec.replicas <= 5"},
+  {expression: "object.spec.template.spec.containers.all(c, c.image.startsWith('registry/'))"}]`)), "")
 	if err != nil {
 		b.Fatal(err)
 	}
-	request := Request{Object: value(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}},
+	request := Request{Object: value(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web},
+  spec: {selector: {matchLabels: {app: web}},
   template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: registry/app}]}}}}`)}
 	b.ReportAllocs()
 	for b.Loop() {

@@ -59,7 +59,8 @@ func (e *endpoint) recordManager(object, old runtime.Object) (err error) {
 	if e.definition == nil {
 		newManager, hub.Version = managedfields.NewDefaultFieldManager, runtime.APIVersionInternal
 	}
-	manager, err := newManager(lazyTypeConverter{e.codec, e.kind}, e.codec, e.codec, e.codec, e.kind, hub, e.subresource, mergepath.NewExcludeFilterSetMap(reset))
+	manager, err := newManager(lazyTypeConverter{e.codec, e.kind}, e.codec, e.codec, e.codec, e.kind,
+		hub, e.subresource, mergepath.NewExcludeFilterSetMap(reset))
 	if err != nil {
 		return err
 	}

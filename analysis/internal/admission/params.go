@@ -69,7 +69,8 @@ func (c *Cluster) newParamSource(kind schema.GroupVersionKind, entries []*entry)
 }
 
 func needsWebhook(d *definition, from, to schema.GroupVersionKind) error {
-	return invalidField("object", "converting %s from %s to %s needs the conversion webhook of the CRD %s, which cannot be called here: write the object in %[3]s",
+	return invalidField("object",
+		"converting %s from %s to %s needs the conversion webhook of the CRD %s, which cannot be called here: write the object in %[3]s",
 		diag.Indefinite(from.Kind), from.Version, to.Version, d.crd.Name)
 }
 

@@ -81,7 +81,8 @@ func (x *exchange) plan(hooks []*hook, matcher generic.PolicyMatcher, attributes
 }
 
 func (x *exchange) planParams(h *hook, b *entry, source paramSource, attributes admission.Attributes) {
-	params, err := generic.CollectParams(h.policy.GetParamKind(), source.informer, source.scope, b.binding.GetParamRef(), attributes.GetNamespace(), nil, nil)
+	params, err := generic.CollectParams(h.policy.GetParamKind(), source.informer, source.scope,
+		b.binding.GetParamRef(), attributes.GetNamespace(), nil, nil)
 	if err != nil {
 		v := x.visit(h, b, attributes)
 		v.misconfigured(b.Origin.Nearest("spec", "paramRef"), "binding", err)

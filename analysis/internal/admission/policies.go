@@ -121,7 +121,9 @@ func compilePolicy(document runtime.Object, expressions []policy.Expression) (*c
 	c := &compiler{pending: expressions}
 	compiled := &compiledPolicy{object: document}
 	compiled.mayUseManagedFields = slices.ContainsFunc(expressions, mayUseManagedFields)
-	compiled.asksAuthorizer = slices.ContainsFunc(expressions, func(e policy.Expression) bool { return e.Root.Mention("authorizer") != nil })
+	compiled.asksAuthorizer = slices.ContainsFunc(expressions, func(e policy.Expression) bool {
+		return e.Root.Mention("authorizer") != nil
+	})
 	switch p := document.(type) {
 	case *validating.Policy:
 		compiled.PolicyAccessor, compiled.validator = validating.NewValidatingAdmissionPolicyAccessor(p), c.validator(p)
@@ -157,7 +159,9 @@ func (c *compiler) validator(p *validating.Policy) validating.Validator {
 
 func (c *compiler) mutator(p *mutating.Policy) mutating.PolicyEvaluator {
 	c.declare(p.Spec.Variables)
-	evaluator := mutating.PolicyEvaluator{Matcher: watchedMatcher{c.matcher(p.Name, p.Spec.MatchConditions)}, CompositedCompiler: c.variables}
+	evaluator := mutating.PolicyEvaluator{
+		Matcher: watchedMatcher{c.matcher(p.Name, p.Spec.MatchConditions)}, CompositedCompiler: c.variables,
+	}
 	for index, m := range p.Spec.Mutations {
 		var patcher patch.Patcher
 		if m.PatchType == v1.PatchTypeJSONPatch {
@@ -190,18 +194,21 @@ func (c *compiler) declare(variables []v1.Variable) {
 		return
 	}
 	// This constructor gives the lazy evaluation of variables without building environments of its own.
-	c.variables, c.fault = plugincel.NewCompositedCompilerForTypeChecking(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()))
+	base := environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion())
+	c.variables, c.fault = plugincel.NewCompositedCompilerForTypeChecking(base)
 	if c.fault != nil {
 		return
 	}
 	c.variables.Compiler = c
 	for _, v := range variables {
-		c.variables.CompileAndStoreVariable(&validating.Variable{Name: v.Name, Expression: v.Expression}, plugincel.OptionalVariableDeclarations{}, environment.StoredExpressions)
+		c.variables.CompileAndStoreVariable(&validating.Variable{Name: v.Name, Expression: v.Expression},
+			plugincel.OptionalVariableDeclarations{}, environment.StoredExpressions)
 	}
 }
 
 // CompileCELExpression is called for each variable.
-func (c *compiler) CompileCELExpression(accessor plugincel.ExpressionAccessor, _ plugincel.OptionalVariableDeclarations, _ environment.Type) plugincel.CompilationResult {
+func (c *compiler) CompileCELExpression(accessor plugincel.ExpressionAccessor, _ plugincel.OptionalVariableDeclarations,
+	_ environment.Type) plugincel.CompilationResult {
 	return c.next(policy.Variable, accessor)
 }
 
@@ -252,7 +259,8 @@ type conditionsWithVariables struct {
 	variables *plugincel.CompositedCompiler
 }
 
-func (c conditionsWithVariables) ForInput(ctx context.Context, attributes *admission.VersionedAttributes, request *admissionv1.AdmissionRequest,
+func (c conditionsWithVariables) ForInput(ctx context.Context, attributes *admission.VersionedAttributes,
+	request *admissionv1.AdmissionRequest,
 	inputs plugincel.OptionalVariableBindings, namespace *corev1.Namespace, budget int64,
 ) ([]plugincel.EvaluationResult, int64, error) {
 	return c.ConditionEvaluator.ForInput(c.variables.CreateContext(ctx), attributes, request, inputs, namespace, budget)

@@ -58,7 +58,8 @@ func (r *route) findEndpoints(c *Cluster) (err error) {
 	case object == nil && r.subject == nil:
 		return invalidField("", "a case needs an `object`, an `oldObject` or both")
 	case r.Subresource != "" && (r.subject == nil || r.Subresource == "scale" && isScale(r.subject)):
-		return invalidField("subresource", "a request to the subresource %s needs `parent`, the stored object that it is about", r.Subresource)
+		return invalidField("subresource", "a request to the subresource %s needs `parent`, the stored object that it is about",
+			r.Subresource)
 	case object == nil || r.Subresource != "":
 		object, field = r.subject, r.subjectField
 	}
@@ -77,7 +78,8 @@ func (r *route) findEndpoints(c *Cluster) (err error) {
 	if suggestion := diag.Suggest(r.Subresource, r.main.children); suggestion != "" {
 		return invalidField("subresource", "%s has no subresource %s: did you mean %s?", r.main.path(), r.Subresource, suggestion)
 	}
-	return invalidField("subresource", "%s has no subresource %s (it has %s)", r.main.path(), r.Subresource, cmp.Or(strings.Join(r.main.children, ", "), "none"))
+	return invalidField("subresource", "%s has no subresource %s (it has %s)",
+		r.main.path(), r.Subresource, cmp.Or(strings.Join(r.main.children, ", "), "none"))
 }
 
 func (r *route) chooseOperation(*Cluster) error {
@@ -102,7 +104,8 @@ func (r *route) chooseOperation(*Cluster) error {
 	for _, operation := range possible {
 		names = append(names, string(operation))
 	}
-	return invalidField("operation", "no client can send %s to %s, which takes %s", r.Operation, r.endpoint.path(), strings.Join(names, ", "))
+	return invalidField("operation", "no client can send %s to %s, which takes %s",
+		r.Operation, r.endpoint.path(), strings.Join(names, ", "))
 }
 
 func (r *route) checkObjects(*Cluster) error {
@@ -117,7 +120,8 @@ func (r *route) checkObjects(*Cluster) error {
 	case r.Operation == Update && r.subject == nil:
 		return invalidField("operation", "an UPDATE needs `oldObject`, the stored object")
 	case object == nil && r.Operation != Connect:
-		return invalidField("", "%s of %s needs an `object`, the %s that the client sends", r.Operation, r.endpoint.path(), r.endpoint.kind.Kind)
+		return invalidField("", "%s of %s needs an `object`, the %s that the client sends",
+			r.Operation, r.endpoint.path(), r.endpoint.kind.Kind)
 	case old != nil && r.request.Parent != nil && r.Operation != Update:
 		return invalidField("oldObject", "%s of %s has no `oldObject` beside its `parent`", r.Operation, r.endpoint.path())
 	}
@@ -145,13 +149,19 @@ func (r *route) findName(c *Cluster) error {
 	for _, value := range []map[string]any{r.subject, r.request.OldObject, r.request.Object} {
 		name, namespace := nameOf(value), namespaceOf(value)
 		if r.Name = cmp.Or(r.Name, name); name != "" && name != r.Name {
-			return &InvalidError{Field: "object", Path: []any{"metadata", "name"}, Message: "one request cannot be about both " + r.Name + " and " + name + ": give the objects the same name"}
+			return &InvalidError{
+				Field: "object", Path: []any{"metadata", "name"},
+				Message: "one request cannot be about both " + r.Name + " and " + name + ": give the objects the same name",
+			}
 		}
 		if !r.main.namespaced {
 			continue
 		}
 		if r.Namespace = cmp.Or(r.Namespace, namespace); namespace != "" && namespace != r.Namespace {
-			return &InvalidError{Field: "object", Path: []any{"metadata", "namespace"}, Message: "one request cannot be in both " + r.Namespace + " and " + namespace + ": give the objects the same namespace"}
+			return &InvalidError{
+				Field: "object", Path: []any{"metadata", "namespace"},
+				Message: "one request cannot be in both " + r.Namespace + " and " + namespace + ": give the objects the same namespace",
+			}
 		}
 	}
 	if r.main.namespaced {

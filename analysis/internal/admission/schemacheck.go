@@ -63,7 +63,8 @@ func (x *exchange) checkSchema(ctx context.Context, e *endpoint, object, old run
 	placed := make([]schemaError, len(errs))
 	for i, err := range errs {
 		placed[i] = schemaError{Error: err, stage: checkingMetadata, node: x.schema.crd.Origin.Nearest("metadata", "name"), failed: true}
-		if !slices.ContainsFunc(ofMetadata, func(other *field.Error) bool { return other.Field == err.Field && other.Detail == err.Detail }) {
+		if !slices.ContainsFunc(ofMetadata,
+			func(other *field.Error) bool { return other.Field == err.Field && other.Detail == err.Detail }) {
 			placed[i] = root.place(err, value, choose)
 		}
 	}
@@ -174,7 +175,8 @@ func (p schemaPlace) place(err *field.Error, value map[string]any, choose func([
 	var suspects []suspect
 	for depth, owner := range slices.Backward(places) {
 		for i, rule := range owner.schema.XValidations {
-			if (hasRuleText(rule, err) || mayHaveComputedText(rule, err)) && (owner.reportsAt(rule, path[depth:]) || placed.failed && depth == len(path)) {
+			if (hasRuleText(rule, err) || mayHaveComputedText(rule, err)) &&
+				(owner.reportsAt(rule, path[depth:]) || placed.failed && depth == len(path)) {
 				suspects = append(suspects, suspect{owner.node.At("x-kubernetes-validations", i, "rule"), path[:depth]})
 			}
 		}
@@ -236,11 +238,13 @@ func hasRuleText(rule apiextensionsv1.ValidationRule, err *field.Error) bool {
 
 func mayHaveComputedText(rule apiextensionsv1.ValidationRule, err *field.Error) bool {
 	possible := []field.ErrorType{field.ErrorTypeInvalid, field.ErrorTypeForbidden, field.ErrorTypeRequired}
-	return rule.MessageExpression != "" && slices.Contains(possible, err.Type) && err.Detail != "" && !strings.Contains(err.Detail, " in body ")
+	return rule.MessageExpression != "" && slices.Contains(possible, err.Type) &&
+		err.Detail != "" && !strings.Contains(err.Detail, " in body ")
 }
 
 func isRuleFailure(err *field.Error) bool {
 	return err.Type == field.ErrorTypeInternal || slices.ContainsFunc([]string{
-		" evaluating rule: ", "call arguments did not match a supported operator", "no further validation rules will be run", "rule compile",
+		" evaluating rule: ", "call arguments did not match a supported operator",
+		"no further validation rules will be run", "rule compile",
 	}, func(words string) bool { return strings.Contains(err.Detail, words) })
 }

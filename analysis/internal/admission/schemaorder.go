@@ -25,7 +25,8 @@ func orderErrors(errs []schemaError, depth int) {
 			continue
 		}
 		slices.SortStableFunc(run, func(a, b schemaError) int { return compareSteps(a.owner[depth], b.owner[depth]) })
-		orderEach(run, func(a, b schemaError) bool { return a.owner[depth] == b.owner[depth] }, func(same []schemaError) { orderErrors(same, depth+1) })
+		sameOwner := func(a, b schemaError) bool { return a.owner[depth] == b.owner[depth] }
+		orderEach(run, sameOwner, func(same []schemaError) { orderErrors(same, depth+1) })
 	}
 }
 

@@ -76,7 +76,8 @@ func (w *ruleWalker) walk(ctx context.Context, place schemaPlace, path []any, va
 	}
 }
 
-func (w *ruleWalker) evaluate(ctx context.Context, site *policy.Site, place schemaPlace, path []any, value any, pair, above *common.CorrelatedObject) {
+func (w *ruleWalker) evaluate(ctx context.Context, site *policy.Site, place schemaPlace,
+	path []any, value any, pair, above *common.CorrelatedObject) {
 	expression := policy.Compile([]*policy.Site{site}, 0)[0]
 	if expression.Checked == nil {
 		return
@@ -102,7 +103,9 @@ func (w *ruleWalker) evaluate(ctx context.Context, site *policy.Site, place sche
 	case transition && oldSelf == nil:
 		return
 	}
-	activation := map[string]any{schemacel.ScopedVarName: schemacel.UnstructuredToVal(value, structural), schemacel.OldScopedVarName: oldSelf}
+	activation := map[string]any{
+		schemacel.ScopedVarName: schemacel.UnstructuredToVal(value, structural), schemacel.OldScopedVarName: oldSelf,
+	}
 	result, details, err := program.ContextEval(ctx, activation)
 	if pair == nil {
 		pair = above

@@ -67,7 +67,8 @@ func allocateAddresses(spec, old *core.ServiceSpec) {
 func allocateNodePorts(current, old *core.Service) {
 	spec := &current.Spec
 	taken := func(number int32) bool {
-		return number == spec.HealthCheckNodePort || slices.ContainsFunc(spec.Ports, func(p core.ServicePort) bool { return p.NodePort == number })
+		return number == spec.HealthCheckNodePort ||
+			slices.ContainsFunc(spec.Ports, func(p core.ServicePort) bool { return p.NodePort == number })
 	}
 	pick := func(previous int32) int32 {
 		number := cmp.Or(previous, firstNodePort)
@@ -76,13 +77,15 @@ func allocateNodePorts(current, old *core.Service) {
 		}
 		return number
 	}
-	wanted := spec.Type == core.ServiceTypeNodePort || spec.Type == core.ServiceTypeLoadBalancer && ptr.Deref(spec.AllocateLoadBalancerNodePorts, true)
+	wanted := spec.Type == core.ServiceTypeNodePort ||
+		spec.Type == core.ServiceTypeLoadBalancer && ptr.Deref(spec.AllocateLoadBalancerNodePorts, true)
 	for i, port := range spec.Ports {
 		if !wanted || port.NodePort != 0 {
 			continue
 		}
 		// One port number has one node port, whatever its protocols.
-		if twin := slices.IndexFunc(spec.Ports, func(p core.ServicePort) bool { return p.Port == port.Port && p.NodePort != 0 }); twin >= 0 {
+		if twin := slices.IndexFunc(spec.Ports,
+			func(p core.ServicePort) bool { return p.Port == port.Port && p.NodePort != 0 }); twin >= 0 {
 			spec.Ports[i].NodePort = spec.Ports[twin].NodePort
 		} else if same := slices.IndexFunc(old.Spec.Ports, func(p core.ServicePort) bool { return p.Name == port.Name }); same >= 0 {
 			spec.Ports[i].NodePort = pick(old.Spec.Ports[same].NodePort)

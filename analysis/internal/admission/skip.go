@@ -72,7 +72,8 @@ func (m mismatch) accepts(part v1.MatchResources) bool {
 	part.ObjectSelector = cmp.Or(part.ObjectSelector, &metav1.LabelSelector{})
 	part.MatchPolicy = cmp.Or(part.MatchPolicy, m.written.MatchPolicy)
 	probe := &v1.ValidatingAdmissionPolicyBinding{Spec: v1.ValidatingAdmissionPolicyBindingSpec{MatchResources: &part}}
-	matches, err := generic.NewPolicyMatcher(m.x.matcher()).BindingMatches(m.attributes, m.x.endpoint.interfaces(), validating.NewValidatingAdmissionPolicyBindingAccessor(probe))
+	matches, err := generic.NewPolicyMatcher(m.x.matcher()).
+		BindingMatches(m.attributes, m.x.endpoint.interfaces(), validating.NewValidatingAdmissionPolicyBindingAccessor(probe))
 	return matches && err == nil
 }
 
@@ -82,7 +83,10 @@ func (m mismatch) explain() *Exclusion {
 	}
 	for i := range m.written.ExcludeResourceRules {
 		if !m.accepts(v1.MatchResources{ExcludeResourceRules: m.written.ExcludeResourceRules[i : i+1]}) {
-			return &Exclusion{Node: m.node.Nearest("excludeResourceRules", i), Reason: fmt.Sprintf("%s excludeResourceRules[%d] matches the request, %s", m.whose, i, m.request())}
+			return &Exclusion{
+				Node:   m.node.Nearest("excludeResourceRules", i),
+				Reason: fmt.Sprintf("%s excludeResourceRules[%d] matches the request, %s", m.whose, i, m.request()),
+			}
 		}
 	}
 	if selector := m.written.NamespaceSelector; !m.accepts(v1.MatchResources{NamespaceSelector: selector}) {
@@ -91,7 +95,8 @@ func (m mismatch) explain() *Exclusion {
 		if m.x.main.kind != namespaceKind || namespace == nil {
 			namespace, _ = namespaceLister{exchange: m.x}.Get(name) // the matcher has just got it
 		}
-		reason := fmt.Sprintf("%s namespaceSelector wants %s, but the namespace %s has %s", m.whose, metav1.FormatLabelSelector(selector), name, labelsOf(namespace))
+		reason := fmt.Sprintf("%s namespaceSelector wants %s, but the namespace %s has %s",
+			m.whose, metav1.FormatLabelSelector(selector), name, labelsOf(namespace))
 		if m.x.main.kind != namespaceKind && m.x.cluster.entries[identity{kind: namespaceKind.GroupKind(), name: name}] == nil {
 			reason += " (to give it more, list it in `cluster`)"
 		}
@@ -105,7 +110,8 @@ func (m mismatch) explain() *Exclusion {
 		have = append(have, "the old object has "+labelsOf(old))
 	}
 	return &Exclusion{Node: m.node.Nearest("objectSelector"),
-		Reason: fmt.Sprintf("%s objectSelector wants %s, but %s", m.whose, metav1.FormatLabelSelector(m.written.ObjectSelector), strings.Join(have, " and "))}
+		Reason: fmt.Sprintf("%s objectSelector wants %s, but %s",
+			m.whose, metav1.FormatLabelSelector(m.written.ObjectSelector), strings.Join(have, " and "))}
 }
 
 func labelsOf(object runtime.Object) string {
@@ -135,9 +141,19 @@ func (m mismatch) facets() []facet {
 		{"resources", m.x.endpoint.path(), func(into *rule, from rule) any { into.Resources = from.Resources; return from.Resources }},
 		{"apiGroups", cmp.Or(m.x.Group, `""`), func(into *rule, from rule) any { into.APIGroups = from.APIGroups; return from.APIGroups }},
 		{"apiVersions", m.x.Version, func(into *rule, from rule) any { into.APIVersions = from.APIVersions; return from.APIVersions }},
-		{"operations", string(m.x.Operation), func(into *rule, from rule) any { into.Operations = from.Operations; return from.Operations }},
+		{
+			"operations", string(m.x.Operation), func(into *rule, from rule) any {
+				into.Operations = from.Operations
+				return from.Operations
+			},
+		},
 		{"scope", string(scope), func(into *rule, from rule) any { into.Scope = from.Scope; return ptr.Deref(from.Scope, v1.AllScopes) }},
-		{"resourceNames", cmp.Or(m.attributes.GetName(), "no name yet"), func(into *rule, from rule) any { into.ResourceNames = from.ResourceNames; return from.ResourceNames }},
+		{
+			"resourceNames", cmp.Or(m.attributes.GetName(), "no name yet"), func(into *rule, from rule) any {
+				into.ResourceNames = from.ResourceNames
+				return from.ResourceNames
+			},
+		},
 	}
 }
 
@@ -168,7 +184,9 @@ func (m mismatch) nearestRule() *Exclusion {
 		}
 	}
 	if best == nil {
-		return &Exclusion{Node: m.node.Nearest("resourceRules"), Reason: fmt.Sprintf("none of %s resourceRules matches %s", m.whose, m.request())}
+		return &Exclusion{
+			Node: m.node.Nearest("resourceRules"), Reason: fmt.Sprintf("none of %s resourceRules matches %s", m.whose, m.request()),
+		}
 	}
 	if len(m.written.ResourceRules) > 1 {
 		best.Reason += fmt.Sprintf(", and is the nearest of %d rules to %s", len(m.written.ResourceRules), m.request())

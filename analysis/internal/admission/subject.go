@@ -54,7 +54,8 @@ func (r *route) identifiedSubject() map[string]any {
 func (c *Cluster) withSubject(r *route, linked *hooks) *Cluster {
 	kind := r.main.kind.GroupKind()
 	takesIt := func(h *hook) bool { return h.paramKind().GroupKind() == kind }
-	visible := kind.Group == rbacv1.GroupName || slices.ContainsFunc(linked.mutating, takesIt) || slices.ContainsFunc(linked.validating, takesIt)
+	visible := kind.Group == rbacv1.GroupName || slices.ContainsFunc(linked.mutating, takesIt) ||
+		slices.ContainsFunc(linked.validating, takesIt)
 	if r.subject == nil || !visible || kinds.Kind(kind).IsPolicyOrBinding() {
 		return c
 	}

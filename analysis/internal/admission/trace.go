@@ -111,7 +111,10 @@ func (x *exchange) trace(result *Result) *Trace {
 		}
 	}
 	for _, v := range x.visits {
-		visit := Visit{By: v.by(), Origin: v.hook.Origin, UnderTest: v.hook.underTest, Again: v.again, Skip: v.skip, Advice: v.advice, Evaluations: v.evaluations}
+		visit := Visit{
+			By: v.by(), Origin: v.hook.Origin, UnderTest: v.hook.underTest, Again: v.again,
+			Skip: v.skip, Advice: v.advice, Evaluations: v.evaluations,
+		}
 		if v.param != nil {
 			visit.Param = qualifiedName(metadataOf(v.param).GetNamespace(), metadataOf(v.param).GetName())
 		}

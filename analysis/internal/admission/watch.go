@@ -60,12 +60,16 @@ func (w watchedValidator) Validate(ctx context.Context, resource schema.GroupVer
 		if decision.Evaluation == validating.EvalAdmit {
 			continue
 		}
-		f := finding{Cause: Cause{v.by(), v.hook.Origin.At("spec", "validations", i, "expression"), decision.Message}, failed: decision.Evaluation == validating.EvalError}
+		f := finding{
+			Cause:  Cause{v.by(), v.hook.Origin.At("spec", "validations", i, "expression"), decision.Message},
+			failed: decision.Evaluation == validating.EvalError,
+		}
 		if whole {
 			f.Rule = v.culprit()
 		}
 		if actions := v.binding.binding.actions; decision.Action == validating.ActionDeny {
-			f.refuses, f.warns, f.audits = slices.Contains(actions, v1.Deny), slices.Contains(actions, v1.Warn), slices.Contains(actions, v1.Audit)
+			f.refuses, f.warns, f.audits = slices.Contains(actions, v1.Deny),
+				slices.Contains(actions, v1.Warn), slices.Contains(actions, v1.Audit)
 		}
 		v.findings = append(v.findings, f)
 	}
@@ -91,7 +95,8 @@ func (v *visit) culprit() *source.Node {
 // watchedMatcher is the first thing that the mutating dispatcher calls on each visit. It may wrap nil.
 type watchedMatcher struct{ conditions matchconditions.Matcher }
 
-func (w watchedMatcher) Match(ctx context.Context, attributes *admission.VersionedAttributes, params runtime.Object, authz authorizer.UnconditionalAuthorizer) matchconditions.MatchResult {
+func (w watchedMatcher) Match(ctx context.Context, attributes *admission.VersionedAttributes, params runtime.Object,
+	authz authorizer.UnconditionalAuthorizer) matchconditions.MatchResult {
 	v := exchangeOf(ctx).advance()
 	if w.conditions == nil {
 		return matchconditions.MatchResult{Matches: true}
@@ -137,7 +142,8 @@ func (w watchedPatcher) Patch(ctx context.Context, request patch.Request, budget
 }
 
 // noteMutation does to a copy what the dispatcher does next, and so meets the same error if there is one.
-func (x *exchange) noteMutation(mutation Mutation, attributes *admission.VersionedAttributes, patched runtime.Object) (changed bool, err error) {
+func (x *exchange) noteMutation(mutation Mutation, attributes *admission.VersionedAttributes,
+	patched runtime.Object) (changed bool, err error) {
 	before, after := attributes.VersionedObject.Object(), patched.DeepCopyObject()
 	if _, custom := before.(runtime.Unstructured); !custom {
 		if after, err = x.endpoint.codec.ConvertToVersion(after, attributes.GetKind().GroupVersion()); err != nil {

@@ -25,14 +25,14 @@ type oneTimeAuthorizer struct {
 // A permission is good for one request.
 type permission struct{ verb, group string }
 
-func openGate() (*oneTimeAuthorizer, error) {
+func startAuthorizer() (*oneTimeAuthorizer, error) {
 	listener, err := net.Listen("tcp", net.JoinHostPort(loopback, "0"))
 	if err != nil {
 		return nil, err
 	}
 	a := &oneTimeAuthorizer{url: "http://" + listener.Addr().String()}
 	a.server = &http.Server{Handler: a, ReadHeaderTimeout: patience}
-	go func() { _ = a.server.Serve(listener) }() // returns when the gate is closed
+	go func() { _ = a.server.Serve(listener) }() // returns on close
 	return a, nil
 }
 
@@ -43,13 +43,14 @@ func (a *oneTimeAuthorizer) close() error {
 	return a.server.Close()
 }
 
-// config tells the server where the gate is.
+// config tells the server where the authorizer is.
 func (a *oneTimeAuthorizer) config() string {
-	return fmt.Sprintf(`{"apiVersion": "v1", "kind": "Config", "current-context": "gate",
-		"clusters": [{"name": "gate", "cluster": {"server": %q}}], "contexts": [{"name": "gate", "context": {"cluster": "gate"}}]}`, a.url)
+	return fmt.Sprintf(`{"apiVersion": "v1", "kind": "Config", "current-context": "authorizer",
+		"clusters": [{"name": "authorizer", "cluster": {"server": %q}}],
+		"contexts": [{"name": "authorizer", "context": {"cluster": "authorizer"}}]}`, a.url)
 }
 
-// expect opens the gate for the next request, which RBAC may or may not allow.
+// expect lets the next request through, which RBAC may or may not allow.
 func (a *oneTimeAuthorizer) expect(permissions ...permission) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()

@@ -68,7 +68,7 @@ func start(ctx context.Context, assets string) (_ *server, err error) {
 			err = errors.Join(s.explain(ctx, err), s.stop())
 		}
 	}()
-	if s.authorizer, err = openGate(); err != nil {
+	if s.authorizer, err = startAuthorizer(); err != nil {
 		return nil, err
 	}
 	if err := s.writeFiles(); err != nil {
@@ -139,8 +139,8 @@ func (s *server) writeFiles() error {
 		"tls.key": string(key),
 		"tokens.csv": fmt.Sprintf("%s,preadmit-admin,1,system:masters\n%s,%s,2,system:masters\n",
 			s.api.adminToken, s.api.senderToken, sender),
-		"audit.json": auditPolicy,
-		"gate.json":  s.authorizer.config(),
+		"audit.json":      auditPolicy,
+		"authorizer.json": s.authorizer.config(),
 	} {
 		if err := os.WriteFile(s.file(name), []byte(content), 0o600); err != nil {
 			return err
@@ -184,8 +184,8 @@ func (s *server) startAPI(ctx context.Context) error {
 		"--service-account-issuer=https://kubernetes.default.svc", "--service-account-key-file=" + s.file("tls.key"),
 		"--service-account-signing-key-file=" + s.file("tls.key"), "--service-cluster-ip-range=10.96.0.0/12",
 		"--authorization-mode=RBAC,Webhook",
-		"--authorization-webhook-config-file=" + s.file("gate.json"), "--authorization-webhook-version=v1",
-		// The shortest time that is accepted. An answer of the gate must never be reused.
+		"--authorization-webhook-config-file=" + s.file("authorizer.json"), "--authorization-webhook-version=v1",
+		// The shortest time that is accepted. An answer of the authorizer must never be reused.
 		"--authorization-webhook-cache-authorized-ttl=1ns", "--authorization-webhook-cache-unauthorized-ttl=1ns",
 		"--audit-policy-file=" + s.file("audit.json"), "--audit-log-path=" + s.audit.path, "--audit-log-maxsize=1000000",
 		"--allow-privileged", "--enable-priority-and-fairness=false", "--profiling=false",

@@ -44,7 +44,9 @@ func (r *Run) Apply(ctx context.Context, manifests []admission.Object, options O
 		stored[identityOf(target)] = old.Value
 	}
 	for _, manifest := range manifests {
-		step := &Step{Origin: manifest.Origin, Request: admission.Request{Object: manifest.Value, Namespace: options.Namespace, User: options.User}}
+		step := &Step{
+			Origin: manifest.Origin, Request: admission.Request{Object: manifest.Value, Namespace: options.Namespace, User: options.User},
+		}
 		if target, err := r.Cluster.Target(step.Request); err == nil && target.Name != "" { // Admit reports the error
 			step.OldObject = stored[identityOf(target)]
 		}

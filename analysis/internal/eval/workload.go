@@ -75,7 +75,9 @@ func controlledBy(o owner, template metav1.ObjectMeta) metav1.ObjectMeta {
 }
 
 func newPod(o owner, template *corev1.PodTemplateSpec) *corev1.Pod {
-	pod := &corev1.Pod{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, ObjectMeta: controlledBy(o, template.ObjectMeta), Spec: template.Spec}
+	pod := &corev1.Pod{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, ObjectMeta: controlledBy(o, template.ObjectMeta), Spec: template.Spec,
+	}
 	pod.GenerateName, pod.Finalizers = o.GetName()+"-", template.Finalizers
 	return pod
 }
@@ -91,7 +93,9 @@ func fromDeployment(d *appsv1.Deployment) []runtime.Object {
 	hashLabel := labels.Set{appsv1.DefaultDeploymentUniqueLabelKey: hash}
 	set := &appsv1.ReplicaSet{
 		TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "ReplicaSet"},
-		Spec:     appsv1.ReplicaSetSpec{Replicas: d.Spec.Replicas, MinReadySeconds: d.Spec.MinReadySeconds, Selector: d.Spec.Selector, Template: d.Spec.Template},
+		Spec: appsv1.ReplicaSetSpec{
+			Replicas: d.Spec.Replicas, MinReadySeconds: d.Spec.MinReadySeconds, Selector: d.Spec.Selector, Template: d.Spec.Template,
+		},
 	}
 	set.Spec.Template.Labels = labels.Merge(d.Spec.Template.Labels, hashLabel)
 	if selector := set.Spec.Selector; selector != nil {
@@ -142,11 +146,13 @@ func fromStatefulSet(set *appsv1.StatefulSet) (created []runtime.Object) {
 
 func fromDaemonSet(set *appsv1.DaemonSet) []runtime.Object {
 	pod := newPod(set, &set.Spec.Template)
-	pod.Labels = labels.Merge(pod.Labels, labels.Set{appsv1.DefaultDaemonSetUniqueLabelKey: templateHash(set.Spec.Template), "pod-template-generation": "1"})
+	pod.Labels = labels.Merge(pod.Labels,
+		labels.Set{appsv1.DefaultDaemonSetUniqueLabelKey: templateHash(set.Spec.Template), "pod-template-generation": "1"})
 	tolerate := func(effect corev1.TaintEffect, taints ...string) {
 		for _, taint := range taints {
 			toleration := corev1.Toleration{Key: taint, Operator: corev1.TolerationOpExists, Effect: effect}
-			if i := slices.IndexFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool { return toleration.MatchToleration(&t) }); i >= 0 {
+			if i := slices.IndexFunc(pod.Spec.Tolerations,
+				func(t corev1.Toleration) bool { return toleration.MatchToleration(&t) }); i >= 0 {
 				pod.Spec.Tolerations[i] = toleration
 			} else {
 				pod.Spec.Tolerations = append(pod.Spec.Tolerations, toleration)
@@ -154,7 +160,8 @@ func fromDaemonSet(set *appsv1.DaemonSet) []runtime.Object {
 		}
 	}
 	tolerate(corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
-	tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable)
+	tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure,
+		corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable)
 	if pod.Spec.HostNetwork {
 		tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeNetworkUnavailable)
 	}
@@ -164,9 +171,12 @@ func fromDaemonSet(set *appsv1.DaemonSet) []runtime.Object {
 	if pod.Spec.Affinity.NodeAffinity == nil {
 		pod.Spec.Affinity.NodeAffinity = &corev1.NodeAffinity{}
 	}
-	pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
-		MatchFields: []corev1.NodeSelectorRequirement{{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{placeholderNode}}},
-	}}}
+	onNode := corev1.NodeSelectorRequirement{
+		Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{placeholderNode},
+	}
+	pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = &corev1.NodeSelector{
+		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchFields: []corev1.NodeSelectorRequirement{onNode}}},
+	}
 	return one(pod)
 }
 
@@ -182,7 +192,10 @@ func fromJob(job *batchv1.Job) []runtime.Object {
 }
 
 func fromCronJob(cron *batchv1.CronJob) []runtime.Object {
-	job := &batchv1.Job{TypeMeta: metav1.TypeMeta{APIVersion: "batch/v1", Kind: "Job"}, ObjectMeta: controlledBy(cron, cron.Spec.JobTemplate.ObjectMeta), Spec: cron.Spec.JobTemplate.Spec}
+	job := &batchv1.Job{
+		TypeMeta: metav1.TypeMeta{APIVersion: "batch/v1", Kind: "Job"}, ObjectMeta: controlledBy(cron, cron.Spec.JobTemplate.ObjectMeta),
+		Spec: cron.Spec.JobTemplate.Spec,
+	}
 	job.Name = fmt.Sprint(cron.Name, "-", placeholderSchedule)
 	return one(job)
 }

@@ -120,7 +120,8 @@ func (r reader) quantifier(n *policy.Node, value types.Bool) []string {
 	case len(where(true)) == 0:
 		return heading(fmt.Sprintf("none of the %d items of %s matches", len(rounds), r.text(n.Target)), r.rounds(n, rounds, predicate))
 	}
-	return heading(fmt.Sprintf("of the %d items of %s, %d match", len(rounds), r.text(n.Target), len(where(true))), r.rounds(n, where(true), predicate))
+	return heading(fmt.Sprintf("of the %d items of %s, %d match", len(rounds), r.text(n.Target), len(where(true))),
+		r.rounds(n, where(true), predicate))
 }
 
 func (r reader) rounds(loop *policy.Node, rounds []*interpret.Frame, predicate *policy.Node) []string {
@@ -193,7 +194,8 @@ func (r reader) details(n *policy.Node) []string {
 		rounds := r.frame.Rounds(n)
 		kept := slices.DeleteFunc(slices.Clone(rounds), func(round *interpret.Frame) bool { return round.Value(n.Args[1]) != types.True })
 		if len(kept) > 0 {
-			lines = append(lines, heading(fmt.Sprintf("%s() keeps %d of %d", n.Name, len(kept), len(rounds)), r.rounds(n, kept, n.Args[1]))...)
+			lines = append(lines, heading(fmt.Sprintf("%s() keeps %d of %d", n.Name, len(kept), len(rounds)),
+				r.rounds(n, kept, n.Args[1]))...)
 		} else if len(rounds) > 0 {
 			lines = append(lines, heading(fmt.Sprintf("%s() keeps none of %d", n.Name, len(rounds)), r.rounds(n, rounds, n.Args[1]))...)
 		}

@@ -28,8 +28,14 @@ func (r reader) failure() (source.Location, []string) {
 // patchAdvice says how to mend a mutation whose value the server could not apply.
 func patchAdvice(message string) []string {
 	for _, known := range [][2]string{
-		{"add operation does not apply: doc is missing path", "`add` makes no parents: where the parent is absent, add it first. A / inside a key is written ~1"},
-		{"replace operation does not apply", "`replace` needs the field to be there: test it with has(), or use `add`, which also overwrites"},
+		{
+			"add operation does not apply: doc is missing path",
+			"`add` makes no parents: where the parent is absent, add it first. A / inside a key is written ~1",
+		},
+		{
+			"replace operation does not apply",
+			"`replace` needs the field to be there: test it with has(), or use `add`, which also overwrites",
+		},
 		{"remove nonexistent key", "`remove` needs the field to be there: test it with has() first"},
 		{"may not mutate atomic", "an apply configuration cannot set that field: use a JSONPatch"},
 	} {

@@ -55,7 +55,9 @@ func (r reader) appendValues(values []Value, n *policy.Node) []Value {
 	}
 	inner, start := r, len(values)
 	if rounds := r.frame.Rounds(n); len(rounds) > 0 {
-		failed := slices.IndexFunc(rounds, func(round *interpret.Frame) bool { return types.IsError(round.Computed(n.Args[len(n.Args)-1])) })
+		failed := slices.IndexFunc(rounds, func(round *interpret.Frame) bool {
+			return types.IsError(round.Computed(n.Args[len(n.Args)-1]))
+		})
 		if failed < 0 || !types.IsError(r.frame.Computed(n)) {
 			failed = len(rounds) - 1
 		}
@@ -71,7 +73,8 @@ func (r reader) appendValues(values []Value, n *policy.Node) []Value {
 	}
 	value := r.frame.Computed(n)
 	// An error is shown once, where it starts.
-	passedOn := types.IsError(value) && slices.ContainsFunc(values[start:], func(v Value) bool { return strings.HasPrefix(v.Text, errorPrefix) })
+	passedOn := types.IsError(value) &&
+		slices.ContainsFunc(values[start:], func(v Value) bool { return strings.HasPrefix(v.Text, errorPrefix) })
 	if value == nil || passedOn {
 		return values
 	}
@@ -80,7 +83,8 @@ func (r reader) appendValues(values []Value, n *policy.Node) []Value {
 		return values
 	}
 	next := Value{r.Location(n.Span), r.briefWithin(n, value, maxWidth/2), isOutcome}
-	if last := len(values) - 1; last >= start && values[last].Location.Span.End == next.Location.Span.End && values[last].Text == next.Text {
+	if last := len(values) - 1; last >= start && values[last].Location.Span.End == next.Location.Span.End &&
+		values[last].Text == next.Text {
 		values = values[:last] // the last operand is the result
 	}
 	return append(values, next)

@@ -136,7 +136,8 @@ func (w *writer) admitted() {
 	})
 	w.each(func(visit *admission.Visit, e admission.Evaluation) bool { return visit.UnderTest && e.Changed })
 	// The policy that nearly ran is the likeliest to be the one that was meant.
-	for _, visit := range slices.SortedStableFunc(slices.Values(w.Visits), func(a, b admission.Visit) int { return distance(a) - distance(b) }) {
+	for _, visit := range slices.SortedStableFunc(slices.Values(w.Visits),
+		func(a, b admission.Visit) int { return distance(a) - distance(b) }) {
 		if visit.UnderTest && !visit.Again {
 			w.skipped(visit)
 		}
@@ -172,7 +173,9 @@ func (w *writer) each(chosen func(*admission.Visit, admission.Evaluation) bool) 
 
 // skipped says why a visit came to nothing, if it did.
 func (w *writer) skipped(visit admission.Visit) {
-	unmet := slices.IndexFunc(visit.Evaluations, func(e admission.Evaluation) bool { return e.Is(policy.MatchCondition) && e.Value == types.False })
+	unmet := slices.IndexFunc(visit.Evaluations, func(e admission.Evaluation) bool {
+		return e.Is(policy.MatchCondition) && e.Value == types.False
+	})
 	if visit.Skip != nil {
 		w.addAt(visit.Skip.Node, fmt.Sprintf("%s was skipped: %s", subject(&visit), visit.Skip.Reason))
 	} else if unmet >= 0 {
@@ -187,7 +190,9 @@ func (w *writer) definition() {
 	case slices.Contains(w.UnderTest, w.Definition):
 		// What is forgiven is the likeliest surprise.
 		for _, cause := range w.Forgiven {
-			w.addAt(cause.Rule, "the schema would refuse this in a new object, but the stored one has the fault already, so the server lets it pass", cause.Message)
+			w.addAt(cause.Rule,
+				"the schema would refuse this in a new object, but the stored one has the fault already, so the server lets it pass",
+				cause.Message)
 		}
 		for _, forgiven := range []bool{true, false} {
 			for _, e := range w.Rules {
@@ -197,7 +202,9 @@ func (w *writer) definition() {
 			}
 		}
 		if len(w.Rules) == 0 {
-			w.addAt(w.Definition.Nearest("metadata", "name"), "the object fits the schema, and no rule ran: a rule needs its field to be there, and one that reads oldSelf needs an update")
+			w.addAt(w.Definition.Nearest("metadata", "name"),
+				"the object fits the schema, and no rule ran: a rule needs its field to be there, "+
+					"and one that reads oldSelf needs an update")
 		}
 	case w.Result.Outcome == admission.Skip && len(w.entries) == 0 && slices.ContainsFunc(w.UnderTest, isDefinition):
 		reason := fmt.Sprintf("no CRD under test defines %s", strings.TrimSuffix(w.Target.Resource+"."+w.Target.Group, "."))

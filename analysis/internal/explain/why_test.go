@@ -39,14 +39,14 @@ func TestGolden(t *testing.T) {
 			}
 			var got strings.Builder
 			for _, result := range results {
-				if result.Trial == nil {
+				if result.Exchange == nil {
 					t.Fatalf("%s did not run: %v", result.Case.Name, result.Failures)
 				}
-				trace, err := result.Trial.Cluster.Trace(t.Context(), result.Trial.Request)
+				trace, err := result.Exchange.Cluster.Trace(t.Context(), result.Exchange.Request)
 				if err != nil {
 					t.Fatal(err)
 				}
-				if diff := cmp.Diff(result.Trial.Result.Answer, trace.Result.Answer); diff != "" {
+				if diff := cmp.Diff(result.Exchange.Result.Answer, trace.Result.Answer); diff != "" {
 					t.Errorf("tracing changed the answer to %s:\n%s", result.Case.Name, diff)
 				}
 				fmt.Fprintf(&got, "# %s\n", result.Case.Name)

@@ -112,7 +112,8 @@ func (c config) user(options Options) admission.User {
 
 func (c config) needsNoRendering(files map[string]*source.File) error {
 	needs := func(tool, command string) string {
-		return fmt.Sprintf("this is a %s bundle: give its manifests with --rendered, as in `%s | preadmit drift --rendered - BUNDLE`", tool, command)
+		return fmt.Sprintf("this is a %s bundle: give its manifests with --rendered, as in `%s | preadmit drift --rendered - BUNDLE`",
+			tool, command)
 	}
 	helm, kustomize := needs("Helm", "helm template"), needs("Kustomize", "kustomize build")
 	switch {
@@ -181,7 +182,8 @@ func (b *Bundle) place(objects []admission.Object, c config, options Options) er
 		case namespaced:
 			m = m.inNamespace(cmp.Or(forced, m.namespace, c.get("defaultNamespace").Str(), options.Namespace, "default"))
 		case forced != "":
-			return m.errorf("%s %s is cluster-scoped, which `namespace: %s` in fleet.yaml forbids: use defaultNamespace", m.kind.Kind, m.name, forced)
+			return m.errorf("%s %s is cluster-scoped, which `namespace: %s` in fleet.yaml forbids: use defaultNamespace",
+				m.kind.Kind, m.name, forced)
 		default:
 			m = m.inNamespace("")
 		}

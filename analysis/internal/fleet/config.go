@@ -45,7 +45,8 @@ func readConfig(file *source.File, target string) (config, error) {
 			return c, nil
 		}
 	}
-	return c, eval.At(c.root, fmt.Errorf("no entry of targetCustomizations is named %q (there are: %s)", target, cmp.Or(strings.Join(names, ", "), "none")))
+	return c, eval.At(c.root,
+		fmt.Errorf("no entry of targetCustomizations is named %q (there are: %s)", target, cmp.Or(strings.Join(names, ", "), "none")))
 }
 
 // get returns a setting, the target's before the bundle's.
@@ -69,7 +70,8 @@ func entriesOf(options *source.Node) []*source.Node {
 
 func readEntry(entry *source.Node) ComparePatch {
 	p := ComparePatch{
-		APIVersion: entry.Get("apiVersion").Str(), Kind: entry.Get("kind").Str(), Namespace: entry.Get("namespace").Str(), Name: entry.Get("name").Str(),
+		APIVersion: entry.Get("apiVersion").Str(), Kind: entry.Get("kind").Str(),
+		Namespace: entry.Get("namespace").Str(), Name: entry.Get("name").Str(),
 		JSONPointers: entry.Get("jsonPointers").Strings(),
 	}
 	for _, operation := range entry.Get("operations").Items() {
@@ -90,7 +92,8 @@ func checkShape(root *source.Node) (found []diag.Diagnostic) {
 	expect := func(kind source.Kind, node *source.Node) {
 		if !node.IsNull() && node.Kind != kind {
 			noun := map[source.Kind]string{source.Scalar: "a string", source.Mapping: "a map", source.Sequence: "a list"}[kind]
-			found = append(found, diag.New(diag.FleetPatch, node.Head(), "%s must be %s, or Fleet cannot read the file", cmp.Or(node.Path(), "fleet.yaml"), noun))
+			found = append(found, diag.New(diag.FleetPatch, node.Head(), "%s must be %s, or Fleet cannot read the file",
+				cmp.Or(node.Path(), "fleet.yaml"), noun))
 		}
 	}
 	strs := func(parent *source.Node, fields ...string) {

@@ -67,7 +67,9 @@ func (d differ) diff(desired manifest, live map[string]any) (drift, error) {
 	if agreed := common(earlier, later); len(agreed) > 0 {
 		earlier = agreed
 	}
-	changes := slices.DeleteFunc(objectdiff.Diff(actual, predicted), func(change objectdiff.Change) bool { return !mentions(earlier, change.Path) })
+	changes := slices.DeleteFunc(objectdiff.Diff(actual, predicted), func(change objectdiff.Change) bool {
+		return !mentions(earlier, change.Path)
+	})
 	return drift{patch: earlier, changes: changes}, nil
 }
 

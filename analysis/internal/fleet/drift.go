@@ -46,7 +46,9 @@ type Finding struct {
 }
 
 func newFinding(m manifest, state State) Finding {
-	return Finding{APIVersion: m.kind.GroupVersion().String(), Kind: m.kind.Kind, Namespace: m.namespace, Name: m.name, Origin: m.origin, State: state}
+	return Finding{
+		APIVersion: m.kind.GroupVersion().String(), Kind: m.kind.Kind, Namespace: m.namespace, Name: m.name, Origin: m.origin, State: state,
+	}
 }
 
 // Compare judges a bundle against objects that were exported from a cluster. The policies in the cluster only serve to name causes.
@@ -149,7 +151,8 @@ func (d differ) causes(desired manifest, mutation admission.Mutation, final drif
 	return slices.ContainsFunc(after.changes, func(change objectdiff.Change) bool {
 		return mentions(final.patch, change.Path) && !slices.ContainsFunc(before.changes, func(earlier objectdiff.Change) bool {
 			// Indexes are left out, since another item may have been put in front.
-			return fields(earlier.Path) == fields(change.Path) && objectdiff.Equal(earlier.Old, change.Old) && objectdiff.Equal(earlier.New, change.New)
+			return fields(earlier.Path) == fields(change.Path) && objectdiff.Equal(earlier.Old, change.Old) &&
+				objectdiff.Equal(earlier.New, change.New)
 		})
 	})
 }

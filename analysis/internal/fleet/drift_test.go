@@ -104,7 +104,8 @@ func TestOwnership(t *testing.T) {
 		return "{apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + ", namespace: default, labels: {" + labels + "}}}\n---\n"
 	}
 	ours := hashLabel + ": x"
-	bundle := must(Read("b", []*source.File{source.NewFile("b/a.yaml", object("kept", "")+object("taken", "")+object("gone", ""))}, Options{}))
+	bundle := must(Read("b", []*source.File{source.NewFile("b/a.yaml", object("kept", "")+object("taken", "")+object("gone", ""))},
+		Options{}))
 	live := source.NewFile("live.yaml", object("kept", ours)+object("taken", "")+object("left", ours)+object("stranger", ""))
 	var got []string
 	exported := must(objectfile.Reader{}.Found(live).Objects())
@@ -128,7 +129,9 @@ func TestSimulate(t *testing.T) {
 			}
 			existing := must(objectfile.Reader{}.Found(fileOf(t, "policies.yaml", policies...)).Objects())
 			cluster := must(admission.NewCluster(existing, ""))
-			files := []*source.File{fileOf(t, "b/fleet.yaml", c.Get("config").Value()), fileOf(t, "b/objects.yaml", c.Get("bundle").Value().([]any)...)}
+			files := []*source.File{
+				fileOf(t, "b/fleet.yaml", c.Get("config").Value()), fileOf(t, "b/objects.yaml", c.Get("bundle").Value().([]any)...),
+			}
 			bundle, err := Read("b", files, Options{Target: c.Get("target").Str(), Cluster: existing})
 			var findings []Finding
 			if err == nil {
@@ -151,13 +154,18 @@ func mutatingPolicy(mutation *source.Node) map[string]any {
 		operations = []string{"CREATE", "UPDATE"}
 	}
 	return map[string]any{
-		"apiVersion": "admissionregistration.k8s.io/v1", "kind": "MutatingAdmissionPolicy", "metadata": map[string]any{"name": mutation.Get("name").Str()},
+		"apiVersion": "admissionregistration.k8s.io/v1",
+		"kind":       "MutatingAdmissionPolicy", "metadata": map[string]any{"name": mutation.Get("name").Str()},
 		"spec": map[string]any{
 			"reinvocationPolicy": "Never",
 			"matchConstraints": map[string]any{"resourceRules": []any{
 				map[string]any{"apiGroups": []string{"*"}, "apiVersions": []string{"*"}, "resources": resources, "operations": operations},
 			}},
-			"mutations": []any{map[string]any{"patchType": "JSONPatch", "jsonPatch": map[string]any{"expression": "[JSONPatch{" + mutation.Get("patch").Str() + "}]"}}},
+			"mutations": []any{
+				map[string]any{
+					"patchType": "JSONPatch", "jsonPatch": map[string]any{"expression": "[JSONPatch{" + mutation.Get("patch").Str() + "}]"},
+				},
+			},
 		},
 	}
 }

@@ -95,14 +95,18 @@ func (l *linter) checkTarget(entry *source.Node, p ComparePatch) {
 		l.warn(at("operations"), "operations need the exact apiVersion, and this entry has none")
 	case exact && strings.ContainsAny(p.APIVersion+p.Kind, "*?[{"):
 		l.warn(at("operations"), "operations need the exact apiVersion and kind: patterns work only for jsonPointers")
-	case p.kind().Group == "" && !strings.ContainsAny(p.Kind, "*?[{") && l.catalog.ResourceOf(schema.GVK{Version: "v1", Kind: p.Kind}) == nil:
+	case p.kind().Group == "" && !strings.ContainsAny(p.Kind, "*?[{") &&
+		l.catalog.ResourceOf(schema.GVK{Version: "v1", Kind: p.Kind}) == nil:
 		l.warn(at("kind"), "the core group has no kind %s: give its group and version in apiVersion, as in apps/v1", p.Kind)
 	case patches && p.Name == "":
-		l.warn(at("operations"), "operations apply only to an object that is named: add its name, or use jsonPointers, for which no name means any")
+		l.warn(at("operations"),
+			"operations apply only to an object that is named: add its name, or use jsonPointers, for which no name means any")
 	case (patches || len(p.JSONPointers) > 0) && strings.ContainsAny(p.Name, `*?^$[(|\`):
-		l.warn(at("name"), "this name is compared exactly: only `op: ignore` takes a regular expression, and for jsonPointers no name means any")
+		l.warn(at("name"),
+			"this name is compared exactly: only `op: ignore` takes a regular expression, and for jsonPointers no name means any")
 	case exact && !patches && badName != nil:
-		l.warn(at("name"), "Fleet drops this entry, since its name is not a regular expression (%v): leave the name out to match any", badName)
+		l.warn(at("name"), "Fleet drops this entry, since its name is not a regular expression (%v): leave the name out to match any",
+			badName)
 	case strings.ContainsAny(p.Namespace, "*?["):
 		l.warn(at("namespace"), "a namespace is compared exactly, and no pattern matches")
 	case resource != nil && !resource.Namespaced && p.Namespace != "":

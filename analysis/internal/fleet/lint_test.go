@@ -11,7 +11,10 @@ import (
 func TestCheck(t *testing.T) {
 	const web = "apiVersion: apps/v1, kind: Deployment, namespace: ns, name: web, "
 	for _, c := range []struct{ entry, at, says string }{
-		{web + "jsonPointers: [/spec/replicas, /metadata/labels/a.io~1b], operations: [{op: remove, path: /spec/paused}, {op: ignore}]", "", ""},
+		{
+			web + "jsonPointers: [/spec/replicas, /metadata/labels/a.io~1b], operations: [{op: remove, path: /spec/paused}, {op: ignore}]",
+			"", "",
+		},
 		{"apiVersion: '*/*', kind: '*', jsonPointers: [/spec/x]", "", ""},
 		{"kind: ConfigMap, jsonPointers: [/data]", "", ""},
 		{"apiVersion: example.com/v1, kind: Widget, name: w, operations: [{op: remove, path: /spec/x}]", "", ""},

@@ -154,7 +154,8 @@ func clearInjectedCAs(id identity, desired, live map[string]any) {
 	wanted, _ := desired["webhooks"].([]any)
 	actual, _ := live["webhooks"].([]any)
 	for i := range min(len(wanted), len(actual)) {
-		if config, ok := fieldAt(actual[i], "clientConfig").(map[string]any); ok && fieldAt(wanted[i], "clientConfig", "caBundle") == "Cg==" {
+		if config, ok := fieldAt(actual[i], "clientConfig").(map[string]any); ok &&
+			fieldAt(wanted[i], "clientConfig", "caBundle") == "Cg==" {
 			delete(config, "caBundle")
 		}
 	}

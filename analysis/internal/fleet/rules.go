@@ -85,7 +85,8 @@ func (r rules) failedOperations(desired manifest, live map[string]any) (notes []
 		for _, operation := range r.operations(id) {
 			var err error
 			if object, err = apply(object, operation); err != nil {
-				notes = append(notes, fmt.Sprintf("`%s %s` fails on the %s object, which cancels all its operations there", operation.Op, operation.Path, []string{"desired", "live"}[i]))
+				notes = append(notes, fmt.Sprintf("`%s %s` fails on the %s object, which cancels all its operations there",
+					operation.Op, operation.Path, []string{"desired", "live"}[i]))
 				break
 			}
 		}

@@ -84,7 +84,8 @@ func (b *Bundle) Simulate(ctx context.Context, cluster *admission.Cluster) ([]Fi
 			return nil, err
 		}
 		if desired.guessedScope {
-			findings[i].Notes = append(findings[i].Notes, fmt.Sprintf("no CRD tells whether %s is namespaced, so its name decided", desired.kind.Kind))
+			findings[i].Notes = append(findings[i].Notes,
+				fmt.Sprintf("no CRD tells whether %s is namespaced, so its name decided", desired.kind.Kind))
 		}
 	}
 	return findings, nil

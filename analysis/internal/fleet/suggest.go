@@ -19,7 +19,9 @@ func (d differ) suggest(desired manifest, live map[string]any, found drift) (*Co
 		choices = append(choices, paths)
 	}
 	chosen := make([]int, len(choices))
-	entry := &ComparePatch{APIVersion: desired.kind.GroupVersion().String(), Kind: desired.kind.Kind, Namespace: desired.namespace, Name: desired.name}
+	entry := &ComparePatch{
+		APIVersion: desired.kind.GroupVersion().String(), Kind: desired.kind.Kind, Namespace: desired.namespace, Name: desired.name,
+	}
 	var failure error
 	cures := func() bool {
 		var paths []fieldpath.Path

@@ -18,7 +18,8 @@ import (
 
 func compile(t *testing.T, text string) policy.Expression {
 	t.Helper()
-	file := source.NewFile("p.yaml", `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, spec: {variables: [{name: v, expression: `+strconv.Quote(text)+`}]}}`)
+	file := source.NewFile("p.yaml", `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy,
+  spec: {variables: [{name: v, expression: `+strconv.Quote(text)+`}]}}`)
 	e := policy.Compile(model.Host.Sites(file.Documents()[0]), 0)[0]
 	if len(e.Issues) > 0 {
 		t.Fatal(e.Issues)
@@ -49,7 +50,8 @@ func TestSameAsTheServer(t *testing.T) {
 		"lists.range(300).all(a, size(lists.range(5000)) > a)",
 	} {
 		t.Run(text, func(t *testing.T) {
-			theirs := server.CompileCELExpression(&validating.Variable{Expression: text}, plugincel.OptionalVariableDeclarations{}, environment.StoredExpressions)
+			theirs := server.CompileCELExpression(&validating.Variable{Expression: text},
+				plugincel.OptionalVariableDeclarations{}, environment.StoredExpressions)
 			want, wantDetails, wantErr := theirs.Program.ContextEval(t.Context(), input)
 			e := compile(t, text)
 			program, err := Program(e.Compiled)

@@ -9,7 +9,8 @@ import (
 // planAlternatives gives a tracer the optionals' or and orValue. They are the only functions that have
 // no binding in the environment: cel-go adds them to its own programs, because they cut evaluation short.
 func planAlternatives(step interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
-	if call, ok := step.(interpreter.InterpretableCall); ok && len(call.Args()) == 2 && (call.Function() == "or" || call.Function() == "orValue") {
+	if call, ok := step.(interpreter.InterpretableCall); ok && len(call.Args()) == 2 &&
+		(call.Function() == "or" || call.Function() == "orValue") {
 		return alternative{call}, nil
 	}
 	return step, nil

@@ -135,9 +135,10 @@ func newTracer(compiled *policy.Compiled) (*tracer, error) {
 		return nil, err
 	}
 	attributes := interpreter.NewAttributeFactory(env.Container, env.CELTypeAdapter(), env.CELTypeProvider())
-	program, err := interpreter.NewInterpreter(dispatcher, env.Container, env.CELTypeProvider(), env.CELTypeAdapter(), attributes).NewInterpretable(tree,
-		interpreter.CustomDecoratorV2(orderRanges), interpreter.CustomDecoratorV2(planAlternatives), interpreter.InterruptableEval(),
-		interpreter.EvalStateObserver(interpreter.EvalStateFactory(func() interpreter.EvalState { return &recording{} })))
+	program, err := interpreter.NewInterpreter(dispatcher, env.Container, env.CELTypeProvider(), env.CELTypeAdapter(), attributes).
+		NewInterpretable(tree,
+			interpreter.CustomDecoratorV2(orderRanges), interpreter.CustomDecoratorV2(planAlternatives), interpreter.InterruptableEval(),
+			interpreter.EvalStateObserver(interpreter.EvalStateFactory(func() interpreter.EvalState { return &recording{} })))
 	if err != nil {
 		return nil, err
 	}

@@ -123,7 +123,9 @@ func (l *loader) policy(name *source.Node, kind string) *testedPolicy {
 		if !slices.Contains(l.loaded.Subjects, doc.Root) {
 			l.loaded.Subjects = append(l.loaded.Subjects, doc.Root)
 		}
-		policy := &testedPolicy{Object: admission.Object{Value: doc.Value(), Origin: doc.Root, UnderTest: true}, surroundings: l.surroundings}
+		policy := &testedPolicy{
+			Object: admission.Object{Value: doc.Value(), Origin: doc.Root, UnderTest: true}, surroundings: l.surroundings,
+		}
 		policy.cluster = sync.OnceValues(func() (*admission.Cluster, error) {
 			cluster, err := admission.NewCluster([]admission.Object{policy.Object}, l.Namespace)
 			if err != nil {
@@ -197,7 +199,8 @@ func (l *loader) find(node *source.Node, wanted *reference) map[string]any {
 		}
 		ofKind = append(ofKind, doc)
 		kind := kubeschema.FromAPIVersionAndKind(doc.APIVersion, doc.Kind)
-		if doc.Name == wanted.Name && given(wanted.Namespace, doc.Namespace) && given(wanted.Group, kind.Group) && given(wanted.Version, kind.Version) {
+		if doc.Name == wanted.Name && given(wanted.Namespace, doc.Namespace) &&
+			given(wanted.Group, kind.Group) && given(wanted.Version, kind.Version) {
 			found = append(found, doc)
 		}
 	}

@@ -86,7 +86,8 @@ func matchedResources(catalog *schema.Catalog, rule model.Rule) (matched []*sche
 	}
 	for _, entry := range entries {
 		if entry != "" && !strings.Contains(entry, "/") {
-			matched = append(matched, guessResource(groups[0], strings.Replace(versions[0], "*", "v1", 1), strings.Replace(entry, "*", "examples", 1)))
+			matched = append(matched,
+				guessResource(groups[0], strings.Replace(versions[0], "*", "v1", 1), strings.Replace(entry, "*", "examples", 1)))
 		}
 	}
 	return matched, true

@@ -134,9 +134,11 @@ func exampleFields(typ *schema.Type, depth int) map[string]any {
 	if typ.Node.Get("x-kubernetes-embedded-resource").Value() == true {
 		fields["apiVersion"], fields["kind"] = "v1", "ConfigMap"
 	}
-	required := slices.Concat(typ.Node.Get("required").Strings(), typ.Node.At("oneOf", 0, "required").Strings(), typ.Node.At("anyOf", 0, "required").Strings())
+	required := slices.Concat(typ.Node.Get("required").Strings(), typ.Node.At("oneOf", 0, "required").Strings(),
+		typ.Node.At("anyOf", 0, "required").Strings())
 	for _, field := range typ.Fields() {
-		if field.Default == nil && fields[field.JSONName] == nil && (slices.Contains(required, field.JSONName) || typ.Node == nil && field.Presence == schema.Validated) {
+		if field.Default == nil && fields[field.JSONName] == nil &&
+			(slices.Contains(required, field.JSONName) || typ.Node == nil && field.Presence == schema.Validated) {
 			fields[field.JSONName] = example(field.Type(), depth+1)
 		}
 	}

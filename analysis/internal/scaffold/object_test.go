@@ -29,7 +29,8 @@ func TestListedObjectsPassTheServersValidation(t *testing.T) {
 	validated := 0
 	for _, resource := range (*schema.Catalog)(nil).Resources("*") {
 		strategy := kube.CreateStrategy(resource.Kind.GroupKind())
-		if builtinBodies()[resource.Kind.Kind] == nil || resource.Subresource != "" || strategy == nil || !slices.Contains(resource.Operations, "CREATE") {
+		if builtinBodies()[resource.Kind.Kind] == nil || resource.Subresource != "" ||
+			strategy == nil || !slices.Contains(resource.Operations, "CREATE") {
 			continue
 		}
 		object, _ := kube.Decode(minimalObject(nil, resource.Kind))
@@ -38,7 +39,8 @@ func TestListedObjectsPassTheServersValidation(t *testing.T) {
 			t.Fatal(err)
 		}
 		rest.FillObjectMetaSystemFields(accessor)
-		ctx := endpoints.WithRequestInfo(t.Context(), &endpoints.RequestInfo{APIGroup: resource.Group, APIVersion: resource.Version, Resource: resource.Name})
+		ctx := endpoints.WithRequestInfo(t.Context(),
+			&endpoints.RequestInfo{APIGroup: resource.Group, APIVersion: resource.Version, Resource: resource.Name})
 		if resource.Namespaced {
 			accessor.SetNamespace("default")
 		}

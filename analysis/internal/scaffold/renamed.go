@@ -45,7 +45,9 @@ func (d *draft) startKustomized(ctx context.Context, name string) error {
 		} else if slices.ContainsFunc(built.Documents(), func(doc *source.Document) bool { return isPolicy(doc) && doc.Name == name }) {
 			d.setOwn(built.Documents())
 			d.policies = []any{map[string]any{"kustomize": d.relative(dir)}}
-			d.subjects = slices.DeleteFunc(slices.Clone(d.own), func(doc *source.Document) bool { return !slices.Contains(names, doc.Name) })
+			d.subjects = slices.DeleteFunc(slices.Clone(d.own), func(doc *source.Document) bool {
+				return !slices.Contains(names, doc.Name)
+			})
 			return nil
 		}
 	}

@@ -105,7 +105,8 @@ func (d *draft) start(ctx context.Context) error {
 	d.setOwn(rendered.Documents())
 	d.subjects, d.policies = d.own, []any{map[string]any{"chart": d.relative(chart)}}
 	if !slices.ContainsFunc(d.own, func(doc *source.Document) bool { return doc.GroupKind().IsTestable() }) {
-		return errors.New("with its default values the chart renders no policy: write a test whose `policies` has {chart: PATH, values: FILE}")
+		return errors.New(
+			"with its default values the chart renders no policy: write a test whose `policies` has {chart: PATH, values: FILE}")
 	}
 	return nil
 }

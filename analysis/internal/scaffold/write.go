@@ -29,12 +29,12 @@ func (d *draft) expect(ctx context.Context) error {
 	problems := loaded.Problems
 	var kept []draftCase
 	for i, result := range results {
-		if result.Trial == nil {
+		if result.Exchange == nil {
 			// The first failure of a draft is that it expects nothing yet.
 			problems = append(problems, result.Failures[len(result.Failures)-1])
 			continue
 		}
-		c, got := d.cases[i], result.Trial.Result
+		c, got := d.cases[i], result.Exchange.Result
 		c.fields["expect"] = string(got.Outcome)
 		if got.Outcome == admission.Skip && len(result.Why) > 0 {
 			c.remark = strings.TrimSpace(c.remark + " " + result.Why[0].Message)
@@ -67,7 +67,8 @@ func (d *draft) text() string {
 		header = append(header, source.Field{Key: "cluster", Value: source.InOrder(d.cluster, nil)})
 	}
 	params := d.cases[0].fields["params"]
-	sharedParams := params != nil && !slices.ContainsFunc(d.cases, func(c draftCase) bool { return !objectdiff.Equal(c.fields["params"], params) })
+	sharedParams := params != nil &&
+		!slices.ContainsFunc(d.cases, func(c draftCase) bool { return !objectdiff.Equal(c.fields["params"], params) })
 	if sharedParams {
 		header = append(header, source.Field{Key: "defaults", Value: source.InOrder(map[string]any{"params": params}, nil)})
 	}

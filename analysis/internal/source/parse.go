@@ -177,7 +177,8 @@ func plainCause(err Error, doc Span) *Error {
 	case strings.Contains(indent, "\u00a0"):
 		err.Message = "this line is indented with no-break spaces, and YAML allows only ordinary ones"
 	case strings.Contains(err.Message, "unknown escape"):
-		err.Message = "between double quotes YAML reads a backslash as an escape, and knows none like this: write it twice, or put the value in a `>-` block"
+		err.Message = "between double quotes YAML reads a backslash as an escape, and knows none like this: write it twice, " +
+			"or put the value in a `>-` block"
 	case strings.Contains(err.Message, "expected <document start>"):
 		err.Message = endedEarly
 	case strings.HasPrefix(text, "```"):

@@ -20,7 +20,6 @@ func WithoutSecrets(f *File) string {
 			spans = append(spans, unparsedSecret(doc))
 		}
 		// A stray `---`, or a line that is indented too little, makes a document of the rest of a Secret.
-		// A stray `---`, or a line that is indented too little, makes a document of the rest of a Secret.
 		hasKind := doc.Root.Get("kind") != nil || doc.Err != nil && strings.Contains(f.Text[doc.Span.Start:doc.Span.End], "kind:")
 		switch {
 		case hasKind || !inSecret:

@@ -62,7 +62,9 @@ func randomCase(random *rand.Rand, name int) string {
 	if inFlow {
 		expect = "expect: {§\n    " + strings.Join(fields, "\n    ") + "\n   }§"
 	}
-	lines := []string{fmt.Sprint("name: c", name), expect, "object: {from: objects.yaml, name: " + []string{"web", "robot"}[random.IntN(2)] + "}§"}
+	lines := []string{
+		fmt.Sprint("name: c", name), expect, "object: {from: objects.yaml, name: " + []string{"web", "robot"}[random.IntN(2)] + "}§",
+	}
 	random.Shuffle(len(lines), func(i, j int) { lines[i], lines[j] = lines[j], lines[i] })
 	return "- " + strings.Join(lines, "\n  ") + "\n"
 }

@@ -26,8 +26,8 @@ func AdmissionFormat() Format {
 	}
 }
 
-// Trial is a request, the cluster that it was put to, and the answer.
-type Trial struct {
+// Exchange is a request, the cluster that it was put to, and the answer.
+type Exchange struct {
 	Cluster *admission.Cluster
 	Request admission.Request
 	Result  *admission.Result
@@ -73,7 +73,8 @@ func loadAdmission(l *Loader) *Suite {
 	if l.CheckHeader(schema) {
 		tested := l.underTest()
 		if len(tested) > 0 && len(l.problems) == 0 && !tested.haveRules() {
-			l.Problemf(cmp.Or(root.Get("policies"), root.Get("kind")), "nothing is under test: no policy, binding or CRD is among what this names")
+			l.Problemf(cmp.Or(root.Get("policies"), root.Get("kind")),
+				"nothing is under test: no policy, binding or CRD is among what this names")
 		}
 		file.contents = append(l.entries(root.Get("cluster"), false), tested...)
 		file.notes = file.contents.notes()
@@ -134,32 +135,32 @@ func (c *admissionCase) run(ctx context.Context, options Options) Result {
 	request.Parent, request.Params = sent["parent"].Value, sent["params"].Value
 	request.OmitObject = options.OmitObjects && !c.expected.readsObject()
 	request.KeepManagedFields = c.expected.namesManagedFields()
-	trial, err := c.try(ctx, request)
+	exchange, err := c.send(ctx, request)
 	if err != nil {
 		result := Unrunnable(c.invalid(err, sent))
 		_, result.causeKnown = errors.AsType[*admission.InvalidError](err)
 		result.Notes = slices.Concat(c.notes, c.extra.notes())
 		return result
 	}
-	judge := &judge{expected: c.expected, Trial: trial}
+	judge := &judge{expected: c.expected, Exchange: exchange}
 	if err := judge.judge(ctx); err != nil {
 		return Unrunnable(c.invalid(err, map[string]Object{"expect": c.expected.object}))
 	}
-	result := Judged(trial.Result.Reported(), Summary(trial.Result), judge.failures)
-	for _, note := range trial.Result.Notes {
+	result := Judged(exchange.Result.Reported(), Summary(exchange.Result), judge.failures)
+	for _, note := range exchange.Result.Notes {
 		result.Notes = append(result.Notes, note.Text)
 	}
-	result.Trial, result.Notes = trial, slices.Concat(result.Notes, c.notes, c.extra.notes())
-	result.Doubts = c.doubts(c.rendered(), trial.extra, sent)
+	result.Exchange, result.Notes = exchange, slices.Concat(result.Notes, c.notes, c.extra.notes())
+	result.Doubts = c.doubts(c.rendered(), exchange.extra, sent)
 	for _, doubt := range result.Doubts {
 		at := doubt.Location.File.Position(doubt.Location.Span.Start)
 		result.Notes = append(result.Notes, fmt.Sprintf("line %d: %s", at.Line, doubt.Message))
 	}
 	result.expectedTexts = slices.Concat(c.expected.Message, c.expected.Warnings)
-	result.Trace = func(ctx context.Context) (*admission.Trace, error) { return trial.Cluster.Trace(ctx, request) }
+	result.Trace = func(ctx context.Context) (*admission.Trace, error) { return exchange.Cluster.Trace(ctx, request) }
 	if result.Status == Fail || c.Unfinished {
 		result.Accept = func() ([]source.Edit, error) { return judge.accept(c.Node) }
-		result.AcceptsSecrets = !trial.Result.Secrets.Empty() && (c.expected.readsObject() || c.expected.AuditAnnotations != nil)
+		result.AcceptsSecrets = !exchange.Result.Secrets.Empty() && (c.expected.readsObject() || c.expected.AuditAnnotations != nil)
 	}
 	return result
 }
@@ -187,7 +188,7 @@ func (s *admissionSuite) cluster(ctx context.Context, namespace string) (*admiss
 	return admission.Await(ctx, build)
 }
 
-func (c *admissionCase) try(ctx context.Context, request admission.Request) (*Trial, error) {
+func (c *admissionCase) send(ctx context.Context, request admission.Request) (*Exchange, error) {
 	cluster, err := c.cluster(ctx, request.Namespace)
 	var extra []admission.Object
 	if err == nil && len(c.extra) > 0 {
@@ -200,7 +201,7 @@ func (c *admissionCase) try(ctx context.Context, request admission.Request) (*Tr
 		return nil, err
 	}
 	result, err := cluster.Admit(ctx, request)
-	return &Trial{Cluster: cluster, Request: request, Result: result, extra: extra}, err
+	return &Exchange{Cluster: cluster, Request: request, Result: result, extra: extra}, err
 }
 
 // invalid places the evaluator's complaint.

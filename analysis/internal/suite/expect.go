@@ -81,7 +81,7 @@ func (l *Loader) pointers(list *source.Node) []fieldpath.Pointer {
 // judge compares what happened with what is expected.
 type judge struct {
 	expected
-	*Trial
+	*Exchange
 	failures []Failure
 	failed   []string // the fields of `expect` that do not hold
 	// verdictFailed spares the reader what follows from a wrong verdict, such as a message that is not there.
@@ -98,7 +98,8 @@ func (j *judge) judge(ctx context.Context) error {
 	j.auditAnnotations()
 	j.changes()
 	if !j.Result.Allowed {
-		j.unavailable("the request was refused, so there is no resulting object: "+j.Result.Message, "contains", "absent", "object", "idempotent")
+		j.unavailable("the request was refused, so there is no resulting object: "+j.Result.Message,
+			"contains", "absent", "object", "idempotent")
 		return nil
 	}
 	if j.Result.Object == nil {
@@ -216,7 +217,8 @@ func (j *judge) auditAnnotations() {
 		case !found && len(all) == 0:
 			j.fail("auditAnnotations", want, "", "expected the audit annotation %q, got none", key)
 		case !found:
-			j.fail("auditAnnotations", want, "", "expected the audit annotation %q, got only%s", key, indented(slices.Sorted(maps.Keys(all))))
+			j.fail("auditAnnotations", want, "", "expected the audit annotation %q, got only%s",
+				key, indented(slices.Sorted(maps.Keys(all))))
 		case differs:
 			j.fail("auditAnnotations", want, got, "expected the audit annotation %q to be %q, got %q", key, want, got)
 		}

@@ -41,7 +41,8 @@ func (j *judge) wholeObject(ctx context.Context) error {
 	ignored := slices.Clip(j.ignore)
 	// Status is the work of controllers, unless this request is about it.
 	status := fieldpath.Pointer{"status"}
-	if j.Request.Subresource != "status" && !slices.ContainsFunc(netChanges(j.Result.Mutations), func(c objectdiff.Change) bool { return status.Covers(c.Path) }) {
+	if j.Request.Subresource != "status" &&
+		!slices.ContainsFunc(netChanges(j.Result.Mutations), func(c objectdiff.Change) bool { return status.Covers(c.Path) }) {
 		ignored = append(ignored, status)
 	}
 	want = objectdiff.Without(objectdiff.Normalize(want), ignored...)
@@ -159,7 +160,8 @@ func Mismatch(at *source.Node, heading string, changes []objectdiff.Change, got 
 	})
 }
 
-func diffFailure(at *source.Node, heading string, changes []objectdiff.Change, mutations []admission.Mutation, spell func(objectdiff.Change) string) Failure {
+func diffFailure(at *source.Node, heading string, changes []objectdiff.Change, mutations []admission.Mutation,
+	spell func(objectdiff.Change) string) Failure {
 	var lines []string
 	var writers []*source.Node
 	for _, change := range changes[:min(len(changes), maxDiffLines)] {
@@ -184,7 +186,8 @@ func lastWriter(mutations []admission.Mutation, difference objectdiff.Change) *a
 	for i, mutation := range slices.Backward(mutations) {
 		for _, change := range objectdiff.Diff(mutation.Before, mutation.After) {
 			if slices.ContainsFunc(change.Leaves(), func(leaf objectdiff.Change) bool {
-				return place.Covers(followed(leaf, mutations[i+1:])) && (leaf.Kind == objectdiff.Removed) == (difference.Kind == objectdiff.Removed)
+				return place.Covers(followed(leaf, mutations[i+1:])) &&
+					(leaf.Kind == objectdiff.Removed) == (difference.Kind == objectdiff.Removed)
 			}) {
 				return &mutations[i]
 			}

@@ -52,7 +52,8 @@ func (e Environment) Load(file *source.File) []*Suite {
 	for _, doc := range file.Documents() {
 		switch format := FormatOf(e.Formats, doc); {
 		case format == nil && len(suites) > 0 && doc.Err == nil && doc.APIVersion == "" && doc.Kind == "":
-			const message = "the `---` above ends the test, so what follows never runs: remove it, or start a new test with `apiVersion` and `kind`"
+			const message = "the `---` above ends the test, so what follows never runs: remove it, " +
+				"or start a new test with `apiVersion` and `kind`"
 			suites = append(suites, &Suite{Doc: doc, Problems: []Failure{{Location: doc.Root.Head(), Message: message}}})
 		case format == nil && (len(suites) == 0 || doc.Err == nil):
 		case doc.Err != nil:
@@ -60,10 +61,12 @@ func (e Environment) Load(file *source.File) []*Suite {
 		default:
 			l := &Loader{Environment: e, Doc: doc, names: names}
 			for _, twins := range doc.Duplicates {
-				l.Problemf(twins.Second, "the key `%s` is given twice, so the first value, on line %d, would be lost", twins.Second.Text, twins.First.Line())
+				l.Problemf(twins.Second, "the key `%s` is given twice, so the first value, on line %d, would be lost",
+					twins.Second.Text, twins.First.Line())
 			}
 			if doc.Templated() {
-				l.Problemf(doc.Root, "a test file cannot be a template: move it out of the chart's templates/, or put quotes around text that has {{")
+				l.Problemf(doc.Root,
+					"a test file cannot be a template: move it out of the chart's templates/, or put quotes around text that has {{")
 			}
 			suites = append(suites, format.Load(l))
 		}

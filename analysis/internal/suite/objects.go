@@ -71,7 +71,8 @@ func (l *Loader) object(node *source.Node, pick derivedObject) Object {
 	}
 	object := l.object(from, derived)
 	if found := (unstructured.Unstructured{Object: object.Value}); object.Value != nil && !derived.picks(found.GetKind(), found.GetName()) {
-		l.Problemf(node, "`from` is the %s, and no %s; to change it, use `patch`", Describe(found.GetKind(), found.GetName()), Describe(derived.Kind, derived.Name))
+		l.Problemf(node, "`from` is the %s, and no %s; to change it, use `patch`",
+			Describe(found.GetKind(), found.GetName()), Describe(derived.Kind, derived.Name))
 		return Object{}
 	}
 	if object.Value == nil || derived.Patch.Node == nil {

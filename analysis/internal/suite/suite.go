@@ -75,7 +75,7 @@ type Result struct {
 	Notes    []string       // what was assumed
 	Warnings []string       // why a pass may not hold on a real server
 	Doubts   []Failure      // as Case.Doubts, with the CRDs that programs have rendered too
-	Trial    *Trial         // of an AdmissionTest case that ran
+	Exchange *Exchange      // of an AdmissionTest case that ran
 	// Trace runs the request again and keeps every step. Where a format sets it, Why and Coverage are made from it.
 	Trace    func(context.Context) (*admission.Trace, error)
 	Coverage coverage.Hits

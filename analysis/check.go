@@ -62,11 +62,7 @@ func (s *Snapshot) checkCached(ctx context.Context, path string) (*checkedFile, 
 }
 
 func (s *Snapshot) check(ctx context.Context, view *workspace.View, path string) (checked *checkedFile, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%s: a bug in preadmit: %v\n%s", path, cause, debug.Stack())
-		}
-	}()
+	defer reportPanic(path, &err)
 	checked = &checkedFile{record: view.Record}
 	config := view.Config()
 	file, err := view.Read(path)
@@ -112,4 +108,11 @@ func (s *Snapshot) check(ctx context.Context, view *workspace.View, path string)
 	}
 	checked.diagnostics = s.settleFile(file, found)
 	return checked, ctx.Err()
+}
+
+// reportPanic, when deferred, turns a panic into an error that names the file.
+func reportPanic(path string, err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("%s: a bug in preadmit: %v\n%s", path, cause, debug.Stack())
+	}
 }

@@ -27,7 +27,7 @@ var restricted = map[string]string{
 	`/golang-lru/`:   "cache",
 	`/cel-go/`:       "query check flow cost ocm dra scaffold coverage explain admission model crd interpret secret policy",
 	`^k8s\.io/`: "query check flow cost ocm fleet dra kaptest scaffold olm apiserver suite eval admission model crd kube interpret " +
-		"policy schema source",
+		"policy schema source objectdiff",
 }
 
 // productFiles parses the source of the product, by package. Tests and the programs that build it are left out.

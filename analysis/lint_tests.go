@@ -118,7 +118,8 @@ func (s *Snapshot) testFindings(ctx context.Context, scope *lintScope, runs []*T
 	isOutside := setOf(outside)
 	return slices.DeleteFunc(append(found, problems...), func(d Diagnostic) bool {
 		failed := d.Code == diag.TestFailed && !shownOnRule[d.Location] || d.Code == diag.YAMLSyntax || meansUnchecked(d)
-		return !scope.files[d.Location.File.Path] && !(isOutside[d.Location.File.Path] && failed)
+		shown := scope.files[d.Location.File.Path] || isOutside[d.Location.File.Path] && failed
+		return !shown
 	}), err
 }
 

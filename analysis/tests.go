@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -94,11 +92,7 @@ func eachFile(ctx context.Context, paths []string, work func(context.Context, in
 	for i := range paths {
 		group.Go(func() (err error) {
 			// No caller can recover from a panic on this goroutine.
-			defer func() {
-				if cause := recover(); cause != nil {
-					err = fmt.Errorf("%s: a bug in preadmit: %v\n%s", paths[i], cause, debug.Stack())
-				}
-			}()
+			defer reportPanic(paths[i], &err)
 			if err := ctx.Err(); err != nil {
 				return err
 			}

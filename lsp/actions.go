@@ -65,12 +65,7 @@ func wanted(kind protocol.CodeActionKind, only []protocol.CodeActionKind) bool {
 }
 
 func (c *converter) quickFixes(ctx context.Context, path string, near actionRanges) (actions []protocol.CodeAction, err error) {
-	found, err := c.snapshot.Check(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	failures, err := c.testDiagnostics(ctx, func(run *analysis.TestRun) bool { return run.Path == path })
-	found, _ = c.snapshot.ApplyBaseline(slices.Concat(found, failures[path]))
+	found, _, err := c.findings(ctx, path)
 	for _, d := range found {
 		if !near.touches(d.Location.Span) {
 			continue

@@ -22,20 +22,9 @@ func (s *server) diagnoseBaselines(ctx context.Context, st *state, done map[stri
 	return err
 }
 
-// baselined lists the diagnostics of a file that a baseline leaves out.
-func (st *state) baselined(ctx context.Context, path string) ([]analysis.Diagnostic, error) {
-	found, err := st.snapshot.Check(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	failures, err := st.testDiagnostics(ctx, func(run *analysis.TestRun) bool { return run.Path == path })
-	_, recorded := st.snapshot.ApplyBaseline(slices.Concat(found, failures[path]))
-	return recorded, err
-}
-
 // baselineLenses says, at the top of a file, how many of its findings are left out.
 func (st *state) baselineLenses(ctx context.Context, path string) ([]lens, error) {
-	recorded, err := st.baselined(ctx, path)
+	_, recorded, err := st.findings(ctx, path)
 	if len(recorded) == 0 {
 		return nil, err
 	}
@@ -48,15 +37,26 @@ func (st *state) baselineLenses(ctx context.Context, path string) ([]lens, error
 
 func (s *server) showBaseline(ctx context.Context, st *state, argument selection) (any, error) {
 	const mostShown = 10
-	recorded, err := st.baselined(ctx, pathOf(argument.URI))
+	_, recorded, err := st.findings(ctx, pathOf(argument.URI))
 	if err != nil {
 		return nil, err
 	}
 	var list strings.Builder
 	for _, d := range recorded[:min(len(recorded), mostShown)] {
-		fmt.Fprintf(&list, "\nline %d: %s [%s]", lineOf(d.Location), d.Message, d.Code)
+		fmt.Fprintf(&list, "\nline %d: %s [%s]", report.Line(d.Location), d.Message, d.Code)
 	}
 	s.show(protocol.MessageTypeInfo, "preadmit: the baseline leaves out %s here; `preadmit lint --no-baseline` shows all%s",
 		report.Count(len(recorded), "finding"), list.String())
 	return nil, nil
+}
+
+// findings lists the diagnostics of a file: those to show, and those that a baseline leaves out.
+func (st *state) findings(ctx context.Context, path string) (shown, recorded []analysis.Diagnostic, err error) {
+	found, err := st.snapshot.Check(ctx, path)
+	if err != nil {
+		return nil, nil, err
+	}
+	failures, err := st.testDiagnostics(ctx, func(run *analysis.TestRun) bool { return run.Path == path })
+	shown, recorded = st.snapshot.ApplyBaseline(slices.Concat(found, failures[path]))
+	return shown, recorded, err
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis"
 	"github.com/preadmit/preadmit/internal/newfile"
+	"github.com/preadmit/preadmit/internal/report"
 )
 
 // A command is what a lens does when it is clicked.
@@ -91,12 +92,10 @@ func (s *server) showCost(ctx context.Context, st *state, argument selection) (a
 	}
 	cost := costliest(policy)
 	s.show(protocol.MessageTypeInfo, "preadmit: the costliest expression is on line %d, estimated at %d against a limit of %d",
-		lineOf(cost.Location), cost.Estimate, cost.Limit)
+		report.Line(cost.Location), cost.Estimate, cost.Limit)
 	s.reveal(s.converter(st).location(cost.Location))
 	return nil, nil
 }
-
-func lineOf(at analysis.Location) int { return at.File.Position(at.Span.Start).Line }
 
 func (s *server) writeTests(ctx context.Context, _ *state, argument selection) (any, error) {
 	st, policy := s.refresh(), pathOf(argument.URI)

@@ -9,6 +9,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"github.com/preadmit/preadmit/analysis"
+	"github.com/preadmit/preadmit/internal/report"
 )
 
 // coverage gives what the last runs exercised of a file's policies.
@@ -74,7 +75,7 @@ func (s *server) showCoverage(ctx context.Context, st *state, argument selection
 			if missing == nil {
 				s.reveal(s.converter(st).location(goal.Location))
 			}
-			missing = append(missing, fmt.Sprintf("line %d %s", lineOf(goal.Location), goalLabel(goal)))
+			missing = append(missing, fmt.Sprintf("line %d %s", report.Line(goal.Location), goalLabel(goal)))
 		}
 	}
 	const most = 4

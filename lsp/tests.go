@@ -5,25 +5,20 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"path/filepath"
 	"slices"
 
 	"github.com/preadmit/preadmit/analysis"
+	"github.com/preadmit/preadmit/internal/newfile"
 )
 
 // testBatch is how many test files run before their results are kept, so that a save loses little work by interrupting.
 const testBatch = 16
 
-func within(dir, path string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
-}
-
 // testFiles lists those of the folders, and those of each open file outside them.
 func (st *state) testFiles(ctx context.Context) ([]string, error) {
 	paths, err := st.snapshot.TestFiles(ctx)
 	for _, path := range st.openPaths() {
-		inside := slices.ContainsFunc(st.folders, func(folder string) bool { return within(folder, path) })
+		inside := slices.ContainsFunc(st.folders, func(folder string) bool { return newfile.Within(folder, path) })
 		if err == nil && !inside && st.snapshot.Concerns(path) {
 			var more []string
 			more, err = st.snapshot.TestsFor(ctx, path)
@@ -66,7 +61,7 @@ func (sel selection) selects(listing *analysis.TestRun) bool {
 	case sel.URI == "":
 		return true
 	case sel.Policy == "":
-		return within(path, listing.Path) || sel.Cases == nil && listing.Uses(path)
+		return newfile.Within(path, listing.Path) || sel.Cases == nil && listing.Uses(path)
 	}
 	namesFile := false
 	for _, policy := range listing.Policies {
@@ -82,7 +77,7 @@ func (sel selection) selects(listing *analysis.TestRun) bool {
 func (s *server) listTests(ctx context.Context, st *state, params *selection) (*testsResult, error) {
 	listings, err := s.testListings(ctx, st)
 	return s.converter(st).tests(listings.sorted(func(listing *analysis.TestRun) bool {
-		return params.URI == "" || within(pathOf(params.URI), listing.Path)
+		return params.URI == "" || newfile.Within(pathOf(params.URI), listing.Path)
 	})), err
 }
 

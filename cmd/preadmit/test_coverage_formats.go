@@ -65,7 +65,8 @@ func (f *coverageFlags) json() *jsonCoverage {
 				goals = append(goals, jsonGoal{at.Line, at.Column, goal.Condition, goal.Way, goal.Count})
 			}
 			covered.Rules = append(covered.Rules, jsonRuleCoverage{
-				rule.Path, lineOf(rule.Location), rule.True, rule.False, rule.Failed, rule.HighestCost, f.estimates[rule.Location], goals,
+				rule.Path, report.Line(rule.Location), rule.True, rule.False, rule.Failed,
+				rule.HighestCost, f.estimates[rule.Location], goals,
 			})
 		}
 		whole.Policies = append(whole.Policies, covered)
@@ -93,10 +94,10 @@ func lcov(policies []analysis.PolicyCoverage) string {
 				if rule.Runs() == 0 {
 					taken = "-"
 				}
-				fmt.Fprintf(&text, "BRDA:%d,%d,%d,%s\n", lineOf(goal.Location), block, i, taken)
+				fmt.Fprintf(&text, "BRDA:%d,%d,%d,%s\n", report.Line(goal.Location), block, i, taken)
 				branches = score{branches.met + min(goal.Count, 1), branches.total + 1}
 				// Readers want a line record for every line that has a branch.
-				runs[lineOf(goal.Location)] = max(runs[lineOf(goal.Location)], rule.Runs())
+				runs[report.Line(goal.Location)] = max(runs[report.Line(goal.Location)], rule.Runs())
 			}
 		}
 		fmt.Fprintf(&text, "BRF:%d\nBRH:%d\n", branches.total, branches.met)

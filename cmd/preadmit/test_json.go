@@ -34,7 +34,7 @@ func jsonCases(runs []*analysis.TestRun) []jsonCase {
 	for _, run := range runs {
 		for _, result := range reportedResults(run) {
 			c := jsonCase{
-				File: report.Path(run.Path), Line: lineOf(result.Location), Name: result.Name, Status: string(result.Status),
+				File: report.Path(run.Path), Line: report.Line(result.Location), Name: result.Name, Status: string(result.Status),
 				Failures: []string{}, Notes: result.Notes, Warnings: result.Warnings, Actual: result.Actual,
 			}
 			for _, failure := range result.Failures {

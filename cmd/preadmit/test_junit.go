@@ -89,7 +89,7 @@ func writeJUnit(out io.Writer, runs []*analysis.TestRun) error {
 func junitCaseOf(file string, result analysis.TestResult) junitCase {
 	c := junitCase{
 		Name: report.Safe(cmp.Or(result.Name, file)), Classname: file, File: file,
-		Line: lineOf(result.Location), Time: seconds(result.Duration),
+		Line: report.Line(result.Location), Time: seconds(result.Duration),
 	}
 	var details strings.Builder
 	p := report.NewPrinter(&details)

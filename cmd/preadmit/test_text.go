@@ -107,7 +107,7 @@ func printTestRun(p *report.Printer, run *analysis.TestRun, results []analysis.T
 }
 
 func printHeading(p *report.Printer, result analysis.TestResult, alike int) {
-	place := fmt.Sprintf("%s:%d", report.Path(result.Location.File.Path), lineOf(result.Location))
+	place := fmt.Sprintf("%s:%d", report.Path(result.Location.File.Path), report.Line(result.Location))
 	status := p.Paint(verdictColour(tally{result.Status: 1}), "--- "+strings.ToUpper(string(result.Status)))
 	p.Printf("%s %s", status, place)
 	if result.Name != "" {
@@ -144,5 +144,3 @@ func printDetails(p *report.Printer, result analysis.TestResult) {
 		p.Printf("  %s %s\n", p.Paint(report.Yellow, "warning:"), report.Indent(warning, "    "))
 	}
 }
-
-func lineOf(at analysis.Location) int { return at.File.Position(at.Span.Start).Line }

@@ -20,7 +20,7 @@ func checkLinks(path string) error {
 	if err != nil {
 		return err
 	}
-	for link := path; filepath.Dir(link) != link && !within(link, here); link = filepath.Dir(link) {
+	for link := path; filepath.Dir(link) != link && !Within(link, here); link = filepath.Dir(link) {
 		// A junction on Windows is irregular.
 		if info, err := os.Lstat(link); err != nil || info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) == 0 {
 			continue
@@ -33,14 +33,15 @@ func checkLinks(path string) error {
 		if err != nil {
 			return err
 		}
-		if !within(root, target) {
+		if !Within(root, target) {
 			return fmt.Errorf("%s is a link out of the workspace, and nothing is written through it: name its target instead", link)
 		}
 	}
 	return nil
 }
 
-func within(dir, path string) bool {
+// Within reports whether a path is a folder, or below it.
+func Within(dir, path string) bool {
 	relative, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(relative)
 }

@@ -133,3 +133,6 @@ func Count(n int, noun string) string {
 	}
 	return strconv.Itoa(n) + " " + noun + "s"
 }
+
+// Line gives the line on which a location starts.
+func Line(at analysis.Location) int { return at.File.Position(at.Span.Start).Line }

@@ -100,7 +100,7 @@ func TestStopClosesThePortsWithPrograms(t *testing.T) {
 	if err := server.stop(); err != nil {
 		t.Fatal(err)
 	}
-	for _, url := range []string{server.api.url, server.etcd.url, server.oneTimeAuthorizer.url} {
+	for _, url := range []string{server.api.url, server.etcd.url, server.authorizer.url} {
 		_, address, _ := strings.Cut(url, "://")
 		if connection, err := net.Dial("tcp", address); err == nil {
 			t.Errorf("%s still listens (closing: %v)", url, connection.Close())

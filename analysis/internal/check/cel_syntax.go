@@ -56,7 +56,7 @@ func (x *expression) misusedMacro(issue policy.Issue) diag.Diagnostic {
 func (x *expression) replaceTest(call *policy.Node, test string, safe bool) diag.Fix {
 	title := "Change to `" + test + "`"
 	if parent := call.Parent; call.Outer == call.Span && parent != nil &&
-		(parent.Target == call || parent.Kind == policy.Operator && !joinsConditions(parent)) {
+		(parent.Target == call || parent.Kind == policy.Operator && !parent.IsLogical()) {
 		test = "(" + test + ")"
 	}
 	return x.fix(title, safe, source.Edit{Span: call.Span, Text: test})
@@ -225,7 +225,7 @@ func (x *expression) brokenString(start int) diag.Diagnostic {
 			isEscape := strings.IndexByte(celEscapes, line[i+1]) >= 0
 			// Whoever writes \d means a regular expression, in which \b and \? are not CEL's either.
 			if i++; !isEscape || line[i] == 'b' || line[i] == '?' {
-				doubled = append(doubled, insertAt(start+i, `\`))
+				doubled = append(doubled, source.Insertion(start+i, `\`))
 			}
 			if !isEscape && at == 0 {
 				at = start + i
@@ -265,7 +265,7 @@ func (x *expression) earlyEnd(tokens []policy.Token) diag.Diagnostic {
 	for _, bracket := range slices.Backward(open) {
 		closing += closers[bracket.Text]
 	}
-	switch edit := insertAt(last.Span.End, closing); {
+	switch edit := source.Insertion(last.Span.End, closing); {
 	case len(open) > 0 && parsesAsCEL(source.Apply(x.Text, []source.Edit{edit})):
 		bracket := open[len(open)-1]
 		return x.repair(x.diagnose(diag.CELSyntax, bracket.Span, "this `%s` is never closed; add `%s`",

@@ -170,12 +170,8 @@ func (x *expression) code(span source.Span) string {
 	return text.String()
 }
 
-func insertAt(offset int, text string) source.Edit {
-	return source.Edit{Span: source.Span{Start: offset, End: offset}, Text: text}
-}
-
 func surround(span source.Span, before, after string) []source.Edit {
-	return []source.Edit{insertAt(span.Start, before), insertAt(span.End, after)}
+	return []source.Edit{source.Insertion(span.Start, before), source.Insertion(span.End, after)}
 }
 
 // celString quotes text for CEL.

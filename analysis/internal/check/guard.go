@@ -88,10 +88,6 @@ func mentions(n, variable *policy.Node) bool {
 	return false
 }
 
-func joinsConditions(n *policy.Node) bool {
-	return n.Kind == policy.Operator && (n.Name == operators.LogicalAnd || n.Name == operators.LogicalOr)
-}
-
 // isCondition reports whether a node stands where a bool is asked for.
 func (x *expression) isCondition(n *policy.Node) bool {
 	parent := n.Parent
@@ -110,7 +106,7 @@ func (x *expression) isCondition(n *policy.Node) bool {
 	case parent.Name == operators.Conditional:
 		return n == parent.Args[0] || x.isCondition(parent)
 	}
-	return joinsConditions(parent) || parent.Name == operators.LogicalNot
+	return parent.IsLogical() || parent.Name == operators.LogicalNot
 }
 
 // meanings say what it does to the request that a condition is true, and that it is false.
@@ -120,7 +116,7 @@ func (x *expression) meanings(n *policy.Node) (ifTrue, ifFalse string) {
 		switch parent := n.Parent; {
 		case parent.Name == operators.LogicalNot:
 			negated = !negated
-		case joinsConditions(parent), parent.Name == operators.Conditional && n != parent.Args[0],
+		case parent.IsLogical(), parent.Name == operators.Conditional && n != parent.Args[0],
 			parent.Kind == policy.Macro && (parent.Name == "all" || parent.Name == "exists"):
 		default:
 			return "Take it as true", "Take it as false"

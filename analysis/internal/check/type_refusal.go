@@ -136,7 +136,7 @@ func (x *expression) wrongResult() diag.Diagnostic {
 	case wanted[0] == "bool" && got == "dyn" && root.Kind == policy.Operator:
 		return advise("add `== true`", "Compare it with true", isRight, surround(root.Span, "(", ") == true")...)
 	case wanted[0] == "bool" && got == "dyn":
-		return advise("add `== true`", "Compare it with true", isRight, insertAt(root.Span.End, " == true"))
+		return advise("add `== true`", "Compare it with true", isRight, source.Insertion(root.Span.End, " == true"))
 	case wanted[0] == "bool":
 		return advise("compare it with a value", "", false)
 	case wanted[0] == "string" && slices.Contains([]string{"dyn", "int", "double", "bool"}, got):

@@ -175,7 +175,7 @@ func (x *expression) defaultFix(mentions []chain) diag.Fix {
 			mark = first.Args[0].Outer.Start
 		}
 		zero = zeroValues[types[0].CEL.Kind()]
-		edits = append(edits, insertAt(mark, "?"), insertAt(end.Span.End, ".orValue("+zero+")"))
+		edits = append(edits, source.Insertion(mark, "?"), source.Insertion(end.Span.End, ".orValue("+zero+")"))
 	}
 	return x.fix("Use `"+zero+"` when it is absent", false, edits...)
 }

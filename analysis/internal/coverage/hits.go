@@ -101,16 +101,12 @@ func conditionsOf(root *policy.Node) []*policy.Node {
 	var conditions []*policy.Node
 	for node := range root.All() {
 		parent := node.Parent
-		if parent == nil || parent.Kind != policy.Operator || node.Kind == policy.Literal || isJunction(node) {
+		if parent == nil || parent.Kind != policy.Operator || node.Kind == policy.Literal || node.IsLogical() {
 			continue
 		}
-		if isJunction(parent) || parent.Name == operators.Conditional && parent.Args[0] == node {
+		if parent.IsLogical() || parent.Name == operators.Conditional && parent.Args[0] == node {
 			conditions = append(conditions, node)
 		}
 	}
 	return conditions
-}
-
-func isJunction(n *policy.Node) bool {
-	return n.Kind == policy.Operator && (n.Name == operators.LogicalAnd || n.Name == operators.LogicalOr)
 }

@@ -107,7 +107,7 @@ func afterRemoval(n *policy.Node, field *schema.Field, self *schema.Type) (value
 	case n.Name == operators.LogicalNot:
 		value, decided = afterRemoval(n.Args[0], field, self)
 		return !value, decided
-	case n.Name == operators.LogicalAnd || n.Name == operators.LogicalOr:
+	case n.IsLogical():
 		decisive := n.Name == operators.LogicalOr
 		left, leftDecided := afterRemoval(n.Args[0], field, self)
 		right, rightDecided := afterRemoval(n.Args[1], field, self)

@@ -72,7 +72,7 @@ func (r reader) because(n *policy.Node) []string {
 		return []string{"it is always " + r.text(n)}
 	case n.Name == operators.LogicalNot:
 		return r.because(n.Args[0])
-	case n.Name == operators.LogicalAnd || n.Name == operators.LogicalOr:
+	case n.IsLogical():
 		// One operand decides a false && or a true ||. Otherwise it takes them all.
 		var lines []string
 		for _, operand := range n.Args {
@@ -227,7 +227,7 @@ func (r reader) operands(n *policy.Node) []*policy.Node {
 	var operands []*policy.Node
 	for _, operand := range append([]*policy.Node{n.Target}, n.Args...) {
 		switch {
-		case operand == nil || isConstant(operand) || r.frame.Value(operand) == nil:
+		case operand == nil || operand.IsConstant() || r.frame.Value(operand) == nil:
 		case operand.Kind == policy.Operator && slices.Contains(arithmetic, operand.Name):
 			operands = append(operands, r.operands(operand)...)
 		case strings.HasPrefix(r.frame.Value(operand).Type().TypeName(), "kubernetes.authorization."):
@@ -240,15 +240,6 @@ func (r reader) operands(n *policy.Node) []*policy.Node {
 }
 
 var arithmetic = []string{operators.Add, operators.Subtract, operators.Multiply, operators.Divide, operators.Modulo, operators.Negate}
-
-func isConstant(n *policy.Node) bool {
-	for node := range n.All() {
-		if node.Kind == policy.Ident {
-			return false
-		}
-	}
-	return true
-}
 
 func heading(line string, below []string) []string {
 	if len(below) == 0 {

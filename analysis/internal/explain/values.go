@@ -50,7 +50,7 @@ func Values(trace *admission.Trace) []Value {
 }
 
 func (r reader) appendValues(values []Value, n *policy.Node) []Value {
-	if n == nil || r.frame == nil || isConstant(n) {
+	if n == nil || r.frame == nil || n.IsConstant() {
 		return values
 	}
 	inner, start := r, len(values)
@@ -99,9 +99,8 @@ func isRead(n *policy.Node) bool {
 
 // isTest reports whether a node is one of the conditions that logical operators join.
 func isTest(n *policy.Node) bool {
-	isLogical := func(n *policy.Node) bool { return n.Name == operators.LogicalAnd || n.Name == operators.LogicalOr }
-	if n.Parent == nil || isLogical(n) {
+	if n.Parent == nil || n.IsLogical() {
 		return false
 	}
-	return isLogical(n.Parent) || n.Parent.Name == operators.Conditional && n.Parent.Args[0] == n
+	return n.Parent.IsLogical() || n.Parent.Name == operators.Conditional && n.Parent.Args[0] == n
 }

@@ -80,9 +80,7 @@ func TestCompare(t *testing.T) {
 			desired := c.Get("desired").Value().(map[string]any)
 			var live []any
 			if !c.Get("live").IsNull() {
-				live = append(live, withHash(must(transform(desired, func(data []byte) ([]byte, error) {
-					return jsonpatch.MergePatch(data, must(json.Marshal(c.Get("live").Value())))
-				})), "abc"))
+				live = append(live, withHash(must(objectdiff.Patch(desired, c.Get("live").Value(), jsonpatch.MergePatch)), "abc"))
 			}
 			for _, other := range c.Get("others").Items() {
 				live = append(live, withHash(other.Value().(map[string]any), "abc"))

@@ -14,6 +14,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 )
 
 // goType returns an empty object of a kind that Fleet treats as built in, or nil. CRDs and APIServices are not among them.
@@ -34,7 +35,7 @@ func canonical(id identity, object map[string]any) map[string]any {
 }
 
 func throughType(object map[string]any, typed any, strict bool) (map[string]any, error) {
-	return transform(object, func(data []byte) ([]byte, error) {
+	return objectdiff.Patch(object, nil, func(data, _ []byte) ([]byte, error) {
 		decoder := json.NewDecoder(bytes.NewReader(data))
 		if strict {
 			decoder.DisallowUnknownFields()

@@ -18,12 +18,8 @@ import (
 
 // threeWay returns the patch from live to desired that also deletes what desired has dropped since original.
 func threeWay(id identity, original, desired, live map[string]any) (map[string]any, error) {
-	return transform(live, func(live []byte) ([]byte, error) {
+	return objectdiff.Patch(live, desired, func(live, to []byte) ([]byte, error) {
 		from, err := json.Marshal(original)
-		if err != nil {
-			return nil, err
-		}
-		to, err := json.Marshal(desired)
 		if err != nil {
 			return nil, err
 		}
@@ -68,11 +64,7 @@ func predict(id identity, original, desired, live map[string]any) (map[string]an
 	if err != nil {
 		return nil, err
 	}
-	return transform(live, func(live []byte) ([]byte, error) {
-		text, err := json.Marshal(patch)
-		if err != nil {
-			return nil, err
-		}
+	return objectdiff.Patch(live, patch, func(live, text []byte) ([]byte, error) {
 		if typed == nil {
 			return jsonpatch.MergePatch(live, text)
 		}
@@ -99,11 +91,7 @@ func defaulted(id identity, object map[string]any) map[string]any {
 	}
 	filled := plain.DeepCopyObject()
 	scheme.Default(filled)
-	result, err := transform(object, func(data []byte) ([]byte, error) {
-		before, err := json.Marshal(plain)
-		if err != nil {
-			return nil, err
-		}
+	result, err := objectdiff.Patch(object, plain, func(data, before []byte) ([]byte, error) {
 		after, err := json.Marshal(filled)
 		if err != nil {
 			return nil, err
@@ -122,11 +110,5 @@ func defaulted(id identity, object map[string]any) map[string]any {
 
 // mergePatch returns the JSON merge patch from one object to another, in which lists appear whole.
 func mergePatch(from, to map[string]any) (map[string]any, error) {
-	return transform(from, func(from []byte) ([]byte, error) {
-		text, err := json.Marshal(to)
-		if err != nil {
-			return nil, err
-		}
-		return jsonpatch.CreateMergePatch(from, text)
-	})
+	return objectdiff.Patch(from, to, jsonpatch.CreateMergePatch)
 }

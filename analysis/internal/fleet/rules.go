@@ -1,15 +1,14 @@
 package fleet
 
 import (
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
 
 	"github.com/bmatcuk/doublestar/v4"
-	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 )
 
 const ignoreOp = "ignore"
@@ -84,7 +83,7 @@ func (r rules) failedOperations(desired manifest, live map[string]any) (notes []
 		object = r.normalizeBeforeOperations(id, canonical(id, object))
 		for _, operation := range r.operations(id) {
 			var err error
-			if object, err = apply(object, operation); err != nil {
+			if object, err = objectdiff.JSONPatch(object, []Operation{operation}); err != nil {
 				notes = append(notes, fmt.Sprintf("`%s %s` fails on the %s object, which cancels all its operations there",
 					operation.Op, operation.Path, []string{"desired", "live"}[i]))
 				break
@@ -99,35 +98,8 @@ func patched(object map[string]any, operations ...Operation) map[string]any {
 	if len(operations) == 0 {
 		return object
 	}
-	if result, err := apply(object, operations...); err == nil {
+	if result, err := objectdiff.JSONPatch(object, operations); err == nil {
 		return result
 	}
 	return object
-}
-
-func apply(object map[string]any, operations ...Operation) (map[string]any, error) {
-	return transform(object, func(data []byte) ([]byte, error) {
-		text, err := json.Marshal(operations)
-		if err != nil {
-			return nil, err
-		}
-		patch, err := jsonpatch.DecodePatch(text)
-		if err != nil {
-			return nil, err
-		}
-		return patch.Apply(data)
-	})
-}
-
-// transform runs a function of JSON text on an object.
-func transform(object map[string]any, change func([]byte) ([]byte, error)) (result map[string]any, err error) {
-	data, err := json.Marshal(object)
-	if err != nil {
-		return nil, err
-	}
-	if data, err = change(data); err != nil {
-		return nil, err
-	}
-	err = utiljson.Unmarshal(data, &result)
-	return result, err
 }

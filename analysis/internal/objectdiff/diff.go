@@ -1,4 +1,4 @@
-// Package objectdiff compares JSON-like values (maps, slices and scalars) and reports where they differ, by path.
+// Package objectdiff compares JSON-like values (maps, slices and scalars), reports where they differ, and patches them.
 // No function changes its arguments.
 package objectdiff
 

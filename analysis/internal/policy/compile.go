@@ -165,7 +165,7 @@ func (c *Compiled) plan() {
 		if text, _ := node.Args[0].StringValue(); source.IsPlaceholder(text) {
 			continue
 		}
-		if node.Name == "find" || node.Name == "findAll" || isConstant(node) {
+		if node.Name == "find" || node.Name == "findAll" || node.IsConstant() {
 			if _, err := c.Env.PlanProgram(call); err != nil {
 				c.Issues = append(c.Issues, Issue{Stage: Planning, Message: err.Error(), Node: node, Span: node.Args[0].Span})
 				return
@@ -175,15 +175,6 @@ func (c *Compiled) plan() {
 }
 
 var computedEarly = []string{"find", "findAll", "bool", "bytes", "double", "duration", "int", "string", "timestamp", "uint"}
-
-func isConstant(n *Node) bool {
-	for node := range n.All() {
-		if node.Kind == Ident {
-			return false
-		}
-	}
-	return true
-}
 
 // syntaxIssues keeps the first syntax error, since the rest follow from it, or else every misused macro.
 func syntaxIssues(text string, env *cel.Env, issues *cel.Issues) []Issue {

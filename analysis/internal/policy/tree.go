@@ -252,3 +252,18 @@ func (b *treeBuilder) cancelsOut(first, last int) bool {
 	before := b.at(first - 3)
 	return sign == "!" || before.Text == "in" || before.Kind == Punctuation && !strings.ContainsAny(before.Text, ")]}")
 }
+
+// IsLogical reports whether the node is an && or an ||.
+func (n *Node) IsLogical() bool {
+	return n.Name == operators.LogicalAnd || n.Name == operators.LogicalOr
+}
+
+// IsConstant reports whether the node reads no variable.
+func (n *Node) IsConstant() bool {
+	for node := range n.All() {
+		if node.Kind == Ident {
+			return false
+		}
+	}
+	return true
+}

@@ -154,11 +154,7 @@ func itemsOf(schemas []*schema.Type) []*schema.Type {
 func enumsOf(schemas []*schema.Type) []Completion {
 	var names []string
 	for _, typ := range schemas {
-		for _, value := range typ.Enum {
-			if name, ok := value.(string); ok {
-				names = append(names, name)
-			}
-		}
+		names = append(names, flow.EnumOf(typ)...)
 	}
 	items := values(names...)
 	for i, item := range items {

@@ -95,7 +95,7 @@ func (e *expression) isScalar() bool {
 
 // ask walks other text in the expression's place, where no variable of the policy is known.
 func (e *expression) ask(ctx context.Context, text string) *expression {
-	other := e.draft.compile([]*policy.Site{e.Site.WithText(text)})[0]
+	other := e.draft.compile([]*policy.Site{e.WithText(text)})[0]
 	other.walk(ctx)
 	return other
 }

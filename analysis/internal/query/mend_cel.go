@@ -62,7 +62,7 @@ func (m *celMender) tokens(text string) []policy.Token {
 			line = strings.TrimRight(line, " \t\r")
 			span := source.Span{Start: done, End: done + len(line)}
 			content := strings.NewReplacer(`\`, " ", string(char), " ").Replace(line[1:])
-			m.edits = append(m.edits, overwrite(done, string(char)+content), insertion(span.End, string(char)))
+			m.edits = append(m.edits, overwrite(done, string(char)+content), source.Insertion(span.End, string(char)))
 			tokens, done = append(tokens, policy.Token{Kind: policy.String, Span: span}), span.End
 		}
 		if done = token.Span.End; token.Kind != policy.Comment {
@@ -76,7 +76,7 @@ func (m *celMender) top() *bracket { return &m.open[len(m.open)-1] }
 
 // add inserts text after the last token.
 func (m *celMender) add(text string) {
-	m.edits = append(m.edits, insertion(m.last.Span.End, text))
+	m.edits = append(m.edits, source.Insertion(m.last.Span.End, text))
 }
 
 func (m *celMender) take(token policy.Token) {

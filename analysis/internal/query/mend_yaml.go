@@ -47,7 +47,7 @@ func mendYAML(file *source.File, expression int) patched {
 				edits = append(edits, asPlain(value, entry.span.Start)...)
 			case doc.Err == nil:
 			case entry.lacksColon:
-				edits = append(edits, insertion(entry.span.End, ":"))
+				edits = append(edits, source.Insertion(entry.span.End, ":"))
 			case !isYAML(file.Path, value):
 				edits = append(edits, mendValue(file.Path, value, entry.span.Start)...)
 			}
@@ -122,7 +122,7 @@ func mendValue(path, value string, start int) []source.Edit {
 	}
 	for _, quote := range []string{"", `"`, "'"} {
 		if isYAML(path, value[:quoteAt]+quote+value[quoteAt:]+brackets) {
-			return []source.Edit{insertion(start+quoteAt, quote), insertion(start+len(value), brackets)}
+			return []source.Edit{source.Insertion(start+quoteAt, quote), source.Insertion(start+len(value), brackets)}
 		}
 	}
 	return asPlain(value, start)

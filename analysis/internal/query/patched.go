@@ -18,10 +18,6 @@ func patch(text string, edits ...source.Edit) patched {
 	return patched{source.Apply(text, edits), edits}
 }
 
-func insertion(offset int, text string) source.Edit {
-	return source.Edit{Span: source.Span{Start: offset, End: offset}, Text: text}
-}
-
 func overwrite(offset int, text string) source.Edit {
 	return source.Edit{Span: source.Span{Start: offset, End: offset + len(text)}, Text: text}
 }

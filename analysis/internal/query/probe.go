@@ -21,7 +21,7 @@ type probe struct {
 }
 
 func (q *Query) probe(cursor int) *probe {
-	typed := patch(q.File.Text, insertion(cursor, placeholder))
+	typed := patch(q.File.Text, source.Insertion(cursor, placeholder))
 	file := source.NewFile(q.File.Path, typed.text)
 	p := q.mend(file, typed, -1).probe(cursor)
 	if p.expr == nil {

@@ -134,3 +134,6 @@ func (f *File) indentAt(offset int) string {
 	line := f.Text[lineStart(f.Text, offset):]
 	return line[:len(line)-len(strings.TrimLeft(line, " "))]
 }
+
+// Insertion is the edit that puts text at an offset.
+func Insertion(offset int, text string) Edit { return Edit{Span{offset, offset}, text} }

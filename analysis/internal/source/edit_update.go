@@ -130,7 +130,7 @@ func rescueComments(n *Node, key string, edits []Edit) []Edit {
 			field := n.Get(key).Key.Span.Start
 			start, end := file.LineAround(field).Start, file.LineAround(at).End
 			comment := strings.Repeat(" ", file.Position(field).Column-1) + file.Text[at:end] + file.Newline()
-			rescued = append(rescued, Edit{Span: Span{Start: start, End: start}, Text: comment})
+			rescued = append(rescued, Insertion(start, comment))
 			at = end
 		}
 	}

@@ -174,11 +174,11 @@ func (j *judge) actualObject() (any, error) {
 	case node.Kind == source.Scalar, old != nil && old.Kind == source.Sequence:
 		written = map[string]any{"from": node.Value(), "patch": patch}
 	case node.Get("apiVersion") != nil:
-		written, err = applyPatch(written, patch, jsonpatch.MergePatch)
+		written, err = objectdiff.Patch(written, patch, jsonpatch.MergePatch)
 	case old == nil:
 		written["patch"] = patch
 	default:
-		written["patch"], err = applyPatch(old.Value().(map[string]any), patch, jsonpatch.MergeMergePatches)
+		written["patch"], err = objectdiff.Patch(old.Value().(map[string]any), patch, jsonpatch.MergeMergePatches)
 	}
 	return written, err
 }

@@ -2,16 +2,15 @@ package suite
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
+	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/shape"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -107,7 +106,7 @@ func (l *Loader) patch(object Object, patch *source.Node) Object {
 	var err error
 	if patch.Kind == source.Mapping {
 		object.Layers = append([]*source.Node{patch}, object.Layers...)
-		if object.Value, err = applyPatch(object.Value, patch.Value(), jsonpatch.MergePatch); err != nil {
+		if object.Value, err = objectdiff.Patch(object.Value, patch.Value(), jsonpatch.MergePatch); err != nil {
 			l.Problemf(patch, "the merge patch does not apply: %v", err)
 		}
 		return object
@@ -136,35 +135,7 @@ func applyOperation(object map[string]any, node *source.Node) (map[string]any, e
 	if _, found := pointer.Lookup(object); !found && (operation.Op == "replace" || operation.Op == "remove") {
 		return nil, fmt.Errorf("the object has no %s to %s", pointer, operation.Op)
 	}
-	return applyPatch(object, []any{node.Value()}, func(object, patch []byte) ([]byte, error) {
-		operations, err := jsonpatch.DecodePatch(patch)
-		if err != nil {
-			return nil, err
-		}
-		return operations.Apply(object)
-	})
-}
-
-func applyPatch(object map[string]any, patch any, apply func(object, patch []byte) ([]byte, error)) (patched map[string]any, err error) {
-	// The library dereferences nil on some patches that involve nulls.
-	defer func() {
-		if recover() != nil {
-			patched, err = nil, errors.New("it reaches into a null")
-		}
-	}()
-	objectJSON, objectErr := json.Marshal(object)
-	patchJSON, patchErr := json.Marshal(patch)
-	if err := errors.Join(objectErr, patchErr); err != nil {
-		return nil, err
-	}
-	patchedJSON, err := apply(objectJSON, patchJSON)
-	if err != nil {
-		return nil, err
-	}
-	if json.Unmarshal(patchedJSON, &patched) != nil || patched == nil {
-		return nil, errors.New("what it leaves is not an object")
-	}
-	return patched, nil
+	return objectdiff.JSONPatch(object, []any{node.Value()})
 }
 
 // Describe names an object by what is known of it: `Pod "web"`, `object "web"`, `Pod`.

@@ -184,7 +184,7 @@ func (c *admissionCase) doubts(file fileSchemas, extra []admission.Object, objec
 
 // isAboutPruning reports whether the case expects the server's warning about a field, or a result without it.
 func (e expected) isAboutPruning(path fieldpath.Path) bool {
-	warning := fmt.Sprintf("unknown field %q", fieldpath.Path(path).AsServer())
+	warning := fmt.Sprintf("unknown field %q", path.AsServer())
 	pointer := path.Pointer()
 	contained, listed := pointer.Lookup(e.Contains)
 	_, kept := pointer.Lookup(e.object.Value)

@@ -3,7 +3,6 @@ package suite
 import (
 	"slices"
 
-	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -19,7 +18,7 @@ func ChangesOnlyExpect(file *source.File, edits []source.Edit, cases ...*source.
 		values := []any{old.Root.Value(), now.Root.Value()}
 		for _, c := range cases {
 			for _, value := range values {
-				testCase, _ := fieldpath.Path(c.Steps()).Pointer().Lookup(value)
+				testCase, _ := c.Steps().Pointer().Lookup(value)
 				if fields, ok := testCase.(map[string]any); ok && c.Doc == old {
 					delete(fields, "expect")
 				}

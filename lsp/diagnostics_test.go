@@ -191,7 +191,8 @@ func TestSettingsChangeTheTargetVersion(t *testing.T) {
 	e.open(policyFile)
 	e.replace(policyFile, "object.spec.replicas <= 5", "[1].all(i, n, n > i)")
 
-	e.configure(object{"kubernetesVersion": "1.30"})
+	// Settings come whole, and tests that ran would fail on this edit.
+	e.configure(object{"kubernetesVersion": "1.30", "testOnSave": false})
 	e.wantProblems(policyFile, "needs-version:")
 
 	for _, bad := range []any{"1.2", "new", 1.34} {
@@ -203,7 +204,7 @@ func TestSettingsChangeTheTargetVersion(t *testing.T) {
 		t.Errorf("bad settings changed the status to %s", got)
 	}
 
-	e.answer(protocol.MethodWorkspaceConfiguration, []object{{"kubernetesVersion": "1.34"}})
+	e.answer(protocol.MethodWorkspaceConfiguration, []object{{"kubernetesVersion": "1.34", "testOnSave": false}})
 	e.notify(protocol.MethodWorkspaceDidChangeConfiguration, object{"settings": nil})
 	e.wantProblems(policyFile)
 }

@@ -52,6 +52,7 @@ var expressionChecks = []func(*expression){
 	unknownParamKeys,
 	unguardedFields,
 	misspeltValues,
+	badLiterals,
 	typeMismatches,
 	uncheckedResult,
 	overBudget,

@@ -29,6 +29,8 @@ func tooNew(x *expression) {
 			what, issue.Since, target)
 		if isKeyword {
 			d = x.rename(d, escaped, true, issue.Span)
+		} else if issue.Since > policy.Newest() {
+			d.Message += "; do without it, unless a feature gate of your cluster provides it"
 		} else {
 			d.Message += "; do without it, or raise `kubernetesVersion`"
 		}

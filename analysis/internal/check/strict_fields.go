@@ -2,6 +2,7 @@ package check
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -180,10 +181,13 @@ func howItReads(node *source.Node) string {
 }
 
 func (s *strictReader) unknownField(field *source.Node, t *schema.Type) {
-	var free []string
+	var free, holders []string
 	for _, f := range t.Fields() {
 		if field.Parent.Get(f.Name) == nil && !filledIn[f.Type().Path] {
 			free = append(free, f.Name)
+			if f.Type().Kind == schema.Object && f.Type().Field(field.Name) != nil {
+				holders = append(holders, f.Name)
+			}
 		}
 	}
 	owner := "this " + s.Doc.Kind
@@ -198,7 +202,10 @@ func (s *strictReader) unknownField(field *source.Node, t *schema.Type) {
 		d.Message, d.Severity = d.Message+", and here the server drops it without a word", diag.Warning
 	}
 	home := misplaced(field, t)
+	isForeign := func(inner *source.Node) bool { return !slices.Contains(free, inner.Name) }
 	switch best, certain := diag.Nearest(field.Name, free); {
+	case len(field.Fields()) > 0 && !slices.ContainsFunc(field.Fields(), isForeign) && best == "":
+		d.Message += "; take it away, and keep what is inside it"
 	case home != nil:
 		d.Message += "; it belongs " + home.where
 		s.omitted = append(s.omitted, home.path)
@@ -206,6 +213,8 @@ func (s *strictReader) unknownField(field *source.Node, t *schema.Type) {
 		d.Message += diag.DidYouMean(field.Name, free)
 		d = d.WithFix(diag.Fix{Title: "Change to " + best, Edits: field.Key.SetText(best), Safe: certain})
 		s.omitted = append(s.omitted, append(field.Parent.Steps(), best))
+	case len(holders) == 1:
+		d.Message += "; it belongs inside `" + holders[0] + "`, which is missing here"
 	case len(t.Fields()) <= 8 && len(free) > 0:
 		d.Message += "; it can have " + listing(free, "and")
 	}

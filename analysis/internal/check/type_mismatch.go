@@ -109,6 +109,8 @@ func (x *expression) noFields(n *policy.Node, typ string) diag.Diagnostic {
 		return x.rename(d, "size()", typ == "string" || strings.HasPrefix(typ, "list"), n.NameSpan)
 	case strings.HasPrefix(typ, "list"):
 		d.Message += "; reach its items with `all`, `exists` or `map`"
+	case typ == "Quantity" || typ == "Semver":
+		d.Message += "; leave the field out, and compare it with `compareTo`"
 	default:
 		d.Message += generalAdvice
 	}
@@ -147,8 +149,32 @@ func (x *expression) noOverload(n *policy.Node, got []string) diag.Diagnostic {
 	if n.Name == "contains" && len(got) == 2 && (strings.HasPrefix(got[0], "list") || strings.HasPrefix(got[0], "map")) && n.Target != nil {
 		return x.rename(d, "("+x.code(n.Args[0].Outer)+" in "+x.code(n.Target.Outer)+")", strings.HasPrefix(got[0], "list"), n.Span)
 	}
-	d.Message += someOf(", only ", forms) + generalAdvice
+	if len(got) == 2 && got[1] == "string" && n.Target != nil && slices.Contains(comparisonMethods, n.Name) {
+		return x.withParser(d, got[0], n.Args[0])
+	}
+	d.Message += someOf(", only ", forms) + conversionAdvice(got)
 	return d
+}
+
+var comparisonMethods = []string{"compareTo", "isGreaterThan", "isLessThan"}
+
+// withParser offers to make text into what it is compared with: a quantity or a version.
+func (x *expression) withParser(d diag.Diagnostic, typ string, text *policy.Node) diag.Diagnostic {
+	if typ != "Quantity" && typ != "Semver" {
+		d.Message += "; it compares two values from `quantity()`, or two from `semver()`"
+		return d
+	}
+	parser := strings.ToLower(typ)
+	d.Message += "; pass the string through `" + parser + "()`"
+	return d.WithFix(x.fix("Convert it with "+parser+"()", false, surround(text.Span, parser+"(", ")")...))
+}
+
+// conversionAdvice is for operands of some types that do not go together.
+func conversionAdvice(types []string) string {
+	if len(types) == 2 && strings.HasPrefix(types[0], "map(") && !strings.HasPrefix(types[1], "map(") {
+		return "; to use one entry of the map, add `.name` or `['name']`"
+	}
+	return generalAdvice
 }
 
 func signature(name string, isMethod bool, types []string) string {
@@ -170,6 +196,9 @@ func (x *expression) withConversion(d diag.Diagnostic, n *policy.Node) diag.Diag
 		types := x.Info(arg).Types
 		if names[i] = types[0].String(); names[i] == "Quantity" || names[i] == "Semver" {
 			d.Message += "; compare two of those with `isGreaterThan`, `isLessThan` or `compareTo`"
+			if n.Name == operators.GreaterEquals || n.Name == operators.LessEquals {
+				d.Message += ", as in `a.compareTo(b) " + x.code(n.NameSpan) + " 0`"
+			}
 			return d
 		} else if types[0].Schema != nil && types[0].Schema.Format == "quantity" {
 			d.Message += "; a quantity is a string here, so compare it through `quantity()`"
@@ -194,7 +223,7 @@ func (x *expression) withConversion(d diag.Diagnostic, n *policy.Node) diag.Diag
 		d.Message += "; convert it with `int()`"
 		return d.WithFix(x.fix("Convert it with int()", false, surround(n.Args[i].Span, "int(", ")")...))
 	}
-	d.Message += generalAdvice
+	d.Message += conversionAdvice(names[:])
 	return d
 }
 

@@ -23,7 +23,8 @@ var (
 func (x *expression) refusedType(issue policy.Issue) diag.Diagnostic {
 	n := issue.Node
 	message := selfTypeName().ReplaceAllString(issue.Message, "object")
-	message = strings.NewReplacer("optional_type", "optional", "null_type", "null").Replace(message)
+	message = strings.NewReplacer("optional_type", "optional", "null_type", "null",
+		"kubernetes.Quantity", "Quantity", "kubernetes.Semver", "Semver").Replace(message)
 	var quoted []string
 	for _, match := range quotedInIssue().FindAllStringSubmatch(message, -1) {
 		quoted = append(quoted, match[1])
@@ -39,6 +40,8 @@ func (x *expression) refusedType(issue policy.Issue) diag.Diagnostic {
 		return x.noOverload(n, splitTypes(quoted[1]))
 	case starts("type ") && len(quoted) == 1 && n.Target != nil && n.Kind == policy.Select:
 		return x.noFields(n, quoted[0])
+	case starts("unexpected failed resolution") && n.Kind == policy.Select && len(x.Info(n.Target).Types) == 1:
+		return x.noFields(n, x.Info(n.Target).Types[0].String())
 	case starts("expression of type") && len(quoted) == 1:
 		return x.mistyped(n.Span, "only a list or a map can be looped over, and this is %s"+generalAdvice, indefinite(quoted[0]))
 	case starts("expected type of field") && len(quoted) == 3:

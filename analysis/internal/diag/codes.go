@@ -42,6 +42,7 @@ const (
 	OverLimit           Code = "over-limit"
 	NotChecked          Code = "not-checked"
 	UnusedIgnore        Code = "unused-ignore"
+	MayFail             Code = "may-fail"
 )
 
 // traits are what the rest of the program needs to know of a code.
@@ -83,6 +84,7 @@ var codes = map[Code]traits{
 	InvalidSettings:     {severity: Error},
 	OverLimit:           {severity: Error},
 	NotChecked:          {severity: Warning, needsIndex: true},
+	MayFail:             {severity: Warning},
 	UnusedIgnore:        {severity: Hint, needsIndex: true},
 }
 

@@ -1,10 +1,6 @@
 package dra
 
 import (
-	"slices"
-	"strings"
-
-	"github.com/google/cel-go/common/operators"
 	resourceapi "k8s.io/api/resource/v1"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
@@ -12,18 +8,26 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-// check finds what the server refuses in a list of selectors, and domains that no selected device has.
+const derivedAttributesSince = 37
+
+// check finds what the server refuses in a list of selectors, and keys that no selected device has.
 func check(r *policy.Review) {
 	for _, owner := range r.Kind.Owners(r.Doc.Root) {
 		checkSelectors(r, owner.Owner.Get("selectors"))
+		if derived := owner.Owner.Get("derivedAttributes"); derived != nil && r.Version < derivedAttributesSince {
+			r.Report(diag.New(diag.NeedsVersion, derived.Head(),
+				"`derivedAttributes` needs Kubernetes 1.%d, with the feature gate DRADerivedAttributes; "+
+					"do without it, or raise `kubernetesVersion`",
+				derivedAttributesSince))
+		}
 	}
 	for _, e := range r.Expressions {
 		if len(e.Text) > e.Role.MaxLength && !e.Node.Templated() {
 			r.Report(diag.New(diag.InvalidDocument, e.Node.Head(),
 				"this %s has %d bytes, and the server takes at most %d; split it", e.Role.Name, len(e.Text), e.Role.MaxLength))
 		}
+		checkKeys(r, e)
 	}
-	misspeltDomains(r)
 }
 
 func checkSelectors(r *policy.Review, list *source.Node) {
@@ -38,38 +42,4 @@ func checkSelectors(r *policy.Review, list *source.Node) {
 			r.Report(diag.New(diag.InvalidDocument, last.Head(), "a selector needs `cel: {expression: ...}`; write one, or remove it"))
 		}
 	}
-}
-
-// misspeltDomains finds a domain that is one slip away from a driver that the same selectors ask for.
-func misspeltDomains(r *policy.Review) {
-	drivers := map[*source.Node][]string{}
-	for _, e := range r.Expressions {
-		for n := range e.Root.All() {
-			if driver, ok := n.StringValue(); ok && n.Parent != nil && n.Parent.Name == operators.Equals &&
-				slices.ContainsFunc(n.Parent.Args, func(arg *policy.Node) bool { return isField(arg, "driver") }) {
-				drivers[e.Owner] = append(drivers[e.Owner], driver)
-			}
-		}
-	}
-	for _, e := range r.Expressions {
-		for n := range e.Root.All() {
-			if n.Kind != policy.Index || !isField(n.Target, "attributes") && !isField(n.Target, "capacity") {
-				continue
-			}
-			key := n.Args[0]
-			domain, ok := key.StringValue()
-			driver := diag.NearMiss(domain, drivers[e.Owner])
-			if !ok || driver == "" || slices.Contains(drivers[e.Owner], domain) || source.IsPlaceholder(domain+" "+driver) {
-				continue
-			}
-			edits := e.Node.Replace(key.Span.Start, key.Span.End, strings.Replace(e.Text[key.Span.Start:key.Span.End], domain, driver, 1))
-			d := diag.New(diag.UnknownField, e.Location(key.Span),
-				"the driver's own domain is `%s`, and any other is empty unless the driver fills it; did you mean that?", driver)
-			r.Report(d.As(diag.Warning).WithFix(diag.Fix{Title: "Change to " + driver, Edits: edits}))
-		}
-	}
-}
-
-func isField(n *policy.Node, name string) bool {
-	return n.Kind == policy.Select && n.Name == name && n.Target.IsRoot("device")
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
 // multipleAllocationsSince is the first version in which the feature DRAConsumableCapacity is on by default.
@@ -59,20 +60,30 @@ var deviceType = sync.OnceValue(func() *schema.Type {
 // A request sees only the devices that its class selects.
 func subjectsOf(site *policy.Site, world *lookup.World) []*policy.Subject {
 	subject := &policy.Subject{Noun: "device of another driver", Type: deviceType(), Bare: true, Advice: "test `device.driver`"}
-	if site.Owner.Doc.GroupKind() == deviceClass {
+	if site.Owner.Doc.Kind == deviceClass.Kind {
 		return []*policy.Subject{subject}
 	}
-	class := world.Named(deviceClass, site.Owner.Get("deviceClassName").Str())
+	class := classOf(site, world)
 	if class == nil || class.Partial {
 		subject.Doubt = "there is no need if its DeviceClass does, which is not in the workspace or is a template"
 	}
 	if class != nil {
 		subject.Before = func(*policy.Site) (selectors []string) {
-			for _, node := range policy.Descend(class.Root, "spec.selectors.*.cel.expression") {
+			for _, node := range policy.Descend(class.Root, "spec."+selectorsPath) {
 				selectors = append(selectors, node.Str())
 			}
 			return selectors
 		}
 	}
 	return []*policy.Subject{subject}
+}
+
+const selectorsPath = "selectors.*.cel.expression"
+
+// classOf finds the class that a request names, or gives nil.
+func classOf(site *policy.Site, world *lookup.World) *source.Document {
+	if name := site.Owner.Get("deviceClassName").Str(); name != "" {
+		return world.Named(deviceClass, name)
+	}
+	return nil
 }

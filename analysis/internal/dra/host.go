@@ -31,7 +31,7 @@ var Host = &policy.Host{
 
 func kind(name string, owners func(*source.Node) []policy.Site) *policy.Kind {
 	return &policy.Kind{
-		Kind: kinds.Kind{Group: resourceapi.GroupName, Kind: name}, Version: "v1", Strict: true,
+		Kind: kinds.Kind{Group: resourceapi.GroupName, Kind: name}, Version: "v1", Strict: true, ByName: true,
 		Words: []string{"selector", "cel:", "expression"}, Owners: owners,
 		Sections: []policy.Section{
 			{Path: "selectors.*", Slots: []policy.Slot{{Path: "cel.expression", Role: selector}}},

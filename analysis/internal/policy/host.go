@@ -63,6 +63,8 @@ type Kind struct {
 	Version string
 	// Telltales are paths that give the kind away where the header does not, such as "spec.validations".
 	Telltales []string
+	// ByName takes a document whose apiVersion a template decides to be of this kind, if it has the name.
+	ByName bool
 	// Words, if there are any, are what a document must mention to be checked. They are for a kind that seldom holds CEL.
 	Words []string
 	// Owners lists what the expressions of a document run for, each as a Site with what they have in common.
@@ -105,7 +107,8 @@ type Settings struct {
 // KindOf finds the kind of a document, or gives nil if the host does not check it.
 func (h *Host) KindOf(doc *source.Document) *Kind {
 	for _, kind := range h.Kinds {
-		if kind.Kind == doc.GroupKind() && kind.Concerns(doc) {
+		isNamed := kind.ByName && doc.Kind == kind.Kind.Kind && source.IsPlaceholder(doc.APIVersion)
+		if (kind.Kind == doc.GroupKind() || isNamed) && kind.Concerns(doc) {
 			return kind
 		}
 	}

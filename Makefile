@@ -42,8 +42,12 @@ test-programs: $(ASSETS)/kube-apiserver ## run the tests that need helm, kustomi
 	PATH="$$PATH:$(TOOLS)/bin" KUBEBUILDER_ASSETS="$(ASSETS)" $(GOTEST) -tags programs -run WithPrograms -timeout 30m \
 		$(sort $(dir $(shell grep -rlx --include='*_test.go' '//go:build programs' .)))
 
+# This compiles Kubernetes again. Its generated types and clients take the most time, and share no state, so they go unwatched.
+UNWATCHED = k8s.io/api/... k8s.io/client-go/... k8s.io/kubernetes/pkg/apis/...
+RACEFLAGS = -race -gcflags=all=-dwarf=false $(foreach packages,$(UNWATCHED),-gcflags='$(packages)=-dwarf=false -l -race=false')
+
 test-race: ## run the server's tests under the race detector
-	CGO_ENABLED=1 $(GOTEST) -race -timeout 40m ./lsp/...
+	CGO_ENABLED=1 $(GOTEST) $(RACEFLAGS) -timeout 40m ./lsp/...
 
 lint: ## gofmt, and golangci-lint with go vet
 	@unformatted=$$(gofmt -l analysis cmd internal lsp); test -z "$$unformatted" || { echo "run gofmt on: $$unformatted"; exit 1; }

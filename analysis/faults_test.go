@@ -59,7 +59,7 @@ func TestFaults(t *testing.T) {
 				touches := d.Location.Span.Start < start+len(want[3]) && start < d.Location.Span.End
 				if !seen && string(d.Severity) == want[1] && string(d.Code) == want[2] && touches && last-first < 3 {
 					seen = true
-				} else if isGrave(d) && string(d.Code) != want[2] {
+				} else if isGrave(d) && string(d.Code) != want[2] && d.Code != "container-bypass" { // Some check only `containers`.
 					t.Errorf("surplus: %s", reportLine(d))
 				}
 			}

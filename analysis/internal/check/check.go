@@ -52,6 +52,7 @@ var checks = []func(*pass){
 	hostChecks,
 	costLimit,
 	subresourceBypass,
+	containerBypass,
 	noSchema,
 	unusedVariables,
 }
@@ -70,6 +71,8 @@ type pass struct {
 	// traps are where YAML has changed an expression, or a slip has lost a section.
 	traps    []trap
 	reported map[reportKey]bool
+	// mentions are by the path of a schema. They are nil until a check asks.
+	mentions map[string][]*policy.Node
 }
 
 // Document checks a document, and finds nothing in one that is not ours. Of one

@@ -53,7 +53,7 @@ type want struct {
 
 var (
 	wantLine   = regexp.MustCompile("^(\\w+ [\\w-]+) `(.*?)`(?: (.*))?$")
-	quietCodes = []diag.Code{diag.UnboundPolicy}
+	quietCodes = []diag.Code{diag.UnboundPolicy, diag.ContainerBypass}
 )
 
 func readFixture(t *testing.T, file txtar.File) *fixture {

@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"k8s.io/apiserver/pkg/cel/environment"
@@ -37,7 +38,9 @@ func TestSelectorsAreJudgedAsKubernetesDoes(t *testing.T) {
 		text := randomSelector(random, random.IntN(3))
 		file := source.NewFile("class.yaml", include(t, []string{"class", "c"})+fmt.Sprintf("    - cel: {expression: %q}\n", text))
 		var got, want diag.Severity
-		if found := Document(t.Context(), file.Documents()[0], lookup.Alone(file), Options{}).Diagnostics; len(found) > 0 {
+		found := Document(t.Context(), file.Documents()[0], lookup.Alone(file), Options{}).Diagnostics
+		// Kubernetes has nothing against a selector that is always true.
+		if found = slices.DeleteFunc(found, func(d diag.Diagnostic) bool { return d.Code == diag.ConstantCondition }); len(found) > 0 {
 			got = found[0].Severity
 		}
 		compiled := compiler.CompileCELExpression(text, dracel.Options{EnvType: new(environment.NewExpressions)})

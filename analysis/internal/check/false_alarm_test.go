@@ -63,8 +63,13 @@ type audit struct {
 }
 
 func (a audit) witness(d diag.Diagnostic, result *flow.Result) error {
-	if d.Code == diag.UnknownResource {
+	switch d.Code {
+	case diag.UnknownResource:
 		return a.matchesNothing(d)
+	case diag.ContainerBypass:
+		return a.escapesAsInitContainer()
+	case diag.LoosePattern:
+		return matchesMore(d)
 	}
 	for _, e := range result.Expressions {
 		if !e.Node.Span.Covers(d.Location.Span) {
@@ -72,6 +77,9 @@ func (a audit) witness(d diag.Diagnostic, result *flow.Result) error {
 		}
 		if d.Code == diag.ImmutableBypass {
 			return a.dodged(e, d)
+		}
+		if d.Code == diag.MayFail {
+			return failsOnIntegers(e)
 		}
 		for _, f := range e.Findings {
 			if at := e.Location(f.Node.Span).Span; f.Excuse == flow.NoExcuse &&

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -111,7 +110,17 @@ func (x *expression) isCondition(n *policy.Node) bool {
 
 // meanings say what it does to the request that a condition is true, and that it is false.
 func (x *expression) meanings(n *policy.Node) (ifTrue, ifFalse string) {
-	negated := false
+	switch top, negated := polarity(n); {
+	case top.Parent != nil || x.Role.IfTrue == "":
+		return "Take it as true", "Take it as false"
+	case negated:
+		return x.Role.IfFalse, x.Role.IfTrue
+	}
+	return x.Role.IfTrue, x.Role.IfFalse
+}
+
+// polarity finds the largest condition that can only follow a part of it, and tells whether it goes the other way.
+func polarity(n *policy.Node) (top *policy.Node, negated bool) {
 	for ; n.Parent != nil; n = n.Parent {
 		switch parent := n.Parent; {
 		case parent.Name == operators.LogicalNot:
@@ -119,12 +128,8 @@ func (x *expression) meanings(n *policy.Node) (ifTrue, ifFalse string) {
 		case parent.IsLogical(), parent.Name == operators.Conditional && n != parent.Args[0],
 			parent.Kind == policy.Macro && (parent.Name == "all" || parent.Name == "exists"):
 		default:
-			return "Take it as true", "Take it as false"
+			return n, negated
 		}
 	}
-	ifTrue, ifFalse = cmp.Or(x.Role.IfTrue, "Take it as true"), cmp.Or(x.Role.IfFalse, "Take it as false")
-	if negated && x.Role.IfTrue != "" {
-		return ifFalse, ifTrue
-	}
-	return ifTrue, ifFalse
+	return n, negated
 }

@@ -10,14 +10,12 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/flow"
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
 )
 
 // misspeltValues finds a string that a field is compared with and can never be. It must be a near miss of a value,
-// since a policy may well name those of another release. A CRD's rules often do, and are left alone.
+// since a policy may well name those of another release. A CRD's rules often do, so there it must be nearer still.
 func misspeltValues(x *expression) {
-	if x.OnSchema() {
-		return
-	}
 	for n := range x.Root.All() {
 		switch {
 		case n.Kind != policy.Operator:
@@ -46,13 +44,30 @@ func (x *expression) checkValue(field, literal *policy.Node) {
 	if field.Name == "operation" && field.Target != nil && field.Target.Name == "request" {
 		choices = model.Operations
 	}
-	// One kind's name may be much like another's, so for those only the case counts.
-	isEnum := slices.ContainsFunc(info.Types, func(t flow.Type) bool { return t.Schema != nil })
-	near := slices.ContainsFunc(choices, func(choice string) bool { return strings.EqualFold(choice, text) }) && field.Kind == policy.Select
-	if !open && !slices.Contains(choices, text) && (near || isEnum && diag.Suggest(text, choices) != "") {
-		d := x.mistyped(literal.Span, "`%s` is never `%s`, so this comparison always comes out the same", x.code(field.Span), text)
+	if open || slices.Contains(choices, text) {
+		return
+	}
+	code, near := diag.TypeMismatch, slices.ContainsFunc(choices, func(choice string) bool { return strings.EqualFold(choice, text) })
+	switch isEnum := slices.ContainsFunc(info.Types, func(t flow.Type) bool { return t.Schema != nil }); {
+	case x.OnSchema():
+		// A stored object may be older than the enum.
+		code, near = diag.ConstantCondition, isEnum && field.Mention("oldSelf") == nil && (near || diag.NearMiss(text, choices) != "")
+	case isEnum:
+		near = near && field.Kind == policy.Select || diag.Suggest(text, choices) != ""
+	default:
+		near = field.Kind == policy.Select && (near || diag.NearMiss(text, choices) != "" && x.pass.namesNothing(field.Name, text))
+	}
+	if near {
+		d := x.diagnose(code, literal.Span, "`%s` is never `%s`, so this comparison always comes out the same", x.code(field.Span), text)
 		x.add(x.suggestValue(d.As(diag.Warning), literal, choices))
 	}
+}
+
+// namesNothing reports whether a field holds a kind or a resource, and none has some name. One real name may be much like another.
+func (p *pass) namesNothing(field, name string) bool {
+	return (field == "kind" || field == "resource") && !slices.ContainsFunc(p.catalog.Resources("*"), func(r *schema.Resource) bool {
+		return field == "kind" && r.Kind.Kind == name || field == "resource" && r.Name == name
+	})
 }
 
 func (x *expression) suggestValue(d diag.Diagnostic, literal *policy.Node, choices []string) diag.Diagnostic {

@@ -13,7 +13,7 @@ import (
 
 func patchPaths(x *expression) {
 	for _, f := range x.takeFindings(flow.PatchMalformed, flow.PatchOperation, flow.PatchUnknown,
-		flow.PatchUnescaped, flow.PatchAbsent, flow.PatchReplaces) {
+		flow.PatchUnescaped, flow.PatchAbsent, flow.PatchReplaces, flow.PatchDropped) {
 		x.add(x.patchPath(f))
 	}
 }
@@ -56,6 +56,10 @@ func (x *expression) patchPath(f *flow.Finding) diag.Diagnostic {
 			return d.WithFix(x.fix("Change to `"+escaped+"`", true, source.Edit{Span: span, Text: escaped}))
 		}
 		return d
+	case flow.PatchDropped:
+		return say(f.Node.Span,
+			"the server drops the empty `%s` that an earlier mutation adds, so %s with none %s; add it in this same patch",
+			path, x.affected(f), x.consequence("doc is missing path"))
 	case flow.PatchAbsent:
 		if f.Name == "remove" || f.Name == "move" {
 			return say(f.Node.Span, "`%s` may be absent, and `%s` fails on what is not there, so %s with none %s; test for it with `has()`",
@@ -63,6 +67,11 @@ func (x *expression) patchPath(f *flow.Finding) diag.Diagnostic {
 		}
 		return say(f.Node.Span, "`%s` may be absent, and a patch does not make parents, so %s with none %s; test for it, or add it first",
 			path, x.affected(f), x.consequence("doc is missing path"))
+	}
+	if f.Got[0].Schema.Kind == schema.Map {
+		return say(f.Node.Span,
+			"`add` replaces all of `%s`, so %s loses the keys that it has; add each key where the map exists, and this where it does not",
+			path, x.affected(f))
 	}
 	return say(f.Node.Span,
 		"`add` replaces all of `%s`, so %s loses the items that it has; add at `/-` where the list exists, and this where it does not",

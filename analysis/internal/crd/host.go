@@ -27,6 +27,9 @@ var Host = &policy.Host{
 	Check: func(r *policy.Review) {
 		droppedFields(r)
 		immutableBypass(r)
+		for _, root := range policy.Descend(r.Doc.Root, "spec.versions.*.schema.openAPIV3Schema") {
+			loosePatterns(r, root)
+		}
 	},
 }
 

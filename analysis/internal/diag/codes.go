@@ -43,6 +43,11 @@ const (
 	NotChecked          Code = "not-checked"
 	UnusedIgnore        Code = "unused-ignore"
 	MayFail             Code = "may-fail"
+	RepeatedMutation    Code = "repeated-mutation"
+	ContainerBypass     Code = "container-bypass"
+	LoosePattern        Code = "loose-pattern"
+	OrderedAsText       Code = "ordered-as-text"
+	ConstantCondition   Code = "constant-condition"
 )
 
 // traits are what the rest of the program needs to know of a code.
@@ -84,7 +89,12 @@ var codes = map[Code]traits{
 	InvalidSettings:     {severity: Error},
 	OverLimit:           {severity: Error},
 	NotChecked:          {severity: Warning, needsIndex: true},
-	MayFail:             {severity: Warning},
+	MayFail:             {severity: Warning, needsIndex: true},
+	ConstantCondition:   {severity: Warning},
+	OrderedAsText:       {severity: Warning},
+	LoosePattern:        {severity: Warning},
+	ContainerBypass:     {severity: Warning, needsIndex: true},
+	RepeatedMutation:    {severity: Warning, needsIndex: true},
 	UnusedIgnore:        {severity: Hint, needsIndex: true},
 }
 

@@ -129,8 +129,8 @@ func (w *walker) interpret(name string, when cond, args []variant) value {
 	first, last := args[0], args[len(args)-1]
 	first.when = when
 	if len(args) == 2 {
-		if holds, known := orderOfPositive(name, first, last); known {
-			return value{constant(when, types.Bool(holds))}
+		if holds, ok := w.order(name, first, last); ok {
+			return boolean(w.and(when, holds), w.andNot(when, holds))
 		}
 	}
 	isList := first.CEL.Kind() == types.ListKind

@@ -216,25 +216,3 @@ func (w *walker) size(v variant) value {
 	many := variant{when: w.andNot(v.when, w.or(zero, one)), Type: Type{CEL: types.IntType}, term: w.computed("size", v), positive: true}
 	return value{constant(w.and(v.when, zero), types.IntZero), constant(w.and(v.when, one), types.IntOne), many}
 }
-
-// orderOfPositive decides a comparison of a number that is at least 1 with a constant, if that is enough.
-func orderOfPositive(operator string, a, b variant) (holds, known bool) {
-	bound, isInt := b.constant.(types.Int)
-	if flipped, ok := a.constant.(types.Int); ok && b.positive {
-		operator = map[string]string{
-			operators.Less: operators.Greater, operators.LessEquals: operators.GreaterEquals,
-			operators.Greater: operators.Less, operators.GreaterEquals: operators.LessEquals,
-		}[operator]
-		a, bound, isInt = b, flipped, true
-	}
-	if !a.positive || !isInt {
-		return false, false
-	}
-	switch operator {
-	case operators.Greater, operators.LessEquals:
-		return operator == operators.Greater, bound < 1
-	case operators.GreaterEquals, operators.Less:
-		return operator == operators.GreaterEquals, bound <= 1
-	}
-	return false, false
-}

@@ -38,7 +38,9 @@ const (
 	PatchUnknown   // the step Name is not in Got[0], at Path, which has Choices
 	PatchUnescaped // the key Name of the map at Path has a slash; Name is empty for a computed key
 	PatchAbsent    // Path, which the operation Name needs, may not exist
-	PatchReplaces  // an add at Path replaces a list that may exist
+	PatchReplaces  // an add at Path replaces a list or a map that may exist
+	PatchDropped   // Path, which the operation needs, was added empty by an earlier mutation and so is gone
+	PatchAppends   // an add puts an item in the list at Path, which may have items
 )
 
 // A Finding is one problem at one node.
@@ -127,7 +129,7 @@ type passResults struct {
 
 func newPassResults(expressions []*Expression) *passResults {
 	for _, e := range expressions {
-		e.infos, e.Reads = map[*policy.Node]*Info{}, nil
+		e.infos, e.varying, e.Reads = map[*policy.Node]*Info{}, map[*policy.Node]bool{}, nil
 	}
 	return &passResults{summaries: map[checkKey]*checkSummary{}, possible: map[findingKey]*Finding{}, incomplete: map[nodeRef]*Expression{}}
 }

@@ -50,7 +50,12 @@ type Expression struct {
 	// Incomplete is the first node that may fail, and of which the budget did not let the walk tell. It is usually nil.
 	Incomplete *policy.Node
 
+	// Writes are the fields that a mutation sets or removes, or whose keys or items it does. Objects are left out.
+	Writes []*schema.Type
+
 	infos map[*policy.Node]*Info
+	// varying has the rules, and the operands and results of && and ||, that can go either way where nothing guards them.
+	varying map[*policy.Node]bool
 }
 
 // A Read is a mention of a field of object.
@@ -102,8 +107,20 @@ type Info struct {
 	// Subjects are those that reach the node.
 	Subjects []*policy.Subject
 
-	reachability reachability
+	reachability          reachability
+	mayBeTrue, mayBeFalse bool
 }
+
+// Reached reports whether some request gets to the node.
+func (i *Info) Reached() bool { return i.reachability == reachable }
+
+// Always gives the outcome of a condition that has only one on all the requests that get to it and do not fail. That is proved.
+func (i *Info) Always() (outcome, ok bool) {
+	return i.mayBeTrue, i.Reached() && i.mayBeTrue != i.mayBeFalse
+}
+
+// Varies reports whether Root, a && or ||, or an operand of one can go either way, whatever guards it.
+func (e *Expression) Varies(n *policy.Node) bool { return e.varying[n] }
 
 // Info describes a node of Root: a loop variable where it is declared too. It is never nil.
 func (e *Expression) Info(n *policy.Node) *Info {

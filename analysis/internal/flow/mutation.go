@@ -25,6 +25,46 @@ func (w *walker) mutate(result value) {
 			w.write(v, w.at(w.expr.Root), destination{place: w.object, merged: true, typeName: "Object"})
 		}
 	}
+	w.dropEmptied()
+}
+
+type placeWhen struct {
+	place *term
+	when  cond
+}
+
+// noteWrite records that a mutation puts a value in a place.
+func (w *walker) noteWrite(place *term, v variant) {
+	w.written[place] = w.or(w.written[place], v.when)
+	for i, emptied := range w.emptied {
+		if emptied.place == place || emptied.place == place.parent {
+			w.emptied[i].when = w.andNot(emptied.when, v.when)
+		}
+	}
+	w.noteChange(place)
+	isBuiltin := place.field != nil && place.schema.Node == nil && place.schema.Kind != schema.Object
+	if isBuiltin && v.contents != nil && len(v.contents.members) == 0 {
+		w.emptied = append(w.emptied, placeWhen{place, v.when})
+	}
+}
+
+// noteChange adds the field that a place is, or is in, to the expression's Writes.
+func (w *walker) noteChange(place *term) {
+	for place != nil && place.field == nil {
+		place = place.parent
+	}
+	if place != nil && place.schema.Kind != schema.Object {
+		w.expr.Writes = appendNew(w.expr.Writes, place.schema)
+	}
+}
+
+// dropEmptied does what the server does after each mutation: a built-in object goes through its Go type, and loses what is empty.
+func (w *walker) dropEmptied() {
+	for _, emptied := range w.emptied {
+		w.written[emptied.place] = w.andNot(w.written[emptied.place], emptied.when)
+		w.dropped[emptied.place] = w.or(w.dropped[emptied.place], emptied.when)
+	}
+	w.emptied = nil
 }
 
 // A destination is where a mutation puts a value.
@@ -68,7 +108,7 @@ func (w *walker) write(v variant, at nodeRef, to destination) {
 		w.incomplete[at] = w.expr
 		return
 	}
-	w.written[to.place] = w.or(w.written[to.place], v.when)
+	w.noteWrite(to.place, v)
 	if typ == nil || v.unknown || v.isNull() {
 		w.acceptTypes(key, v.when)
 		return

@@ -132,12 +132,17 @@ func (w *walker) applyPatch(patch variant) (stops cond) {
 				continue
 			}
 			given := w.under(path.when, fields["value"].value)
+			if name == "test" || name == "remove" {
+				w.settle(place, path.when)
+			}
 			switch name {
+			case "remove":
+				w.noteChange(place)
 			case "test":
 				wantsAbsent := len(given) == 0 || given[0].isNull()
 				stops = w.or(stops, w.and(path.when, w.ifElse(w.isSet(place), condOf(wantsAbsent), condOf(!wantsAbsent))))
 			case "add", "replace":
-				w.checkReplacement(operation, place, given)
+				w.checkExisting(operation, place, given)
 				for _, v := range given {
 					w.write(v, valueOf("value"), destination{place: place})
 				}
@@ -152,22 +157,49 @@ func (w *walker) applyPatch(patch variant) (stops cond) {
 // isSet holds when a place exists at this point of the mutations, given that its parent does.
 func (w *walker) isSet(t *term) cond { return w.or(w.known(t), w.written[t]) }
 
-// checkReplacement finds an add that throws away the items of a list, unless it is built from them or meant to clear it.
-func (w *walker) checkReplacement(op patchOperation, place *term, given value) {
-	if op.name != "add" || place.field == nil || place.schema.Kind != schema.List {
+// checkExisting finds what an operation does to a list or map that has items: it adds one more, or an add throws them away.
+func (w *walker) checkExisting(op patchOperation, place *term, given value) {
+	report := func(when cond, problem Problem, of *term) {
+		when = w.and(when, w.and(w.exists(of), w.hasItems(of)))
+		for t := of; t != nil; t = t.parent {
+			when = w.andNot(when, w.settled[t])
+		}
+		w.mayFail(when, cause{nodeRef: op.at, problem: problem, term: of, got: []Type{{Schema: of.schema}}})
+	}
+	if _, isItem := place.step.(int); isItem && op.name == "add" && place.parent.field != nil {
+		report(op.when, PatchAppends, place.parent)
+	}
+	if place.field == nil {
 		return
 	}
 	keeps := func(v variant) bool {
 		return v.term == place || v.contents != nil && slices.Contains(v.contents.sources, place)
 	}
-	if slices.ContainsFunc(given, keeps) {
-		return
-	}
+	kept := slices.ContainsFunc(given, keeps)
 	for _, v := range given {
-		if v.CEL.Kind() == types.ListKind {
-			w.mayFail(w.and(v.when, w.and(w.exists(place), w.hasItems(place))), cause{nodeRef: op.at, problem: PatchReplaces, term: place})
+		isList := v.CEL.Kind() == types.ListKind && place.schema.Kind == schema.List
+		// That no item of a list has some map is a guard that the walk cannot follow.
+		isLiteralMap := place.schema.Kind == schema.Map && v.contents != nil &&
+			v.contents.literal != nil && !strings.Contains(place.path, "[]")
+		isNew := func(m member) bool { return m.at.node != nil }
+		switch {
+		case isList && keeps(v) && v.contents != nil && slices.ContainsFunc(v.contents.members, isNew):
+			report(v.when, PatchAppends, place)
+		case !kept && op.name == "add" && (isList || isLiteralMap):
+			report(v.when, PatchReplaces, place)
 		}
 	}
+	if !kept {
+		w.settle(place, op.when)
+	}
+}
+
+// settle notes that what the object had in a place, or in the list that it is an item of, is no longer at issue.
+func (w *walker) settle(place *term, when cond) {
+	if _, isItem := place.step.(int); isItem {
+		place = place.parent
+	}
+	w.settled[place] = w.or(w.settled[place], when)
 }
 
 // follow finds the place that a JSON pointer names. It gives nil if there is none or no telling.
@@ -200,7 +232,11 @@ func (w *walker) follow(op patchOperation, path variant, mustExist bool) *term {
 	for i, place := range places[:min(guardable, len(places))] {
 		if i < len(segments)-1 || mustExist {
 			if _, isItem := place.step.(int); !isItem {
-				w.mayFail(w.andNot(when, w.isSet(place)), cause{nodeRef: op.at, problem: PatchAbsent, term: place, name: op.name})
+				absent := cause{nodeRef: op.at, problem: PatchAbsent, term: place, name: op.name}
+				if w.overlap(when, w.dropped[place]) {
+					absent.problem = PatchDropped
+				}
+				w.mayFail(w.andNot(when, w.isSet(place)), absent)
 			}
 			when = w.and(when, w.isSet(place))
 		}

@@ -132,7 +132,7 @@ func (w *walker) lookUp(n *policy.Node, from, key variant, needed bool) lookupRe
 	}
 	if from.contents != nil {
 		l := w.lookUpMember(from, key)
-		if keys, spelt := spelledKeys(from.contents); needed && spelt && n.Kind == policy.Select && !slices.Contains(keys, name) {
+		if keys, spelt := spelledKeys(from.contents); needed && spelt && isSpelt(n) && !slices.Contains(keys, name) {
 			w.failOnTypes(w.ownCheck(n), from.when, cause{problem: UnknownField, name: name, choices: keys}, from)
 		} else {
 			w.acceptTypes(w.ownCheck(n), from.when)
@@ -140,6 +140,15 @@ func (w *walker) lookUp(n *policy.Node, from, key variant, needed bool) lookupRe
 		return l
 	}
 	return w.lookUpPlace(n, from, key, needed)
+}
+
+// isSpelt reports whether a Select or an Index names its key in place.
+func isSpelt(n *policy.Node) bool {
+	if n.Kind == policy.Select {
+		return true
+	}
+	key, ok := n.Args[0].StringValue()
+	return ok && !source.IsPlaceholder(key)
 }
 
 // spelledKeys lists the keys of a map that is written out, and reports whether they are all known.

@@ -43,7 +43,8 @@ func (w *walker) startSequence(site *policy.Site) sequence {
 	w.reachability = unreachable // What is wrong with them is not this document's fault.
 	for _, text := range w.subject.Before(site) {
 		compiled := policy.Compile([]*policy.Site{site.WithText(text)}, 0)[0]
-		w.advance(&s, w.run(&Expression{Expression: compiled, infos: map[*policy.Node]*Info{}}, always).value)
+		w.advance(&s, w.run(&Expression{Expression: compiled, infos: map[*policy.Node]*Info{}, varying: map[*policy.Node]bool{}},
+			always).value)
 	}
 	w.reachability = reachable
 	return s

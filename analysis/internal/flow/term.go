@@ -41,6 +41,9 @@ type term struct {
 	values   map[any]cond // when it equals each constant that it has been compared with
 	confined bool
 	unlisted cond // when it equals none of them
+	// numbers are the first numeric constants among those, and bounds the limits that it has been compared with.
+	numbers []float64
+	bounds  []boundFact
 }
 
 // An item stands for any one item of a list or map. Loops that follow each other share it, so that what one proves
@@ -244,6 +247,9 @@ func (w *walker) is(t *term, constant ref.Val) cond {
 		t.values[key] = never
 		if t.unlisted != never {
 			equal := w.newAtom(t.group, atom{claim: hasValue, term: t, value: constant})
+			if number, ok := key.(float64); ok && len(t.numbers) < maxBounds {
+				equal, t.numbers = w.and(equal, w.withinBounds(t, number)), append(t.numbers, number)
+			}
 			if t.values[key] = w.and(equal, t.unlisted); len(t.values) <= maxExclusive || t.confined {
 				t.unlisted = w.andNot(t.unlisted, equal)
 			}

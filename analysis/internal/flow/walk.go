@@ -31,6 +31,11 @@ type walker struct {
 	// object is the root that mutations change, and written says when an earlier one has set a place.
 	object  *term
 	written map[*term]cond
+	// emptied are the lists and maps that the mutation being walked sets to empty, and dropped says when an earlier one left them so.
+	emptied []placeWhen
+	dropped map[*term]cond
+	// settled says when an earlier operation has replaced a place, tested it, or taken something out of it.
+	settled map[*term]cond
 	// stored holds when the request is about an object that exists.
 	stored cond
 	// itemFacts are those of the match conditions, the variables and the expression being walked.
@@ -67,6 +72,7 @@ func (u *unit) newWalker(subject *policy.Subject, reachability reachability) *wa
 		unit: u, bdd: newBDD(u.budget.allowance), subject: subject, reachability: reachability,
 		groups: map[groupKey]int{}, calls: map[string]*term{}, fixed: map[string]value{},
 		roots: map[string]value{}, variables: map[string]outcome{}, written: map[*term]cond{},
+		dropped: map[*term]cond{}, settled: map[*term]cond{},
 	}
 	w.tracesText = slices.ContainsFunc(u.expressions, func(e *Expression) bool { return e.Is(policy.JSONPatch) })
 	w.refill()
@@ -136,6 +142,10 @@ func (w *walker) walk(n *policy.Node) value {
 	}
 	v = w.normalize(v)
 	w.describe(n, v)
+	varies := len(v) > 1 || len(v) == 1 && v[0].constant == nil
+	if varies && w.reachability == reachable && (n.Parent == nil || n.IsLogical() || n.Parent.IsLogical()) {
+		w.expr.varying[n] = true
+	}
 	if w.hasTypeError[w.at(n)] {
 		return unknown()
 	}
@@ -233,6 +243,8 @@ func (w *walker) describe(n *policy.Node, v value) {
 		if info == nil || len(v) > 1 && (one.isNull() || isOptional(one.CEL) && one.held == nil) {
 			continue
 		}
+		info.mayBeTrue = info.mayBeTrue || one.constant != types.False
+		info.mayBeFalse = info.mayBeFalse || one.constant != types.True
 		if !slices.ContainsFunc(info.Types, func(t Type) bool { return t.Schema == one.Schema && t.CEL.IsExactType(one.CEL) }) {
 			info.Types = append(info.Types, one.Type)
 		}

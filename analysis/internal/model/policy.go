@@ -42,6 +42,9 @@ func (p *Policy) isWebhook() bool { return p.Doc.GroupKind().IsWebhooks() }
 // IgnoresFailure reports whether a request goes on when an expression fails.
 func (p *Policy) IgnoresFailure() bool { return p.Spec.Get("failurePolicy").Str() == "Ignore" }
 
+// Reinvokes reports whether it can run twice on one request.
+func (p *Policy) Reinvokes() bool { return p.Spec.Get("reinvocationPolicy").Str() == "IfNeeded" }
+
 // Match tells which requests it is for.
 func (p *Policy) Match() Match {
 	if p.isWebhook() {

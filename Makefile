@@ -13,7 +13,7 @@ PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64 win
 TRIMPATH ?= -trimpath
 HOST = $(shell go env GOOS)_$(shell go env GOARCH)
 
-.PHONY: help build example test test-sweeps test-programs test-race lint typecheck generate fuzz bench \
+.PHONY: help build example test test-checks test-sweeps test-programs test-race lint typecheck generate fuzz bench \
 	dist test-dist apiserver kubernetes workspace clean FORCE
 
 help: ## list the targets
@@ -32,8 +32,14 @@ example: bin/preadmit ## check examples/ and run its tests
 GOTEST = go test -vet=off -ldflags '-s -w'
 TESTED = $(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...)
 
+# The compiler and the linker spend a fifth of their time on garbage unless they may use more memory.
+test test-checks: export GOGC := 400
+
 test: ## run the quick tests, which need only Go
 	@$(GOTEST) -short $(TESTED)
+
+test-checks: ## run only those of the diagnostics, while you work on a check
+	@$(GOTEST) -short ./analysis/internal/check
 
 test-sweeps: ## run them all: also the long seeded ones, the manual's commands and the public corpus
 	@$(GOTEST) -timeout 30m $(TESTED)

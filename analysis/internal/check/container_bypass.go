@@ -48,8 +48,12 @@ func containerBypass(p *pass) {
 		missing := map[*policy.Node][]string{} // by loop
 		var loops []*policy.Node
 		for _, read := range e.Reads {
-			loop, lists := loopOverEach(e, read.Node), p.uncheckedContainers(read)
-			if loop == nil || lists == nil || !e.Is(policy.Validation, policy.Variable) {
+			lists := p.uncheckedContainers(read)
+			if lists == nil || !e.Is(policy.Validation, policy.Variable) {
+				continue
+			}
+			loop := loopOverEach(e, read.Node)
+			if loop == nil {
 				continue
 			}
 			if first == nil {

@@ -233,6 +233,18 @@ func (dd *bdd) holdsOfNothing(c cond) bool {
 	return c != never
 }
 
+// onePath narrows a condition to the way of meeting it that example describes.
+func (dd *bdd) onePath(c cond) cond {
+	if c <= undecided {
+		return c
+	}
+	d := dd.decisions[c]
+	if d.no == never {
+		return dd.makeNode(decision{d.rank, never, dd.onePath(d.yes)})
+	}
+	return dd.makeNode(decision{d.rank, dd.onePath(d.no), never})
+}
+
 // example gives facts that make a condition true, with as little set in the request as it can.
 func (dd *bdd) example(c cond) []Fact {
 	var facts []Fact

@@ -13,9 +13,11 @@ type budget struct {
 	steps, allowance int
 	// visits counts nodes. Until they are used up, a loop is walked once for each member of its range.
 	visits int
+	// large is the number of steps beyond which one operation is taken to give a large diagram.
+	large int
 }
 
-var defaultBudget = budget{steps: 250_000, allowance: 64, visits: 50_000}
+var defaultBudget = budget{steps: 250_000, allowance: 64, visits: 50_000, large: 500}
 
 // refill starts on a new budget.
 func (w *walker) refill() { w.left, w.spent, w.visits = w.budget.steps, 0, 0 }

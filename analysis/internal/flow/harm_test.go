@@ -89,3 +89,40 @@ spec:
 		t.Errorf("the sample is one-sided: %v", outcomes)
 	}
 }
+
+// Following one path of a diagram is only a way to find a request sooner.
+func TestFollowingOnePathChangesNoFinding(t *testing.T) {
+	random, excused := rand.New(rand.NewPCG(11, 12)), 0
+	narrow, exact := defaultBudget, defaultBudget
+	narrow.large, exact.large = -1, defaultBudget.steps
+	for range 200 {
+		text := `apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+spec:
+  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]}
+  validations:
+`
+		for range 5 {
+			text += fmt.Sprintf("    - expression: %q\n", "true && "+randomCondition(random, 2))
+		}
+		doc := source.NewFile("p.yaml", text).Documents()[0]
+		findings := func(limits budget) (found []string) {
+			in := Input{World: lookup.Alone(doc.File), Expressions: policy.Compile(testHosts.Sites(doc), 0), budget: limits}
+			for i, e := range Analyze(t.Context(), in).Expressions {
+				for _, f := range e.Findings {
+					found = append(found, fmt.Sprint(i, f.Node.Span, f.Excuse))
+					if f.Excuse == RefusedAnyway {
+						excused++
+					}
+				}
+			}
+			return found
+		}
+		if got, want := findings(narrow), findings(exact); !slices.Equal(got, want) {
+			t.Errorf("%s\ngot %v, want %v", text, got, want)
+		}
+	}
+	if excused == 0 {
+		t.Error("no rule excused another")
+	}
+}

@@ -60,15 +60,25 @@ func (w *walker) buildIndex(x *refusalIndex) {
 // unrefused narrows the condition of a failure in own by the rules that are about the same facts, and then by those
 // about theirs. If nothing is left of it, it also gives a rule to name for that: own itself, if that is enough.
 func (w *walker) unrefused(when, applies cond, set refusalSet, own *Expression) (cond, *Expression) {
+	// One request that no rule refuses settles it, and is much cheaper to find than all of them.
+	left, by, isPart := w.takeRefusals(when, applies, set, own, true)
+	if left == never && isPart {
+		left, by, _ = w.takeRefusals(when, applies, set, own, false)
+	}
+	return left, by
+}
+
+// takeRefusals does the work of unrefused. If it may, it goes on with one path of a diagram that has grown large, and says so.
+func (w *walker) takeRefusals(when, applies cond, set refusalSet, own *Expression, mayNarrow bool) (_ cond, by *Expression, isPart bool) {
 	about, used := map[*atom]bool{nil: true}, map[int]bool{}
 	w.support(when, about)
 	if when = w.and(when, applies); set.count == 0 {
-		return when, nil
+		return when, nil, isPart
 	}
 	w.buildIndex(set.refusalIndex)
 	isEnough := func(i int) bool { return i < set.count && !w.overlap(when, w.not(set.list[i].when)) }
 	if i, ok := set.byRule[own]; ok && isEnough(i) {
-		return never, own
+		return never, own, isPart
 	}
 	for range 2 {
 		var related []int
@@ -82,14 +92,18 @@ func (w *walker) unrefused(when, applies cond, set refusalSet, own *Expression) 
 		slices.Sort(related)
 		// One rule is often enough, and all of them together may have no small diagram.
 		if i := slices.IndexFunc(related, isEnough); i >= 0 {
-			return never, set.list[related[i]].rule
+			return never, set.list[related[i]].rule, isPart
 		}
 		for _, i := range related {
+			before := w.spent
 			if when = w.andNot(when, set.list[i].when); when == never {
-				return never, set.list[i].rule
+				return never, set.list[i].rule, isPart
+			}
+			if mayNarrow && w.spent-before > w.budget.large {
+				when, isPart = w.onePath(when), true
 			}
 			maps.Copy(about, set.atoms[i])
 		}
 	}
-	return when, nil
+	return when, nil, isPart
 }

@@ -18,6 +18,7 @@ import (
 const (
 	policyWarning     = "Validation failed for ValidatingAdmissionPolicy "
 	failureAnnotation = "validation.policy.admission.k8s.io/validation_failure"
+	undeclaredField   = "field not declared in schema"
 )
 
 // comparison sets the evaluator's answer beside the server's.
@@ -51,7 +52,7 @@ func (c comparison) differences() []string {
 		compare("code", ours.Code, theirs.Code)
 		compare("reason", ours.Reason, theirs.Reason)
 		if c.wording {
-			compare("message", inOrder(ours.Message), inOrder(theirs.Message))
+			compare("message", withoutMapOrder(ours.Message), withoutMapOrder(theirs.Message))
 		}
 	}
 	if c.wording {
@@ -99,8 +100,17 @@ func (c comparison) isOtherRefusal() bool {
 	return c.ours.Message != c.theirs.Message && slices.Contains(c.ours.Refusals, c.inOurTerms(c.theirs.Message))
 }
 
-// inOrder sorts the faults that a CRD's validation lists, which come in the order of a map.
-func inOrder(message string) string {
+// withoutMapOrder removes from a message what depends on the order in which the server visits a map. It sorts the faults
+// that a CRD's validation lists, and those of a merge. A merge stops at the first undeclared field, so that list is left out.
+func withoutMapOrder(message string) string {
+	if subject, list, found := strings.Cut(message, " to typed object: "); found {
+		if strings.Contains(list, undeclaredField) {
+			return subject + " to typed object: " + undeclaredField
+		}
+		faults := strings.Split(list, "\n")
+		slices.Sort(faults[1:])
+		return subject + " to typed object: " + strings.Join(faults, "\n")
+	}
 	subject, list, found := strings.Cut(message, " is invalid: [")
 	if !found {
 		return message

@@ -36,6 +36,15 @@ func TestDifferences(t *testing.T) {
 		{"code", "code: 422", "code: 403", "code: preadmit has 422, the server 403", "code"},
 		{"wording", "message: a", "message: b", `message: preadmit has "a", the server "b"`, ""},
 		{"order of faults", "message: 'W is invalid: [a, b]'", "message: 'W is invalid: [b, a]'", "", ""},
+		{
+			"which undeclared field comes first", "message: 'x to typed object: .a: " + undeclaredField + "'",
+			"message: 'x to typed object: .b: " + undeclaredField + "'", "", "",
+		},
+		{
+			"order of misfits", `message: "x to typed object: errors:\n  .a: no\n  .b: no"`,
+			`message: "x to typed object: errors:\n  .b: no\n  .a: no"`, "", "",
+		},
+		{"another misfit", "message: 'x to typed object: .a: " + undeclaredField + "'", "message: 'x to typed object: .a: no'", "message", ""},
 		{"a generated name", `message: 'pods "a-xxxxx" is forbidden'`, `message: 'pods "a-k2j4h" is forbidden'`, "", ""},
 		{
 			"order of warnings", `warnings: [` + warning + `a", ` + warning + `b"]`, `warnings: [` +

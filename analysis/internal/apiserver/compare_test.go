@@ -44,7 +44,10 @@ func TestDifferences(t *testing.T) {
 			"order of misfits", `message: "x to typed object: errors:\n  .a: no\n  .b: no"`,
 			`message: "x to typed object: errors:\n  .b: no\n  .a: no"`, "", "",
 		},
-		{"another misfit", "message: 'x to typed object: .a: " + undeclaredField + "'", "message: 'x to typed object: .a: no'", "message", ""},
+		{
+			"another misfit", "message: 'x to typed object: .a: " + undeclaredField + "'",
+			"message: 'x to typed object: .a: no'", "message", "",
+		},
 		{"a generated name", `message: 'pods "a-xxxxx" is forbidden'`, `message: 'pods "a-k2j4h" is forbidden'`, "", ""},
 		{
 			"order of warnings", `warnings: [` + warning + `a", ` + warning + `b"]`, `warnings: [` +

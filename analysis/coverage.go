@@ -116,6 +116,9 @@ func (s *Snapshot) untestedRules(ctx context.Context, runs []*TestRun) ([]Diagno
 			case rule.Goals[0].Way == coverage.Changing:
 				hints = append(hints, diag.New(diag.UntestedRule, rule.Label,
 					"this mutation changes the object in no test case: add one where it does"))
+			case rule.False > 0:
+				hints = append(hints, diag.New(diag.UntestedRule, rule.Label, "this rule is false only in cases that something else "+
+					"decides, so the tests would pass without it: add one that breaks it alone, or list it in `expect.violations`"))
 			default:
 				hints = append(hints, diag.New(diag.UntestedRule, rule.Label,
 					"this rule is false in no test case, so the tests would pass without it: add one that breaks it"))

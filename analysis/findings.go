@@ -20,6 +20,8 @@ type Finding struct {
 	// Original is the index of the finding that this one is a copy of, or its own index. Of the copies of
 	// a rule in charts, releases and CRD versions, the original is the one most likely to be edited.
 	Original int
+	// Example is a request that shows it. It is nil unless LintOptions.Examples is set and one was found.
+	Example *Example
 }
 
 // findings makes a report's list of settled diagnostics, and counts those that a baseline leaves out.

@@ -13,6 +13,8 @@ type LintOptions struct {
 	NoBaseline bool
 	// UpdateBaseline fills in LintReport.Baselines, and reports as if they had been written.
 	UpdateBaseline bool
+	// Examples looks for a request that shows each finding.
+	Examples bool
 }
 
 // LintReport is what came of linting some files and folders.
@@ -119,7 +121,10 @@ func (s *Snapshot) lint(ctx context.Context, paths, files []string, options Lint
 		}
 	}
 	report.Findings, report.Baselined = s.findings(scope, found)
-	return report, nil
+	if options.Examples {
+		err = s.addExamples(ctx, scope, report.Findings)
+	}
+	return report, err
 }
 
 func (s *Snapshot) checkFiles(ctx context.Context, files []string) ([]Diagnostic, error) {

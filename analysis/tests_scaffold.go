@@ -2,32 +2,169 @@ package analysis
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
+	"github.com/preadmit/preadmit/analysis/internal/mutate"
 	"github.com/preadmit/preadmit/analysis/internal/scaffold"
+	"github.com/preadmit/preadmit/analysis/internal/search"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+	"github.com/preadmit/preadmit/analysis/internal/suite"
 )
 
-// Scaffold makes a starting test file for the policies or CRDs of a file, and writes nothing. The test is for output,
+// Scaffold makes a test file for the policies or CRDs of a file, and writes nothing. The test is for output,
 // which is a folder if it ends in a separator, or if that is empty for the usual place. It returns the path.
 // If a file is there already, the error is fs.ErrExist.
 func (s *Snapshot) Scaffold(ctx context.Context, policyPath, output string) (path, text string, err error) {
-	view := s.workspace.View(policyPath)
-	file, err := view.Read(policyPath)
+	defer reportPanic(policyPath, &err)
+	in, err := s.scaffoldInput(policyPath, output)
 	if err != nil {
 		return "", "", err
 	}
-	path, text, err = scaffold.Test(ctx, scaffold.Input{
+	if path, err = scaffold.Place(in); err == nil && s.workspace.Exists(path) {
+		return path, "", fmt.Errorf("%s: %w", path, fs.ErrExist)
+	}
+	return scaffold.Test(ctx, in)
+}
+
+func (s *Snapshot) scaffoldInput(policyPath, output string) (scaffold.Input, error) {
+	view := s.workspace.View(policyPath)
+	file, err := view.Read(policyPath)
+	if err != nil {
+		return scaffold.Input{}, err
+	}
+	return scaffold.Input{
 		Environment:    s.testEnvironment(view, ""),
 		File:           file,
 		Output:         output,
 		Workspace:      s.workspace,
 		World:          lookup.From(file, view),
 		Kustomizations: func() []string { return s.workspace.KustomizationsOf(policyPath) },
-	})
-	if err == nil && s.workspace.Exists(path) {
-		return path, "", fmt.Errorf("%s: %w", path, fs.ErrExist)
+	}, nil
+}
+
+// AddedCases is a test file with more cases. Nothing has been written.
+type AddedCases struct {
+	Path string
+	// Old is the file as it was read, or nil if there is none yet.
+	Old *File
+	// Text is the whole new file, and Count how many cases it gains.
+	Text  string
+	Count int
+}
+
+// MissingCases adds to the test file of a policy or a CRD only what its tests lack. That file is output, as for Scaffold,
+// or else the one in the usual place, or else the first that tests the policy. If there is none it makes one.
+func (s *Snapshot) MissingCases(ctx context.Context, policyPath, output string) (added *AddedCases, err error) {
+	defer reportPanic(policyPath, &err)
+	tests, err := s.existingTest(ctx, policyPath, output)
+	if err != nil {
+		return nil, err
+	} else if tests == nil {
+		path, text, err := s.Scaffold(ctx, policyPath, output)
+		if err != nil {
+			return nil, err
+		}
+		return newTestFile(path, text), nil
 	}
-	return path, text, err
+	if failing := tests.failing; failing != nil {
+		return nil, fmt.Errorf("%s: the case %q does not pass, so it is not known what the tests lack: mend it first", failing.Label, failing.Name)
+	}
+	examples, err := tests.Lacking(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return tests.with(ctx, examples, "")
+}
+
+func newTestFile(path, text string) *AddedCases {
+	return &AddedCases{Path: path, Text: text, Count: len(source.NewFile(path, text).Documents()[0].Root.Get("cases").Items())}
+}
+
+type existingTest struct {
+	*scaffold.Existing
+	file    *File
+	failing *TestResult // the first case of any test of the policy that does not pass, or nil
+}
+
+func (t *existingTest) with(ctx context.Context, examples []*search.Example, remark string) (added *AddedCases, err error) {
+	added = &AddedCases{Path: t.file.Path, Old: t.file, Text: t.file.Text, Count: len(examples)}
+	if len(examples) > 0 {
+		added.Text, err = t.Append(ctx, examples, remark)
+	}
+	return added, err
+}
+
+// existingTest runs the tests of a file, and opens the one that is to get more cases. It gives nil if there is none.
+func (s *Snapshot) existingTest(ctx context.Context, policyPath, output string) (*existingTest, error) {
+	in, err := s.scaffoldInput(policyPath, output)
+	if err != nil {
+		return nil, err
+	}
+	usual, err := scaffold.Place(in)
+	if err != nil {
+		return nil, err
+	}
+	paths, err := s.TestsFor(ctx, policyPath)
+	if err != nil {
+		return nil, err
+	}
+	isThere := s.workspace.Exists(usual)
+	if isThere {
+		paths = slices.Insert(slices.DeleteFunc(paths, func(path string) bool { return path == usual }), 0, usual)
+	} else if output != "" {
+		return nil, nil
+	}
+	runs, err := s.RunTests(ctx, paths, TestOptions{OmitObjects: true})
+	if err != nil {
+		return nil, err
+	}
+	cases, err := passingCases(ctx, runs)
+	if err != nil {
+		return nil, err
+	}
+	for _, run := range runs {
+		if isThere && run.Path != usual {
+			break
+		} else if len(run.Problems) > 0 && (isThere || len(runs) == 1) {
+			return nil, fmt.Errorf("%s: %s", run.Problems[0].Location, run.Problems[0].Message)
+		}
+		for _, loaded := range slices.Backward(run.suites) {
+			if loaded.Open == nil {
+				continue
+			}
+			existing, err := scaffold.Reopen(ctx, loaded, cases, in.File)
+			if err != nil {
+				return nil, fmt.Errorf("%s cannot run: %w", run.Path, err)
+			} else if len(existing.Subjects) > 0 {
+				return &existingTest{existing, loaded.Doc.File, firstFailing(runs)}, nil
+			}
+		}
+	}
+	if isThere {
+		return nil, errors.New(usual + " is no AdmissionTest of this file, so no case can be added to it")
+	}
+	return nil, nil
+}
+
+func firstFailing(runs []*TestRun) *TestResult {
+	for _, run := range runs {
+		if i := slices.IndexFunc(run.Results, func(result TestResult) bool { return result.Status != TestPassed }); i >= 0 {
+			return &run.Results[i]
+		}
+	}
+	return nil
+}
+
+func passingCases(ctx context.Context, runs []*TestRun) ([]*mutate.Case, error) {
+	var results []*suite.Result
+	for _, run := range runs {
+		for _, result := range run.Results {
+			results = append(results, result.result)
+		}
+	}
+	return mutate.CasesOf(ctx, results)
 }

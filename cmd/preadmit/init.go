@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/preadmit/preadmit/analysis"
 	"github.com/preadmit/preadmit/internal/newfile"
 	"github.com/preadmit/preadmit/internal/report"
 )
@@ -17,16 +18,19 @@ import (
 type initFlags struct {
 	workspace      workspaceFlags
 	output, format string
+	add            bool
 }
 
 func newInitCommand() *cobra.Command {
 	var flags initFlags
 	cmd := &cobra.Command{
 		Use:   "init POLICY",
-		Short: "Write a starting test file for a policy or a CRD",
-		Long: `Write a test file that runs as it is: a minimal object for each kind that the policy matches, with the params
-and the Namespace that it needs. Each case expects what happens now. No file is ever overwritten.`,
+		Short: "Write the tests of a policy or a CRD",
+		Long: `Write a test file that runs as it is: an admitted object for each kind that the policy matches, with the params
+and the Namespace that it needs, and then the cases that exercise each rule. Each case expects what happens now.
+No file is ever overwritten. With --add, the cases that the tests lack go after those of the test file.`,
 		Example: `  preadmit init replicas.yaml                                   writes replicas.test.yaml
+  preadmit init replicas.yaml --add                             adds to it, after the policy has changed
   preadmit init replicas.yaml --output tests/replicas.yaml
   preadmit init replicas.yaml --output -                        prints it`,
 		Args: cobra.ExactArgs(1),
@@ -36,6 +40,7 @@ and the Namespace that it needs. Each case expects what happens now. No file is 
 	addFormatFlag(cmd, &flags.format)
 	cmd.Flags().StringVarP(&flags.output, "output", "o", "",
 		"the `path` of a file or folder, or - to print (default: NAME.test.yaml beside NAME.yaml)")
+	cmd.Flags().BoolVar(&flags.add, "add", false, "append to the policy's test file only the cases that it lacks")
 	return cmd
 }
 
@@ -48,7 +53,9 @@ func (f *initFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	output := f.output
-	if output == "-" {
+	if output == "-" && f.add {
+		output = ""
+	} else if output == "-" {
 		output = stdinName // so that the paths in it suit `preadmit test -`
 	}
 	if output != "" {
@@ -59,10 +66,14 @@ func (f *initFlags) run(cmd *cobra.Command, args []string) error {
 			output += string(filepath.Separator)
 		}
 	}
+	if f.add {
+		return f.addCases(cmd, snapshot, paths[0], output)
+	}
 	path, text, err := snapshot.Scaffold(cmd.Context(), paths[0], output)
 	switch {
 	case errors.Is(err, fs.ErrExist):
-		return fmt.Errorf("%s exists already, and is left as it is; --output writes elsewhere", report.Path(path))
+		return fmt.Errorf("%s exists already, and is left as it is; --add appends the cases that it lacks, and --output writes elsewhere",
+			report.Path(path))
 	case err != nil:
 		return fmt.Errorf("%s: %w", report.Path(paths[0]), err)
 	case f.output == "-":
@@ -77,5 +88,33 @@ func (f *initFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	p := report.NewPrinter(cmd.OutOrStdout())
 	p.Printf("wrote %[1]s; run it with: preadmit test %[1]s\n", report.Path(path))
+	return p.Err()
+}
+
+func (f *initFlags) addCases(cmd *cobra.Command, snapshot *analysis.Snapshot, policy, output string) error {
+	added, err := snapshot.MissingCases(cmd.Context(), policy, output)
+	switch {
+	case err != nil:
+		return fmt.Errorf("%s: %w", report.Path(policy), err)
+	case f.output == "-":
+		_, err = io.WriteString(cmd.OutOrStdout(), added.Text)
+		return err
+	case added.Old == nil:
+		err = newfile.Write(added.Path, added.Text)
+	case added.Count > 0:
+		err = rewrite(added.Old, added.Text)
+	}
+	if err != nil {
+		return err
+	}
+	if f.format == "json" {
+		return report.JSON(cmd.OutOrStdout(), map[string]any{"file": report.Path(added.Path), "added": added.Count})
+	}
+	p := report.NewPrinter(cmd.OutOrStdout())
+	if added.Count == 0 {
+		p.Printf("no case was found that %s lacks\n", report.Path(added.Path))
+	} else {
+		p.Printf("added %s to %s; each expects what happens now\n", report.Count(added.Count, "case"), report.Path(added.Path))
+	}
 	return p.Err()
 }

@@ -12,7 +12,7 @@ import (
 
 // A findingGroup is a finding, and the places of its copies.
 type findingGroup struct {
-	analysis.Diagnostic
+	analysis.Finding
 	copies []analysis.Location
 }
 
@@ -30,7 +30,7 @@ func (f *lintFlags) group(findings []analysis.Finding) []findingGroup {
 	var groups []findingGroup
 	for i, finding := range findings {
 		if finding.Original == i || f.verbose {
-			groups = append(groups, findingGroup{finding.Diagnostic, copies[i]})
+			groups = append(groups, findingGroup{finding, copies[i]})
 		}
 	}
 	return groups
@@ -43,7 +43,7 @@ func (f *lintFlags) printReport(p *report.Printer, result *analysis.LintReport) 
 	var last analysis.Code
 	for _, group := range groups {
 		if !group.isNote() {
-			printGroup(p, group)
+			f.printGroup(p, group)
 			last = group.Code
 		}
 	}
@@ -65,7 +65,7 @@ func (f *lintFlags) printNotes(p *report.Printer, groups []findingGroup) {
 	shown, left := map[analysis.Code]int{}, map[analysis.Code]int{}
 	for _, note := range notes {
 		if f.verbose || len(notes) <= mostNotes || shown[note.Code] < sample {
-			printGroup(p, note)
+			f.printGroup(p, note)
 			shown[note.Code]++
 		} else {
 			left[note.Code]++
@@ -80,9 +80,14 @@ func (f *lintFlags) printNotes(p *report.Printer, groups []findingGroup) {
 	}
 }
 
-func printGroup(p *report.Printer, group findingGroup) {
+func (f *lintFlags) printGroup(p *report.Printer, group findingGroup) {
 	p.Diagnostic(group.Diagnostic)
 	p.Copies(group.copies)
+	if group.Example != nil {
+		p.Example("for example", group.Example)
+	} else if f.options.Examples && analysis.CanShow(group.Diagnostic) {
+		p.Printf("  %s\n", p.Paint(report.Dim, "no example was found"))
+	}
 	p.Printf("\n")
 }
 

@@ -23,6 +23,7 @@ type testFlags struct {
 	apiserver              bool
 	options                analysis.TestOptions
 	cover                  coverageFlags
+	mutation               mutationFlags
 }
 
 func newTestCommand() *cobra.Command {
@@ -37,6 +38,7 @@ Exit status: 0, every case passed; 1, a case failed or is invalid; 2, there was 
   preadmit test -v --run 'too many'      some cases, and why each ends as it does
   preadmit test --update p.test.yaml     expect what happens now
   preadmit test --min-coverage 90        also list what no case exercises, and fail under 90%
+  preadmit test --mutate                 also list the small faults in the rules that no case notices
   preadmit test --watch                  run again on each change
   preadmit test --format junit > junit.xml`,
 		RunE: flags.run,
@@ -53,6 +55,7 @@ Exit status: 0, every case passed; 1, a case failed or is invalid; 2, there was 
 	cmd.Flags().BoolVar(&flags.apiserver, "apiserver", false,
 		"also send each case to a throwaway kube-apiserver from $KUBEBUILDER_ASSETS, and fail those that differ")
 	flags.cover.add(cmd)
+	flags.mutation.add(cmd)
 	cmd.MarkFlagsMutuallyExclusive("update", "watch")
 	cmd.MarkFlagsMutuallyExclusive("apiserver", "watch")
 	return cmd
@@ -82,6 +85,9 @@ func (f *testFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	if err == nil && f.apiserver {
 		err = compareWithAPIServer(cmd, runs)
+	}
+	if err == nil {
+		err = f.mutation.measure(cmd, snapshot, runs, paths)
 	}
 	if err != nil {
 		return err
@@ -163,7 +169,7 @@ func (f *testFlags) report(cmd *cobra.Command, runs []*analysis.TestRun) error {
 	var err error
 	switch out := cmd.OutOrStdout(); f.format {
 	case "json":
-		err = report.JSON(out, jsonTestReport{Cases: jsonCases(runs), Coverage: f.cover.json()})
+		err = report.JSON(out, jsonTestReport{Cases: jsonCases(runs), Coverage: f.cover.json(), Mutation: f.mutation.json()})
 	case "junit":
 		err = writeJUnit(out, runs)
 	default:
@@ -181,7 +187,7 @@ func (f *testFlags) report(cmd *cobra.Command, runs []*analysis.TestRun) error {
 	case !slices.ContainsFunc(runs, func(run *analysis.TestRun) bool { return len(run.Results) > 0 }):
 		return fmt.Errorf("no case to run: no name matches --run %s", f.pattern)
 	}
-	if err := f.cover.report(cmd, f.format); err != nil || tallyOf(runs...).allPassed() {
+	if err := cmp.Or(f.cover.report(cmd, f.format), f.mutation.report(cmd, f.format)); err != nil || tallyOf(runs...).allPassed() {
 		return err
 	}
 	return errFindings

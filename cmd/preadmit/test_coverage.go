@@ -112,12 +112,16 @@ func (f *coverageFlags) report(cmd *cobra.Command, format string) error {
 	if f.shown() && format != "json" {
 		printCoverage(p, f.policies, f.estimates)
 	}
-	sum := scoreOf(f.policies...)
+	return f.minimum.demand(p, scoreOf(f.policies...), "--min-coverage", "coverage")
+}
+
+// demand returns errFindings, and says why, if a score is under the percentage that a flag asks for.
+func (minimum *percentage) demand(p *report.Printer, sum score, flag, what string) error {
 	switch {
-	case f.minimum > 0 && sum.total == 0:
-		p.Printf("%s no rule is under test, so --min-coverage cannot be met\n", p.Paint(report.Red, "FAIL"))
-	case float64(sum.met)*100 < float64(f.minimum)*float64(sum.total):
-		p.Printf("%s coverage of %v%% is under the minimum of %s%%\n", p.Paint(report.Red, "FAIL"), sum.percent(), f.minimum.String())
+	case *minimum > 0 && sum.total == 0:
+		p.Printf("%s no rule is under test, so %s cannot be met\n", p.Paint(report.Red, "FAIL"), flag)
+	case float64(sum.met)*100 < float64(*minimum)*float64(sum.total):
+		p.Printf("%s %s of %v%% is under the minimum of %s%%\n", p.Paint(report.Red, "FAIL"), what, sum.percent(), minimum.String())
 	default:
 		return p.Err()
 	}
@@ -169,8 +173,14 @@ func printCoverage(p *report.Printer, policies []analysis.PolicyCoverage, estima
 }
 
 func printMissing(p *report.Printer, rule analysis.RuleCoverage) {
+	missing := func(at analysis.Location, subject, what string) {
+		if rule.Field != "" {
+			subject = rule.Field + ": " + subject
+		}
+		p.Printf("  %s: %s %s\n", report.Place(at), subject, what)
+	}
 	if rule.Runs() == 0 && len(rule.Goals) > 0 {
-		p.Printf("  %s: %s never ran\n", report.Place(rule.Label), rule.Name)
+		missing(rule.Label, rule.Name, "never ran")
 		return
 	}
 	var unreached analysis.Span // what is inside it need not be listed too
@@ -180,11 +190,14 @@ func printMissing(p *report.Printer, rule analysis.RuleCoverage) {
 		}
 		what := "was never " + goal.Way
 		switch {
-		case i+1 < len(rule.Goals) && rule.Goals[i+1].Count == 0 && rule.Goals[i+1].Location == goal.Location:
+		case goal.Condition == "" && goal.Way == "false" && rule.False > 0:
+			what = "was false only in cases that something else decides"
+		case i+1 < len(rule.Goals) && rule.Goals[i+1].Count == 0 && rule.Goals[i+1].Location == goal.Location &&
+			(goal.Condition != "" || rule.False == 0):
 			what, unreached = "was never true or false", goal.Location.Span
 		case goal.Way != "true" && goal.Way != "false":
 			what = "never changed the object"
 		}
-		p.Printf("  %s: %s %s\n", report.Place(goal.Location), cmp.Or(goal.Condition, rule.Name), what)
+		missing(goal.Location, cmp.Or(goal.Condition, rule.Name), what)
 	}
 }

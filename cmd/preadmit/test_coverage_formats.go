@@ -31,6 +31,8 @@ type jsonPolicyCoverage struct {
 
 type jsonRuleCoverage struct {
 	Path        string     `json:"path"`
+	Field       string     `json:"field,omitempty"`
+	Copies      int        `json:"copies,omitempty"`
 	Line        int        `json:"line"`
 	True        int        `json:"true"`
 	False       int        `json:"false"`
@@ -65,7 +67,7 @@ func (f *coverageFlags) json() *jsonCoverage {
 				goals = append(goals, jsonGoal{at.Line, at.Column, goal.Condition, goal.Way, goal.Count})
 			}
 			covered.Rules = append(covered.Rules, jsonRuleCoverage{
-				rule.Path, report.Line(rule.Location), rule.True, rule.False, rule.Failed,
+				rule.Path, rule.Field, rule.Copies, report.Line(rule.Location), rule.True, rule.False, rule.Failed,
 				rule.HighestCost, f.estimates[rule.Location], goals,
 			})
 		}

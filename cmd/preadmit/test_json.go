@@ -8,6 +8,7 @@ import (
 type jsonTestReport struct {
 	Cases    []jsonCase    `json:"cases"`
 	Coverage *jsonCoverage `json:"coverage,omitempty"`
+	Mutation *jsonMutation `json:"mutation,omitempty"`
 }
 
 type jsonCase struct {

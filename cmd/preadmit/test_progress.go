@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"time"
 
@@ -23,12 +24,15 @@ func newProgressLine(terminal io.Writer) *progressLine {
 }
 
 func (l *progressLine) update(now analysis.TestProgress) {
-	if time.Now().Before(l.next) {
-		return
+	l.show(fmt.Sprintf("%d of %s, %s, %d failing", now.FilesDone, report.Count(now.Files, "file"),
+		report.Count(now.Cases, "case"), now.Failed))
+}
+
+func (l *progressLine) show(text string) {
+	if time.Now().After(l.next) {
+		l.next, l.shown = time.Now().Add(100*time.Millisecond), true
+		l.printer.Printf(clearLine+"%s", text)
 	}
-	l.next, l.shown = time.Now().Add(100*time.Millisecond), true
-	l.printer.Printf(clearLine+"%d of %s, %s, %d failing", now.FilesDone, report.Count(now.Files, "file"),
-		report.Count(now.Cases, "case"), now.Failed)
 }
 
 func (l *progressLine) clear() {

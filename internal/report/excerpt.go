@@ -48,6 +48,14 @@ func (p *Printer) Copies(places []analysis.Location) {
 	}
 }
 
+// Example prints a test case, indented as under `cases`.
+func (p *Printer) Example(label string, example *analysis.Example) {
+	p.Printf("  %s\n", p.Paint(Blue, "# "+label+":"))
+	for line := range strings.Lines(example.Case) {
+		p.Printf("  %s", line)
+	}
+}
+
 // ChangedLine prints one line of a diff.
 func (p *Printer) ChangedLine(number int, sign, line string, colour Colour) {
 	p.Printf("%5d %s\n", number, p.Paint(colour, sign+" "+head(strings.TrimRight(line, "\r\n"), 320)))

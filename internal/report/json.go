@@ -40,6 +40,7 @@ type jsonDiagnostic struct {
 	Message  string            `json:"message"`
 	Related  []jsonRelated     `json:"related,omitempty"`
 	Fixes    []jsonFix         `json:"fixes,omitempty"`
+	Example  map[string]any    `json:"example,omitempty"`
 }
 
 func rangeOf(at analysis.Location) jsonRange {
@@ -62,6 +63,9 @@ func LintJSON(out io.Writer, result *analysis.LintReport) error {
 					jsonEdit{rangeOf(analysis.Location{File: d.Location.File, Span: edit.Span}), edit.Text})
 			}
 			entry.Fixes = append(entry.Fixes, written)
+		}
+		if d.Example != nil {
+			entry.Example = d.Example.Fields
 		}
 		entries[i] = entry
 	}

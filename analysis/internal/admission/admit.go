@@ -37,6 +37,7 @@ type exchange struct {
 	mutations   []Mutation
 	schema      schemaVerdict
 	secrets     secret.Mask
+	invalid     field.ErrorList
 }
 
 type purpose int
@@ -241,6 +242,9 @@ func (x *exchange) check(ctx context.Context, e *endpoint, object, old runtime.O
 		if err := checkIdentity(e, metadataOf(object), metadataOf(old)); err != nil {
 			return err
 		}
+	}
+	if e.definition == nil && x.request.validatesKind {
+		x.invalid = validateKind(ctx, e, object, old)
 	}
 	x.warnings.add(warningsOfKind(ctx, e.strategy(), object, old))
 	e.strategy().Canonicalize(object)

@@ -26,6 +26,8 @@ func (x *exchange) result(refusal error) *Result {
 		result.Outcome, result.Causes = x.refusedOutcome(result.Message)
 		result.Refusals = x.refusals(result.Message)
 	}
+	all := slices.Concat(x.schema.findings, x.findings(func(finding) bool { return true }))
+	result.Violations = causesOf(slices.DeleteFunc(all, func(f finding) bool { return f.failed }))
 	if len(result.Causes) > 0 {
 		result.By = result.Causes[0].By
 	}

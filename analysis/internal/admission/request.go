@@ -37,7 +37,7 @@ func (c *Cluster) Target(request Request) (Target, error) {
 
 func (c *Cluster) route(request Request) (*route, error) {
 	r := &route{request: request, subject: request.OldObject, subjectField: "oldObject"}
-	r.Subresource, r.User = request.Subresource, request.User.complete()
+	r.Subresource, r.User = request.Subresource, request.User.Complete()
 	if request.Parent != nil {
 		r.subject, r.subjectField = request.Parent, "parent"
 	}
@@ -200,7 +200,8 @@ func (r *route) decodeSent() (runtime.Object, []string, error) {
 	return object, warnings, nil
 }
 
-func (u User) complete() User {
+// Complete fills in the default name, and the groups that authentication adds.
+func (u User) Complete() User {
 	u.Username = cmp.Or(u.Username, "preadmit")
 	if namespace, _, err := serviceaccount.SplitUsername(u.Username); err == nil && len(u.Groups) == 0 {
 		u.Groups = serviceaccount.MakeGroupNames(namespace)

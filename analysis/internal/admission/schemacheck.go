@@ -80,6 +80,9 @@ func (x *exchange) checkSchema(ctx context.Context, e *endpoint, object, old run
 	orderErrors(placed, 0)
 	for i, err := range placed {
 		errs[i] = err.Error
+		if err.stage != checkingRules {
+			x.invalid = append(x.invalid, err.Error)
+		}
 		if !err.blocksRules() {
 			cause := Cause{By{Policy: x.schema.crd.name}, err.node, err.Error.Error()}
 			x.schema.findings = append(x.schema.findings, finding{Cause: cause, failed: err.failed, refuses: true})

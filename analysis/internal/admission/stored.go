@@ -54,7 +54,7 @@ func creatorOf(object runtime.Object) user.Info {
 			creator.Extra[key] = values
 		}
 	}
-	return creator.complete().info()
+	return creator.Complete().info()
 }
 
 // restoreStatus puts back what was given, and leaves what the strategy added beside it, such as a Pod's qosClass.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/preadmit/preadmit/analysis/internal/interpret"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
@@ -27,6 +28,19 @@ type Trace struct {
 	Forgiven []Cause
 	// UnderTest are the policies and CRDs under test, whether or not they ran.
 	UnderTest []*source.Node
+	// Definitions are all the CRDs of the cluster.
+	Definitions []*source.Node
+	// Invalid says why the object is not valid, a CRD's rules apart. Only Examine fills it in for a built-in kind.
+	Invalid field.ErrorList
+}
+
+// Evaluations lists every run of an expression.
+func (t *Trace) Evaluations() []Evaluation {
+	all := slices.Clip(t.Rules)
+	for _, visit := range t.Visits {
+		all = append(all, visit.Evaluations...)
+	}
+	return all
 }
 
 // A Visit is a policy's turn at the request, through one binding and with one param.
@@ -75,7 +89,10 @@ func (c *Cluster) Trace(ctx context.Context, request Request) (*Trace, error) {
 	}
 	trace := x.trace(result)
 	for _, crd := range c.all(definitionKind) {
-		if crd.UnderTest && crd.Origin != nil {
+		if crd.Origin == nil {
+			continue
+		}
+		if trace.Definitions = append(trace.Definitions, crd.Origin); crd.UnderTest {
 			trace.UnderTest = append(trace.UnderTest, crd.Origin)
 		}
 	}
@@ -101,7 +118,7 @@ func TraceAsWritten(ctx context.Context, policy Object, resources []Object, requ
 }
 
 func (x *exchange) trace(result *Result) *Trace {
-	trace := &Trace{Result: result, Target: x.Target, Rules: x.schema.evaluations, Forgiven: x.schema.forgiven}
+	trace := &Trace{Result: result, Target: x.Target, Rules: x.schema.evaluations, Forgiven: x.schema.forgiven, Invalid: x.invalid}
 	if x.schema.crd != nil {
 		trace.Definition = x.schema.crd.Origin
 	}

@@ -53,6 +53,8 @@ type Request struct {
 	OmitObject bool
 	// KeepManagedFields leaves them in the answer's Object even though the request's objects have none.
 	KeepManagedFields bool
+
+	validatesKind bool
 }
 
 // Outcome sums up what happened to a request.
@@ -92,6 +94,8 @@ type Result struct {
 	Answer
 	// Causes are all that bear the outcome out, the one that By names first. Several policies may allow or warn.
 	Causes []Cause
+	// Violations are all the false rules and broken constraints of a schema, whether or not the client hears of them.
+	Violations []Cause
 	// Mutations are those that changed the object, in order. The first one's Before is the object
 	// before any mutation and the last one's After is the object after all, both defaulted.
 	Mutations []Mutation

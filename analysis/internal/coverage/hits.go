@@ -2,7 +2,9 @@
 package coverage
 
 import (
-	"github.com/google/cel-go/common/operators"
+	"slices"
+	"strings"
+
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 
@@ -15,6 +17,9 @@ import (
 type Hits struct {
 	subjects []*source.Node
 	sites    map[*source.Node]*siteHits
+	prover   *Prover
+	// definitions are the CRDs that the test knows.
+	definitions []*source.Node
 }
 
 // Recorded tells hits that were counted from the zero value.
@@ -22,6 +27,7 @@ func (h Hits) Recorded() bool { return h.sites != nil }
 
 type siteHits struct {
 	Tally
+	decided  int // cases that would fail if the rule had not been false
 	cost     uint64
 	branches map[source.Span]Tally // by the span of the condition, in its expression
 }
@@ -50,20 +56,67 @@ func tallyOf(value ref.Val) Tally {
 }
 
 // Untested stands for policies that no test names.
-func Untested(subjects []*source.Node) Hits { return Hits{subjects: subjects} }
+func Untested(subjects []*source.Node) Hits { return Hits{subjects: subjects, prover: &Prover{}} }
+
+// Checks are what a case expects besides its outcome.
+type Checks struct {
+	// Texts are in the refusal's message, or in warnings.
+	Texts []string
+	// Policy is where the outcome comes from, or "".
+	Policy string
+	// Violations is set if it lists every false rule.
+	Violations bool
+}
 
 // Of counts what a trace shows.
-func Of(trace *admission.Trace) Hits {
-	hits := Hits{trace.UnderTest, map[*source.Node]*siteHits{}}
-	for _, e := range trace.Rules {
+func Of(trace *admission.Trace, checks Checks, prover *Prover) Hits {
+	hits := Hits{trace.UnderTest, map[*source.Node]*siteHits{}, prover, trace.Definitions}
+	for _, e := range trace.Evaluations() {
 		hits.add(e)
 	}
-	for _, visit := range trace.Visits {
-		for _, e := range visit.Evaluations {
-			hits.add(e)
+	for _, violation := range trace.Result.Violations {
+		if site := hits.sites[violation.Rule]; site != nil && checks.notice(trace.Result, violation) {
+			site.decided = 1
 		}
 	}
 	return hits
+}
+
+// notice reports whether a case would fail if one of its false rules were taken away.
+func (c Checks) notice(result *admission.Result, violation admission.Cause) bool {
+	// onlyOne reports whether the rule is among the causes that have some property, and no other is.
+	onlyOne := func(causes []admission.Cause, has func(admission.Cause) bool) bool {
+		return has(violation) && slices.Contains(causes, violation) &&
+			!slices.ContainsFunc(causes, func(other admission.Cause) bool { return other.Rule != violation.Rule && has(other) })
+	}
+	heard := func(text string) bool { return strings.Contains(text, violation.Message) }
+	return c.Violations ||
+		onlyOne(result.Causes, func(cause admission.Cause) bool { return c.Policy == "" || cause.Policy == c.Policy }) ||
+		(heard(result.Message) || slices.ContainsFunc(result.Warnings, heard)) && slices.ContainsFunc(c.Texts, func(text string) bool {
+			return onlyOne(result.Violations, func(cause admission.Cause) bool {
+				return strings.Contains(cause.Message, text) || strings.Contains(text, cause.Message)
+			})
+		})
+}
+
+// Meets reports whether the request made an expression, or a condition in it, go a way.
+func (h Hits) Meets(e policy.Expression, way Way) bool { return h.sites[e.Node].count(e, way) > 0 }
+
+// count accepts nil.
+func (s *siteHits) count(e policy.Expression, way Way) int {
+	if s == nil {
+		return 0
+	}
+	tally := s.Tally
+	if way.Node != e.Root {
+		tally = s.branches[way.Node.Span]
+	} else if e.Is(policy.Validation, policy.Rule) {
+		tally.False = s.decided
+	}
+	if way.Outcome {
+		return tally.True
+	}
+	return tally.False
 }
 
 func (h Hits) add(e admission.Evaluation) {
@@ -88,25 +141,12 @@ func (s *siteHits) merge(other *siteHits) *siteHits {
 	if s == nil {
 		s = &siteHits{branches: map[source.Span]Tally{}}
 	}
-	s.Tally, s.cost = s.plus(other.Tally), max(s.cost, other.cost)
+	if other == nil {
+		return s
+	}
+	s.Tally, s.decided, s.cost = s.plus(other.Tally), s.decided+other.decided, max(s.cost, other.cost)
 	for span, tally := range other.branches {
 		s.branches[span] = s.branches[span].plus(tally)
 	}
 	return s
-}
-
-// conditionsOf lists what can send an expression one way or the other: the operands of && and ||
-// that are not made of further ones, and the conditions of ?:.
-func conditionsOf(root *policy.Node) []*policy.Node {
-	var conditions []*policy.Node
-	for node := range root.All() {
-		parent := node.Parent
-		if parent == nil || parent.Kind != policy.Operator || node.Kind == policy.Literal || node.IsLogical() {
-			continue
-		}
-		if parent.IsLogical() || parent.Name == operators.Conditional && parent.Args[0] == node {
-			conditions = append(conditions, node)
-		}
-	}
-	return conditions
 }

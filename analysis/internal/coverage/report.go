@@ -8,8 +8,8 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/crd"
 	"github.com/preadmit/preadmit/analysis/internal/explain"
-	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -22,16 +22,21 @@ type Policy struct {
 
 // Rule is the coverage of one expression.
 type Rule struct {
-	Name     string          // as in a sentence: "validations[1]"
-	Path     string          // its field, as in spec.validations[1].expression
+	Name string // as in a sentence: "validations[1]"
+	Path string // its field, as in spec.validations[1].expression
+	// Field is what a CRD's rule stands on, as in ".spec.hosts[]", or "." for the whole object. It is empty for a policy.
+	Field string
+	// Copies counts the later rules of the CRD that are the same as this one. Their runs count here, and they have no Goals.
+	Copies   int
 	Location source.Location // of the whole expression
 	Label    source.Location // a short part of that
 	Tally
 	// HighestCost is the most that one run cost, and CostLimit the most that it may.
 	HighestCost, CostLimit uint64
 	// Goals are the ways that tests should make it go: its own results first, then its branches.
+	// One that no valid request can meet is left out. A rule counts as false only where that decides a case.
 	Goals []Goal
-	// Untripped is set for a validation or a CRD's rule that was never false, and a mutation that never changed anything.
+	// Untripped is set for a validation or a CRD's rule that decided no case, and a mutation that never changed anything.
 	Untripped bool
 }
 
@@ -67,15 +72,15 @@ func placeOf(node *source.Node) place {
 
 // Report sums the hits of many requests, for every policy and CRD that they had under test.
 func Report(all []Hits) []Policy {
-	byNode, tested := map[*source.Node]*siteHits{}, map[*source.Node]bool{}
+	byNode, testedBy := map[*source.Node]*siteHits{}, map[*source.Node]*Hits{}
 	var subjects []*source.Node
 	for _, hits := range all {
 		for node, site := range hits.sites {
 			byNode[node] = byNode[node].merge(site)
 		}
 		for _, subject := range hits.subjects {
-			if !tested[subject] {
-				subjects, tested[subject] = append(subjects, subject), true
+			if testedBy[subject] == nil {
+				subjects, testedBy[subject] = append(subjects, subject), &hits
 			}
 		}
 	}
@@ -87,7 +92,7 @@ func Report(all []Hits) []Policy {
 	reported := map[place]bool{}
 	for _, subject := range subjects {
 		if !reported[placeOf(subject)] {
-			reported[placeOf(subject)], policies = true, append(policies, reportPolicy(subject, sums))
+			reported[placeOf(subject)], policies = true, append(policies, testedBy[subject].reportPolicy(subject, sums))
 		}
 	}
 	policies = slices.DeleteFunc(policies, func(p Policy) bool { return len(p.Rules) == 0 })
@@ -97,49 +102,45 @@ func Report(all []Hits) []Policy {
 	return policies
 }
 
-func reportPolicy(subject *source.Node, sums map[place]*siteHits) Policy {
+func (h *Hits) reportPolicy(subject *source.Node, sums map[place]*siteHits) Policy {
 	name := subject.Nearest("metadata", "name")
 	p := Policy{Kind: subject.Get("kind").Str(), Name: name.Str(), Location: name.Head()}
-	sites := slices.DeleteFunc(policy.Hosts{model.Host, crd.Host}.Sites(subject.Doc), func(site *policy.Site) bool {
-		// Nothing can be sent to a version that is not served, and a CRD's messages are not traced.
-		return site.Version.Get("served").Value() == false || site.OnSchema() && site.Is(policy.Message)
-	})
-	for _, e := range policy.Compile(sites, 0) {
-		if e.Root != nil {
-			p.Rules = append(p.Rules, reportRule(e, cmp.Or(sums[placeOf(e.Node)], &siteHits{})))
+	expressions := Expressions(subject.Doc)
+	slices.SortStableFunc(expressions, func(a, b policy.Expression) int { return a.Node.Span.Start - b.Node.Span.Start })
+	copies := crd.Copies(expressions)
+	for _, e := range expressions {
+		hits := new(siteHits{branches: map[source.Span]Tally{}}).merge(sums[placeOf(e.Node)])
+		same, isOriginal := copies[e.Site]
+		for _, other := range same {
+			hits.merge(sums[placeOf(other.Node)])
 		}
+		rule := Rule{
+			Name: explain.Name(e.Site), Path: e.Node.Path(), Location: e.Node.Location(), Label: e.Node.Head(), Copies: len(same),
+			Tally: hits.Tally, HighestCost: hits.cost, CostLimit: e.Role.CostLimit,
+		}
+		if e.OnSchema() {
+			rule.Field = cmp.Or(schema.PathTo(e.Owner), ".")
+		}
+		for _, way := range Ways(e) {
+			possible := func(e policy.Expression) bool { return !h.prover.Excludes(e, way, h.definitions) }
+			if count := hits.count(e, way); isOriginal && (count > 0 || possible(e) || slices.ContainsFunc(same, possible)) {
+				rule.add(e, way, count)
+			}
+		}
+		p.Rules = append(p.Rules, rule)
 	}
-	slices.SortStableFunc(p.Rules, func(a, b Rule) int { return a.Location.Span.Start - b.Location.Span.Start })
 	return p
 }
 
-func reportRule(e policy.Expression, hits *siteHits) Rule {
-	rule := Rule{
-		Name: explain.Name(e.Site), Path: e.Node.Path(), Location: e.Node.Location(), Label: e.Node.Head(),
-		Tally: hits.Tally, HighestCost: hits.cost, CostLimit: e.Role.CostLimit,
-	}
-	bothWays := func(n *policy.Node, condition string, tally Tally) {
-		for _, way := range []bool{true, false} {
-			goal := Goal{e.Location(n.Span), condition, strconv.FormatBool(way), tally.False}
-			if way {
-				goal.Count = tally.True
-			}
-			if n.Kind != policy.Literal || n.Value.Value() == way {
-				rule.Goals = append(rule.Goals, goal)
-			}
-		}
-	}
+func (r *Rule) add(e policy.Expression, way Way, count int) {
+	goal := Goal{Location: e.Location(way.Node.Span), Way: strconv.FormatBool(way.Outcome), Count: count}
 	switch {
+	case way.Node != e.Root:
+		goal.Condition = explain.Source(e, way.Node)
 	case e.IsMutation():
-		rule.Goals, rule.Untripped = []Goal{{e.Location(e.Root.Span), "", Changing, hits.True}}, hits.True == 0
-	case e.Is(policy.Validation, policy.Rule, policy.MatchCondition):
-		bothWays(e.Root, "", hits.Tally)
-		rule.Untripped = !e.Is(policy.MatchCondition) && hits.False == 0 && rule.Goals[len(rule.Goals)-1].Way == "false"
-	case !e.Is(policy.Variable):
-		return rule // messages and audit annotations decide nothing
+		goal.Way, r.Untripped = Changing, count == 0
+	case !way.Outcome && !e.Is(policy.MatchCondition):
+		r.Untripped = count == 0
 	}
-	for _, condition := range conditionsOf(e.Root) {
-		bothWays(condition, explain.Source(e, condition), hits.branches[condition.Span])
-	}
-	return rule
+	r.Goals = append(r.Goals, goal)
 }

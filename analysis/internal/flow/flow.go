@@ -29,6 +29,8 @@ type Input struct {
 	// Bindings are those that name a policy, and Params the objects that they refer to.
 	Bindings []*model.Binding
 	Params   []*source.Document
+	// OnlyValid also uses what no author need rely on: that the server omits `hostNetwork: false`, or refuses a number out of range.
+	OnlyValid bool
 
 	budget budget // a test may lower it
 }
@@ -117,6 +119,12 @@ func (i *Info) Reached() bool { return i.reachability == reachable }
 // Always gives the outcome of a condition that has only one on all the requests that get to it and do not fail. That is proved.
 func (i *Info) Always() (outcome, ok bool) {
 	return i.mayBeTrue, i.Reached() && i.mayBeTrue != i.mayBeFalse
+}
+
+// Never reports whether it is proved that no request for one of the Subjects gives a condition an outcome.
+func (i *Info) Never(outcome bool) bool {
+	always, constant := i.Always()
+	return constant && always != outcome || i.reachability == unreachable || i.reachability == unmatchedKind
 }
 
 // Varies reports whether Root, a && or ||, or an operand of one can go either way, whatever guards it.

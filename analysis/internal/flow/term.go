@@ -142,6 +142,8 @@ func (w *walker) child(parent *term, step any, field *schema.Field) *term {
 	t.takeSamples()
 	if fixed, ok := w.fixed[t.path]; ok {
 		t.present = condOf(fixed != nil)
+	} else if w.isForbidden(t) {
+		t.present = never
 	} else if !t.isCertain() {
 		t.present = w.or(w.newAtom(t.group, atom{claim: isPresent, term: t}), w.implied(t))
 	}
@@ -211,7 +213,7 @@ func (w *walker) fact(t *term, question any) cond {
 }
 
 func (w *walker) hasItems(t *term) cond {
-	if t.schema != nil && t.schema.MinSize > 0 {
+	if t.schema != nil && t.schema.MinSize > 0 || w.neverEmpty(t) {
 		return always
 	}
 	return w.fact(t, hasItems)
@@ -238,14 +240,15 @@ const maxExclusive = 4
 func (w *walker) is(t *term, constant ref.Val) cond {
 	if t.values == nil {
 		t.values = map[any]cond{}
-		if choices := choicesOf(t.schema); len(choices) > 0 {
+		choices := slices.DeleteFunc(choicesOf(t.schema), func(choice ref.Val) bool { return w.cannotBe(t, choice) })
+		if len(choices) > 0 {
 			w.confine(t, choices)
 		}
 	}
 	key := constantKey(constant)
 	if _, ok := t.values[key]; !ok {
 		t.values[key] = never
-		if t.unlisted != never {
+		if t.unlisted != never && !w.cannotBe(t, constant) {
 			equal := w.newAtom(t.group, atom{claim: hasValue, term: t, value: constant})
 			if number, ok := key.(float64); ok && len(t.numbers) < maxBounds {
 				equal, t.numbers = w.and(equal, w.withinBounds(t, number)), append(t.numbers, number)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/api/operation"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/kubernetes/pkg/capabilities"
 
 	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
@@ -75,12 +77,35 @@ func validate(ctx context.Context, kind schema.GroupKind, internal runtime.Objec
 	}
 	strategy := CreateStrategy(kind)
 	strategy.PrepareForCreate(ctx, internal)
-	errs = strategy.Validate(ctx, internal)
-	if declarative, ok := strategy.(rest.DeclarativeValidationStrategy); ok {
-		config := declarative.DeclarativeValidationConfig(ctx, internal, nil)
-		errs = rest.ValidateDeclarativelyWithMigrationChecks(ctx, Scheme(kind.Group), internal, nil, errs, operation.Create, config)
+	return withDeclared(ctx, kind.Group, strategy, internal, nil, strategy.Validate(ctx, internal))
+}
+
+// allowPrivileged is the server's flag of that name, which every common installer sets.
+var allowPrivileged = sync.OnceFunc(func() { capabilities.Setup(true, 0) })
+
+// ValidateObject runs a built-in kind's own validation on an object that its strategy has prepared. old is nil on create.
+func ValidateObject(ctx context.Context, group string, strategy rest.RESTUpdateStrategy, object, old runtime.Object) field.ErrorList {
+	allowPrivileged()
+	// The wrappers hide the declarative part, which would look for the kind in the server's one scheme.
+	if old == nil {
+		handwritten := struct{ rest.RESTCreateStrategy }{strategy.(rest.RESTCreateStrategy)}
+		return withDeclared(ctx, group, strategy, object, nil, rest.ValidateCreate(ctx, object, handwritten))
 	}
-	return errs
+	return withDeclared(ctx, group, strategy, object, old, rest.ValidateUpdate(ctx, object, old, struct{ rest.RESTUpdateStrategy }{strategy}))
+}
+
+// withDeclared adds the errors of a kind's declarative validation to those of its handwritten one.
+func withDeclared(ctx context.Context, group string, strategy any, object, old runtime.Object, errs field.ErrorList) field.ErrorList {
+	declarative, ok := strategy.(rest.DeclarativeValidationStrategy)
+	if !ok {
+		return errs
+	}
+	verb := operation.Create
+	if old != nil {
+		verb = operation.Update
+	}
+	return rest.ValidateDeclarativelyWithMigrationChecks(ctx, Scheme(group), object, old, errs, verb,
+		declarative.DeclarativeValidationConfig(ctx, object, old))
 }
 
 type named interface {

@@ -69,7 +69,7 @@ func (b *Binding) params(world *lookup.World, kind kinds.Kind) []*source.Documen
 	workspace.SortByDistance(found, b.Doc.File.Path)
 	named := map[string]bool{}
 	return slices.DeleteFunc(found, func(doc *source.Document) bool {
-		if name == "" && !selects(selector, doc) || len(namespaces) > 1 && named[doc.Name] {
+		if name == "" && !Selects(selector, doc) || len(namespaces) > 1 && named[doc.Name] {
 			return true
 		}
 		named[doc.Name] = true
@@ -77,8 +77,8 @@ func (b *Binding) params(world *lookup.World, kind kinds.Kind) []*source.Documen
 	})
 }
 
-// selects reports whether a label selector picks a document. One that is missing or malformed picks nothing.
-func selects(node *source.Node, doc *source.Document) bool {
+// Selects reports whether a label selector picks a document. One that is missing or malformed picks nothing.
+func Selects(node *source.Node, doc *source.Document) bool {
 	var spelt metav1.LabelSelector
 	fields, ok := node.Value().(map[string]any)
 	if !ok || runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &spelt) != nil {

@@ -1,10 +1,7 @@
 package scaffold
 
 import (
-	"cmp"
 	"slices"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/model"
@@ -13,27 +10,19 @@ import (
 
 // documents are those that a test may use, indexed so that each policy of a long file costs the same.
 type documents struct {
-	own           []*source.Document // the file's, or those that its chart or kustomization renders
-	isOwn         map[*source.Document]bool
-	ownIdentities map[identity]bool
-	byKind        map[kinds.Kind][]*source.Document
-	bindings      map[kinds.Kind]map[string][]*model.Binding // by the policy that they name
-}
-
-type identity struct{ kind, namespace, name string }
-
-func identityOf(object map[string]any) identity {
-	u := unstructured.Unstructured{Object: object}
-	return identity{u.GetKind(), cmp.Or(u.GetNamespace(), "default"), u.GetName()}
+	own      []*source.Document // the file's, or those that its chart or kustomization renders
+	isOwn    map[*source.Document]bool
+	byKind   map[kinds.Kind][]*source.Document
+	bindings map[kinds.Kind]map[string][]*model.Binding // by the policy that they name
 }
 
 func (d *draft) setOwn(own []*source.Document) {
 	d.documents = documents{
-		own: own, isOwn: map[*source.Document]bool{}, ownIdentities: map[identity]bool{},
+		own: own, isOwn: map[*source.Document]bool{},
 		byKind: map[kinds.Kind][]*source.Document{}, bindings: map[kinds.Kind]map[string][]*model.Binding{},
 	}
 	for _, doc := range own {
-		d.isOwn[doc], d.ownIdentities[identityOf(doc.Value())] = true, true
+		d.isOwn[doc] = true
 	}
 }
 

@@ -13,6 +13,13 @@ import (
 
 const testsFolder = "tests"
 
+// Place tells where the test goes.
+func Place(in Input) (string, error) {
+	d := &draft{Input: in}
+	err := d.place()
+	return d.Output, err
+}
+
 // place settles where the test goes: beside what it tests, unless Helm would take it from there for part of a chart.
 func (d *draft) place() error {
 	name := d.stem() + ".test.yaml"

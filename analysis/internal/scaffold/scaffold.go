@@ -1,8 +1,7 @@
-// Package scaffold writes a starting test file for the policies and CRDs of a file.
+// Package scaffold writes test cases for the policies and CRDs of a file: a new test file, or those that one lacks.
 package scaffold
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +14,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/search"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
@@ -38,38 +38,103 @@ type draft struct {
 	catalog           *schema.Catalog
 	subjects          []*source.Document // those of own that get cases
 	policies, cluster []any
-	made              map[identity]map[string]any // the objects in cluster that are in no file
-	cases             []draftCase
 }
 
 // Test returns the place and the text of a test file that passes: each case expects what happens now.
 func Test(ctx context.Context, in Input) (path, text string, err error) {
-	d := &draft{Input: in, subjects: in.File.Documents(), made: map[identity]map[string]any{}}
-	d.setOwn(d.subjects)
-	if err := d.start(ctx); err != nil {
+	bench, err := Open(ctx, in)
+	if err != nil {
 		return "", "", err
 	}
+	var examples []*search.Example
+	for _, subject := range bench.Subjects {
+		examples = append(examples, plan(ctx, bench.Generator, subject)...)
+	}
+	if err := ctx.Err(); err != nil {
+		return "", "", err
+	} else if len(examples) == 0 {
+		return "", "", bench.whyNone(ctx)
+	}
+	return bench.Path, bench.NewFile(ctx, examples, ""), nil
+}
+
+// A Bench is the cluster that a new test file would have, and a generator for it.
+type Bench struct {
+	*search.Generator
+	// Subjects are the policies and CRDs of the file, in its order.
+	Subjects []*search.Subject
+	// Path is where the test file goes.
+	Path string
+
+	draft *draft
+}
+
+// Open works out what a test of a file must name, and builds that cluster.
+func Open(ctx context.Context, in Input) (*Bench, error) {
+	d := &draft{Input: in, subjects: in.File.Documents()}
+	d.setOwn(d.subjects)
+	if err := d.start(ctx); err != nil {
+		return nil, err
+	}
 	d.catalog = schema.NewCatalog(func() []*source.Document { return d.find(kinds.CRD) })
-	hasPolicy := slices.ContainsFunc(d.subjects, isPolicy)
 	for _, doc := range d.subjects {
 		switch {
 		case ctx.Err() != nil:
-			return "", "", ctx.Err()
+			return nil, ctx.Err()
 		case doc.Err != nil:
-			return "", "", doc.Err
+			return nil, doc.Err
 		case isPolicy(doc):
 			d.addPolicy(model.PolicyOf(doc))
-		case doc.GroupKind().IsCRD() && !hasPolicy:
-			d.addDefinition(doc)
 		}
 	}
-	if len(d.cases) == 0 {
-		return "", "", errors.New("there is nothing to test: the file has no CRD, and no admission policy whose rules match a resource")
+	if !slices.ContainsFunc(d.subjects, func(doc *source.Document) bool { return doc.GroupKind().IsTestable() }) {
+		return nil, errNothingToTest
 	}
-	if err := d.expect(ctx); err != nil {
-		return "", "", err
+	text := source.Format(append(d.header(), source.Field{Key: "cases", Value: []any{map[string]any{"name": "any"}}}))
+	generator, err := generatorFor(ctx, d.Environment.Load(source.NewFile(d.Output, text))[0], nil)
+	if err != nil {
+		return nil, fmt.Errorf("no test of this file could run: %w", err)
 	}
-	return d.Output, d.text(), nil
+	return &Bench{generator, subjectsAmong(generator, d.subjects), d.Output, d}, nil
+}
+
+var errNothingToTest = errors.New("there is nothing to test: the file has no CRD, and no admission policy whose rules match a resource")
+
+func (b *Bench) whyNone(ctx context.Context) error {
+	for _, subject := range b.Subjects {
+		if err := b.Refusal(ctx, subject); err != nil {
+			return fmt.Errorf("no test of this file could run: %w", err)
+		}
+	}
+	return errNothingToTest
+}
+
+func generatorFor(ctx context.Context, loaded *suite.Suite, known []search.Known) (*search.Generator, error) {
+	if len(loaded.Problems) > 0 {
+		return nil, loaded.Problems[0].AsError()
+	}
+	cluster, namespace, err := loaded.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return search.New(cluster, namespace, known...), nil
+}
+
+// subjectsAmong picks those with the kind and name of some documents. A CRD with no rules is only a schema for the policies beside it.
+func subjectsAmong(g *search.Generator, docs []*source.Document) (subjects []*search.Subject) {
+	byName := map[[2]string]*search.Subject{}
+	for _, subject := range g.Subjects() {
+		byName[[2]string{subject.Doc.Kind, subject.Doc.Name}] = subject
+	}
+	hasPolicy := slices.ContainsFunc(docs, isPolicy)
+	for _, doc := range docs {
+		key := [2]string{doc.Kind, doc.Name}
+		if subject := byName[key]; subject != nil && (isPolicy(doc) || !hasPolicy || len(subject.Expressions) > 0) {
+			subjects = append(subjects, subject)
+		}
+		delete(byName, key)
+	}
+	return subjects
 }
 
 func isPolicy(doc *source.Document) bool { return doc.GroupKind().IsPolicy() }
@@ -138,133 +203,33 @@ func add(entries *[]any, entry any) {
 	}
 }
 
-// addMade puts an object of our own making in the cluster, which can hold only one of a name. Where several policies
-// need the same one, it gets what each needs.
-func (d *draft) addMade(object map[string]any) {
-	id := identityOf(object)
-	switch {
-	case d.ownIdentities[id]:
-	case d.made[id] != nil:
-		complete(d.made[id], object)
-	default:
-		d.made[id], d.cluster = object, append(d.cluster, object)
-	}
-}
-
-// complete gives a map the fields of another that it lacks, at any depth.
-func complete(object, from map[string]any) {
-	for key, value := range from {
-		fields, _ := value.(map[string]any)
-		if existing, ok := object[key].(map[string]any); ok {
-			complete(existing, fields)
-		} else if object[key] == nil {
-			object[key] = value
-		}
-	}
-}
-
+// addPolicy names what a policy needs from other files: its binding, its params, and the CRDs of those and of what it matches.
 func (d *draft) addPolicy(p *model.Policy) {
 	var binding *model.Binding
-	var narrower model.Match
 	if found := d.bindingsOf(p.Doc, p.Doc.Name); len(found) > 0 {
-		binding, narrower = found[0], found[0].Match()
+		binding = found[0]
 		d.include(&d.policies, binding.Doc)
 	}
-	namespaceSelectors := []*source.Node{p.Match().NamespaceSelector(), narrower.NamespaceSelector()}
-	params, namespace := d.params(p, binding, d.namespace(namespaceSelectors...))
-	for _, r := range requests(d.catalog, p, narrower.Rules()) {
-		d.include(&d.cluster, r.Source)
-		selectors := []*source.Node{p.Match().ObjectSelector(), narrower.ObjectSelector()}
-		if r.Group == "" && r.Name == "namespaces" {
-			selectors = append(selectors, namespaceSelectors...)
+	if kind, takesParams := p.ParamKind(); takesParams && (binding == nil || !binding.ParamRef().IsNull()) {
+		if resource := d.catalog.ResourceOf(kind); resource != nil {
+			d.include(&d.cluster, resource.Source)
 		}
-		c := r.draft(d.catalog, namespace, selectors...)
-		if params != nil {
-			c.fields["params"] = params
-		}
-		d.addCase(c, p.Doc.Name)
-	}
-}
-
-func (d *draft) addDefinition(doc *source.Document) {
-	for _, resource := range d.catalog.Resources(doc.Root.At("spec", "group").Str()) {
-		if resource.Source == doc && resource.Subresource == "" {
-			d.addCase(request{Resource: resource, operation: "CREATE"}.draft(d.catalog, ""), resource.Version)
+		if binding != nil {
+			d.include(&d.cluster, d.paramOf(binding, kind))
 		}
 	}
-}
-
-// addCase adds a case unless it is there already. If another has its name, the qualifier sets it apart.
-func (d *draft) addCase(c draftCase, qualifier string) {
-	if slices.ContainsFunc(d.cases, func(other draftCase) bool { return objectdiff.Equal(c.fields, other.fields) }) {
-		return
-	}
-	base := c.name
-	for n := 1; slices.ContainsFunc(d.cases, func(other draftCase) bool { return other.name == c.name }); n++ {
-		c.name = strings.TrimSuffix(fmt.Sprintf("%s for %s %d", base, qualifier, n), " 1")
-	}
-	d.cases = append(d.cases, c)
-}
-
-// namespace adds a Namespace that the selectors match, and returns its name, or "" if any will do.
-func (d *draft) namespace(selectors ...*source.Node) string {
-	object := map[string]any{"apiVersion": "v1", "kind": "Namespace"}
-	label(object, selectors...)
-	if object["metadata"] == nil {
-		return ""
-	}
-	name, _ := child(metadata(object), "labels")["kubernetes.io/metadata.name"].(string)
-	if name == "" {
-		name = exampleName
-		if len(d.cases) > 0 {
-			name = fmt.Sprintf("%s-%d", exampleName, len(d.cases))
-		}
-	}
-	metadata(object)["name"] = name
-	d.addMade(object)
-	return name
-}
-
-// params puts the param object that a binding names in the cluster. With no binding it returns one, for the cases.
-// It also returns the namespace for the requests: the given one, or if any will do, the one that has the param.
-func (d *draft) params(p *model.Policy, binding *model.Binding, namespace string) (map[string]any, string) {
-	kind, takesParams := p.ParamKind()
-	if !takesParams || binding != nil && binding.ParamRef().IsNull() {
-		return nil, namespace
-	}
-	resource := d.catalog.ResourceOf(kind)
-	if resource != nil {
+	for _, resource := range search.Resources(d.catalog, p, binding) {
 		d.include(&d.cluster, resource.Source)
 	}
-	object := paramObject(d.catalog, kind, p.Doc)
-	if binding == nil {
-		return object, namespace
-	}
-	ref := binding.ParamRef()
-	name, in := ref.Get("name").Str(), ref.Get("namespace").Str()
-	for _, existing := range d.find(kinds.Kind(kind.GroupKind())) {
-		// A namespaced param that the binding does not place is looked for beside the request.
-		beside := in == "" && (existing.Namespace != "" || resource != nil && resource.Namespaced)
-		wanted := in
-		if beside {
-			wanted = namespace
+}
+
+// paramOf finds the nearest object that a binding names, or gives nil.
+func (d *draft) paramOf(binding *model.Binding, kind schema.GVK) *source.Document {
+	name, namespace := binding.ParamRef().Get("name").Str(), binding.ParamRef().Get("namespace").Str()
+	for _, doc := range d.find(kinds.Kind(kind.GroupKind())) {
+		if name != "" && doc.Name == name && (namespace == "" || doc.Namespace == namespace) {
+			return doc
 		}
-		if name == "" || existing.Name != name || wanted != "" && existing.Namespace != wanted {
-			continue
-		}
-		if d.include(&d.cluster, existing); beside {
-			return nil, existing.Namespace
-		}
-		return nil, namespace
 	}
-	metadata(object)["name"] = cmp.Or(name, exampleName)
-	if resource != nil && resource.Namespaced {
-		in = cmp.Or(in, namespace)
-	}
-	if in != "" {
-		metadata(object)["namespace"] = in
-	}
-	label(object, ref.Get("selector"))
-	d.addMade(object)
-	return nil, namespace
+	return nil
 }

@@ -47,6 +47,16 @@ func (d definition) number(name string, fallback int64) int64 {
 	return fallback
 }
 
+func (d definition) float(name string, fallback float64) float64 {
+	switch n := d.raw[name].(type) {
+	case int64:
+		return float64(n)
+	case float64:
+		return n
+	}
+	return fallback
+}
+
 func (d definition) doc() string {
 	if d.key != "" {
 		return builtinDoc(d.key)

@@ -7,6 +7,7 @@ package schema
 //go:generate go run ./generate
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -167,6 +168,14 @@ func (t *Type) Elem() *Type {
 	return t.elem
 }
 
+// Range gives a number's minimum and maximum, exclusive or not. One that is not stated is infinite.
+func (t *Type) Range() (least, most float64) {
+	if t == nil {
+		return math.Inf(-1), math.Inf(1)
+	}
+	return t.definition.float("minimum", math.Inf(-1)), t.definition.float("maximum", math.Inf(1))
+}
+
 // Doc describes the type.
 func (t *Type) Doc() string {
 	if t == nil {
@@ -213,6 +222,9 @@ func (f *Field) Doc() string {
 	}
 	return f.Type().Doc()
 }
+
+// Required reports whether the schema lists the field as required.
+func (f *Field) Required() bool { return f != nil && f.owner.definition.requires(f.JSONName) }
 
 // Node is the field's schema in a workspace file, and nil for a built-in field.
 func (f *Field) Node() *source.Node { return f.definition.node }

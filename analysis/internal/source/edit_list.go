@@ -5,17 +5,36 @@ import "strings"
 // AppendItem adds an item to a list in a map, which need not have the list yet.
 func (n *Node) AppendItem(key string, item any) []Edit {
 	list := n.Get(key)
-	items := list.Items()
-	if _, aliased := list.Alias(); len(items) == 0 || aliased || list.Style == Flow {
-		existing, _ := list.Value().([]any)
-		return n.SetField(key, append(existing, item))
+	if edits := list.AppendLines(Format([]any{item})); edits != nil {
+		return edits
 	}
-	file := list.Doc.File
-	first := file.LineAround(list.Span.Start)
-	indent := strings.Repeat(" ", list.Span.Start-first.Start)
-	text := strings.ReplaceAll("\n"+strings.TrimSuffix(Format([]any{item}), "\n"), "\n", file.Newline()+indent)
-	end := file.LineAround(list.Span.End).End
-	return []Edit{{Span: Span{Start: end, End: end}, Text: text}}
+	existing, _ := list.Value().([]any)
+	return n.SetField(key, append(existing, item))
+}
+
+// AppendLines adds items, given as the lines of a block list, after the last one and the comments within that.
+// It gives nil unless the list is a block that is written here.
+func (n *Node) AppendLines(lines string) []Edit {
+	if _, aliased := n.Alias(); len(n.Items()) == 0 || aliased || n.Style == Flow {
+		return nil
+	}
+	file := n.Doc.File
+	indent := strings.Repeat(" ", n.Span.Start-file.LineAround(n.Span.Start).Start)
+	end := file.LineAround(n.Span.End).End
+	for number := file.Position(end).Line + 1; number <= file.LineCount(); number++ {
+		line := file.Line(number)
+		if text := file.Text[line.Start:line.End]; !strings.HasPrefix(text, indent+" ") || !strings.HasPrefix(strings.TrimSpace(text), "#") {
+			break
+		}
+		end = line.End
+	}
+	var text strings.Builder
+	for line := range strings.SplitSeq(strings.TrimSuffix(lines, "\n"), "\n") {
+		if text.WriteString(file.Newline()); line != "" {
+			text.WriteString(indent + line)
+		}
+	}
+	return []Edit{Insertion(end, text.String())}
 }
 
 // RemoveItem deletes the lines of an item of a block list, and the list's key with its last n.

@@ -18,12 +18,24 @@ type Field struct {
 	Value any
 }
 
+// An Alias is written as a reference to the Anchored value of that name.
+type Alias string
+
+// Anchored is a value that is written with an anchor.
+type Anchored struct {
+	Name  string
+	Value any
+}
+
 // Format writes a value, as SetField takes it, as a YAML document.
 func Format(value any) string { return formatBlock(value)[1:] + "\n" }
 
 // formatValue gives what follows a key's colon: one line where that is short, else a block.
 func formatValue(value any) string {
 	const width = 72
+	if anchored, ok := value.(Anchored); ok {
+		return " &" + anchored.Name + formatValue(anchored.Value)
+	}
 	if line := formatFlow(value, false); len(line) <= width {
 		return " " + line
 	}
@@ -61,6 +73,10 @@ func formatFlow(value any, inFlow bool) string {
 			parts = append(parts, formatFlow(item, true))
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
+	case Alias:
+		return "*" + string(value)
+	case Anchored:
+		return "&" + value.Name + " " + formatFlow(value.Value, inFlow)
 	case string:
 		return formatString(value, inFlow)
 	}

@@ -26,6 +26,9 @@ func (j *judge) accept(testCase *source.Node) ([]source.Edit, error) {
 	} else if j.node == nil && len(j.Result.Mutations) > 0 {
 		stale = append(stale, "changed")
 	}
+	if j.node == nil && len(j.Result.Violations) > 1 {
+		stale = append(stale, "violations")
+	}
 	for _, field := range stale {
 		value, err := j.actual(field)
 		if err != nil {
@@ -67,6 +70,8 @@ func (j *judge) actual(field string) (any, error) {
 		return got.Allowed, nil
 	case "by":
 		return j.actualBy(), nil
+	case "violations":
+		return list(violationTexts(got)), nil
 	case "warnings":
 		return list(got.Warnings), nil
 	case "auditAnnotations":

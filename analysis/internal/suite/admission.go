@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/coverage"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/shape"
@@ -31,6 +32,9 @@ type Exchange struct {
 	Cluster *admission.Cluster
 	Request admission.Request
 	Result  *admission.Result
+	Checks  coverage.Checks
+	// PassesIn reports whether the case would pass in another cluster.
+	PassesIn func(context.Context, *admission.Cluster) (bool, error)
 
 	extra []admission.Object // what the case adds to the cluster
 }
@@ -88,6 +92,7 @@ func loadAdmission(l *Loader) *Suite {
 		return file.schemas(objects)
 	})
 	loaded := l.Suite(schema, file.loadCase)
+	loaded.Open = file.open
 	for _, object := range file.contents {
 		if object.UnderTest && kinds.OfObject(object.Value).IsTestable() {
 			loaded.Subjects = append(loaded.Subjects, object.Origin)
@@ -156,13 +161,26 @@ func (c *admissionCase) run(ctx context.Context, options Options) Result {
 		at := doubt.Location.File.Position(doubt.Location.Span.Start)
 		result.Notes = append(result.Notes, fmt.Sprintf("line %d: %s", at.Line, doubt.Message))
 	}
-	result.expectedTexts = slices.Concat(c.expected.Message, c.expected.Warnings)
+	result.checks, exchange.Checks = c.expected.checks(), c.expected.checks()
+	exchange.PassesIn = func(ctx context.Context, cluster *admission.Cluster) (bool, error) {
+		return c.expected.holdsIn(ctx, cluster, request)
+	}
 	result.Trace = func(ctx context.Context) (*admission.Trace, error) { return exchange.Cluster.Trace(ctx, request) }
 	if result.Status == Fail || c.Unfinished {
 		result.Accept = func() ([]source.Edit, error) { return judge.accept(c.Node) }
 		result.AcceptsSecrets = !exchange.Result.Secrets.Empty() && (c.expected.readsObject() || c.expected.AuditAnnotations != nil)
 	}
 	return result
+}
+
+func (s *admissionSuite) open(ctx context.Context) (*admission.Cluster, string, error) {
+	namespace := cmp.Or(s.defaults.Namespace, s.Namespace)
+	cluster, err := s.cluster(ctx, namespace)
+	if invalid, ok := errors.AsType[*admission.InvalidError](err); ok && invalid.Node != nil {
+		failure := s.Blame(invalid.Node, s.Doc.Root, invalid.Message)
+		return nil, "", failure.AsError()
+	}
+	return cluster, namespace, err
 }
 
 // cluster returns the file's cluster, which the first case to ask builds.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/coverage"
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/secret"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -50,8 +51,26 @@ func (l *Loader) expected(node *source.Node, spec expectation) expected {
 
 func (e expectation) checksSomething() bool {
 	return e.Outcome != "" || e.By != nil || e.Allowed != nil || e.Code != nil || e.Reason != nil || len(e.Message) > 0 ||
-		e.Warnings != nil || len(e.AuditAnnotations) > 0 || len(e.Contains) > 0 || len(e.Absent) > 0 ||
+		e.Violations != nil || e.Warnings != nil || len(e.AuditAnnotations) > 0 || len(e.Contains) > 0 || len(e.Absent) > 0 ||
 		e.Object.Node != nil || e.Changed != nil || e.Unchanged != nil || e.Idempotent != nil
+}
+
+func (e expectation) checks() coverage.Checks {
+	checks := coverage.Checks{Texts: slices.Concat(e.Message, e.Warnings, e.Violations), Violations: e.Violations != nil}
+	if e.By != nil {
+		checks.Policy = e.By.Policy
+	}
+	return checks
+}
+
+func (e expected) holdsIn(ctx context.Context, cluster *admission.Cluster, request admission.Request) (bool, error) {
+	result, err := cluster.Admit(ctx, request)
+	if err != nil {
+		return false, err
+	}
+	judge := &judge{expected: e, Exchange: &Exchange{Cluster: cluster, Request: request, Result: result}}
+	err = judge.judge(ctx)
+	return len(judge.failures) == 0, err
 }
 
 func (e expectation) readsObject() bool {
@@ -94,6 +113,7 @@ type judge struct {
 func (j *judge) judge(ctx context.Context) error {
 	j.verdict()
 	j.refusal()
+	j.violations()
 	j.warnings()
 	j.auditAnnotations()
 	j.changes()

@@ -58,6 +58,7 @@ type expectation struct {
 	Code             *int              `json:"code,omitempty" jsonschema:"The refusal's HTTP code."`
 	Reason           *string           `json:"reason,omitempty" jsonschema:"The refusal's Status.reason, such as Invalid or Forbidden."`
 	Message          texts             `json:"message,omitempty" jsonschema:"Text, or a list of texts, that the refusal's message contains."`
+	Violations       []string          `json:"violations,omitempty" jsonschema:"One entry for each rule that is false, in any order, with text that its message contains. An empty list means none."`
 	Warnings         []string          `json:"warnings,omitempty" jsonschema:"One entry for each warning, with text that it contains. An empty list means no warning."`
 	AuditAnnotations map[string]string `json:"auditAnnotations,omitempty" jsonschema:"Values of audit annotations, keyed as in the audit log: POLICY/KEY."`
 	Contains         map[string]any    `json:"contains,omitempty" jsonschema:"Fields that the resulting object has. A list matches whole and in order, its items again as parts."`

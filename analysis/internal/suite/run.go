@@ -27,11 +27,14 @@ type Options struct {
 	Coverage    bool
 	OmitObjects bool          // leave out of Actual a resulting object that no expectation is about
 	Done        func(*Result) // called as each case ends, from any goroutine
+
+	prover *coverage.Prover
 }
 
 // Run runs some of the suite's cases on every core, and returns their results in order.
 func (s *Suite) Run(ctx context.Context, cases []*Case, options Options) ([]Result, error) {
 	results := make([]Result, len(cases))
+	options.prover = &coverage.Prover{}
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	// A few long-lived workers keep the deep stacks that CEL evaluation grows.
@@ -114,9 +117,9 @@ func (r *Result) trace(ctx context.Context, options Options) {
 		return
 	}
 	if wantWhy {
-		r.Why = r.writersFirst(explain.Why(trace, r.expectedTexts...))
+		r.Why = r.writersFirst(explain.Why(trace, r.checks.Texts...))
 	}
 	if options.Coverage {
-		r.Coverage = coverage.Of(trace)
+		r.Coverage = coverage.Of(trace, r.checks, options.prover)
 	}
 }

@@ -7,6 +7,7 @@ package suite
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -37,6 +38,8 @@ type Suite struct {
 	Rendered []string       // the folders of charts and kustomizations, which are read only once a case runs
 	// ExpectKeys are those that `expect` can have, where the subjects decide them and not the schema.
 	ExpectKeys []string
+	// Open builds the cluster that the cases of an AdmissionTest share, and names their namespace. It is nil for other formats.
+	Open func(context.Context) (cluster *admission.Cluster, namespace string, err error)
 }
 
 // Case is one test.
@@ -86,8 +89,8 @@ type Result struct {
 	// AcceptsSecrets is set where those edits may spell a Secret's values, so that no report may carry them.
 	AcceptsSecrets bool
 
-	expectedTexts []string // of a refusal or of warnings: the rules that have them are explained first
-	causeKnown    bool     // the case is invalid for a reason that says more than that its time ran out
+	checks     coverage.Checks // the rules that have its texts are explained first
+	causeKnown bool            // the case is invalid for a reason that says more than that its time ran out
 }
 
 // Failure is an expectation that does not hold, or a reason why a case cannot run.
@@ -99,6 +102,14 @@ type Failure struct {
 	Want, Got string // for a side-by-side view; empty where that says nothing
 
 	writers []*source.Node // the mutations that wrote the wrong fields
+}
+
+// AsError words a failure for someone who has not seen the test file.
+func (f Failure) AsError() error {
+	if len(f.Related) > 0 {
+		return fmt.Errorf("%s: %s", f.Related[0].Location, f.Message)
+	}
+	return errors.New(f.Message)
 }
 
 // Judged is the result of a case that ran: it passes if nothing failed.

@@ -1,0 +1,67 @@
+package admission
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/preadmit/preadmit/analysis/internal/kube"
+)
+
+// Examine is Trace, and also runs a built-in kind's own validation. That fills in Invalid, and changes no answer.
+func (c *Cluster) Examine(ctx context.Context, request Request) (*Trace, error) {
+	request.validatesKind = true
+	return c.Trace(ctx, request)
+}
+
+func validateKind(ctx context.Context, e *endpoint, object, old runtime.Object) (errs field.ErrorList) {
+	// A few strategies validate with a client or an authorizer, which they are not given here.
+	defer func() { _ = recover() }()
+	if old != nil {
+		old = old.DeepCopyObject()
+	}
+	errs = kube.ValidateObject(ctx, e.kind.Group, e.strategy(), object.DeepCopyObject(), old)
+	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Error(), b.Error()) }) // some come from maps
+	return errs
+}
+
+// AsStored gives an object with its defaults, and without what the server drops. It is not validated.
+// A namespaced object that names no namespace is put in the given one.
+func (c *Cluster) AsStored(value map[string]any, namespace string) (_ map[string]any, err error) {
+	defer catchPanic(&err)
+	kind := kube.KindOf(value)
+	if scheme := kube.Scheme(kind.Group); scheme != nil && scheme.Recognizes(kind) && builtins.ResourceOf(kind) == nil {
+		sent := &endpoint{kind: kind, codec: builtinCodec{scheme}} // to a subresource
+		object, _, err := sent.codec.decode(value)
+		if err != nil {
+			return nil, err
+		}
+		return sent.encode(object)
+	}
+	e, err := c.endpointOf(value)
+	if err != nil {
+		return nil, err
+	}
+	if !e.namespaced {
+		namespace = ""
+	} else if own := namespaceOf(value); own != "" {
+		namespace = own
+	}
+	stored, err := e.store(value, namespace)
+	if err != nil {
+		return nil, err
+	}
+	return e.encode(stored)
+}
+
+// Listed gives the cluster's objects by kind, namespace and name.
+func (c *Cluster) Listed() []Object {
+	var objects []Object
+	for _, e := range c.where(func(*entry) bool { return true }) {
+		objects = append(objects, e.Object)
+	}
+	return objects
+}

@@ -1,0 +1,134 @@
+package scaffold
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/coverage"
+	"github.com/preadmit/preadmit/analysis/internal/crd"
+	"github.com/preadmit/preadmit/analysis/internal/mutate"
+	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/search"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+	"github.com/preadmit/preadmit/analysis/internal/suite"
+)
+
+// An Existing test is one that cases can be added to.
+type Existing struct {
+	*search.Generator
+	// Subjects are those of its policies and CRDs that are in a given file.
+	Subjects []*search.Subject
+
+	suite *suite.Suite
+	cases []*mutate.Case
+}
+
+// Reopen makes a generator for the cluster of a test, and picks what it tests of a file. The cases are those that pass, in any test file.
+func Reopen(ctx context.Context, test *suite.Suite, cases []*mutate.Case, file *source.File) (*Existing, error) {
+	g, err := generatorFor(ctx, test, mutate.Known(cases))
+	if err != nil {
+		return nil, err
+	}
+	subjects := slices.DeleteFunc(g.Subjects(), func(subject *search.Subject) bool { return subject.Doc.File.Path != file.Path })
+	if len(subjects) == 0 && len(test.Rendered) > 0 {
+		subjects = g.Subjects() // A program has made them of the file.
+	}
+	return &Existing{g, subjects, test, cases}, nil
+}
+
+// Lacking chooses the cases that the tests lack: for a kind that none admits, a fault that none notices, a way that none goes.
+func (t *Existing) Lacking(ctx context.Context) (examples []*search.Example, err error) {
+	var hits []coverage.Hits
+	for _, c := range t.cases {
+		hits = append(hits, coverage.Of(c.Trace, c.Checks, nil))
+	}
+	for _, subject := range t.Subjects {
+		_, unnoticed, err := mutate.Unnoticed(ctx, mutate.Faults(subject), t.cases, func() {})
+		if err != nil {
+			return nil, err
+		}
+		var aims []search.Aim
+		copies := crd.Copies(subject.Expressions)
+		for _, e := range subject.Expressions {
+			same, isOriginal := copies[e.Site]
+			for _, f := range unnoticed {
+				if f.Expression.Site == e.Site {
+					aims = append(aims, f.Aims(ctx)[0])
+				}
+			}
+			for i, way := range coverage.Ways(e) {
+				isMet := slices.ContainsFunc(append(same, e), func(e policy.Expression) bool {
+					return slices.ContainsFunc(hits, func(h coverage.Hits) bool { return h.Meets(e, coverage.Ways(e)[i]) })
+				})
+				if isOriginal && !isMet && !t.Excludes(e, way) {
+					aims = append(aims, search.Going(e, way))
+				}
+			}
+		}
+		examples = append(examples, cover(ctx, t.Generator, slices.DeleteFunc(t.Baselines(ctx, subject), t.hasLike), aims)...)
+	}
+	return examples, ctx.Err()
+}
+
+// hasLike reports whether a case sends the same sort of request as a baseline, and fares as well.
+func (t *Existing) hasLike(baseline *search.Example) bool {
+	want := baseline.Trace
+	return slices.ContainsFunc(t.cases, func(c *mutate.Case) bool {
+		got := c.Trace.Target
+		return got.Group == want.Target.Group && got.Version == want.Target.Version && got.Resource == want.Target.Resource &&
+			got.Subresource == want.Target.Subresource && (got.Operation == want.Target.Operation || got.Operation != admission.Delete) &&
+			(c.Result.Outcome == admission.Allow || want.Result.Outcome != admission.Allow)
+	})
+}
+
+// Append gives the test file's text with a case for each example after its last. The remark, if any, goes above each.
+func (t *Existing) Append(ctx context.Context, examples []*search.Example, remark string) (string, error) {
+	doc := t.suite.Doc
+	list := doc.Root.Get("cases")
+	w := &writer{mutates: t.Mutates(), names: map[string]bool{}, anchors: anchorsIn(doc), remark: remark}
+	w.defaults, _ = doc.Root.Get("defaults").Value().(map[string]any)
+	for _, other := range doc.File.Documents() {
+		for _, c := range other.Root.Get("cases").Items() {
+			w.names[c.Get("name").Str()] = true
+		}
+	}
+	keep := maps.Clone(w.anchors.taken)
+	var edits []source.Edit
+	if list.AppendLines("-") != nil {
+		edits = list.AppendLines("\n" + w.cases(ctx, examples))
+	} else {
+		w.anchors = nil
+		cases, _ := source.InOrder(list.Value(), list).([]any)
+		for _, example := range examples {
+			cases = append(cases, w.fields(ctx, example))
+		}
+		edits = doc.Root.SetField("cases", cases)
+	}
+	text := source.Apply(doc.File.Text, edits)
+	if err := onlyAppends(doc, text, len(examples)); err != nil {
+		return "", fmt.Errorf("%s: %w", list.Head(), err)
+	}
+	return withoutIdleAnchors(text, slices.Index(doc.File.Documents(), doc), keep), nil
+}
+
+// onlyAppends reads the new text back. YAML has too many layouts to trust the edits alone.
+func onlyAppends(doc *source.Document, text string, added int) error {
+	before, after := doc.File.Documents(), source.NewFile(doc.File.Path, text).Documents()
+	if slices.EqualFunc(before, after, func(old, now *source.Document) bool {
+		was, is := old.Value(), now.Value()
+		if cases, _ := is["cases"].([]any); old == doc && len(cases) >= added {
+			existing, _ := was["cases"].([]any)
+			was, is = maps.Clone(was), maps.Clone(is)
+			was["cases"], is["cases"] = append([]any{}, existing...), cases[:len(cases)-added]
+		}
+		return objectdiff.Equal(was, is)
+	}) {
+		return nil
+	}
+	return errors.New("the cases are laid out in a way that adding one would break: write them as a block list")
+}

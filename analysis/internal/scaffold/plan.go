@@ -1,0 +1,85 @@
+package scaffold
+
+import (
+	"context"
+	"slices"
+
+	"github.com/preadmit/preadmit/analysis/internal/coverage"
+	"github.com/preadmit/preadmit/analysis/internal/crd"
+	"github.com/preadmit/preadmit/analysis/internal/mutant"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/search"
+)
+
+// plan chooses the cases for a subject: its baselines, and then as few as it takes to notice each mutant and go each way.
+func plan(ctx context.Context, g *search.Generator, subject *search.Subject) []*search.Example {
+	var aims []search.Aim
+	for _, e := range distinctRules(subject) {
+		for _, m := range mutant.Of(e) {
+			aims = append(aims, search.Telling(e, m))
+		}
+		aims = append(aims, waysOf(g, e)...)
+	}
+	return cover(ctx, g, g.Baselines(ctx, subject), aims)
+}
+
+// distinctRules leaves out those that repeat a rule on the same field of an earlier version. A copy on another field stays,
+// since nothing but a test shows that the field has it.
+func distinctRules(subject *search.Subject) (rules []policy.Expression) {
+	repeated := map[*policy.Site]bool{}
+	for original, copies := range crd.Copies(subject.Expressions) {
+		for _, e := range copies {
+			repeated[e.Site] = e.Version != original.Version
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(subject.Expressions), func(e policy.Expression) bool {
+		return repeated[e.Site] || !coverage.Decides(e)
+	})
+}
+
+func waysOf(g *search.Generator, e policy.Expression) (aims []search.Aim) {
+	for _, way := range coverage.Ways(e) {
+		if !g.Excludes(e, way) {
+			aims = append(aims, search.Going(e, way))
+		}
+	}
+	return aims
+}
+
+// cover adds to some examples until they meet each aim that can be met. It then drops those of the added ones
+// that later ones have made needless.
+func cover(ctx context.Context, g *search.Generator, fixed []*search.Example, aims []search.Aim) []*search.Example {
+	examples := slices.Clone(fixed)
+	meeting := make([][]*search.Example, len(aims))
+	note := func(example *search.Example) {
+		for i, aim := range aims {
+			if g.Meets(example, aim) {
+				meeting[i] = append(meeting[i], example)
+			}
+		}
+	}
+	for _, example := range fixed {
+		note(example)
+	}
+	for i, aim := range aims {
+		if meeting[i] != nil || ctx.Err() != nil {
+			continue
+		}
+		if example := g.Find(ctx, aim); example != nil {
+			examples = append(examples, example)
+			if note(example); meeting[i] == nil {
+				meeting[i] = []*search.Example{example}
+			}
+		}
+	}
+	return slices.DeleteFunc(examples, func(example *search.Example) bool {
+		isAlone := func(all []*search.Example) bool { return len(all) == 1 && all[0] == example }
+		if slices.Contains(fixed, example) || slices.ContainsFunc(meeting, isAlone) {
+			return false
+		}
+		for i := range meeting {
+			meeting[i] = slices.DeleteFunc(meeting[i], func(other *search.Example) bool { return other == example })
+		}
+		return true
+	})
+}

@@ -1,0 +1,128 @@
+package search
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+)
+
+// Facts says in a few words each what sets it apart from its baseline: "replicas 6", "no hostname". What its rule reads last
+// comes first. The first few are its main ones, and the rest tell what the new parts lack. With whole, fields are named by their paths.
+func (e *Example) Facts(whole bool) (facts []string, main int) {
+	for _, granted := range slices.Concat(e.grants, e.Base.grants) {
+		if isNew := slices.Contains(e.grants, granted); isNew != slices.Contains(e.Base.grants, granted) {
+			right := map[bool]string{true: "the", false: "no"}[isNew]
+			facts = append(facts, fmt.Sprintf("%s right to %s %s%s", right, granted.Verb, granted.Resource, granted.Path))
+		}
+	}
+	changed, lacking := e.tellingPlaces()
+	for i, at := range slices.Concat(changed, lacking) {
+		if fact := e.describe(at, whole); !slices.Contains(facts, fact) {
+			facts = append(facts, fact)
+		}
+		if i < len(changed) {
+			main = len(facts)
+		}
+	}
+	return facts, max(main, min(len(facts), 1))
+}
+
+// tellingPlaces lists what the rule reads and the baseline has otherwise, or if there is none of that, all that was edited.
+func (e *Example) tellingPlaces() (changed, lacking []place) {
+	g, base := e.generator, e.Base.draft
+	var read []place
+	if e.rule.Node != nil {
+		g.evaluations, g.onRead = 0, func(at place) { read = append(read, at) }
+		(&draft{seed: e.seed, roots: e.roots, grants: e.grants}).eval(e.rule) // with no variable known yet
+		g.onRead = nil
+	}
+	differs := func(at place) bool {
+		if at[0] == oldRoot && e.roots[objectRoot] != nil { // An old value matters where it is not the new one.
+			return !e.read(at, false).sameAs(e.read(append(place{objectRoot}, at[1:]...), false))
+		}
+		return !e.read(at, false).sameAs(base.read(at, false))
+	}
+	isNew := func(at place) bool { _, existed := base.get(at); _, exists := e.get(at); return exists && !existed }
+	read = slices.DeleteFunc(read, func(at place) bool {
+		_, exists := e.get(at)
+		return len(at) < 2 || !differs(at) && (exists || !isNew(at[:len(at)-1]))
+	})
+	for _, at := range slices.Backward(read) {
+		isBelow := func(other place) bool { return len(other) > len(at) && startsWith(other, at) }
+		isSame := func(other place) bool { return slices.Equal(other, at) }
+		switch {
+		case slices.ContainsFunc(read, isBelow) || slices.ContainsFunc(slices.Concat(changed, lacking), isSame):
+		case differs(at):
+			changed = append(changed, at)
+		default:
+			lacking = append(lacking, at)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.roots)) {
+		if before := base.root(name); len(read)+len(changed) == 0 && before != nil {
+			for _, change := range objectdiff.Diff(before.written, e.roots[name].written) {
+				for _, leaf := range change.Leaves() {
+					changed = append(changed, append(place{name}, leaf.Path...))
+				}
+			}
+		}
+	}
+	return changed, lacking
+}
+
+func (e *Example) describe(at place, whole bool) string {
+	const longest = 40
+	name := placeName(at, whole)
+	switch found, exists := e.get(at); found := found.(type) {
+	case []any:
+		if len(found) == 1 && !isContainer(e.read(at.Child(0), false).Val) {
+			return e.describe(at.Child(0), whole)
+		}
+		return fmt.Sprintf("%d in %s", len(found), name)
+	case map[string]any:
+		return name
+	case string:
+		if len(found) > longest {
+			return fmt.Sprintf("%s of %d characters", name, len(found))
+		} else if found == "" || strings.ContainsFunc(found, func(r rune) bool { return r == ' ' || !strconv.IsPrint(r) }) {
+			found = strconv.Quote(found)
+		}
+		return name + " " + found
+	default:
+		if !exists {
+			return "no " + name
+		}
+		return fmt.Sprint(name, " ", found)
+	}
+}
+
+// placeName keeps a field's name and the list that it is in, unless the whole path is wanted.
+func placeName(at place, whole bool) string {
+	steps := slices.Clone(at[1:])
+	if last := len(steps) - 1; !whole {
+		own := last
+		if _, isItem := steps[last].(int); isItem || last > 0 && slices.Contains([]any{"type", "name", "path", "value"}, steps[last]) {
+			own = max(last-1, 0)
+		}
+		list := own
+		for i, step := range steps[:own+1] {
+			if _, isItem := step.(int); isItem {
+				list = i - 1
+			}
+		}
+		if list+2 <= own {
+			steps = slices.Concat(steps[list:list+2], steps[own:])
+		} else {
+			steps = steps[list:]
+		}
+	}
+	prefix, known := map[any]string{objectRoot: "", parentRoot: "", requestRoot: "", oldRoot: "old ", namespaceRoot: "the namespace's "}[at[0]]
+	if !known {
+		prefix = "the param "
+	}
+	return prefix + steps.String()
+}

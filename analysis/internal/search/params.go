@@ -1,0 +1,182 @@
+package search
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/google/cel-go/common/operators"
+
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/model"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/sample"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+)
+
+// A param is an object that policies take as `params`.
+type param struct {
+	root  string
+	kind  schema.GVK
+	value map[string]any
+	// unbound is set if it goes in the request, for a policy with no binding.
+	unbound bool
+	// besideRequest is set if the binding looks for it in the request's namespace.
+	besideRequest bool
+	// existing is set if the value is the user's.
+	existing bool
+}
+
+// bind finds a policy's first binding and its param. Policies that name the same param share it.
+func (g *Generator) bind(subject *Subject) {
+	if subject.policy == nil {
+		return
+	}
+	for _, doc := range g.listed {
+		binding := model.BindingOf(doc.Document)
+		if binding != nil && subject.binding == nil && doc.GroupKind().Policy() == subject.Doc.GroupKind() &&
+			binding.PolicyName().Str() == subject.Doc.Name {
+			subject.binding = binding
+		}
+	}
+	kind, takesParams := subject.policy.ParamKind()
+	if !takesParams || subject.binding != nil && subject.binding.ParamRef().IsNull() {
+		return
+	}
+	wanted := g.newParam(kind, subject)
+	i := slices.IndexFunc(g.params, func(p *param) bool { return p.root == wanted.root })
+	if i < 0 {
+		i, g.params = len(g.params), append(g.params, wanted)
+	} else if !wanted.existing {
+		complete(g.params[i].value, wanted.value)
+	}
+	subject.param = g.params[i]
+}
+
+func (g *Generator) newParam(kind schema.GVK, subject *Subject) *param {
+	p := &param{kind: kind, value: paramObject(g.catalog, kind, subject.compiled()), unbound: subject.binding == nil}
+	if p.root = "params " + kind.String(); p.unbound {
+		for _, known := range g.known {
+			if given := known.Request.Params; given != nil && kube.KindOf(given) == kind && !p.existing {
+				p.value, p.existing = given, true
+			}
+		}
+		return p
+	}
+	ref, resource := subject.binding.ParamRef(), g.catalog.ResourceOf(kind)
+	namespace := ref.Get("namespace").Str()
+	p.value["metadata"] = withName(nil, cmp.Or(ref.Get("name").Str(), sample.Name), namespace)
+	label(p.value, ref.Get("selector"))
+	everywhere := slices.Clip(g.listed)
+	for _, known := range g.known[:min(len(g.known), 1)] {
+		everywhere = append(everywhere, listedIn(known.Cluster)...)
+	}
+	for _, doc := range everywhere {
+		isPicked := doc.Name == ref.Get("name").Str() || model.Selects(ref.Get("selector"), doc.Document)
+		if isPicked && doc.GroupKind() == kinds.Kind(kind.GroupKind()) && !p.existing &&
+			(namespace == "" || cmp.Or(doc.Namespace, g.namespace) == namespace) {
+			p.value, p.existing = doc.Value(), true
+		}
+	}
+	p.besideRequest = namespace == "" && (namespaceOf(p.value) != "" || resource != nil && resource.Namespaced)
+	p.root += " " + namespace + "/" + nameOf(p.value)
+	return p
+}
+
+// paramsFor lists those of a subject's requests. A request has room for only one that is unbound.
+func (g *Generator) paramsFor(subject *Subject) []*param {
+	unbound := subject.param
+	if unbound == nil || !unbound.unbound {
+		if i := slices.IndexFunc(g.params, func(p *param) bool { return p.unbound }); i >= 0 {
+			unbound = g.params[i]
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(g.params), func(p *param) bool { return p.unbound && p != unbound })
+}
+
+// paramsOf names the root that a subject reads as `params`, or gives "".
+func (d *draft) paramsOf(subject *Subject) string {
+	if subject.param == nil {
+		return ""
+	}
+	return subject.param.root
+}
+
+// paramObject returns an object of a policy's paramKind that has every field that the policy reads.
+func paramObject(catalog *schema.Catalog, kind schema.GVK, subject *Subject) map[string]any {
+	object := sample.Object(catalog, kind)
+	delete(object, "data")
+	delete(object, "stringData")
+	for _, expression := range subject.Expressions {
+		for node := range expression.Root.All() {
+			if node.Kind == policy.Ident && node.Name == "params" {
+				fill(object, catalog.Type(kind), node)
+			}
+		}
+	}
+	return object
+}
+
+// fill follows the selections that are made on node, and adds the fields that they read to object.
+func fill(object map[string]any, typ *schema.Type, node *policy.Node) {
+	key, ok := selection(node)
+	if !ok {
+		return
+	}
+	node = node.Parent
+	if typ != nil && typ.Kind == schema.Object && !typ.Open && typ.Field(key) == nil {
+		return // a misspelt field, which lint reports
+	}
+	typ = typ.At(key)
+	if typ != nil && typ.Kind == schema.Any {
+		typ = nil
+	}
+	_, deeper := selection(node)
+	if object[key] == nil && (typ != nil || !deeper && !isCallOf(node.Parent, "has")) {
+		object[key] = valueFor(node, typ)
+	}
+	if deeper && (typ == nil || typ.Kind == schema.Object || typ.Kind == schema.Map) {
+		fill(child(object, key), typ, node)
+	}
+}
+
+// selection returns the key that is read from node.
+func selection(node *policy.Node) (key string, ok bool) {
+	switch parent := node.Parent; {
+	case parent == nil || parent.Target != node:
+		return "", false
+	case parent.Kind == policy.Index:
+		return parent.Args[0].StringValue()
+	default:
+		return parent.Name, parent.Kind == policy.Select
+	}
+}
+
+// valueFor returns a value that suits both the schema, if there is one, and the way in which node is used.
+func valueFor(node *policy.Node, typ *schema.Type) any {
+	use := node.Parent
+	switch {
+	case typ != nil && typ.Kind != schema.String:
+		return sample.Value(typ)
+	case isCallOf(use, "int", "uint", "double", "quantity"):
+		return "1"
+	case isCallOf(use, "bool"):
+		return "true"
+	case isCallOf(use, "duration"):
+		return "1m"
+	case typ != nil:
+		return sample.Value(typ)
+	case isCallOf(use, "all", "exists", "exists_one", "filter", "map", "join") && use.Target == node,
+		isCallOf(use, operators.In) && use.Args[1] == node:
+		return []any{sample.Name}
+	case isCallOf(use, operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals):
+		return int64(1)
+	case isCallOf(use, operators.LogicalNot, operators.LogicalAnd, operators.LogicalOr):
+		return true
+	}
+	return sample.Name
+}
+
+func isCallOf(node *policy.Node, names ...string) bool {
+	return node != nil && node.Kind != policy.Select && slices.Contains(names, node.Name)
+}

@@ -1,0 +1,127 @@
+package search
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/version"
+
+	"github.com/preadmit/preadmit/analysis/internal/model"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+)
+
+// wildcardSamples is how many resources stand for a rule with a wildcard.
+const wildcardSamples = 2
+
+// Resources lists those for which a generator would make requests to a policy. The binding may be nil.
+func Resources(catalog *schema.Catalog, p *model.Policy, binding *model.Binding) (resources []*schema.Resource) {
+	for _, s := range policySeeds(catalog, (&Subject{Doc: p.Doc, policy: p, binding: binding}).compiled()) {
+		resources = append(resources, s.Resource)
+	}
+	return resources
+}
+
+// policySeeds has one for each resource and operation that a policy's rules match. The first operation on a resource is
+// typical, and so is an update if the policy compares with the old object.
+func policySeeds(catalog *schema.Catalog, subject *Subject) (seeds []*seed) {
+	var narrower []model.Rule
+	if subject.binding != nil {
+		narrower = subject.binding.Match().Rules()
+	}
+	var named []string
+	readsOld := false
+	for _, e := range subject.Expressions {
+		readsOld = readsOld || e.Root.Mention(oldRoot) != nil
+		for n := range e.Root.All() {
+			if text, ok := n.StringValue(); ok {
+				named = append(named, text)
+			}
+		}
+	}
+	for _, wider := range subject.policy.Match().Rules() {
+		// A policy for any resource leaves the choice to its binding.
+		rules := []model.Rule{wider}
+		if len(narrower) > 0 && slices.Contains(wider.Get("resources").Strings(), "*") {
+			rules = narrower
+		}
+		for _, rule := range rules {
+			resources, guessed := matchedResources(catalog, rule, named)
+			for _, r := range resources {
+				for _, operation := range model.Operations {
+					isSame := func(s *seed) bool { return s.GVR() == r.GVR() && s.Subresource == r.Subresource }
+					isKnown := slices.ContainsFunc(seeds, func(s *seed) bool { return isSame(s) && s.operation == operation })
+					if !isKnown && slices.Contains(r.Operations, operation) && rule.HasOperation(operation) && wider.HasOperation(operation) {
+						seeds = append(seeds, &seed{
+							Resource: r, operation: operation, name: rule.At("resourceNames", 0).Str(), guessed: guessed,
+							typical: !slices.ContainsFunc(seeds, isSame) || readsOld && operation == "UPDATE",
+						})
+					}
+				}
+			}
+		}
+	}
+	// Plain requests make the plainest examples.
+	slices.SortStableFunc(seeds, func(a, b *seed) int { return a.rank() - b.rank() })
+	return seeds
+}
+
+func (s *seed) rank() int {
+	switch {
+	case !s.typical:
+		return 2
+	case s.Subresource != "":
+		return 1
+	}
+	return 0
+}
+
+// matchedResources lets a wildcard stand for a few resources, and for those that the policy names.
+func matchedResources(catalog *schema.Catalog, rule model.Rule, named []string) (matched []*schema.Resource, guessed bool) {
+	groups, versions, entries := rule.Groups(), rule.Versions(), rule.Get("resources").Strings()
+	for _, entry := range entries {
+		candidates := slices.DeleteFunc(rule.Resources(catalog, entry), func(r *schema.Resource) bool { return len(r.Operations) == 0 || model.IsExempt(r) })
+		slices.SortStableFunc(candidates, func(a, b *schema.Resource) int {
+			return cmp.Or(familiarity(b)-familiarity(a), strings.Compare(a.Group, b.Group), strings.Compare(a.Path(), b.Path()),
+				version.CompareKubeAwareVersionStrings(b.Version, a.Version))
+		})
+		candidates = slices.CompactFunc(candidates, func(a, b *schema.Resource) bool { return a.Group == b.Group && a.Path() == b.Path() })
+		if strings.Contains(entry, "*") {
+			samples := slices.Clone(candidates[:min(len(candidates), wildcardSamples)])
+			candidates = slices.DeleteFunc(candidates, func(r *schema.Resource) bool {
+				return !slices.Contains(samples, r) && (r.Subresource != "" && !slices.Contains(named, r.Subresource) ||
+					!slices.Contains(named, r.Kind.Kind) && !slices.Contains(named, r.Name))
+			})
+		}
+		matched = append(matched, candidates...)
+	}
+	if matched != nil || len(groups) == 0 || len(versions) == 0 || len(catalog.Resources(groups[0])) > 0 {
+		return matched, false
+	}
+	for _, entry := range entries {
+		if entry != "" && !strings.Contains(entry, "/") {
+			matched = append(matched,
+				guessResource(groups[0], strings.Replace(versions[0], "*", "v1", 1), strings.Replace(entry, "*", "examples", 1)))
+		}
+	}
+	return matched, true
+}
+
+func familiarity(r *schema.Resource) int {
+	return slices.Index([]string{"namespaces", "configmaps", "deployments", "pods"}, r.Path())
+}
+
+// guessResource makes up a kind for a resource that has no CRD in the workspace.
+func guessResource(group, version, plural string) *schema.Resource {
+	singular := strings.TrimSuffix(plural, "s")
+	if stem, ok := strings.CutSuffix(plural, "ies"); ok {
+		singular = stem + "y"
+	} else if stem, ok := strings.CutSuffix(plural, "sses"); ok {
+		singular = stem + "ss"
+	}
+	singular = cmp.Or(singular, plural)
+	return &schema.Resource{
+		Group: group, Version: version, Name: plural, Namespaced: true, Operations: []string{"CREATE", "UPDATE", "DELETE"},
+		Kind: schema.GVK{Group: group, Version: version, Kind: strings.ToUpper(singular[:1]) + singular[1:]},
+	}
+}

@@ -1,0 +1,175 @@
+// Package search generates requests: given policies or a CRD and an aim, it finds a small, valid request that meets it.
+//
+// It starts from a least object of a kind, and edits that until the rule in question goes the wanted way and no other
+// rule objects. The edits come from the expressions themselves: `x <= 5` suggests 5, 6 and 4 for x. The search only
+// proposes. A request counts once the evaluator has run it, and the kind's own validation has passed it.
+// It is bounded by steps and uses no clock, so its results repeat. docs/search.md follows one rule through it.
+package search
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/cache"
+	"github.com/preadmit/preadmit/analysis/internal/coverage"
+	"github.com/preadmit/preadmit/analysis/internal/model"
+	"github.com/preadmit/preadmit/analysis/internal/objectfile"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// A Generator finds requests to one cluster. It is not safe for concurrent use.
+type Generator struct {
+	cluster   *admission.Cluster
+	namespace string
+	known     []Known
+
+	listed      []listed
+	definitions []*source.Node
+	catalog     *schema.Catalog
+	subjects    []*Subject
+	byRoot      map[*source.Node]*Subject
+	params      []*param
+	seeds       int
+	prover      coverage.Prover
+
+	stored cache.Cache[cache.Digest, map[string]any]
+	traces cache.Cache[cache.Digest, *admission.Trace]
+	// evaluations counts nodes, up to a limit that each search sets. An expression can take exponential time.
+	evaluations, mostEvaluations int
+	// onRead is told of each place that is read. It is usually nil.
+	onRead func(place)
+}
+
+// Known is a request of the user's own tests, and the cluster that it was put to.
+type Known struct {
+	Cluster *admission.Cluster
+	Request admission.Request
+}
+
+// listed is an object of the cluster.
+type listed struct {
+	*source.Document
+	underTest bool
+}
+
+// A Subject is a policy or a CRD.
+type Subject struct {
+	Doc *source.Document
+	// Expressions are those that a request can run.
+	Expressions []policy.Expression
+
+	underTest bool
+	policy    *model.Policy // nil for a CRD
+	binding   *model.Binding
+	param     *param
+	variables map[string]policy.Expression
+	byNode    map[*source.Node]policy.Expression
+	seeds     []*seed
+	related   map[string]*seed
+}
+
+// New makes a generator. Objects that name no namespace go in the given one, or in "default".
+// Where it can make no request that is admitted, it starts from those that are known.
+func New(cluster *admission.Cluster, namespace string, known ...Known) *Generator {
+	g := &Generator{
+		cluster: cluster, namespace: cmp.Or(namespace, "default"), known: known, listed: listedIn(cluster), byRoot: map[*source.Node]*Subject{},
+		stored: cache.New[cache.Digest, map[string]any](4096), traces: cache.New[cache.Digest, *admission.Trace](512),
+	}
+	var definitions []*source.Document
+	for _, doc := range g.listed {
+		if doc.GroupKind().IsCRD() {
+			definitions, g.definitions = append(definitions, doc.Document), append(g.definitions, doc.Root)
+		}
+	}
+	g.catalog = schema.NewCatalog(func() []*source.Document { return definitions })
+	for _, doc := range g.listed {
+		if doc.GroupKind().IsTestable() {
+			subject := &Subject{Doc: doc.Document, underTest: doc.underTest, policy: model.PolicyOf(doc.Document)}
+			g.subjects, g.byRoot[doc.Root] = append(g.subjects, subject), subject
+			g.bind(subject)
+		}
+	}
+	return g
+}
+
+func listedIn(cluster *admission.Cluster) (all []listed) {
+	for _, object := range cluster.Listed() {
+		if object.Origin != nil {
+			all = append(all, listed{objectfile.DocumentOf(object.Origin), object.UnderTest})
+		}
+	}
+	return all
+}
+
+// Subjects lists the policies and CRDs under test, by kind and name.
+func (g *Generator) Subjects() (subjects []*Subject) {
+	for _, subject := range g.subjects {
+		if subject.underTest {
+			subjects = append(subjects, subject.compiled())
+		}
+	}
+	return subjects
+}
+
+func (g *Generator) subjectOf(e policy.Expression) *Subject {
+	return g.byRoot[e.Node.Doc.Root].compiled()
+}
+
+func (s *Subject) compiled() *Subject {
+	if s.byNode != nil {
+		return s
+	}
+	s.Expressions = coverage.Expressions(s.Doc)
+	s.byNode, s.variables = map[*source.Node]policy.Expression{}, map[string]policy.Expression{}
+	for _, e := range s.Expressions {
+		if s.byNode[e.Node] = e; e.Is(policy.Variable) {
+			s.variables[e.Name] = e
+		}
+	}
+	return s
+}
+
+// Mutates reports whether a policy under test can change objects.
+func (g *Generator) Mutates() bool {
+	return slices.ContainsFunc(g.subjects, func(s *Subject) bool { return s.underTest && s.Doc.GroupKind().Mutates() })
+}
+
+// Excludes reports whether it is proved that no valid request makes an expression go a way.
+func (g *Generator) Excludes(e policy.Expression, way coverage.Way) bool {
+	return g.prover.Excludes(e, way, g.definitions)
+}
+
+func (g *Generator) asStored(r *root) map[string]any {
+	return g.stored.GetOrCompute(r.digest, func() map[string]any {
+		stored, _ := g.cluster.AsStored(r.written, g.namespace) // What cannot be decoded is nil.
+		return stored
+	})
+}
+
+// examine runs a draft on the evaluator. It gives nil if no client could send it.
+func (g *Generator) examine(ctx context.Context, d *draft) *admission.Trace {
+	key := d.digest()
+	if trace, known := g.traces.Get(key); known {
+		return trace
+	}
+	var trace *admission.Trace
+	if cluster, err := withObjects(g.cluster, d.extraObjects()); err == nil {
+		trace, _ = cluster.Examine(ctx, d.request())
+	}
+	if ctx.Err() == nil {
+		g.traces.Add(key, trace)
+	}
+	return trace
+}
+
+func withObjects(cluster *admission.Cluster, values []map[string]any) (*admission.Cluster, error) {
+	objects := make([]admission.Object, len(values))
+	for i, value := range values {
+		objects[i].Value = value
+	}
+	return cluster.With(objects)
+}

@@ -1,0 +1,348 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/model"
+	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/sample"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// A seed is a sort of request. No edit changes what it says.
+type seed struct {
+	*schema.Resource
+	operation string
+	name      string // from resourceNames
+	guessed   bool   // no CRD defines the resource
+	// addsStatus is set for an update of the status of an object that had none.
+	addsStatus bool
+	// typical is set for the seeds that a test file starts with.
+	typical bool
+
+	generator *Generator
+	subject   *Subject
+	index     int
+	owner     schema.GVK // the kind that is stored
+	hasStatus bool       // as a subresource
+	types     map[string]*schema.Type
+
+	baseline *Example
+	// stepping has, for the schema node of a rule, the baseline with a value there.
+	stepping map[*source.Node]*draft
+}
+
+func (g *Generator) seedsOf(subject *Subject) []*seed {
+	if subject.seeds != nil {
+		return subject.seeds
+	}
+	if subject.policy != nil {
+		subject.seeds = policySeeds(g.catalog, subject.compiled())
+	} else {
+		subject.seeds = g.definitionSeeds(subject.Doc)
+	}
+	for _, s := range subject.seeds {
+		g.adopt(s, subject)
+	}
+	return subject.seeds
+}
+
+func (g *Generator) adopt(s *seed, subject *Subject) *seed {
+	g.seeds++
+	s.generator, s.subject, s.index, s.owner, s.stepping = g, subject, g.seeds, s.Kind, map[*source.Node]*draft{}
+	if owners := g.catalog.Match([]string{s.Group}, []string{s.Version}, []string{s.Name}); len(owners) > 0 {
+		s.owner = owners[0].Kind
+	}
+	s.hasStatus = g.catalog.Subresource(s.Resource, "status") != nil
+	s.types = map[string]*schema.Type{
+		objectRoot: g.catalog.Type(s.Kind), oldRoot: g.catalog.Type(s.Kind), parentRoot: g.catalog.Type(s.owner),
+		requestRoot: schema.Request(s.Resource), namespaceRoot: schema.NamespaceObject(),
+	}
+	for _, p := range g.params {
+		s.types[p.root] = g.catalog.Type(p.kind)
+	}
+	return s
+}
+
+func (g *Generator) definitionSeeds(doc *source.Document) (seeds []*seed) {
+	for _, r := range g.catalog.Resources(doc.Root.At("spec", "group").Str()) {
+		switch {
+		case r.Source != doc:
+		case r.Subresource == "":
+			seeds = append(seeds, &seed{Resource: r, operation: "CREATE", typical: true}, &seed{Resource: r, operation: "UPDATE"})
+		case r.Subresource == "status":
+			seeds = append(seeds, &seed{Resource: r, operation: "UPDATE", addsStatus: true}, &seed{Resource: r, operation: "UPDATE"})
+		}
+	}
+	return seeds
+}
+
+// runs reports whether a request of this sort can run a CRD's rule.
+func (s *seed) runs(rule policy.Expression) bool {
+	steps, readsOld := schema.StepsTo(rule.Owner), rule.Root.Mention("oldSelf") != nil
+	hasOld := s.operation == "UPDATE" && (!s.addsStatus || len(steps) == 0)
+	switch {
+	case rule.Version.Get("name").Str() != s.Version:
+		return false
+	case len(steps) > 0 && (s.hasStatus && steps[0].Name == "status") != (s.Subresource == "status"):
+		return false
+	case readsOld:
+		return hasOld || rule.OptionalOldSelf
+	}
+	return s.operation == "CREATE" || s.addsStatus
+}
+
+// subjectRoot names the stored or sent object that the request is about.
+func (s *seed) subjectRoot() string {
+	switch {
+	case s.Kind != s.owner:
+		return parentRoot
+	case s.operation == "DELETE":
+		return oldRoot
+	}
+	return objectRoot
+}
+
+func (s *seed) addsEphemeral() bool { return s.Subresource == "ephemeralcontainers" }
+
+func (s *seed) isNamespace() bool { return s.Group == "" && s.Name == "namespaces" }
+
+// start makes the first draft: a least object that the selectors match, with its Namespace and params.
+func (s *seed) start() *draft {
+	g, d := s.generator, &draft{seed: s, roots: map[string]*root{requestRoot: newRoot(map[string]any{})}}
+	var objectSelectors, namespaceSelectors []*source.Node
+	for _, match := range s.subject.matches() {
+		objectSelectors = append(objectSelectors, match.ObjectSelector())
+		namespaceSelectors = append(namespaceSelectors, match.NamespaceSelector())
+	}
+	object, namespace := sample.Object(g.catalog, s.owner), g.namespaceFor(s.subject, namespaceSelectors)
+	if s.name != "" {
+		metadata(object)["name"] = s.name
+	}
+	if label(object, objectSelectors...); s.isNamespace() {
+		label(object, namespaceSelectors...)
+	}
+	if s.Namespaced {
+		if name := nameOf(namespace); name != g.namespace || s.guessed {
+			metadata(object)["namespace"] = name
+		}
+		d.roots[namespaceRoot] = newRoot(namespace)
+	}
+	for _, p := range g.paramsFor(s.subject) {
+		d.roots[p.root] = newRoot(p.value)
+	}
+	return d.about(object)
+}
+
+// about gives the draft the object that the request is about, and what is sent to its subresource.
+func (d *draft) about(object map[string]any) *draft {
+	d = d.withRoot(d.subjectRoot(), object)
+	if d.Kind == d.owner {
+		return d
+	}
+	sent := sample.Object(d.generator.catalog, d.Kind)
+	if sent["metadata"] != nil {
+		sent["metadata"] = withName(nil, nameOf(object), namespaceOf(object))
+	}
+	if d.operation == "UPDATE" {
+		d = d.withRoot(oldRoot, sent)
+	}
+	return d.withRoot(objectRoot, sent)
+}
+
+// namespaceFor gives a Namespace that the selectors match.
+func (g *Generator) namespaceFor(subject *Subject, selectors []*source.Node) map[string]any {
+	object := map[string]any{"apiVersion": "v1", "kind": "Namespace"}
+	label(object, selectors...)
+	name, _ := child(metadata(object), "labels")["kubernetes.io/metadata.name"].(string)
+	delete(child(metadata(object), "labels"), "kubernetes.io/metadata.name")
+	switch {
+	case name != "":
+	case len(child(metadata(object), "labels")) > 0 || excludesByName(g.namespace, selectors):
+		name = sample.Name
+		if i := slices.Index(g.subjects, subject); slices.ContainsFunc(g.subjects[:i], (*Subject).selectsNamespaces) {
+			name = fmt.Sprint(name, "-", i+1)
+		}
+	case subject.param != nil && subject.param.besideRequest:
+		name = cmp.Or(namespaceOf(subject.param.value), g.namespace)
+	default:
+		name = g.namespace
+	}
+	if metadata(object)["name"] = name; len(child(metadata(object), "labels")) == 0 {
+		delete(metadata(object), "labels")
+	}
+	if existing := g.find(kube.KindOf(object), "", name); existing != nil {
+		complete(object, existing.Value())
+	}
+	return object
+}
+
+func (s *Subject) selectsNamespaces() bool {
+	return slices.ContainsFunc(s.matches(), func(match model.Match) bool { return match.NamespaceSelector() != nil })
+}
+
+func excludesByName(name string, selectors []*source.Node) bool {
+	return slices.ContainsFunc(selectors, func(selector *source.Node) bool {
+		return slices.ContainsFunc(selector.Get("matchExpressions").Items(), func(term *source.Node) bool {
+			return term.Get("operator").Str() == "NotIn" && slices.Contains(term.Get("values").Strings(), name)
+		})
+	})
+}
+
+// matches lists what a policy and its binding match. A CRD has none.
+func (s *Subject) matches() []model.Match {
+	switch {
+	case s.policy == nil:
+		return nil
+	case s.binding == nil:
+		return []model.Match{s.policy.Match()}
+	}
+	return []model.Match{s.policy.Match(), s.binding.Match()}
+}
+
+// find gives the cluster's object of a kind and name, or nil. The namespace may be "" for any.
+func (g *Generator) find(kind schema.GVK, namespace, name string) *source.Document {
+	for _, doc := range g.listed {
+		if doc.Group() == kind.Group && doc.Kind == kind.Kind && doc.Name == name &&
+			(namespace == "" || cmp.Or(doc.Namespace, g.namespace) == namespace) {
+			return doc.Document
+		}
+	}
+	return nil
+}
+
+// admitted gives the seed's baseline: the least request that the subject sees and nothing objects to, or else the nearest to that.
+// It is nil if no request of the sort can be sent.
+func (s *seed) admitted(ctx context.Context) *Example {
+	if s.baseline != nil {
+		return s.baseline
+	}
+	start := s.start()
+	// Another request about the same object starts from what has been found for that.
+	for _, earlier := range s.subject.seeds {
+		if earlier.index < s.index && earlier.GVR() == s.GVR() {
+			if example := earlier.admitted(ctx); example != nil {
+				found := example.draft
+				maps.Copy(start.roots, found.roots)
+				maps.DeleteFunc(start.roots, func(name string, _ *root) bool { return isSent(name) })
+				start.grants = found.grants
+				start = start.about(found.roots[found.subjectRoot()].written)
+			}
+			break
+		}
+	}
+	starts := []*draft{start}
+	for _, known := range s.generator.known {
+		object := known.Request.Object
+		if object != nil && kube.KindOf(object) == s.owner && len(starts) <= breadth {
+			starts = append(starts, start.about(object))
+		}
+	}
+	run := s.generator.newSearch(ctx)
+	found := run.anyOf(baselineEfforts, func(yield func(*draft, []condition) bool) {
+		for _, start := range starts {
+			if !yield(start, run.matching(s.subject, nil)) {
+				return
+			}
+		}
+	})
+	if s.baseline = s.generator.example(ctx, cmp.Or(found, start)); s.baseline != nil {
+		s.baseline.Base = s.baseline
+	}
+	return s.baseline
+}
+
+// Baselines gives an admitted request for each kind that a policy matches, or for each version of a CRD.
+// Where none is found it gives the nearest, which may be refused or passed over.
+func (g *Generator) Baselines(ctx context.Context, subject *Subject) (examples []*Example) {
+	for _, s := range g.seedsOf(subject) {
+		if !s.typical {
+			continue
+		}
+		if example := s.admitted(ctx); example != nil {
+			examples = append(examples, example)
+		}
+	}
+	return examples
+}
+
+// Refusal says why not even the least request for a subject can be sent, or gives nil.
+func (g *Generator) Refusal(ctx context.Context, subject *Subject) (err error) {
+	for _, s := range g.seedsOf(subject) {
+		d := s.start()
+		var cluster *admission.Cluster
+		if cluster, err = withObjects(g.cluster, d.extraObjects()); err == nil {
+			_, err = cluster.Admit(ctx, d.request())
+		}
+		if err != nil {
+			break
+		}
+	}
+	return err
+}
+
+func (d *draft) namespace() string {
+	if !d.Namespaced {
+		return ""
+	}
+	return cmp.Or(namespaceOf(d.roots[d.subjectRoot()].written), d.generator.namespace)
+}
+
+func (d *draft) request() admission.Request {
+	written := func(name string) map[string]any {
+		if r := d.root(name); r != nil {
+			return r.written
+		}
+		return nil
+	}
+	request := admission.Request{
+		Object: written(objectRoot), OldObject: written(oldRoot), Parent: written(parentRoot),
+		Subresource: d.Subresource, User: d.user(), DryRun: written(requestRoot)["dryRun"] == true, Namespace: d.generator.namespace,
+	}
+	if d.Subresource != "" {
+		request.Operation = admission.Operation(d.operation)
+	}
+	for _, p := range d.generator.params {
+		if p.unbound && d.roots[p.root] != nil {
+			request.Params = written(p.root)
+		}
+	}
+	return request
+}
+
+// clusterObjects are the Namespace and the bound params, where the request looks for them, and the RBAC objects.
+func (d *draft) clusterObjects() (objects []map[string]any) {
+	if r := d.roots[namespaceRoot]; r != nil {
+		namespace := maps.Clone(r.written)
+		namespace["metadata"] = withName(metadata(r.written), d.namespace(), "")
+		if len(metadata(namespace)) > 1 || len(namespace) > 3 {
+			objects = append(objects, namespace)
+		}
+	}
+	for _, p := range d.generator.params {
+		if r := d.roots[p.root]; r != nil && !p.unbound {
+			object := maps.Clone(r.written)
+			if p.besideRequest && d.Namespaced && d.namespace() != cmp.Or(namespaceOf(object), d.generator.namespace) {
+				object["metadata"] = withName(metadata(r.written), nameOf(object), d.namespace())
+			}
+			objects = append(objects, object)
+		}
+	}
+	return append(objects, d.roles()...)
+}
+
+// extraObjects are those that the cluster lacks, or has otherwise.
+func (d *draft) extraObjects() []map[string]any {
+	return slices.DeleteFunc(d.clusterObjects(), func(object map[string]any) bool {
+		existing := d.generator.find(kube.KindOf(object), namespaceOf(object), nameOf(object))
+		return existing != nil && objectdiff.Equal(existing.Value(), object)
+	})
+}

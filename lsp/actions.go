@@ -64,6 +64,8 @@ func wanted(kind protocol.CodeActionKind, only []protocol.CodeActionKind) bool {
 	})
 }
 
+const addExampleTitle = "Add as a test case"
+
 func (c *converter) quickFixes(ctx context.Context, path string, near actionRanges) (actions []protocol.CodeAction, err error) {
 	found, _, err := c.findings(ctx, path)
 	for _, d := range found {
@@ -74,6 +76,14 @@ func (c *converter) quickFixes(ctx context.Context, path string, near actionRang
 			actions = append(actions, protocol.CodeAction{
 				Title: fix.Title, Kind: new(protocol.CodeActionKindQuickFix), IsPreferred: new(fix.Safe),
 				Diagnostics: []protocol.Diagnostic{c.diagnostic(d)}, Edit: c.edit(d.Location.File, fix.Edits),
+			})
+		}
+		if analysis.CanShow(d) {
+			// The search starts only once this is chosen.
+			add := lens{command: commandAddExample, argument: selection{URI: c.uriOf(path), Code: string(d.Code), Range: c.rangeOf(d.Location)}}
+			actions = append(actions, protocol.CodeAction{
+				Title: addExampleTitle, Kind: new(protocol.CodeActionKindQuickFix),
+				Diagnostics: []protocol.Diagnostic{c.diagnostic(d)}, Command: add.toCommand(addExampleTitle),
 			})
 		}
 	}

@@ -15,7 +15,7 @@ type client struct {
 	refreshLenses, refreshHints                         bool
 	markdownHover, markdownCompletion, snippets         bool
 	nestedSymbols, definitionLinks, parameterOffsets    bool
-	diagnosticLinks                                     bool
+	diagnosticLinks, appliesEdits                       bool
 	// notifications is whether it wants those of docs/protocol.md.
 	notifications bool
 }
@@ -43,6 +43,7 @@ func newClient(capabilities *protocol.ClientCapabilities) client {
 		encoding:           protocol.PositionEncodingKindUTF16,
 		configuration:      value(workspace.Configuration),
 		watchesFiles:       value(value(workspace.DidChangeWatchedFiles).DynamicRegistration),
+		appliesEdits:       value(workspace.ApplyEdit),
 		progress:           value(window.WorkDoneProgress),
 		showDocument:       value(window.ShowDocument).Support,
 		refreshLenses:      value(value(workspace.CodeLens).RefreshSupport),

@@ -2,19 +2,14 @@ package lsp
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 
 	"github.com/preadmit/preadmit/analysis"
-	"github.com/preadmit/preadmit/internal/newfile"
 	"github.com/preadmit/preadmit/internal/report"
 )
 
@@ -27,6 +22,8 @@ var commands = map[string]command{
 	commandHideValues:   (*server).hideValues,
 	commandShowCoverage: (*server).showCoverage,
 	commandWriteTests:   (*server).writeTests,
+	commandAddTests:     (*server).addTests,
+	commandAddExample:   (*server).addExample,
 	commandShowBaseline: (*server).showBaseline,
 	commandShowCost:     (*server).showCost,
 }
@@ -94,26 +91,6 @@ func (s *server) showCost(ctx context.Context, st *state, argument selection) (a
 	s.show(protocol.MessageTypeInfo, "preadmit: the costliest expression is on line %d, estimated at %d against a limit of %d",
 		report.Line(cost.Location), cost.Estimate, cost.Limit)
 	s.reveal(s.converter(st).location(cost.Location))
-	return nil, nil
-}
-
-func (s *server) writeTests(ctx context.Context, _ *state, argument selection) (any, error) {
-	st, policy := s.refresh(), pathOf(argument.URI)
-	if _, err := os.Stat(policy); err != nil {
-		return nil, errors.New("save the policy first, so that the test can name its file")
-	}
-	path, text, err := st.snapshot.Scaffold(ctx, policy, "")
-	if err == nil {
-		err = newfile.Write(path, text)
-	}
-	if errors.Is(err, fs.ErrExist) {
-		return nil, fmt.Errorf("%s exists already, and is left as it is", path)
-	} else if err != nil {
-		return nil, err
-	}
-	s.refresh()
-	s.show(protocol.MessageTypeInfo, "preadmit: wrote %s", filepath.Base(path))
-	s.reveal(protocol.Location{URI: st.uriOf(path)})
 	return nil, nil
 }
 

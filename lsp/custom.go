@@ -22,6 +22,8 @@ const (
 	commandShowCost     = "preadmit.showCost"
 	commandShowBaseline = "preadmit.showBaseline"
 	commandWriteTests   = "preadmit.writeTests"
+	commandAddTests     = "preadmit.addTests"
+	commandAddExample   = "preadmit.addExample"
 )
 
 type customCapabilities struct {
@@ -29,11 +31,13 @@ type customCapabilities struct {
 	Requests []string `json:"requests"`
 }
 
-// A selection is a file or folder, narrowed to some cases or to one policy.
+// A selection is a file or folder, narrowed to some cases, to one policy or to one diagnostic.
 type selection struct {
-	URI    uri.URI  `json:"uri,omitzero"`
-	Cases  []string `json:"cases,omitempty"`
-	Policy string   `json:"policy,omitempty"`
+	URI    uri.URI        `json:"uri,omitzero"`
+	Cases  []string       `json:"cases,omitempty"`
+	Policy string         `json:"policy,omitempty"`
+	Code   string         `json:"code,omitempty"`
+	Range  protocol.Range `json:"range,omitzero"`
 }
 
 type runTestsParams struct {

@@ -14,7 +14,14 @@ import (
 // Examine is Trace, and also runs a built-in kind's own validation. That fills in Invalid, and changes no answer.
 func (c *Cluster) Examine(ctx context.Context, request Request) (*Trace, error) {
 	request.validatesKind = true
-	return c.Trace(ctx, request)
+	trace, err := c.Trace(ctx, request)
+	// A mutation that fails ends the request before it is validated, so it is validated as it was sent.
+	if err == nil && trace.Result.Outcome == Error && trace.Invalid == nil && !trace.Result.Allowed {
+		if x, _, err := c.exchange(ctx, request, normalizing); err == nil {
+			trace.Invalid = x.invalid
+		}
+	}
+	return trace, err
 }
 
 func validateKind(ctx context.Context, e *endpoint, object, old runtime.Object) (errs field.ErrorList) {

@@ -2,7 +2,6 @@ package flow
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
@@ -46,8 +45,6 @@ func (w *walker) rangeOf(t *term) (least, most float64) {
 	return t.schema.Range()
 }
 
-// isForbidden reports whether validation refuses a field outright. Only a Pod that exists can have ephemeral containers.
 func (w *walker) isForbidden(t *term) bool {
-	return w.isBuiltIn(t) && t.step == "ephemeralContainers" &&
-		(strings.Contains(t.path, "template.") || slices.Equal(w.subject.Operations, []string{"CREATE"}))
+	return w.isBuiltIn(t) && kube.Forbids(w.subject.Kind(), t.steps()[1:], !slices.Equal(w.subject.Operations, []string{"CREATE"}))
 }

@@ -81,7 +81,7 @@ func (w *patternWalk) walk(tree *syntax.Regexp) {
 		}
 		w.WriteString(text)
 	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
-		w.WriteByte('a')
+		w.WriteByte('.') // By itself it is mostly meant as a dot.
 	case syntax.OpCharClass:
 		w.WriteString(w.member(tree.Rune))
 	case syntax.OpAlternate:
@@ -105,7 +105,11 @@ func (w *patternWalk) walk(tree *syntax.Regexp) {
 
 func (w *patternWalk) repeat(part *syntax.Regexp, times int) {
 	for i := 0; i < times && w.Len() <= MaxLength; i++ {
-		w.walk(part)
+		if part.Op == syntax.OpAnyChar || part.Op == syntax.OpAnyCharNotNL {
+			w.WriteByte('a')
+		} else {
+			w.walk(part)
+		}
 	}
 }
 

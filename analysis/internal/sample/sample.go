@@ -4,6 +4,7 @@ package sample
 import (
 	"cmp"
 	_ "embed"
+	"encoding/base64"
 	"fmt"
 	"math"
 	"slices"
@@ -171,6 +172,9 @@ var byFormat = map[string][]string{
 
 func text(typ *schema.Type) string {
 	candidates := slices.Concat(byFormat[typ.Format], []string{Name}, Matches(patternOf(typ)))
+	if typ.Format == "byte" && typ.MinSize > 0 {
+		candidates[0] = base64.StdEncoding.EncodeToString([]byte(strings.Repeat(Name, int(min(typ.MinSize, MaxLength))/len(Name)+1)))
+	}
 	for _, candidate := range candidates {
 		length := max(int64(len(candidate)), min(typ.MinSize, MaxLength))
 		if typ.MaxSize >= 0 {

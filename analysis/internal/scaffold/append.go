@@ -65,7 +65,7 @@ func (t *Existing) Lacking(ctx context.Context) (examples []*search.Example, err
 				isMet := slices.ContainsFunc(append(same, e), func(e policy.Expression) bool {
 					return slices.ContainsFunc(hits, func(h coverage.Hits) bool { return h.Meets(e, coverage.Ways(e)[i]) })
 				})
-				if isOriginal && !isMet && !t.Excludes(e, way) {
+				if isOriginal && !isMet {
 					aims = append(aims, search.Going(e, way))
 				}
 			}

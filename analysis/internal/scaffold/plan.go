@@ -18,7 +18,9 @@ func plan(ctx context.Context, g *search.Generator, subject *search.Subject) []*
 		for _, m := range mutant.Of(e) {
 			aims = append(aims, search.Telling(e, m))
 		}
-		aims = append(aims, waysOf(g, e)...)
+		for _, way := range coverage.Ways(e) {
+			aims = append(aims, search.Going(e, way))
+		}
 	}
 	return cover(ctx, g, g.Baselines(ctx, subject), aims)
 }
@@ -32,18 +34,18 @@ func distinctRules(subject *search.Subject) (rules []policy.Expression) {
 			repeated[e.Site] = e.Version != original.Version
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(subject.Expressions), func(e policy.Expression) bool {
-		return repeated[e.Site] || !coverage.Decides(e)
-	})
-}
-
-func waysOf(g *search.Generator, e policy.Expression) (aims []search.Aim) {
-	for _, way := range coverage.Ways(e) {
-		if !g.Excludes(e, way) {
-			aims = append(aims, search.Going(e, way))
+	for _, e := range subject.Expressions {
+		if !repeated[e.Site] && coverage.Decides(e) && !e.Is(policy.Variable) {
+			rules = append(rules, e)
 		}
 	}
-	return aims
+	// The cases of the rules are the plainer ones, and meet most aims of the variables too.
+	for _, e := range subject.Expressions {
+		if e.Is(policy.Variable) {
+			rules = append(rules, e)
+		}
+	}
+	return rules
 }
 
 // cover adds to some examples until they meet each aim that can be met. It then drops those of the added ones

@@ -86,6 +86,9 @@ func (s *Subject) routes(e policy.Expression, n *policy.Node) (routes [][]link) 
 // Find gives a request that meets an aim, and that breaks no other rule if it can help it. It gives nil if it finds none,
 // which does not prove that there is none.
 func (g *Generator) Find(ctx context.Context, aim Aim) *Example {
+	if g.isHopeless(aim) {
+		return nil
+	}
 	subject, s := g.subjectOf(aim.Expression), g.newSearch(ctx)
 	starts := func(yield func(*draft, []condition) bool) {
 		for _, seed := range g.seedsOf(subject) {
@@ -114,6 +117,22 @@ func (g *Generator) Find(ctx context.Context, aim Aim) *Example {
 	example := g.example(ctx, found)
 	example.rule = s.rules[found.digest()]
 	return example
+}
+
+// isHopeless reports whether it is proved that no valid request meets an aim.
+func (g *Generator) isHopeless(aim Aim) bool {
+	never := func(outcome bool) bool {
+		return g.prover.Excludes(aim.Expression, coverage.Way{Node: aim.node, Outcome: outcome}, g.definitions)
+	}
+	switch {
+	case aim.failing || aim.result != nil:
+		return false
+	case aim.fault == nil:
+		return never(aim.outcome)
+	}
+	// A condition that is left out may also differ by failing, but no case is written to pin a failure.
+	constant, isConstant := aim.fault.Replacement.Value.(types.Bool)
+	return isConstant && never(!bool(constant)) || never(true) && never(false)
 }
 
 // aimAt says what the search is to confirm and to tolerate.
@@ -315,7 +334,7 @@ func (g *Generator) meets(example *Example, aim Aim, amongOthers bool) bool {
 		in.fault = aim.fault
 		was, would := example.eval(original), example.eval(in.term(in.expression.Root))
 		switch {
-		case was.sameAs(would) || !run.IsMutation() && was.Val != run.Value:
+		case !aim.fault.shows(was, would) || !run.IsMutation() && was.Val != run.Value:
 			return false
 		case run.Is(policy.Rule) && run.Root.Mention("oldSelf") == nil && example.isRatcheted(original.self):
 			return would.failed()

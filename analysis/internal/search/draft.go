@@ -6,6 +6,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/sample"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 )
@@ -29,18 +30,23 @@ type draft struct {
 	roots  map[string]*root
 	grants []access // what the user may do
 
+	// These are computed when they are first needed.
 	variables map[variableKey]value
+	earlier   *root // the object without its status
 }
 
 // A root is one object of a draft.
 type root struct {
 	written map[string]any
 	digest  cache.Digest
+	// stored is what the server makes of it, once that has been asked.
+	stored  map[string]any
+	isKnown bool
 }
 
 func newRoot(written map[string]any) *root {
 	digest, _ := cache.DigestOf(written) // A value with no JSON is refused when it is decoded.
-	return &root{written, digest}
+	return &root{written: written, digest: digest}
 }
 
 func (d *draft) withRoot(name string, written map[string]any) *draft {
@@ -64,7 +70,10 @@ func (d *draft) root(name string) *root {
 		return d.roots[name]
 	}
 	if d.addsStatus {
-		return newRoot(withoutStatus(d.roots[objectRoot].written))
+		if d.earlier == nil {
+			d.earlier = newRoot(withoutStatus(d.roots[objectRoot].written))
+		}
+		return d.earlier
 	}
 	return d.roots[objectRoot]
 }
@@ -176,6 +185,8 @@ func (d *draft) isFixed(at place) bool {
 	case d.root(name) == nil, at[1] == "apiVersion", at[1] == "kind":
 		return true
 	case at[1] == "status" && isSent(name) && d.hasStatus && d.operation == "CREATE":
+		return true
+	case isSent(name) && d.Source == nil && kube.Forbids(d.Kind.Kind, at[1:], d.operation != "CREATE"):
 		return true
 	case !isSent(name) && d.root(name).written["kind"] == "Secret":
 		return true // A changed copy would put the user's secrets in a report.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
 )
 
 // Facts says in a few words each what sets it apart from its baseline: "replicas 6", "no hostname". What its rule reads last
@@ -76,53 +77,54 @@ func (e *Example) tellingPlaces() (changed, lacking []place) {
 
 func (e *Example) describe(at place, whole bool) string {
 	const longest = 40
-	name := placeName(at, whole)
-	switch found, exists := e.get(at); found := found.(type) {
-	case []any:
-		if len(found) == 1 && !isContainer(e.read(at.Child(0), false).Val) {
-			return e.describe(at.Child(0), whole)
-		}
-		return fmt.Sprintf("%d in %s", len(found), name)
-	case map[string]any:
+	name := e.nameOf(at, whole)
+	found, exists := e.get(at)
+	items, isList := found.([]any)
+	text, isText := found.(string)
+	switch {
+	case !exists:
+		return "no " + name
+	case isObject(found):
 		return name
-	case string:
-		if len(found) > longest {
-			return fmt.Sprintf("%s of %d characters", name, len(found))
-		} else if found == "" || strings.ContainsFunc(found, func(r rune) bool { return r == ' ' || !strconv.IsPrint(r) }) {
-			found = strconv.Quote(found)
-		}
-		return name + " " + found
-	default:
-		if !exists {
-			return "no " + name
-		}
-		return fmt.Sprint(name, " ", found)
+	case isList && len(items) == 0:
+		return "empty " + name
+	case isList && (isObject(items[0]) || len(fmt.Sprint(items)) > longest):
+		return fmt.Sprintf("%s of length %d", name, len(items))
+	case len(text) > longest:
+		return fmt.Sprintf("%s of length %d", name, len(text))
+	case isText && (text == "" || strings.ContainsFunc(text, func(r rune) bool { return r == ' ' || !strconv.IsPrint(r) })):
+		return name + " " + strconv.Quote(text)
 	}
+	return fmt.Sprint(name, " ", found)
 }
 
-// placeName keeps a field's name and the list that it is in, unless the whole path is wanted.
-func placeName(at place, whole bool) string {
-	steps := slices.Clone(at[1:])
-	if last := len(steps) - 1; !whole {
-		own := last
-		if _, isItem := steps[last].(int); isItem || last > 0 && slices.Contains([]any{"type", "name", "path", "value"}, steps[last]) {
-			own = max(last-1, 0)
+// vagueNames say little without that of their holder.
+var vagueNames = []any{"type", "name", "path", "value", "add", "drop"}
+
+// nameOf keeps a field's name and the list that it is in, unless the whole path is wanted.
+func (e *Example) nameOf(at place, whole bool) string {
+	steps := at[1:]
+	isItem := func(step any) bool { _, is := step.(int); return is }
+	if !whole {
+		own := len(steps) - 1
+		if isItem(steps[own]) {
+			own--
 		}
-		list := own
-		for i, step := range steps[:own+1] {
-			if _, isItem := step.(int); isItem {
-				list = i - 1
+		holder := e.typeAt(at[:own+1])
+		if own > 0 && !isItem(steps[own-1]) && (slices.Contains(vagueNames, steps[own]) || holder != nil && holder.Kind == schema.Map) {
+			own--
+		}
+		list := place{}
+		for i, step := range steps[:own] {
+			if isItem(step) {
+				list = steps[max(i-1, 0) : i+1]
 			}
 		}
-		if list+2 <= own {
-			steps = slices.Concat(steps[list:list+2], steps[own:])
-		} else {
-			steps = steps[list:]
-		}
+		steps = slices.Concat(list, steps[own:])
 	}
-	prefix, known := map[any]string{objectRoot: "", parentRoot: "", requestRoot: "", oldRoot: "old ", namespaceRoot: "the namespace's "}[at[0]]
-	if !known {
-		prefix = "the param "
+	prefixes := map[any]string{objectRoot: "", parentRoot: "", requestRoot: "", oldRoot: "old ", namespaceRoot: "the namespace's "}
+	if prefix, known := prefixes[at[0]]; known {
+		return prefix + steps.String()
 	}
-	return prefix + steps.String()
+	return "the param " + steps.String()
 }

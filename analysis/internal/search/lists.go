@@ -146,7 +146,7 @@ func (s *search) withPiece(d *draft, t term, pieces value) drafts {
 	}
 	text, within := d.textAt(pieces)
 	return each(slices.Values(additions), func(addition string) drafts {
-		return s.allowed(d, d.set(pieces.at, text[:within.end]+addition+text[within.end:]))
+		return s.allowed(d, d.setText(pieces.at, text[:within.end]+addition+text[within.end:]))
 	})
 }
 
@@ -183,7 +183,7 @@ func (s *search) resized(d *draft, t term, by int) drafts {
 		return s.appended(d, v.at, by)
 	case by > 0 && v.part != nil && v.part.separator != "":
 		whole, within := d.textAt(v)
-		return s.allowed(d, d.set(v.at, whole[:within.end]+strings.Repeat(within.separator+"a", by)+whole[within.end:]))
+		return s.allowed(d, d.setText(v.at, whole[:within.end]+strings.Repeat(within.separator+"a", by)+whole[within.end:]))
 	}
 	step, ways := 1, s.grown(d, t)
 	if by < 0 {

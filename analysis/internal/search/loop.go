@@ -84,10 +84,14 @@ func (d *draft) macro(t term) value {
 	switch t.Name {
 	case "has":
 		field := t.arg(0)
-		if holder := d.eval(field.target()); holder.failed() || holder.Val == types.NullValue {
-			return failure("no holder: %v", holder.Val)
+		if field.IsVariable() {
+			return constant(types.True)
 		}
-		found := d.eval(field)
+		holder := d.eval(field.target())
+		if holder.failed() || holder.Val == types.NullValue {
+			return holder.asFailure()
+		}
+		found := d.child(holder, d.key(field), t.asRule())
 		return constant(types.Bool(!found.failed() && found.Val != types.OptionalNone))
 	case "optMap", "optFlatMap":
 		if optional, ok := d.eval(t.target()).Val.(*types.Optional); !ok || !optional.HasValue() {
@@ -101,7 +105,7 @@ func (d *draft) macro(t term) value {
 	}
 	rounds, ok := d.rounds(l)
 	if !ok {
-		return failure("no range: %v", d.eval(t.target()).Val)
+		return d.eval(t.target()).asFailure()
 	}
 	if l.Name == "all" || l.Name == "exists" {
 		return d.quantify(l, rounds)

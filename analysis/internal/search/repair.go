@@ -160,13 +160,13 @@ func (s *search) differs(n *policy.Node, in scope, f *fault) condition {
 	original := in.term(n)
 	in.fault = f
 	faulty := in.term(n)
-	holds := func(d *draft) bool { return !d.eval(original).sameAs(d.eval(faulty)) }
+	holds := func(d *draft) bool { return f.shows(d.eval(original), d.eval(faulty)) }
 	return condition{holds, func(d *draft) drafts {
 		if now := d.eval(original); !now.failed() && now.Type() != types.BoolType {
 			return inTurn(s.adjusted(d, original, holds, mostSteps), s.adjusted(d, faulty, holds, mostSteps))
 		}
 		by := func(outcome bool) drafts { return both(d, s.is(original, outcome), s.is(faulty, !outcome)) }
-		// The fault may also make it fail.
-		return chain(inTurn(by(true), by(false)), inTurn(first(breadth, s.turn(d, original, true)), first(breadth, s.turn(d, original, false))))
+		// One edit may do, also by making the faulty one fail.
+		return chain(first(2*breadth, s.turn(d, original, !d.eval(original).is(true))), inTurn(by(true), by(false)))
 	}}
 }

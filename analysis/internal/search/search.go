@@ -138,16 +138,14 @@ func (g *Generator) Mutates() bool {
 	return slices.ContainsFunc(g.subjects, func(s *Subject) bool { return s.underTest && s.Doc.GroupKind().Mutates() })
 }
 
-// Excludes reports whether it is proved that no valid request makes an expression go a way.
-func (g *Generator) Excludes(e policy.Expression, way coverage.Way) bool {
-	return g.prover.Excludes(e, way, g.definitions)
-}
-
 func (g *Generator) asStored(r *root) map[string]any {
-	return g.stored.GetOrCompute(r.digest, func() map[string]any {
-		stored, _ := g.cluster.AsStored(r.written, g.namespace) // What cannot be decoded is nil.
-		return stored
-	})
+	if !r.isKnown {
+		r.isKnown, r.stored = true, g.stored.GetOrCompute(r.digest, func() map[string]any {
+			stored, _ := g.cluster.AsStored(r.written, g.namespace) // What cannot be decoded is nil.
+			return stored
+		})
+	}
+	return r.stored
 }
 
 // examine runs a draft on the evaluator. It gives nil if no client could send it.

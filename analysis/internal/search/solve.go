@@ -260,6 +260,9 @@ func (s *search) obstaclesIn(trace *admission.Trace, root string) (obstacles []o
 		if run.Is(policy.Variable, policy.Message) || run.Err == nil && !(isRule && run.Broken()) || s.byRoot[run.Node.Doc.Root] == nil {
 			continue
 		}
+		if root == oldRoot && run.OptionalOldSelf {
+			continue // The old object may have got so by updates.
+		}
 		t := s.termOf(run, root)
 		o := obstacle{instanceOf(t.expression, t.self), t, run}
 		if tolerance := s.tolerated[o.instance]; tolerance != mayFail && (tolerance != mayBeFalse || run.Err != nil) {

@@ -19,9 +19,11 @@ func (s *search) aroundPiece(d *draft, call, subject, operand term) drafts {
 		return these()
 	}
 	middle := len(text) / 2
-	before, after := []string{piece + text, piece + "a", piece + "/a"}, []string{text + piece, "a" + piece}
+	covered := min(len(piece), len(text)) // for a text whose length is fixed
+	before := []string{piece + text, piece + text[covered:], piece + "a", piece + "/a"}
+	after := []string{text + piece, text[:len(text)-covered] + piece, "a" + piece}
 	inside := []string{
-		text[:middle] + piece + text[middle:], text + piece + "a", "a" + piece + text, text + piece + "1",
+		text + piece + "a", "a" + piece + text, text[:middle] + piece + text[middle:], text + piece + "1",
 		text + "/a" + piece + "a", strings.Replace(text, piece[:min(len(piece), 1)], piece, 1),
 	}
 	with := slices.Concat(inside, before, after)
@@ -31,7 +33,7 @@ func (s *search) aroundPiece(d *draft, call, subject, operand term) drafts {
 	case "endsWith":
 		with = slices.Concat(after, inside, before)
 	}
-	without := []string{strings.ReplaceAll(text, piece, ""), strings.ReplaceAll(text, piece, "a")}
+	without := []string{strings.ReplaceAll(text, piece, ""), strings.ReplaceAll(text, piece, strings.Repeat("a", len(piece)))}
 	return chain(s.writing(d, whole, texts(slices.Concat(without, with, []string{piece}))...),
 		s.writing(d, sought, texts([]string{text, text[:middle], text[middle:]})...))
 }
@@ -42,15 +44,23 @@ func (s *search) aroundPattern(d *draft, subject, operand term) drafts {
 	text, _ := whole.text()
 	pattern, _ := d.eval(operand).text()
 	matches := sample.Matches(pattern)
-	var near []string
+	var near, misses []string
 	for _, match := range matches[:min(len(matches), 2)] {
-		near = append(near, text+match, match+text, match+"!", "!"+match, match+"a", "a"+match, match+"-", "-"+match, match+".", "."+match)
+		near = append(near, text+match, match+text)
+		near = append(near, sample.Resized(match, len(text))...)
+		for _, junk := range []string{"a", "!", "-", "."} {
+			near = append(near, match+junk, junk+match)
+		}
 	}
-	// A text that matches already is varied first, since it may suit other rules too.
+	// A text that matches already is spoilt as little as can be, since it may suit other rules too.
 	if sample.IsMatch(pattern, text) {
-		near = append(sample.Variations(text), near...)
+		misses = sample.Variations(text)
+		for _, char := range "_.#%:@/*?A\t\u00e9" {
+			misses = append(misses, text+string(char), text[:len(text)/2]+string(char)+text[min(len(text)/2+1, len(text)):])
+		}
+		misses = slices.DeleteFunc(misses, func(miss string) bool { return sample.IsMatch(pattern, miss) })
 	}
-	return s.writing(d, whole, texts(slices.Concat(matches, near))...)
+	return s.writing(d, whole, texts(slices.Concat(misses[:min(len(misses), 8)], matches, near, misses[min(len(misses), 8):]))...)
 }
 
 // parsedTexts gives a function that parses text a sample of each form that it tells apart.
@@ -59,7 +69,7 @@ func parsedTexts(function string) []string {
 	case "url", "isURL":
 		return []string{
 			"https://example.com", "https://example.com/path", "https://example.com/", "http://example.com", "https://example.com:8443",
-			"https://example.com?a=b", "https://example.com/path?a=b", "https://example.com#a", "https://example.com/path#a",
+			"http://example.com:8080", "https://example.com?a=b", "https://example.com/path?a=b", "https://example.com#a", "https://example.com/path#a",
 			"https://user:secret@example.com/", "ftp://example.com", "https://", "https:///path", "/path", "https://example.com:a", "%",
 		}
 	case "ip", "isIP", "ip.isCanonical":

@@ -40,11 +40,24 @@ type part struct {
 	prefix, suffix string
 }
 
+// missing is the failure to read a place.
+type missing place
+
+func (m missing) Error() string { return "no such key: " + place(m).String() }
+
 func constant(v ref.Val) value { return value{Val: v} }
 
 func failure(format string, args ...any) value { return constant(types.NewErr(format, args...)) }
 
 func (v value) failed() bool { return types.IsError(v.Val) }
+
+// asFailure is the result of using a value that will not do.
+func (v value) asFailure() value {
+	if v.failed() {
+		return constant(v.Val)
+	}
+	return failure("a %s will not do", v.Type().TypeName())
+}
 
 func (v value) is(outcome bool) bool { return v.Val == types.Bool(outcome) }
 
@@ -77,7 +90,7 @@ func (d *draft) read(at place, asRule bool) value {
 	}
 	found, ok := d.get(at)
 	if !ok {
-		return value{Val: types.NewErr("no such key: %s", at), at: at}
+		return value{Val: types.WrapErr(missing(at)), at: at}
 	}
 	v := value{Val: types.DefaultTypeAdapter.NativeToValue(found), at: at}
 	if !asRule {
@@ -124,7 +137,7 @@ func (d *draft) child(of value, step ref.Val, asRule bool) value {
 	if indexer, ok := of.Val.(traits.Indexer); ok {
 		return constant(indexer.Get(step))
 	}
-	return failure("%v has no %v", of.Val, step)
+	return of.asFailure()
 }
 
 func asOptional(v value) value {
@@ -174,11 +187,27 @@ func listOf(items []value) value {
 // textAt gives the whole text at a value's place, and the range that the value stands for.
 func (d *draft) textAt(v value) (text string, within part) {
 	found, _ := d.get(v.at)
-	text, _ = found.(string)
+	if text, _ = found.(string); d.holdsBytes(v.at) {
+		data, _ := base64.StdEncoding.DecodeString(text)
+		text = string(data)
+	}
 	if v.part == nil || v.part.end > len(text) {
 		return text, part{end: len(text)}
 	}
 	return text, *v.part
+}
+
+// holdsBytes reports whether expressions see the text at a place decoded, as only a CRD's own rules do.
+func (d *draft) holdsBytes(at place) bool {
+	return d.subject.policy == nil && d.typeAt(at) != nil && d.typeAt(at).Format == "byte"
+}
+
+// setText is the reverse of textAt.
+func (d *draft) setText(at place, text string) *draft {
+	if d.holdsBytes(at) {
+		text = base64.StdEncoding.EncodeToString([]byte(text))
+	}
+	return d.set(at, text)
 }
 
 // derived places the result of a call on a text: at the piece of that text which it spells, or else at all of it.
@@ -231,14 +260,11 @@ func (d *draft) write(v value, wanted ref.Val) *draft {
 		return d.set(v.at, plain)
 	}
 	text, within := d.textAt(v)
-	if typ != nil && typ.Format == "byte" {
-		return d.set(v.at, base64.StdEncoding.EncodeToString([]byte(fmt.Sprint(plain))))
-	}
 	piece := strings.TrimSuffix(strings.TrimPrefix(fmt.Sprint(plain), within.prefix), within.suffix)
 	if within.missing {
 		piece = within.separator + piece
 	}
-	return d.set(v.at, text[:within.start]+piece+text[within.end:])
+	return d.setText(v.at, text[:within.start]+piece+text[within.end:])
 }
 
 // remove takes a value out of what holds it.
@@ -249,7 +275,7 @@ func (d *draft) remove(v value) *draft {
 		return d.set(v.at, absent{})
 	}
 	text, within := d.textAt(v)
-	return d.set(v.at, strings.TrimSuffix(text[:within.start], within.separator)+text[within.end:])
+	return d.setText(v.at, strings.TrimSuffix(text[:within.start], within.separator)+text[within.end:])
 }
 
 // asJSON spells a value as an object holds it, or gives nil if it cannot.

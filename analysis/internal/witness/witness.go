@@ -4,6 +4,7 @@ package witness
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
@@ -50,16 +51,20 @@ func Find(ctx context.Context, g *search.Generator, d diag.Diagnostic) *search.E
 	return nil
 }
 
+// marked is the innermost node that holds the finding's place, or nil.
+func (f finding) marked() (node *policy.Node) {
+	for n := range f.expression.Root.All() {
+		if f.expression.Location(n.Span).Span.Covers(f.Location.Span) {
+			node = n
+		}
+	}
+	return node
+}
+
 // failure makes the marked node fail, or one of the nodes just around it.
 func failure(f finding) *search.Example {
 	const tries = 3
-	var marked *policy.Node
-	for n := range f.expression.Root.All() {
-		if f.expression.Location(n.Span).Span.Covers(f.Location.Span) {
-			marked = n
-		}
-	}
-	for i := 0; marked != nil && i < tries; marked, i = marked.Parent, i+1 {
+	for marked, i := f.marked(), 0; marked != nil && i < tries; marked, i = marked.Parent, i+1 {
 		if example := f.generator.Find(f.ctx, search.Failing(f.expression, marked)); example != nil {
 			return example
 		}
@@ -69,15 +74,16 @@ func failure(f finding) *search.Example {
 
 // badPatch finds a patch that cannot be applied, or else one that takes away what the object had.
 func badPatch(f finding) *search.Example {
+	path, _ := f.marked().StringValue() // The library's error names the operation's path. One that is computed is "" here.
 	fails := func(example *search.Example) bool {
 		return slices.ContainsFunc(example.Trace.Evaluations(), func(run admission.Evaluation) bool {
-			return run.Node == f.expression.Node && run.Err != nil
+			return run.Node == f.expression.Node && run.Err != nil && strings.Contains(run.Err.Error(), path)
 		})
 	}
 	loses := func(example *search.Example) bool {
 		return slices.ContainsFunc(example.Trace.Result.Mutations, func(m admission.Mutation) bool {
 			return m.Rule == f.expression.Node && slices.ContainsFunc(objectdiff.Diff(m.Before, m.After), func(c objectdiff.Change) bool {
-				return c.Kind != objectdiff.Added
+				return c.Kind != objectdiff.Added && strings.HasPrefix(c.Path.Pointer().String(), path)
 			})
 		})
 	}

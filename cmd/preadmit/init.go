@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/preadmit/preadmit/analysis"
+	"github.com/preadmit/preadmit/internal/heapfloor"
 	"github.com/preadmit/preadmit/internal/newfile"
 	"github.com/preadmit/preadmit/internal/report"
 )
@@ -52,6 +53,7 @@ func (f *initFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	heapfloor.FavourSpeed()
 	output := f.output
 	if output == "-" && f.add {
 		output = ""

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/preadmit/preadmit/analysis"
+	"github.com/preadmit/preadmit/internal/heapfloor"
 	"github.com/preadmit/preadmit/internal/report"
 )
 
@@ -28,6 +29,7 @@ func (f *mutationFlags) measure(cmd *cobra.Command, snapshot *analysis.Snapshot,
 	if !f.show && f.minimum == 0 || len(runs) == 0 {
 		return nil
 	}
+	heapfloor.FavourSpeed()
 	var progress func(done, total int)
 	if report.IsTerminal(cmd.ErrOrStderr()) {
 		line := newProgressLine(cmd.ErrOrStderr())

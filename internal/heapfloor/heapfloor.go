@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"sync/atomic"
 )
 
 // firstPercent puts the first collection at 8 times the runtime's floor of 4 MB.
@@ -18,6 +19,18 @@ func init() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	usual := debug.SetGCPercent(firstPercent)
-	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+	later.Store(int32(debug.SetGCPercent(firstPercent)))
+	runtime.AddCleanup(new([32]byte), func(struct{}) { debug.SetGCPercent(int(later.Load())) }, struct{}{})
+}
+
+// later is the setting after the first collection.
+var later atomic.Int32
+
+// FavourSpeed lets the heap grow further between collections, for a command that makes much garbage and soon ends.
+func FavourSpeed() {
+	const percent = 300
+	if os.Getenv("GOGC") == "" {
+		later.Store(percent)
+		debug.SetGCPercent(percent)
+	}
 }

@@ -77,6 +77,18 @@ func Variations(text string) []string {
 	}
 }
 
+// OtherKey gives a key for a map that is not the given one.
+func OtherKey(typ *schema.Type, key any) string {
+	keys := []string{Name, "other"}
+	if elem := typ.Elem(); elem != nil && elem.Format == "quantity" {
+		keys = []string{"cpu", "memory"}
+	}
+	if key == keys[0] {
+		return keys[1]
+	}
+	return keys[0]
+}
+
 // otherMaps gives a map or an object one more entry, or another value in one.
 func otherMaps(typ *schema.Type, current map[string]any) (others []any) {
 	const most = 4
@@ -88,7 +100,7 @@ func otherMaps(typ *schema.Type, current map[string]any) (others []any) {
 		}
 	}
 	if typ == nil || typ.Kind == schema.Map || len(typ.Fields()) == 0 {
-		with(Name, typ.Elem())
+		with(OtherKey(typ, nil), typ.Elem())
 	}
 	for _, plain := range []bool{true, false} {
 		for _, field := range typ.Fields() {

@@ -18,6 +18,9 @@ type compiledPattern struct {
 
 var patterns = cache.New[string, compiledPattern](1024)
 
+// Regexp compiles a pattern once. It gives nil if that is not valid.
+func Regexp(pattern string) *regexp.Regexp { return compile(pattern).Regexp }
+
 // IsMatch reports whether a pattern finds a match in a text. One that is not valid finds none.
 func IsMatch(pattern, text string) bool {
 	if pattern == "" {

@@ -51,7 +51,8 @@ func distinctRules(subject *search.Subject) (rules []policy.Expression) {
 // cover adds to some examples until they meet each aim that can be met. It then drops those of the added ones
 // that later ones have made needless.
 func cover(ctx context.Context, g *search.Generator, fixed []*search.Example, aims []search.Aim) []*search.Example {
-	examples := slices.Clone(fixed)
+	const patience = 6
+	examples, missed := slices.Clone(fixed), map[*policy.Site]int{}
 	meeting := make([][]*search.Example, len(aims))
 	note := func(example *search.Example) {
 		for i, aim := range aims {
@@ -64,14 +65,19 @@ func cover(ctx context.Context, g *search.Generator, fixed []*search.Example, ai
 		note(example)
 	}
 	for i, aim := range aims {
-		if meeting[i] != nil || ctx.Err() != nil {
+		if meeting[i] != nil || ctx.Err() != nil || g.IsHopeless(aim) {
 			continue
 		}
-		if example := g.Find(ctx, aim); example != nil {
-			examples = append(examples, example)
-			if note(example); meeting[i] == nil {
-				meeting[i] = []*search.Example{example}
-			}
+		// Most of the time goes to aims that nothing meets, and an expression with several such has many.
+		aim.Brief = aim.IsMutant() && missed[aim.Expression.Site] >= patience
+		example := g.Find(ctx, aim)
+		if example == nil {
+			missed[aim.Expression.Site]++
+			continue
+		}
+		examples = append(examples, example)
+		if note(example); meeting[i] == nil {
+			meeting[i] = []*search.Example{example}
 		}
 	}
 	return slices.DeleteFunc(examples, func(example *search.Example) bool {

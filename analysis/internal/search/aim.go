@@ -21,6 +21,8 @@ type Aim struct {
 	Expression policy.Expression
 	// Accept may ask more of an example. It may be nil.
 	Accept func(*Example) bool
+	// Brief gives up sooner.
+	Brief bool
 
 	node    *policy.Node
 	outcome bool
@@ -54,6 +56,9 @@ func Failing(e policy.Expression, n *policy.Node) Aim {
 	return Aim{Expression: e, node: n, failing: true}
 }
 
+// IsMutant reports whether the aim is to tell a mutant.
+func (a Aim) IsMutant() bool { return a.fault != nil }
+
 // A link is a node on the way from the root of a rule down to an aim's node. The way may lead through variables.
 type link struct {
 	policy.Expression
@@ -86,7 +91,7 @@ func (s *Subject) routes(e policy.Expression, n *policy.Node) (routes [][]link) 
 // Find gives a request that meets an aim, and that breaks no other rule if it can help it. It gives nil if it finds none,
 // which does not prove that there is none.
 func (g *Generator) Find(ctx context.Context, aim Aim) *Example {
-	if g.isHopeless(aim) {
+	if g.IsHopeless(aim) {
 		return nil
 	}
 	subject, s := g.subjectOf(aim.Expression), g.newSearch(ctx)
@@ -107,7 +112,13 @@ func (g *Generator) Find(ctx context.Context, aim Aim) *Example {
 			}
 		}
 	}
-	found := s.anyOf(aimEfforts, starts)
+	// Where another rule refuses the request anyway, a slip within this one changes no verdict.
+	s.uncompromising = aim.fault != nil && aim.node != aim.Expression.Root
+	efforts := aimEfforts
+	if aim.Brief {
+		efforts = briefEfforts
+	}
+	found := s.anyOf(efforts, starts)
 	if found != nil && ctx.Err() == nil {
 		found = s.shrink(found)
 	}
@@ -119,8 +130,8 @@ func (g *Generator) Find(ctx context.Context, aim Aim) *Example {
 	return example
 }
 
-// isHopeless reports whether it is proved that no valid request meets an aim.
-func (g *Generator) isHopeless(aim Aim) bool {
+// IsHopeless reports whether it is proved that no valid request meets an aim.
+func (g *Generator) IsHopeless(aim Aim) bool {
 	never := func(outcome bool) bool {
 		return g.prover.Excludes(aim.Expression, coverage.Way{Node: aim.node, Outcome: outcome}, g.definitions)
 	}
@@ -149,7 +160,7 @@ func (s *search) aimAt(aim Aim, from *seed, rule term) {
 	}
 	s.confirm = func(d *draft) bool {
 		example := s.example(s.ctx, d)
-		if example == nil || !s.meets(example, aim, true) || aim.Accept != nil && !aim.Accept(example) {
+		if example == nil || !s.meets(example, aim) || aim.Accept != nil && !aim.Accept(example) {
 			return false
 		}
 		s.rules[d.digest()] = rule
@@ -304,11 +315,11 @@ func (s *search) onWayUp(parent term, child *policy.Node, aim Aim) []condition {
 // Meets reports whether an example does what an aim asks, in a way that its test case would notice.
 func (g *Generator) Meets(example *Example, aim Aim) bool {
 	g.evaluations, g.mostEvaluations = 0, aimEfforts[0].edits*evaluationsPerEdit
-	return g.meets(example, aim, false) && (aim.Accept == nil || aim.Accept(example))
+	return g.meets(example, aim) && (aim.Accept == nil || aim.Accept(example))
 }
 
-// meets takes a rule that turns false beside others for noticed only if asked to: the case must then list its violations.
-func (g *Generator) meets(example *Example, aim Aim, amongOthers bool) bool {
+// meets is Meets without Accept. A case notices any change if it breaks no rule, and else only a change in those that it breaks.
+func (g *Generator) meets(example *Example, aim Aim) bool {
 	e, runs := aim.Expression, example.runs
 	if !slices.ContainsFunc(runs, func(run admission.Evaluation) bool { return run.Node == e.Node }) {
 		return false
@@ -321,12 +332,10 @@ func (g *Generator) meets(example *Example, aim Aim, amongOthers bool) bool {
 	case aim.fault == nil:
 		return example.hits().Meets(e, coverage.Way{Node: aim.node, Outcome: aim.outcome})
 	}
-	broken := slices.DeleteFunc(slices.Clone(runs), func(run admission.Evaluation) bool {
-		return !run.Is(policy.Validation, policy.Rule) || !run.Broken()
-	})
+	breaksRule := slices.ContainsFunc(runs, func(run admission.Evaluation) bool { return run.Is(policy.Validation, policy.Rule) && run.Broken() })
 	return slices.ContainsFunc(runs, func(run admission.Evaluation) bool {
 		if run.Node != e.Node && (!e.Is(policy.Variable) || run.Node.Doc != e.Node.Doc) || run.Is(policy.Variable) ||
-			!coverage.Decides(run.Expression) || run.Err != nil {
+			!coverage.Decides(run.Expression) || run.Err != nil || breaksRule && run.Value != types.False {
 			return false
 		}
 		original := g.termOf(run, objectRoot)
@@ -339,7 +348,7 @@ func (g *Generator) meets(example *Example, aim Aim, amongOthers bool) bool {
 		case run.Is(policy.Rule) && run.Root.Mention("oldSelf") == nil && example.isRatcheted(original.self):
 			return would.failed()
 		}
-		return len(broken) == 0 || run.Value == types.False || (len(broken) > 1 || amongOthers) && would.is(false)
+		return true
 	})
 }
 

@@ -1,6 +1,8 @@
 package search
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -31,22 +33,28 @@ type draft struct {
 	grants []access // what the user may do
 
 	// These are computed when they are first needed.
-	variables map[variableKey]value
-	earlier   *root // the object without its status
+	recalled map[termKey]value
+	earlier  *root // the object without its status
 }
 
 // A root is one object of a draft.
 type root struct {
 	written map[string]any
-	digest  cache.Digest
-	// stored is what the server makes of it, once that has been asked.
-	stored  map[string]any
-	isKnown bool
+
+	// These are computed when they are first needed.
+	hash              cache.Digest
+	stored            map[string]any // what the server makes of it
+	isHashed, isKnown bool
 }
 
-func newRoot(written map[string]any) *root {
-	digest, _ := cache.DigestOf(written) // A value with no JSON is refused when it is decoded.
-	return &root{written: written, digest: digest}
+func newRoot(written map[string]any) *root { return &root{written: written} }
+
+func (r *root) digest() cache.Digest {
+	if !r.isHashed {
+		r.hash, _ = cache.DigestOf(r.written) // A value with no JSON is refused when it is decoded.
+		r.isHashed = true
+	}
+	return r.hash
 }
 
 func (d *draft) withRoot(name string, written map[string]any) *draft {
@@ -56,12 +64,12 @@ func (d *draft) withRoot(name string, written map[string]any) *draft {
 }
 
 func (d *draft) digest() cache.Digest {
-	parts := []any{d.index, d.grants}
+	parts := fmt.Append(nil, d.index, d.grants)
 	for _, name := range slices.Sorted(maps.Keys(d.roots)) {
-		parts = append(parts, name, d.roots[name].digest[:])
+		digest := d.roots[name].digest()
+		parts = append(append(parts, name...), digest[:]...)
 	}
-	digest, _ := cache.DigestOf(parts)
-	return digest
+	return sha256.Sum256(parts)
 }
 
 // root gives nil for an object that the request lacks. Until an update's old object is edited, it follows the new one.

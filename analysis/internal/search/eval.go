@@ -1,6 +1,7 @@
 package search
 
 import (
+	"math"
 	"slices"
 
 	"github.com/google/cel-go/common/functions"
@@ -79,7 +80,8 @@ func (t term) arg(i int) term { return t.term(t.Args[i]) }
 func (t term) target() term { return t.term(t.Target) }
 
 // operands are those of a call, with its target first.
-func (t term) operands() (operands []term) {
+func (t term) operands() []term {
+	operands := make([]term, 0, len(t.Args)+1)
 	if t.Target != nil {
 		operands = append(operands, t.target())
 	}
@@ -106,16 +108,45 @@ func (d *draft) definition(t term) (term, bool) {
 		return t.arg(0), true
 	}
 	if t.IsVariable() {
-		if variable, ok := d.generator.subjectOf(t.expression).variables[t.Name]; ok && variable.Site != t.expression.Site {
+		if variable, ok := d.generator.subjectOf(t.expression).variables[t.Name]; ok && variable.Node.Parent.Index < t.position() {
 			return scope{expression: variable, fault: t.fault}.term(variable.Root), true
 		}
 	}
 	return t, false
 }
 
-type variableKey struct {
+// position is that of a variable in its list. Any other expression comes after all of them.
+func (s scope) position() int {
+	if s.expression.Is(policy.Variable) {
+		return s.expression.Node.Parent.Index
+	}
+	return math.MaxInt
+}
+
+type termKey struct {
+	node  *policy.Node
 	site  *policy.Site
+	self  *any
 	fault *fault
+	bound *binding
+}
+
+// recall is eval for a term that is asked about again and again: a variable, or a condition of the search.
+func (d *draft) recall(t term) value {
+	key := termKey{node: t.Node, site: t.expression.Site, fault: t.fault, bound: t.bound}
+	if t.self != nil {
+		key.self = &t.self[0]
+	}
+	v, known := d.recalled[key]
+	if known {
+		return v
+	} else if d.recalled == nil {
+		d.recalled = map[termKey]value{}
+	}
+	if v = d.eval(t); d.generator.evaluations <= d.generator.mostEvaluations {
+		d.recalled[key] = v
+	}
+	return v
 }
 
 func (d *draft) eval(t term) value {
@@ -123,7 +154,7 @@ func (d *draft) eval(t term) value {
 		return failure("too much work")
 	}
 	if definition, ok := d.definition(t); ok && definition.expression.Site != t.expression.Site {
-		return d.variable(definition)
+		return d.recall(definition)
 	} else if ok {
 		return d.eval(definition)
 	}
@@ -165,18 +196,6 @@ func (t term) branch(condition bool) term {
 		return t.arg(1)
 	}
 	return t.arg(2)
-}
-
-func (d *draft) variable(definition term) value {
-	key := variableKey{definition.expression.Site, definition.fault}
-	if _, known := d.variables[key]; !known {
-		if d.variables == nil {
-			d.variables = map[variableKey]value{}
-		}
-		d.variables[key] = failure("the variable reads itself")
-		d.variables[key] = d.eval(definition)
-	}
-	return d.variables[key]
 }
 
 func (d *draft) ident(t term) value {
@@ -260,9 +279,12 @@ func (d *draft) literal(t term) value {
 }
 
 func (d *draft) call(t term) value {
-	var args []value
-	for _, operand := range t.operands() {
-		args = append(args, d.eval(operand))
+	args := make([]value, 0, 4)
+	if t.Target != nil {
+		args = append(args, d.eval(t.target()))
+	}
+	for i := range t.Args {
+		args = append(args, d.eval(t.arg(i)))
 	}
 	if len(args) == 0 {
 		return constant(invoke(t, nil))
@@ -333,7 +355,7 @@ func (d *draft) sum(t term, result ref.Val, left, right value) value {
 
 // invoke calls the server's own function.
 func invoke(t term, operands []value) (result ref.Val) {
-	var args []ref.Val
+	args := make([]ref.Val, 0, len(operands))
 	for _, operand := range operands {
 		if args = append(args, operand.Val); operand.failed() {
 			return operand.Val
@@ -348,8 +370,12 @@ func invoke(t term, operands []value) (result ref.Val) {
 	switch t.Name {
 	case operators.Equals, operators.NotEquals:
 		return types.Bool(types.Equal(args[0], args[1]) == types.Bool(t.Name == operators.Equals))
-	case "matches": // which would compile its pattern each time
-		return types.Bool(sample.IsMatch(args[1].Value().(string), args[0].Value().(string)))
+	case "matches": // These would compile their pattern each time.
+		return types.Bool(sample.Regexp(args[1].Value().(string)).MatchString(args[0].Value().(string)))
+	case "findAll":
+		if len(args) == 2 {
+			return types.NewStringList(types.DefaultTypeAdapter, sample.Regexp(args[1].Value().(string)).FindAllString(args[0].Value().(string), -1))
+		}
 	}
 	switch overload := overloadOf(t); {
 	case len(args) == 1 && overload.Unary != nil:

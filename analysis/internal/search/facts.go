@@ -38,7 +38,7 @@ func (e *Example) tellingPlaces() (changed, lacking []place) {
 	var read []place
 	if e.rule.Node != nil {
 		g.evaluations, g.onRead = 0, func(at place) { read = append(read, at) }
-		(&draft{seed: e.seed, roots: e.roots, grants: e.grants}).eval(e.rule) // with no variable known yet
+		(&draft{seed: e.seed, roots: e.roots, grants: e.grants}).eval(e.rule) // with nothing recalled
 		g.onRead = nil
 	}
 	differs := func(at place) bool {

@@ -111,6 +111,9 @@ func (s *search) grown(d *draft, t term) drafts {
 
 // appended adds items to the list at a place: like its last one, which may have been hard to get right, or new ones.
 func (s *search) appended(d *draft, at place, count int) drafts {
+	if !s.mayEdit(d, at) {
+		return these()
+	}
 	typ := d.typeAt(at)
 	found, _ := lookup(d.root(at[0].(string)).written, at[1:])
 	if found == nil {

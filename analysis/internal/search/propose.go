@@ -13,6 +13,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/sample"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
 )
 
 // mostSteps is how many edits one test may take, as when a field must be there before it can be compared.
@@ -152,7 +153,7 @@ func (s *search) proposals(d *draft, whole term) drafts {
 
 // replaced gives a place other values, or none.
 func (s *search) replaced(d *draft, v value) drafts {
-	if v.at == nil || len(v.at) < 2 || d.isFixed(v.at) {
+	if !s.mayEdit(d, v.at) {
 		return these()
 	}
 	if text, isText := v.text(); isText && v.part != nil {
@@ -170,12 +171,18 @@ func (s *search) replaced(d *draft, v value) drafts {
 	if _, isList := current.([]any); isList {
 		return chain(s.appended(d, v.at, 1), ways)
 	}
+	// The server drops a map that is left empty, so a key may have to give way to another.
+	if holder, key := v.at[:len(v.at)-1], v.at[len(v.at)-1]; isSet && sizeOf(d.read(holder, false)) == 1 {
+		if typ := d.typeAt(holder); typ != nil && typ.Kind == schema.Map {
+			return chain(ways, s.allowed(d, d.set(holder, map[string]any{sample.OtherKey(typ, key): current})))
+		}
+	}
 	return ways
 }
 
 // writing tries each of some values.
 func (s *search) writing(d *draft, v value, values ...ref.Val) drafts {
-	if v.at == nil || len(v.at) < 2 || d.isFixed(v.at) {
+	if !s.mayEdit(d, v.at) {
 		return these()
 	}
 	return each(slices.Values(values), func(wanted ref.Val) drafts { return s.allowed(d, d.write(v, wanted)) })

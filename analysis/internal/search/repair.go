@@ -48,7 +48,7 @@ func both(d *draft, a, b condition) drafts {
 // is says that a term has an outcome.
 func (s *search) is(t term, outcome bool) condition {
 	return condition{
-		holds:   func(d *draft) bool { return d.eval(t).is(outcome) },
+		holds:   func(d *draft) bool { return d.recall(t).is(outcome) },
 		repairs: func(d *draft) drafts { return s.turn(d, t, outcome) },
 	}
 }
@@ -160,7 +160,7 @@ func (s *search) differs(n *policy.Node, in scope, f *fault) condition {
 	original := in.term(n)
 	in.fault = f
 	faulty := in.term(n)
-	holds := func(d *draft) bool { return f.shows(d.eval(original), d.eval(faulty)) }
+	holds := func(d *draft) bool { return f.shows(d.recall(original), d.recall(faulty)) }
 	return condition{holds, func(d *draft) drafts {
 		if now := d.eval(original); !now.failed() && now.Type() != types.BoolType {
 			return inTurn(s.adjusted(d, original, holds, mostSteps), s.adjusted(d, faulty, holds, mostSteps))

@@ -77,7 +77,7 @@ type Subject struct {
 func New(cluster *admission.Cluster, namespace string, known ...Known) *Generator {
 	g := &Generator{
 		cluster: cluster, namespace: cmp.Or(namespace, "default"), known: known, listed: listedIn(cluster), byRoot: map[*source.Node]*Subject{},
-		stored: cache.New[cache.Digest, map[string]any](4096), traces: cache.New[cache.Digest, *admission.Trace](512),
+		stored: cache.New[cache.Digest, map[string]any](4096), traces: cache.New[cache.Digest, *admission.Trace](128),
 	}
 	var definitions []*source.Document
 	for _, doc := range g.listed {
@@ -140,7 +140,7 @@ func (g *Generator) Mutates() bool {
 
 func (g *Generator) asStored(r *root) map[string]any {
 	if !r.isKnown {
-		r.isKnown, r.stored = true, g.stored.GetOrCompute(r.digest, func() map[string]any {
+		r.isKnown, r.stored = true, g.stored.GetOrCompute(r.digest(), func() map[string]any {
 			stored, _ := g.cluster.AsStored(r.written, g.namespace) // What cannot be decoded is nil.
 			return stored
 		})

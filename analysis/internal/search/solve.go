@@ -25,14 +25,15 @@ type effort struct {
 
 var (
 	baselineEfforts = []effort{{edits: 1500, editsEach: 1000}, {edits: 4000, editsEach: 2000, undos: 3, editsParams: true}}
-	aimEfforts      = []effort{{edits: 900, editsEach: 300}, {edits: 1500, editsEach: 600, undos: 2, editsParams: true}}
+	aimEfforts      = []effort{{edits: 400, editsEach: 200}, {edits: 600, editsEach: 300, undos: 2, editsParams: true}}
+	briefEfforts    = []effort{{edits: 100, editsEach: 100}, {edits: 150, editsEach: 150, undos: 2, editsParams: true}}
 )
 
 const (
 	// evaluationsPerEdit is how many nodes a pass may evaluate, for each edit that it may make.
-	evaluationsPerEdit = 2000
-	// runCost is what a run of the evaluator counts for, in edits.
-	runCost = 2
+	evaluationsPerEdit = 250
+	// runCost is what a run of the evaluator counts for, in edits, before a CRD's rules are added.
+	runCost = 3
 )
 
 // A search looks for one request.
@@ -45,6 +46,9 @@ type search struct {
 	tolerated map[instance]tolerance
 	// rules has the rule by which each confirmed draft meets the aim.
 	rules map[cache.Digest]term
+
+	// uncompromising is set if a request that breaks other rules too is of no use.
+	uncompromising bool
 
 	effort
 	spent, limit int
@@ -106,19 +110,24 @@ func (s *search) allowed(from, edited *draft) drafts {
 		if edited == nil || s.exhausted() {
 			return these()
 		}
+		if !s.editsParams && slices.ContainsFunc(s.params, func(p *param) bool { return from.roots[p.root] != edited.roots[p.root] }) {
+			return these()
+		}
 		changed := len(from.grants) != len(edited.grants)
 		for name, r := range edited.roots {
-			if before := from.root(name); before == nil || before.digest != r.digest {
-				if changed = true; !s.editsParams && slices.ContainsFunc(s.params, func(p *param) bool { return p.root == name }) {
-					return these()
-				}
-			}
+			before := from.root(name)
+			changed = changed || before == nil || before != r && before.digest() != r.digest()
 		}
 		if s.spent++; !changed || !edited.decodes() {
 			return these()
 		}
 		return these(edited)
 	})
+}
+
+// mayEdit spares the work of making edits that would not be allowed.
+func (s *search) mayEdit(d *draft, at place) bool {
+	return len(at) > 1 && !d.isFixed(at) && (s.editsParams || !slices.ContainsFunc(s.params, func(p *param) bool { return p.root == at[0] }))
 }
 
 // anyOf solves from each starting point in turn, with growing effort. If every solution breaks another rule, it gives
@@ -222,15 +231,18 @@ func (s *search) settle(d *draft, conditions []condition, undos int) *draft {
 		return d
 	case len(obstacles) == 0:
 		return nil
-	case confirmed && (s.nearest == nil || len(obstacles) < len(s.nearest.obstacles)):
+	case confirmed && !s.uncompromising && (s.nearest == nil || len(obstacles) < len(s.nearest.obstacles)):
 		s.nearest = &compromise{d, conditions, obstacles, s.confirm, maps.Clone(s.tolerated)}
 	}
 	return s.overcome(d, obstacles[0], conditions, undos)
 }
 
 func (s *search) run(d *draft) *admission.Trace {
-	s.spent += runCost
-	return s.examine(s.ctx, d)
+	trace := s.examine(s.ctx, d)
+	if s.spent += runCost; trace != nil {
+		s.spent += len(trace.Rules) / 2
+	}
+	return trace
 }
 
 func (s *search) overcome(d *draft, o obstacle, conditions []condition, undos int) *draft {

@@ -93,7 +93,7 @@ func (d *draft) read(at place, asRule bool) value {
 		return value{Val: types.WrapErr(missing(at)), at: at}
 	}
 	v := value{Val: types.DefaultTypeAdapter.NativeToValue(found), at: at}
-	if !asRule {
+	if _, isText := found.(string); !asRule || !isText && v.Type() != types.IntType {
 		return v
 	}
 	switch typ := d.typeAt(at); {

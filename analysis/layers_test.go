@@ -25,8 +25,9 @@ var restricted = map[string]string{
 	`^go\.lsp\.dev/`: "lsp",
 	`/cobra$`:        "preadmit",
 	`/golang-lru/`:   "cache",
-	`/cel-go/`:       "query check flow cost ocm dra scaffold coverage explain admission model crd interpret secret policy",
-	`^k8s\.io/`: "query check flow cost ocm fleet dra kaptest scaffold olm apiserver suite eval admission model crd kube interpret " +
+	`/cel-go/`:       "query check flow cost ocm dra search mutate mutant coverage explain admission model crd interpret secret policy",
+	`^k8s\.io/`: "query check flow cost ocm fleet dra kaptest scaffold witness search sample olm apiserver suite eval admission model " +
+		"crd kube interpret " +
 		"policy schema source objectdiff",
 }
 

@@ -128,7 +128,9 @@ func (t mutationTarget) try(ctx context.Context, cases []*mutate.Case, report *M
 		}
 		if examples[example] == nil {
 			found = append(found, example)
-			examples[example] = exampleOf(ctx, t.generator, example, func(doc *source.Document) bool { return doc.File == t.subject.Doc.File })
+			examples[example] = exampleOf(ctx, t.generator, example, func(doc *source.Document) bool {
+				return doc.File == t.subject.Doc.File
+			})
 		}
 		report.Survivors = append(report.Survivors, Survivor{fault.Location(), fault.Change, examples[example]})
 	}

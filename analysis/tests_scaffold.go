@@ -71,7 +71,8 @@ func (s *Snapshot) MissingCases(ctx context.Context, policyPath, output string) 
 		return newTestFile(path, text), nil
 	}
 	if failing := tests.failing; failing != nil {
-		return nil, fmt.Errorf("%s: the case %q does not pass, so it is not known what the tests lack: mend it first", failing.Label, failing.Name)
+		return nil, fmt.Errorf("%s: the case %q does not pass, so it is not known what the tests lack: mend it first",
+			failing.Label, failing.Name)
 	}
 	examples, err := tests.Lacking(ctx)
 	if err != nil {

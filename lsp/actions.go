@@ -80,7 +80,9 @@ func (c *converter) quickFixes(ctx context.Context, path string, near actionRang
 		}
 		if analysis.CanShow(d) {
 			// The search starts only once this is chosen.
-			add := lens{command: commandAddExample, argument: selection{URI: c.uriOf(path), Code: string(d.Code), Range: c.rangeOf(d.Location)}}
+			add := lens{
+				command: commandAddExample, argument: selection{URI: c.uriOf(path), Code: string(d.Code), Range: c.rangeOf(d.Location)},
+			}
 			actions = append(actions, protocol.CodeAction{
 				Title: addExampleTitle, Kind: new(protocol.CodeActionKindQuickFix),
 				Diagnostics: []protocol.Diagnostic{c.diagnostic(d)}, Command: add.toCommand(addExampleTitle),

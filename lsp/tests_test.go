@@ -252,6 +252,50 @@ func TestALensWritesAFirstTest(t *testing.T) {
 	}
 }
 
+// acceptEdit applies the one edit that the server has asked for, and saves the file.
+func (e *editor) acceptEdit(name string) {
+	e.t.Helper()
+	asked := e.got(protocol.MethodWorkspaceApplyEdit)
+	if len(asked) != 1 {
+		e.t.Fatalf("the server asked for %d edits", len(asked))
+	}
+	var params protocol.ApplyWorkspaceEditParams
+	check(e.t, protocol.Unmarshal([]byte(asked[0]), &params))
+	e.apply(&params.Edit)
+	e.save(name)
+}
+
+func startWithEdits(t *testing.T) *editor {
+	e := connect(t, workspace(t))
+	e.answer(protocol.MethodWorkspaceApplyEdit, object{"applied": true})
+	e.initialize(object{"capabilities": object{"workspace": object{"applyEdit": true}}})
+	e.open(policyFile)
+	e.open(testsFile)
+	return e
+}
+
+func TestALensAddsTheCasesThatAreMissing(t *testing.T) {
+	e := startWithEdits(t)
+	e.replace(policyFile, "  validations:\n", "  validations:\n    - expression: object.metadata.name != 'reserved'\n")
+	e.save(policyFile)
+	e.replace(testsFile, "cases:\n", "cases: # not saved yet\n")
+	e.click(policyFile, "Add missing cases")
+	e.acceptEdit(testsFile)
+	e.index(testsFile, "# not saved yet")
+	e.index(testsFile, "with metadata.name reserved")
+	e.wantLens(policyFile, "coverage 100%")
+}
+
+func TestAnActionAddsAnExampleOfAWarning(t *testing.T) {
+	e := startWithEdits(t)
+	e.replace(policyFile, "  validations:\n", "  validations:\n    - expression: object.spec.template.spec.hostname != 'root'\n")
+	e.save(policyFile)
+	e.runAction(policyFile, "hostname", "Add as a test case")
+	e.acceptEdit(testsFile)
+	e.index(testsFile, "# Shows unguarded-field.")
+	e.wantLens(testsFile, "✓ passed: error by")
+}
+
 func TestTestsReadNothingOutsideTheWorkspace(t *testing.T) {
 	e := connect(t, workspace(t))
 	check(t, os.Rename(e.path(fixtureFile), e.path("../"+fixtureFile)))

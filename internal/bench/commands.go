@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -82,6 +83,20 @@ func (b *bench) lint() {
 	timings := b.race(append([]string{"taskset", "-c", "0,1"}, lint...), append([]string{"taskset", "-c", "0"}, lint...))
 	row("`lint --no-tests`, OpenShift's CRDs, 2 cores",
 		timings[0].String(), "1 core: "+timings[1].String(), ratio(timings[0].wall, timings[1].wall))
+}
+
+// initTests times each of Kubescape's policies once, and the largest CRD at hand.
+func (b *bench) initTests() {
+	command := func(path string) []string { return []string{b.preadmit, "init", path, "--output", "-"} }
+	var walls []time.Duration
+	for _, test := range must(filepath.Glob(filepath.Join(b.shared, "corpus", "kubescape", "*.test.yaml"))) {
+		args, start := command(strings.TrimSuffix(test, ".test.yaml")+".yaml"), time.Now()
+		check(exec.Command(args[0], args[1:]...).Run())
+		walls = append(walls, time.Since(start))
+	}
+	row("`init`, the median of Kubescape's policies", ms(percentile(walls, 50)), "the slowest: "+ms(slices.Max(walls)), "")
+	routes := must(filepath.Glob(filepath.Join(b.shared, "corpus", "gateway-api", "crds", "*_httproutes.yaml")))
+	row("`init`, the HTTPRoute CRD", b.race(command(routes[0]))[0].String(), "", "")
 }
 
 // scale compares each sort of input with ten times as much of it.

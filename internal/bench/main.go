@@ -30,7 +30,7 @@ func main() {
 	flag.StringVar(&b.yamlServer, "yaml-language-server", "", "path of yaml-language-server, to compare with")
 	flag.StringVar(&b.shared, "shared", "../shared", "the folder with the corpora and the workload writer")
 	flag.IntVar(&b.runs, "runs", 11, "how often each command is timed")
-	only := flag.String("only", "", "run only the parts that match this `regexp`: test, lint, editor, scale")
+	only := flag.String("only", "", "run only the parts that match this `regexp`: test, lint, init, editor, scale")
 	flag.Parse()
 	for _, path := range []*string{&b.preadmit, &b.kaptest, &b.kat, &b.yamlServer, &b.shared} {
 		if *path != "" {
@@ -44,7 +44,7 @@ func main() {
 	for _, part := range []struct {
 		name string
 		run  func()
-	}{{"test", b.tests}, {"lint", b.lint}, {"editor", b.editor}, {"scale", b.scale}} {
+	}{{"test", b.tests}, {"lint", b.lint}, {"init", b.initTests}, {"editor", b.editor}, {"scale", b.scale}} {
 		if must(regexp.MatchString(*only, part.name)) {
 			part.run()
 		}

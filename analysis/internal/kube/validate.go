@@ -91,7 +91,8 @@ func ValidateObject(ctx context.Context, group string, strategy rest.RESTUpdateS
 		handwritten := struct{ rest.RESTCreateStrategy }{strategy.(rest.RESTCreateStrategy)}
 		return withDeclared(ctx, group, strategy, object, nil, rest.ValidateCreate(ctx, object, handwritten))
 	}
-	return withDeclared(ctx, group, strategy, object, old, rest.ValidateUpdate(ctx, object, old, struct{ rest.RESTUpdateStrategy }{strategy}))
+	return withDeclared(ctx, group, strategy, object, old,
+		rest.ValidateUpdate(ctx, object, old, struct{ rest.RESTUpdateStrategy }{strategy}))
 }
 
 // withDeclared adds the errors of a kind's declarative validation to those of its handwritten one.

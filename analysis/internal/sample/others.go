@@ -150,17 +150,20 @@ func unused(value any, typ *schema.Type, taken []any) any {
 	if isFree(value) {
 		return value
 	}
-	for n := 2; n <= len(taken)+2; n++ {
-		var numbered []any
-		switch value := value.(type) {
-		case int64:
-			numbered = []any{value + int64(n) - 1}
-		case string:
-			suffix := strconv.Itoa(n)
-			numbered = []any{strings.TrimRight(value, "0123456789") + suffix, value[:max(len(value)-len(suffix), 0)] + suffix}
-		}
-		if i := slices.IndexFunc(numbered, isFree); i >= 0 {
-			return numbered[i]
+	for _, keepsLength := range []bool{false, true} {
+		for n := 2; n <= len(taken)+2; n++ {
+			numbered, suffix := value, strconv.Itoa(n)
+			switch value := value.(type) {
+			case int64:
+				numbered = value + int64(n) - 1
+			case string:
+				if numbered = strings.TrimRight(value, "0123456789") + suffix; keepsLength {
+					numbered = value[:max(len(value)-len(suffix), 0)] + suffix
+				}
+			}
+			if isFree(numbered) {
+				return numbered
+			}
 		}
 	}
 	others := Others(typ, value)

@@ -62,3 +62,4 @@ externalName: example.com
 HTTPIngressPath: {path: /, pathType: Prefix, backend: &backend {service: {name: example, port: {number: 80}}}}
 IngressBackend: *backend
 IngressTLS: {hosts: [example.com]}
+MicroTime: "2030-01-01T00:00:00.000000Z"

@@ -103,11 +103,13 @@ func (t *Existing) Append(ctx context.Context, examples []*search.Example, remar
 		edits = list.AppendLines("\n" + w.cases(ctx, examples))
 	} else {
 		w.anchors = nil
-		cases, _ := source.InOrder(list.Value(), list).([]any)
+		var cases []any
 		for _, example := range examples {
 			cases = append(cases, w.fields(ctx, example))
 		}
-		edits = doc.Root.SetField("cases", cases)
+		if edits = list.AppendInFlow(cases); edits == nil {
+			edits = doc.Root.SetField("cases", cases)
+		}
 	}
 	text := source.Apply(doc.File.Text, edits)
 	if err := onlyAppends(doc, text, len(examples)); err != nil {

@@ -84,7 +84,8 @@ func patchBetween(base, object map[string]any) any {
 
 	var plain, ordered []any
 	for _, change := range objectdiff.Diff(base, object) {
-		verb := map[objectdiff.Kind]string{objectdiff.Added: "add", objectdiff.Modified: "replace", objectdiff.Removed: "remove"}[change.Kind]
+		verb := map[objectdiff.Kind]string{objectdiff.Added: "add", objectdiff.Modified: "replace",
+			objectdiff.Removed: "remove"}[change.Kind]
 		operation := map[string]any{"op": verb, "path": change.Path.Pointer().String()}
 		if change.Kind != objectdiff.Removed {
 			operation["value"] = change.New

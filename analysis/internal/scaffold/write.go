@@ -41,7 +41,8 @@ func (d *draft) header() source.Ordered {
 // The remark, if any, goes above each.
 func (b *Bench) NewFile(ctx context.Context, examples []*search.Example, remark string) string {
 	w := &writer{
-		mutates: b.Mutates(), names: map[string]bool{}, anchors: &anchors{taken: map[string]bool{}}, defaults: map[string]any{}, remark: remark,
+		mutates: b.Mutates(), names: map[string]bool{}, anchors: &anchors{taken: map[string]bool{}},
+		defaults: map[string]any{}, remark: remark,
 	}
 	file := *b.draft
 	for _, example := range examples {

@@ -332,7 +332,9 @@ func (g *Generator) meets(example *Example, aim Aim) bool {
 	case aim.fault == nil:
 		return example.hits().Meets(e, coverage.Way{Node: aim.node, Outcome: aim.outcome})
 	}
-	breaksRule := slices.ContainsFunc(runs, func(run admission.Evaluation) bool { return run.Is(policy.Validation, policy.Rule) && run.Broken() })
+	breaksRule := slices.ContainsFunc(runs, func(run admission.Evaluation) bool {
+		return run.Is(policy.Validation, policy.Rule) && run.Broken()
+	})
 	return slices.ContainsFunc(runs, func(run admission.Evaluation) bool {
 		if run.Node != e.Node && (!e.Is(policy.Variable) || run.Node.Doc != e.Node.Doc) || run.Is(policy.Variable) ||
 			!coverage.Decides(run.Expression) || run.Err != nil || breaksRule && run.Value != types.False {

@@ -374,7 +374,8 @@ func invoke(t term, operands []value) (result ref.Val) {
 		return types.Bool(sample.Regexp(args[1].Value().(string)).MatchString(args[0].Value().(string)))
 	case "findAll":
 		if len(args) == 2 {
-			return types.NewStringList(types.DefaultTypeAdapter, sample.Regexp(args[1].Value().(string)).FindAllString(args[0].Value().(string), -1))
+			return types.NewStringList(types.DefaultTypeAdapter,
+				sample.Regexp(args[1].Value().(string)).FindAllString(args[0].Value().(string), -1))
 		}
 	}
 	switch overload := overloadOf(t); {

@@ -55,7 +55,9 @@ func (e *Example) Instead(ctx context.Context, request admission.Request, title 
 	if err != nil || len(trace.Invalid) > 0 {
 		return nil
 	}
-	return &Example{Request: request, Cluster: e.Cluster, Trace: trace, Base: e.Base, Title: title, draft: e.draft, runs: trace.Evaluations()}
+	return &Example{
+		Request: request, Cluster: e.Cluster, Trace: trace, Base: e.Base, Title: title, draft: e.draft, runs: trace.Evaluations(),
+	}
 }
 
 // World gives the cluster that the request was put to.

@@ -159,7 +159,7 @@ func valueFor(node *policy.Node, typ *schema.Type) any {
 	case typ != nil && typ.Kind != schema.String:
 		return sample.Value(typ)
 	case isCallOf(use, "int", "uint", "double", "quantity"):
-		return "1"
+		return "10"
 	case isCallOf(use, "bool"):
 		return "true"
 	case isCallOf(use, "duration"):
@@ -170,7 +170,7 @@ func valueFor(node *policy.Node, typ *schema.Type) any {
 		isCallOf(use, operators.In) && use.Args[1] == node:
 		return []any{sample.Name}
 	case isCallOf(use, operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals):
-		return int64(1)
+		return int64(10)
 	case isCallOf(use, operators.LogicalNot, operators.LogicalAnd, operators.LogicalOr):
 		return true
 	}

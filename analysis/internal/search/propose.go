@@ -38,7 +38,7 @@ func (s *search) adjusted(d *draft, t term, wanted func(*draft) bool, steps int)
 				if !yield(next) {
 					return
 				}
-			} else if after := next.eval(t); before.failed() && (!after.failed() || after.Value().(error).Error() != before.Value().(error).Error()) {
+			} else if before.failed() && before.cause() != next.eval(t).cause() {
 				note(next)
 			}
 		}

@@ -51,7 +51,8 @@ func policySeeds(catalog *schema.Catalog, subject *Subject) (seeds []*seed) {
 				for _, operation := range model.Operations {
 					isSame := func(s *seed) bool { return s.GVR() == r.GVR() && s.Subresource == r.Subresource }
 					isKnown := slices.ContainsFunc(seeds, func(s *seed) bool { return isSame(s) && s.operation == operation })
-					if !isKnown && slices.Contains(r.Operations, operation) && rule.HasOperation(operation) && wider.HasOperation(operation) {
+					if !isKnown && slices.Contains(r.Operations, operation) &&
+						rule.HasOperation(operation) && wider.HasOperation(operation) {
 						seeds = append(seeds, &seed{
 							Resource: r, operation: operation, name: rule.At("resourceNames", 0).Str(), guessed: guessed,
 							typical: !slices.ContainsFunc(seeds, isSame) || readsOld && operation == "UPDATE",
@@ -80,7 +81,9 @@ func (s *seed) rank() int {
 func matchedResources(catalog *schema.Catalog, rule model.Rule, named []string) (matched []*schema.Resource, guessed bool) {
 	groups, versions, entries := rule.Groups(), rule.Versions(), rule.Get("resources").Strings()
 	for _, entry := range entries {
-		candidates := slices.DeleteFunc(rule.Resources(catalog, entry), func(r *schema.Resource) bool { return len(r.Operations) == 0 || model.IsExempt(r) })
+		candidates := slices.DeleteFunc(rule.Resources(catalog, entry), func(r *schema.Resource) bool {
+			return len(r.Operations) == 0 || model.IsExempt(r)
+		})
 		slices.SortStableFunc(candidates, func(a, b *schema.Resource) int {
 			return cmp.Or(familiarity(b)-familiarity(a), strings.Compare(a.Group, b.Group), strings.Compare(a.Path(), b.Path()),
 				version.CompareKubeAwareVersionStrings(b.Version, a.Version))

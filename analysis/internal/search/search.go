@@ -76,7 +76,8 @@ type Subject struct {
 // Where it can make no request that is admitted, it starts from those that are known.
 func New(cluster *admission.Cluster, namespace string, known ...Known) *Generator {
 	g := &Generator{
-		cluster: cluster, namespace: cmp.Or(namespace, "default"), known: known, listed: listedIn(cluster), byRoot: map[*source.Node]*Subject{},
+		cluster: cluster, namespace: cmp.Or(namespace, "default"), known: known,
+		listed: listedIn(cluster), byRoot: map[*source.Node]*Subject{},
 		stored: cache.New[cache.Digest, map[string]any](4096), traces: cache.New[cache.Digest, *admission.Trace](128),
 	}
 	var definitions []*source.Document

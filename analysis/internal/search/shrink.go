@@ -31,6 +31,9 @@ func (s *search) shrink(d *draft) *draft {
 		if was, existed := lookup(base.root(at[0].(string)).written, at[1:]); existed {
 			original = was
 		}
+		if now, _ := lookup(d.roots[at[0].(string)].written, at[1:]); isEmpty(now) {
+			original = absent{} // That reads better, where it means the same.
+		}
 		smaller := d.set(at, original)
 		if smaller == nil {
 			continue
@@ -90,10 +93,18 @@ func (d *draft) nextEdit(base *draft, tried map[string]bool) (at place, found bo
 			continue
 		}
 		for _, change := range objectdiff.Diff(base.root(name).written, d.roots[name].written) {
-			if at, found = within(append(place{name}, change.Path...), change.New); found {
+			changed := append(place{name}, change.Path...)
+			if holder, _ := lookup(d.roots[name].written, change.Path[:len(change.Path)-1]); isEmpty(holder) && tried[changed.String()] {
+				changed = changed[:len(changed)-1]
+			}
+			if at, found = within(changed, change.New); found {
 				return at, true
 			}
 		}
 	}
 	return nil, false
+}
+
+func isEmpty(value any) bool {
+	return objectdiff.Equal(value, []any{}) || objectdiff.Equal(value, map[string]any{})
 }

@@ -127,7 +127,8 @@ func (s *search) allowed(from, edited *draft) drafts {
 
 // mayEdit spares the work of making edits that would not be allowed.
 func (s *search) mayEdit(d *draft, at place) bool {
-	return len(at) > 1 && !d.isFixed(at) && (s.editsParams || !slices.ContainsFunc(s.params, func(p *param) bool { return p.root == at[0] }))
+	return len(at) > 1 && !d.isFixed(at) &&
+		(s.editsParams || !slices.ContainsFunc(s.params, func(p *param) bool { return p.root == at[0] }))
 }
 
 // anyOf solves from each starting point in turn, with growing effort. If every solution breaks another rule, it gives

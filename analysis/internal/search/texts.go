@@ -34,6 +34,9 @@ func (s *search) aroundPiece(d *draft, call, subject, operand term) drafts {
 		with = slices.Concat(after, inside, before)
 	}
 	without := []string{strings.ReplaceAll(text, piece, ""), strings.ReplaceAll(text, piece, strings.Repeat("a", len(piece)))}
+	if host, isHost := strings.CutSuffix(piece, "/"); isHost && strings.Contains(host, ".") {
+		without = slices.Insert(without, 0, strings.Replace(text, piece, host+".example.net/", 1))
+	}
 	return chain(s.writing(d, whole, texts(slices.Concat(without, with, []string{piece}))...),
 		s.writing(d, sought, texts([]string{text, text[:middle], text[middle:]})...))
 }
@@ -69,13 +72,16 @@ func parsedTexts(function string) []string {
 	case "url", "isURL":
 		return []string{
 			"https://example.com", "https://example.com/path", "https://example.com/", "http://example.com", "https://example.com:8443",
-			"http://example.com:8080", "https://example.com?a=b", "https://example.com/path?a=b", "https://example.com#a", "https://example.com/path#a",
+			"http://example.com:8080", "https://example.com?a=b", "https://example.com/path?a=b",
+			"https://example.com#a", "https://example.com/path#a",
 			"https://user:secret@example.com/", "ftp://example.com", "https://", "https:///path", "/path", "https://example.com:a", "%",
 		}
 	case "ip", "isIP", "ip.isCanonical":
 		return []string{"192.0.2.1", "2001:db8::1", "192.0.2.2", "10.0.0.1", "127.0.0.1", "0.0.0.0", "2001:DB8::1", "fe80::1", "224.0.0.1"}
 	case "cidr", "isCIDR":
-		return []string{"192.0.2.0/24", "2001:db8::/64", "198.51.100.0/24", "10.0.0.0/8", "192.0.2.1/24", "192.0.2.0/31", "0.0.0.0/0", "::/0"}
+		return []string{
+			"192.0.2.0/24", "2001:db8::/64", "198.51.100.0/24", "10.0.0.0/8", "192.0.2.1/24", "192.0.2.0/31", "0.0.0.0/0", "::/0",
+		}
 	case "quantity", "isQuantity":
 		return []string{"1", "500m", "1Gi", "0"}
 	case "duration":

@@ -120,7 +120,9 @@ func (d *draft) roles() (objects []map[string]any) {
 		}
 		name := fmt.Sprint("grant-", i+1)
 		objects = append(objects,
-			map[string]any{"apiVersion": group + "/v1", "kind": "ClusterRole", "metadata": map[string]any{"name": name}, "rules": []any{rule}},
+			map[string]any{
+				"apiVersion": group + "/v1", "kind": "ClusterRole", "metadata": map[string]any{"name": name}, "rules": []any{rule},
+			},
 			map[string]any{
 				"apiVersion": group + "/v1", "kind": "ClusterRoleBinding", "metadata": map[string]any{"name": name},
 				"roleRef":  map[string]any{"apiGroup": group, "kind": "ClusterRole", "name": name},

@@ -51,6 +51,14 @@ func failure(format string, args ...any) value { return constant(types.NewErr(fo
 
 func (v value) failed() bool { return types.IsError(v.Val) }
 
+// cause is "" for a value that has not failed.
+func (v value) cause() string {
+	if err, failed := v.Val.(*types.Err); failed {
+		return err.Error()
+	}
+	return ""
+}
+
 // asFailure is the result of using a value that will not do.
 func (v value) asFailure() value {
 	if v.failed() {

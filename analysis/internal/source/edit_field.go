@@ -63,11 +63,16 @@ func (n *Node) endsInOpenScalar() bool {
 	return strings.Contains(header, "+") || !strings.Contains(header, "-") && lineEnd(text, last.Span.End) == len(text)
 }
 
-func (n *Node) setFlowField(old *Node, key string, value any) Edit {
-	name, text := formatString(key, true), formatFlow(value, true)
-	if doc := n.Doc.File.Text[n.Doc.Span.Start:n.Doc.Span.End]; json.Valid([]byte(doc)) {
-		name, text = formatJSON(key), formatJSON(value)
+// spellInFlow keeps a document that is JSON so.
+func (n *Node) spellInFlow(value any) string {
+	if json.Valid([]byte(n.Doc.File.Text[n.Doc.Span.Start:n.Doc.Span.End])) {
+		return formatJSON(value)
 	}
+	return formatFlow(value, true)
+}
+
+func (n *Node) setFlowField(old *Node, key string, value any) Edit {
+	name, text := n.spellInFlow(key), n.spellInFlow(value)
 	if old != nil {
 		return Edit{Span{old.Key.Span.End, old.Extent().End}, ": " + text}
 	}

@@ -23,7 +23,8 @@ func (n *Node) AppendLines(lines string) []Edit {
 	end := file.LineAround(n.Span.End).End
 	for number := file.Position(end).Line + 1; number <= file.LineCount(); number++ {
 		line := file.Line(number)
-		if text := file.Text[line.Start:line.End]; !strings.HasPrefix(text, indent+" ") || !strings.HasPrefix(strings.TrimSpace(text), "#") {
+		if text := file.Text[line.Start:line.End]; !strings.HasPrefix(text, indent+" ") ||
+			!strings.HasPrefix(strings.TrimSpace(text), "#") {
 			break
 		}
 		end = line.End
@@ -35,6 +36,18 @@ func (n *Node) AppendLines(lines string) []Edit {
 		}
 	}
 	return []Edit{Insertion(end, text.String())}
+}
+
+// AppendInFlow adds items to a list between brackets, after its last one. It gives nil for any other node.
+func (n *Node) AppendInFlow(items []any) []Edit {
+	if _, aliased := n.Alias(); len(n.Items()) == 0 || aliased || n.Style != Flow {
+		return nil
+	}
+	var text strings.Builder
+	for _, item := range items {
+		text.WriteString(", " + n.spellInFlow(item))
+	}
+	return []Edit{Insertion(n.lastWritten().Extent().End, text.String())}
 }
 
 // RemoveItem deletes the lines of an item of a block list, and the list's key with its last n.

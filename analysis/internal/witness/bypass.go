@@ -85,7 +85,8 @@ func containerBypass(f finding) *search.Example {
 	return f.escaping(func(refused *search.Example) *search.Example {
 		request := refused.Request
 		if _, request.Object = f.moved(refused, "initContainers"); request.Object != nil {
-			if example := admitted(refused.Instead(f.ctx, request, "with an init container that it would refuse as a container")); example != nil {
+			if example := admitted(refused.Instead(f.ctx, request,
+				"with an init container that it would refuse as a container")); example != nil {
 				return example
 			}
 		}

@@ -89,8 +89,8 @@ func TestGeneratedTestsLackNothing(t *testing.T) {
 			for _, survivor := range report.Survivors {
 				t.Errorf("%s: no case fails if %s", survivor.Location, survivor.Change)
 			}
-			if report.Killed < 4*report.Harmless || report.Killed == 0 {
-				t.Errorf("%d faults were noticed, and for %d no request was found:\n%s", report.Killed, report.Harmless, text)
+			if report.Killed < 4*len(report.Unshown) || report.Killed == 0 {
+				t.Errorf("%d faults were noticed, and for %d no request was found:\n%s", report.Killed, len(report.Unshown), text)
 			}
 		})
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/mutate"
 	"github.com/preadmit/preadmit/analysis/internal/search"
@@ -18,8 +17,8 @@ type MutationReport struct {
 	Killed int
 	// Survivors are those that change the answer to some request, and that no case notices.
 	Survivors []Survivor
-	// Harmless counts those for which no such request was found. They are not held against the tests.
-	Harmless int
+	// Unshown are those for which no such request was found, and have no Example. They are not held against the tests.
+	Unshown []Survivor
 	// Unused counts the cases that were left out, since they do not pass or are no AdmissionTest.
 	Unused int
 }
@@ -51,21 +50,21 @@ func (s *Snapshot) Mutate(ctx context.Context, runs []*TestRun, paths []string, 
 	for _, target := range targets {
 		total += len(target.faults)
 	}
-	var mu sync.Mutex
 	for _, target := range targets {
-		if err := target.try(ctx, cases, report, func() {
-			mu.Lock()
-			defer mu.Unlock()
-			if done++; progress != nil {
-				progress(done, total)
+		if err := target.try(ctx, cases, report, func(tried int) {
+			if progress != nil {
+				progress(done+tried, total)
 			}
 		}); err != nil {
 			return nil, err
 		}
+		done += len(target.faults)
 	}
-	slices.SortStableFunc(report.Survivors, func(a, b Survivor) int {
-		return byPlace(Diagnostic{Location: a.Location}, Diagnostic{Location: b.Location})
-	})
+	for _, faults := range [][]Survivor{report.Survivors, report.Unshown} {
+		slices.SortStableFunc(faults, func(a, b Survivor) int {
+			return byPlace(Diagnostic{Location: a.Location}, Diagnostic{Location: b.Location})
+		})
+	}
 	return report, nil
 }
 
@@ -114,16 +113,16 @@ func (s *Snapshot) mutationTargets(ctx context.Context, runs []*TestRun, cases [
 	return targets, err
 }
 
-func (t mutationTarget) try(ctx context.Context, cases []*mutate.Case, report *MutationReport, done func()) (err error) {
+func (t mutationTarget) try(ctx context.Context, cases []*mutate.Case, report *MutationReport, progress func(done int)) (err error) {
 	defer reportPanic(t.subject.Doc.File.Path, &err)
-	killed, unnoticed, err := mutate.Unnoticed(ctx, t.faults, cases, done)
+	killed, unnoticed, err := mutate.Unnoticed(ctx, t.faults, cases, progress)
 	report.Killed += killed
 	var found []*search.Example
 	examples := map[*search.Example]*Example{}
 	for _, fault := range unnoticed {
 		example := fault.Example(ctx, t.generator, found)
 		if example == nil {
-			report.Harmless++
+			report.Unshown = append(report.Unshown, Survivor{Location: fault.Location(), Change: fault.Change})
 			continue
 		}
 		if examples[example] == nil {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/preadmit/preadmit/analysis/internal/explain"
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/mutate"
 	"github.com/preadmit/preadmit/analysis/internal/scaffold"
@@ -19,15 +20,49 @@ import (
 // which is a folder if it ends in a separator, or if that is empty for the usual place. It returns the path.
 // If a file is there already, the error is fs.ErrExist.
 func (s *Snapshot) Scaffold(ctx context.Context, policyPath, output string) (path, text string, err error) {
-	defer reportPanic(policyPath, &err)
-	in, err := s.scaffoldInput(policyPath, output)
-	if err != nil {
+	added, err := s.FirstCases(ctx, policyPath, GenerateOptions{Output: output})
+	if added == nil {
 		return "", "", err
 	}
-	if path, err = scaffold.Place(in); err == nil && s.workspace.Exists(path) {
-		return path, "", fmt.Errorf("%s: %w", path, fs.ErrExist)
+	return added.Path, added.Text, err
+}
+
+// GenerateOptions say where generated cases go, and who is told how far the search has got.
+type GenerateOptions struct {
+	// Output is as for Scaffold.
+	Output string
+	// Progress is called with a word for the stage of the work, one call at a time. It may be nil.
+	Progress func(stage string, done, total int)
+}
+
+// FirstCases is Scaffold, and also tells what the cases leave untested. With fs.ErrExist it gives only the path.
+func (s *Snapshot) FirstCases(ctx context.Context, policyPath string, options GenerateOptions) (added *AddedCases, err error) {
+	defer reportPanic(policyPath, &err)
+	in, err := s.scaffoldInput(policyPath, options.Output)
+	if err != nil {
+		return nil, err
 	}
-	return scaffold.Test(ctx, in)
+	if path, err := scaffold.Place(in); err == nil && s.workspace.Exists(path) {
+		return &AddedCases{Path: path}, fmt.Errorf("%s: %w", path, fs.ErrExist)
+	}
+	path, text, unmet, err := scaffold.Test(ctx, in, options.Progress)
+	if err != nil {
+		return nil, err
+	}
+	added = newTestFile(path, text)
+	added.Unmet = describeGoals(unmet)
+	return added, nil
+}
+
+func describeGoals(goals []scaffold.Goal) (described []Related) {
+	for _, goal := range goals {
+		message := fmt.Sprintf("`%s` is %t", explain.Source(goal.Expression, goal.Node), goal.Outcome)
+		if goal.Node == goal.Expression.Root && goal.Expression.IsMutation() {
+			message = "the mutation changes the object"
+		}
+		described = append(described, Related{Location: goal.Expression.Location(goal.Node.Span), Message: message})
+	}
+	return described
 }
 
 func (s *Snapshot) scaffoldInput(policyPath, output string) (scaffold.Input, error) {
@@ -54,31 +89,31 @@ type AddedCases struct {
 	// Text is the whole new file, and Count how many cases it gains.
 	Text  string
 	Count int
+	// Unmet are the goals of coverage for which no request was found.
+	Unmet []Related
 }
 
-// MissingCases adds to the test file of a policy or a CRD only what its tests lack. That file is output, as for Scaffold,
+// MissingCases adds to the test file of a policy or a CRD only what its tests lack. That file is the output,
 // or else the one in the usual place, or else the first that tests the policy. If there is none it makes one.
-func (s *Snapshot) MissingCases(ctx context.Context, policyPath, output string) (added *AddedCases, err error) {
+func (s *Snapshot) MissingCases(ctx context.Context, policyPath string, options GenerateOptions) (added *AddedCases, err error) {
 	defer reportPanic(policyPath, &err)
-	tests, err := s.existingTest(ctx, policyPath, output)
+	tests, err := s.existingTest(ctx, policyPath, options.Output)
 	if err != nil {
 		return nil, err
 	} else if tests == nil {
-		path, text, err := s.Scaffold(ctx, policyPath, output)
-		if err != nil {
-			return nil, err
-		}
-		return newTestFile(path, text), nil
+		return s.FirstCases(ctx, policyPath, options)
 	}
 	if failing := tests.failing; failing != nil {
 		return nil, fmt.Errorf("%s: the case %q does not pass, so it is not known what the tests lack: mend it first",
 			failing.Label, failing.Name)
 	}
-	examples, err := tests.Lacking(ctx)
+	plan, err := tests.Lacking(ctx, options.Progress)
 	if err != nil {
 		return nil, err
 	}
-	return tests.with(ctx, examples, "")
+	added, err = tests.with(ctx, plan.Examples, "")
+	added.Unmet = describeGoals(plan.Unmet)
+	return added, err
 }
 
 func newTestFile(path, text string) *AddedCases {
@@ -130,7 +165,7 @@ func (s *Snapshot) existingTest(ctx context.Context, policyPath, output string) 
 	for _, run := range runs {
 		if isThere && run.Path != usual {
 			break
-		} else if len(run.Problems) > 0 && (isThere || len(runs) == 1) {
+		} else if len(run.Problems) > 0 && (isThere || len(runs) == 1) && !lacksOnlyCases(run) {
 			return nil, fmt.Errorf("%s: %s", run.Problems[0].Location, run.Problems[0].Message)
 		}
 		for _, loaded := range slices.Backward(run.suites) {
@@ -149,6 +184,10 @@ func (s *Snapshot) existingTest(ctx context.Context, policyPath, output string) 
 		return nil, errors.New(usual + " is no AdmissionTest of this file, so no case can be added to it")
 	}
 	return nil, nil
+}
+
+func lacksOnlyCases(run *TestRun) bool {
+	return len(run.Problems) == 1 && slices.ContainsFunc(run.suites, func(loaded *suite.Suite) bool { return loaded.LacksOnlyCases })
 }
 
 func firstFailing(runs []*TestRun) *TestResult {

@@ -56,7 +56,7 @@ func (s *server) addTests(ctx context.Context, _ *state, argument selection) (an
 	if err != nil {
 		return nil, err
 	}
-	added, err := st.snapshot.MissingCases(ctx, policy, "")
+	added, err := st.snapshot.MissingCases(ctx, policy, analysis.GenerateOptions{})
 	if err != nil {
 		return nil, err
 	}

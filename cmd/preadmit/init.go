@@ -68,37 +68,15 @@ func (f *initFlags) run(cmd *cobra.Command, args []string) error {
 			output += string(filepath.Separator)
 		}
 	}
-	if f.add {
-		return f.addCases(cmd, snapshot, paths[0], output)
-	}
-	path, text, err := snapshot.Scaffold(cmd.Context(), paths[0], output)
+	added, err := f.generate(cmd, snapshot, paths[0], output)
 	switch {
 	case errors.Is(err, fs.ErrExist):
 		return fmt.Errorf("%s exists already, and is left as it is; --add appends the cases that it lacks, and --output writes elsewhere",
-			report.Path(path))
+			report.Path(added.Path))
 	case err != nil:
 		return fmt.Errorf("%s: %w", report.Path(paths[0]), err)
 	case f.output == "-":
-		_, err = io.WriteString(cmd.OutOrStdout(), text)
-		return err
-	}
-	if err := newfile.Write(path, text); err != nil {
-		return err
-	}
-	if f.format == "json" {
-		return report.JSON(cmd.OutOrStdout(), map[string]string{"file": report.Path(path)})
-	}
-	p := report.NewPrinter(cmd.OutOrStdout())
-	p.Printf("wrote %[1]s; run it with: preadmit test %[1]s\n", report.Path(path))
-	return p.Err()
-}
-
-func (f *initFlags) addCases(cmd *cobra.Command, snapshot *analysis.Snapshot, policy, output string) error {
-	added, err := snapshot.MissingCases(cmd.Context(), policy, output)
-	switch {
-	case err != nil:
-		return fmt.Errorf("%s: %w", report.Path(policy), err)
-	case f.output == "-":
+		printUnmet(report.NewPrinter(cmd.ErrOrStderr()), added.Unmet)
 		_, err = io.WriteString(cmd.OutOrStdout(), added.Text)
 		return err
 	case added.Old == nil:
@@ -109,14 +87,50 @@ func (f *initFlags) addCases(cmd *cobra.Command, snapshot *analysis.Snapshot, po
 	if err != nil {
 		return err
 	}
-	if f.format == "json" {
-		return report.JSON(cmd.OutOrStdout(), map[string]any{"file": report.Path(added.Path), "added": added.Count})
+	return f.report(cmd.OutOrStdout(), added)
+}
+
+func (f *initFlags) generate(cmd *cobra.Command, snapshot *analysis.Snapshot, policy, output string) (*analysis.AddedCases, error) {
+	options := analysis.GenerateOptions{Output: output}
+	if report.IsTerminal(cmd.ErrOrStderr()) {
+		line := newProgressLine(cmd.ErrOrStderr())
+		defer line.clear()
+		options.Progress = func(stage string, done, total int) { line.show(fmt.Sprintf("%s: %d of %d", stage, done, total)) }
 	}
-	p := report.NewPrinter(cmd.OutOrStdout())
-	if added.Count == 0 {
-		p.Printf("no case was found that %s lacks\n", report.Path(added.Path))
-	} else {
-		p.Printf("added %s to %s; each expects what happens now\n", report.Count(added.Count, "case"), report.Path(added.Path))
+	if f.add {
+		return snapshot.MissingCases(cmd.Context(), policy, options)
+	}
+	return snapshot.FirstCases(cmd.Context(), policy, options)
+}
+
+func (f *initFlags) report(out io.Writer, added *analysis.AddedCases) error {
+	path := report.Path(added.Path)
+	if f.format == "json" {
+		// Programs read the report of a plain init as a map of strings.
+		fields := map[string]any{"file": path}
+		if f.add {
+			fields["added"] = added.Count
+		}
+		return report.JSON(out, fields)
+	}
+	p := report.NewPrinter(out)
+	switch printUnmet(p, added.Unmet); {
+	case added.Old == nil:
+		p.Printf("wrote %[1]s; run it with: preadmit test %[1]s\n", path)
+	case added.Count == 0:
+		p.Printf("no case was found that %s lacks\n", path)
+	default:
+		p.Printf("added %s to %s; each expects what happens now\n", report.Count(added.Count, "case"), path)
 	}
 	return p.Err()
+}
+
+func printUnmet(p *report.Printer, goals []analysis.Related) {
+	const most = 10
+	for _, goal := range goals[:min(len(goals), most)] {
+		p.Printf("%s: no request was found in which %s\n", p.Paint(report.Bold, report.Place(goal.Location)), goal.Message)
+	}
+	if len(goals) > most {
+		p.Printf("and %d more, which `preadmit test --coverage` lists\n", len(goals)-most)
+	}
 }

@@ -78,9 +78,15 @@ func (f *mutationFlags) print(p *report.Printer) {
 		}
 		p.Example("this one would", first.Example)
 	}
-	p.Printf("\nmutation score: %s", f.score().String())
-	if f.result.Harmless > 0 {
-		p.Printf("; not counted: %s that changed no answer to any request tried", report.Count(f.result.Harmless, "fault"))
+	unshown := f.result.Unshown
+	if len(unshown) > 0 {
+		p.Printf("\nNo case notices these either, but no request was found whose answer they change:\n")
+	}
+	for _, fault := range unshown {
+		p.Printf("  %s\n", p.Paint(report.Dim, report.Place(fault.Location)+": "+fault.Change))
+	}
+	if p.Printf("\nmutation score: %s", f.score().String()); len(unshown) > 0 {
+		p.Printf(", not counting %s with no known effect", report.Count(len(unshown), "fault"))
 	}
 	if p.Printf("\n"); len(survivors) > 0 {
 		p.Printf("%s\n", p.Paint(report.Dim, "To append such cases to a policy's test file: preadmit init --add POLICY"))
@@ -90,8 +96,8 @@ func (f *mutationFlags) print(p *report.Printer) {
 type jsonMutation struct {
 	Killed    int            `json:"killed"`
 	Total     int            `json:"total"`
-	Harmless  int            `json:"harmless"`
 	Survivors []jsonSurvivor `json:"survivors"`
+	Unshown   []jsonSurvivor `json:"unshown"`
 }
 
 type jsonSurvivor struct {
@@ -99,7 +105,7 @@ type jsonSurvivor struct {
 	Line    int            `json:"line"`
 	Column  int            `json:"column"`
 	Change  string         `json:"change"`
-	Example map[string]any `json:"example"`
+	Example map[string]any `json:"example,omitempty"`
 }
 
 // json gives the `mutation` of a JSON report, or nil if none was asked for.
@@ -107,10 +113,16 @@ func (f *mutationFlags) json() *jsonMutation {
 	if f.result == nil {
 		return nil
 	}
-	whole := &jsonMutation{f.result.Killed, f.score().total, f.result.Harmless, []jsonSurvivor{}}
-	for _, survivor := range f.result.Survivors {
-		at := jsonPlaceOf(survivor.Location, "")
-		whole.Survivors = append(whole.Survivors, jsonSurvivor{at.File, at.Line, at.Column, survivor.Change, survivor.Example.Fields})
+	return &jsonMutation{f.result.Killed, f.score().total, jsonSurvivors(f.result.Survivors), jsonSurvivors(f.result.Unshown)}
+}
+
+func jsonSurvivors(faults []analysis.Survivor) []jsonSurvivor {
+	written := make([]jsonSurvivor, len(faults))
+	for i, fault := range faults {
+		at := jsonPlaceOf(fault.Location, "")
+		if written[i] = (jsonSurvivor{at.File, at.Line, at.Column, fault.Change, nil}); fault.Example != nil {
+			written[i].Example = fault.Example.Fields
+		}
 	}
-	return whole
+	return written
 }

@@ -11,12 +11,13 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
 
-// Examine is Trace, and also runs a built-in kind's own validation. That fills in Invalid, and changes no answer.
+// Examine is Trace, and also runs a built-in kind's own validation, on the object as it is sent and as it is stored.
+// That fills in Invalid, and changes no answer.
 func (c *Cluster) Examine(ctx context.Context, request Request) (*Trace, error) {
 	request.validatesKind = true
 	trace, err := c.Trace(ctx, request)
-	// A mutation that fails ends the request before it is validated, so it is validated as it was sent.
-	if err == nil && trace.Result.Outcome == Error && trace.Invalid == nil && !trace.Result.Allowed {
+	// A mutation that fails ends the request before it is validated, and one that works may overwrite what was wrong.
+	if err == nil && trace.Invalid == nil && (trace.Result.Outcome == Error && !trace.Result.Allowed || len(trace.Result.Mutations) > 0) {
 		if x, _, err := c.exchange(ctx, request, normalizing); err == nil {
 			trace.Invalid = x.invalid
 		}

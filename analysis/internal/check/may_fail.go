@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/google/cel-go/common/functions"
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
@@ -242,13 +241,12 @@ func (x *expression) divisionByZero(n *policy.Node) *diag.Diagnostic {
 
 // call runs a function of the expression's environment on one value. It gives nil if there is no such function.
 func (x *expression) call(name string, arg ref.Val) ref.Val {
-	bindings, _ := x.Function(name).Bindings()
-	i := slices.IndexFunc(bindings, func(binding *functions.Overload) bool { return binding.Operator == name })
-	switch {
-	case i < 0:
+	switch overload := x.Overload(name); {
+	case overload == nil:
 		return nil
-	case bindings[i].Unary != nil:
-		return bindings[i].Unary(arg)
+	case overload.Unary != nil:
+		return overload.Unary(arg)
+	default:
+		return overload.Function(arg)
 	}
-	return bindings[i].Function(arg)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"runtime"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -74,16 +75,23 @@ func Faults(subject *search.Subject) (faults []*Fault) {
 }
 
 // Unnoticed runs the cases on each fault, on every core. It counts the faults that make a case fail, and lists the others.
-// A fault that the server would not accept is neither. It calls done after each.
-func Unnoticed(ctx context.Context, faults []*Fault, cases []*Case, done func()) (noticed int, unnoticed []*Fault, err error) {
+// A fault that the server would not accept is neither. After each it tells how many are done, one call at a time.
+func Unnoticed(ctx context.Context, faults []*Fault, cases []*Case, progress func(done int)) (noticed int, unnoticed []*Fault, err error) {
 	type verdict struct{ noticed, accepted bool }
 	verdicts := make([]verdict, len(faults))
 	var group errgroup.Group
+	var mu sync.Mutex
+	done := 0
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, f := range faults {
 		group.Go(func() error {
-			defer done()
-			verdicts[i].noticed, verdicts[i].accepted = f.try(ctx, cases)
+			if ctx.Err() == nil {
+				verdicts[i].noticed, verdicts[i].accepted = f.try(ctx, cases)
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			done++
+			progress(done)
 			return ctx.Err()
 		})
 	}

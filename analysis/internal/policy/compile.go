@@ -8,6 +8,7 @@ import (
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/decls"
+	"github.com/google/cel-go/common/functions"
 	apiservercel "k8s.io/apiserver/pkg/cel"
 
 	"github.com/preadmit/preadmit/analysis/internal/cache"
@@ -40,6 +41,20 @@ type Compiled struct {
 
 // Function finds a function or an operator of Env, or returns nil.
 func (c *Compiled) Function(name string) *decls.FunctionDecl { return c.functions()[name] }
+
+var overloads = cache.New[*decls.FunctionDecl, *functions.Overload](512)
+
+// Overload finds the implementation of a function that takes any of its operands, or returns nil.
+func (c *Compiled) Overload(name string) *functions.Overload {
+	declared := c.Function(name)
+	return overloads.GetOrCompute(declared, func() *functions.Overload {
+		bindings, _ := declared.Bindings()
+		if i := slices.IndexFunc(bindings, func(o *functions.Overload) bool { return o.Operator == name }); i >= 0 {
+			return bindings[i]
+		}
+		return nil
+	})
+}
 
 // NodeOf finds the node for an ID of Checked, or of any other tree that the server compiles from the same text.
 // All that a macro expands to belongs to the macro. It gives nil for an unknown ID.

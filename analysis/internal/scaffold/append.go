@@ -42,15 +42,16 @@ func Reopen(ctx context.Context, test *suite.Suite, cases []*mutate.Case, file *
 }
 
 // Lacking chooses the cases that the tests lack: for a kind that none admits, a fault that none notices, a way that none goes.
-func (t *Existing) Lacking(ctx context.Context) (examples []*search.Example, err error) {
+func (t *Existing) Lacking(ctx context.Context, progress Progress) (all Plan, err error) {
 	var hits []coverage.Hits
 	for _, c := range t.cases {
 		hits = append(hits, coverage.Of(c.Trace, c.Checks, nil))
 	}
 	for _, subject := range t.Subjects {
-		_, unnoticed, err := mutate.Unnoticed(ctx, mutate.Faults(subject), t.cases, func() {})
+		faults := mutate.Faults(subject)
+		_, unnoticed, err := mutate.Unnoticed(ctx, faults, t.cases, func(done int) { progress.tell("trying faults", done, len(faults)) })
 		if err != nil {
-			return nil, err
+			return all, err
 		}
 		var aims []search.Aim
 		copies := crd.Copies(subject.Expressions)
@@ -70,9 +71,9 @@ func (t *Existing) Lacking(ctx context.Context) (examples []*search.Example, err
 				}
 			}
 		}
-		examples = append(examples, cover(ctx, t.Generator, slices.DeleteFunc(t.Baselines(ctx, subject), t.hasLike), aims)...)
+		all.add(cover(ctx, t.Generator, slices.DeleteFunc(t.Baselines(ctx, subject), t.hasLike), aims, progress))
 	}
-	return examples, ctx.Err()
+	return all, ctx.Err()
 }
 
 // hasLike reports whether a case sends the same sort of request as a baseline, and fares as well.

@@ -11,8 +11,24 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/search"
 )
 
+// A Plan is the cases to write, and the goals of coverage that they leave unmet.
+type Plan struct {
+	Examples []*search.Example
+	Unmet    []Goal
+}
+
+// A Goal is a way for a rule to go.
+type Goal struct {
+	Expression policy.Expression
+	coverage.Way
+}
+
+func (p *Plan) add(more Plan) {
+	p.Examples, p.Unmet = append(p.Examples, more.Examples...), append(p.Unmet, more.Unmet...)
+}
+
 // plan chooses the cases for a subject: its baselines, and then as few as it takes to notice each mutant and go each way.
-func plan(ctx context.Context, g *search.Generator, subject *search.Subject) []*search.Example {
+func plan(ctx context.Context, g *search.Generator, subject *search.Subject, progress Progress) Plan {
 	var aims []search.Aim
 	for _, e := range distinctRules(subject) {
 		for _, m := range mutant.Of(e) {
@@ -22,7 +38,7 @@ func plan(ctx context.Context, g *search.Generator, subject *search.Subject) []*
 			aims = append(aims, search.Going(e, way))
 		}
 	}
-	return cover(ctx, g, g.Baselines(ctx, subject), aims)
+	return cover(ctx, g, append(g.Baselines(ctx, subject), g.Unselected(ctx, subject)...), aims, progress)
 }
 
 // distinctRules leaves out those that repeat a rule on the same field of an earlier version. A copy on another field stays,
@@ -50,7 +66,7 @@ func distinctRules(subject *search.Subject) (rules []policy.Expression) {
 
 // cover adds to some examples until they meet each aim that can be met. It then drops those of the added ones
 // that later ones have made needless.
-func cover(ctx context.Context, g *search.Generator, fixed []*search.Example, aims []search.Aim) []*search.Example {
+func cover(ctx context.Context, g *search.Generator, fixed []*search.Example, aims []search.Aim, progress Progress) (p Plan) {
 	const patience = 6
 	examples, missed := slices.Clone(fixed), map[*policy.Site]int{}
 	meeting := make([][]*search.Example, len(aims))
@@ -65,7 +81,7 @@ func cover(ctx context.Context, g *search.Generator, fixed []*search.Example, ai
 		note(example)
 	}
 	for i, aim := range aims {
-		if meeting[i] != nil || ctx.Err() != nil || g.IsHopeless(aim) {
+		if progress.tell("searching", i, len(aims)); meeting[i] != nil || ctx.Err() != nil || g.IsHopeless(aim) {
 			continue
 		}
 		// Most of the time goes to aims that nothing meets, and an expression with several such has many.
@@ -80,7 +96,12 @@ func cover(ctx context.Context, g *search.Generator, fixed []*search.Example, ai
 			meeting[i] = []*search.Example{example}
 		}
 	}
-	return slices.DeleteFunc(examples, func(example *search.Example) bool {
+	for i, aim := range aims {
+		if way, isWay := aim.Way(); isWay && meeting[i] == nil && ctx.Err() == nil && !g.IsHopeless(aim) {
+			p.Unmet = append(p.Unmet, Goal{aim.Expression, way})
+		}
+	}
+	p.Examples = slices.DeleteFunc(examples, func(example *search.Example) bool {
 		isAlone := func(all []*search.Example) bool { return len(all) == 1 && all[0] == example }
 		if slices.Contains(fixed, example) || slices.ContainsFunc(meeting, isAlone) {
 			return false
@@ -90,4 +111,14 @@ func cover(ctx context.Context, g *search.Generator, fixed []*search.Example, ai
 		}
 		return true
 	})
+	return p
+}
+
+// Progress is told how far a stage of the work has got, one call at a time. It may be nil.
+type Progress func(stage string, done, total int)
+
+func (p Progress) tell(stage string, done, total int) {
+	if p != nil {
+		p(stage, done, total)
+	}
 }

@@ -41,21 +41,21 @@ type draft struct {
 }
 
 // Test returns the place and the text of a test file that passes: each case expects what happens now.
-func Test(ctx context.Context, in Input) (path, text string, err error) {
+func Test(ctx context.Context, in Input, progress Progress) (path, text string, unmet []Goal, err error) {
 	bench, err := Open(ctx, in)
 	if err != nil {
-		return "", "", err
+		return "", "", nil, err
 	}
-	var examples []*search.Example
+	var all Plan
 	for _, subject := range bench.Subjects {
-		examples = append(examples, plan(ctx, bench.Generator, subject)...)
+		all.add(plan(ctx, bench.Generator, subject, progress))
 	}
 	if err := ctx.Err(); err != nil {
-		return "", "", err
-	} else if len(examples) == 0 {
-		return "", "", bench.whyNone(ctx)
+		return "", "", nil, err
+	} else if len(all.Examples) == 0 {
+		return "", "", nil, bench.whyNone(ctx)
 	}
-	return bench.Path, bench.NewFile(ctx, examples, ""), nil
+	return bench.Path, bench.NewFile(ctx, all.Examples, ""), all.Unmet, nil
 }
 
 // A Bench is the cluster that a new test file would have, and a generator for it.
@@ -110,7 +110,7 @@ func (b *Bench) whyNone(ctx context.Context) error {
 }
 
 func generatorFor(ctx context.Context, loaded *suite.Suite, known []search.Known) (*search.Generator, error) {
-	if len(loaded.Problems) > 0 {
+	if len(loaded.Problems) > 0 && !loaded.LacksOnlyCases {
 		return nil, loaded.Problems[0].AsError()
 	}
 	cluster, namespace, err := loaded.Open(ctx)

@@ -128,9 +128,12 @@ type writer struct {
 // cases writes the lines of a block list, with a heading above the cases of each rule.
 func (w *writer) cases(ctx context.Context, examples []*search.Example) string {
 	var cases []string
-	heading := ""
+	heading, told := "", map[string]bool{}
 	for _, example := range examples {
-		remarks := []string{w.remark, example.Guess(), remarkOn(example)}
+		remarks := []string{w.remark, "", remarkOn(example)}
+		if guess := example.Guess(); !told[guess] {
+			remarks[1], told[guess] = guess, true
+		}
 		if rule, ok := example.Rule(); ok && w.remark == "" && headingOf(rule, examples) != heading {
 			heading = headingOf(rule, examples)
 			remarks[0] = heading

@@ -25,6 +25,7 @@ type Aim struct {
 	Brief bool
 
 	node    *policy.Node
+	going   bool
 	outcome bool
 	fault   *fault
 	failing bool
@@ -34,11 +35,15 @@ type Aim struct {
 
 // Going aims at a way that an expression can go.
 func Going(e policy.Expression, way coverage.Way) Aim {
+	aim := Aim{Expression: e, node: way.Node, going: true, outcome: way.Outcome}
 	if e.IsMutation() && way.Node == e.Root {
-		return Mutating(e, func(example *Example) bool { return example.hits().Meets(e, way) })
+		aim.result = func(example *Example) bool { return example.hits().Meets(e, way) }
 	}
-	return Aim{Expression: e, node: way.Node, outcome: way.Outcome}
+	return aim
 }
+
+// Way gives that of an aim which Going made.
+func (a Aim) Way() (coverage.Way, bool) { return coverage.Way{Node: a.node, Outcome: a.outcome}, a.going }
 
 // Mutating aims at some result of a mutation, which may be that it cannot be applied.
 func Mutating(e policy.Expression, result func(*Example) bool) Aim {

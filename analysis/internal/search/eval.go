@@ -4,14 +4,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/google/cel-go/common/functions"
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
 	apiservercel "k8s.io/apiserver/pkg/cel"
 
-	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/mutant"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/sample"
@@ -378,7 +376,7 @@ func invoke(t term, operands []value) (result ref.Val) {
 				sample.Regexp(args[1].Value().(string)).FindAllString(args[0].Value().(string), -1))
 		}
 	}
-	switch overload := overloadOf(t); {
+	switch overload := t.expression.Overload(t.Name); {
 	case len(args) == 1 && overload.Unary != nil:
 		return overload.Unary(args[0])
 	case len(args) == 2 && overload.Binary != nil:
@@ -388,13 +386,3 @@ func invoke(t term, operands []value) (result ref.Val) {
 	}
 }
 
-var overloads = cache.New[any, *functions.Overload](512)
-
-// overloadOf finds the binding that takes any of a function's operands.
-func overloadOf(t term) *functions.Overload {
-	declared := t.expression.Function(t.Name)
-	return overloads.GetOrCompute(declared, func() *functions.Overload {
-		bindings, _ := declared.Bindings()
-		return bindings[slices.IndexFunc(bindings, func(o *functions.Overload) bool { return o.Operator == t.Name })]
-	})
-}

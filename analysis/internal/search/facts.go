@@ -72,11 +72,30 @@ func (e *Example) tellingPlaces() (changed, lacking []place) {
 			}
 		}
 	}
-	return changed, lacking
+	return e.narrowed(changed), lacking
+}
+
+// narrowed puts in the place of an object that was there before the parts of it that differ.
+func (e *Example) narrowed(places []place) (parts []place) {
+	for _, at := range places {
+		now, _ := e.get(at)
+		before, _ := e.Base.get(at)
+		if at[0] == oldRoot && e.roots[objectRoot] != nil {
+			before, _ = e.get(append(place{objectRoot}, at[1:]...))
+		}
+		if !isObject(now) || !isObject(before) {
+			parts = append(parts, at)
+			continue
+		}
+		for _, change := range objectdiff.Diff(before.(map[string]any), now.(map[string]any)) {
+			parts = append(parts, slices.Concat(at, change.Path))
+		}
+	}
+	return parts
 }
 
 func (e *Example) describe(at place, whole bool) string {
-	const longest = 40
+	const longest, longestText = 40, 70
 	name := e.nameOf(at, whole)
 	found, exists := e.get(at)
 	items, isList := found.([]any)
@@ -90,7 +109,7 @@ func (e *Example) describe(at place, whole bool) string {
 		return "empty " + name
 	case isList && (isObject(items[0]) || len(fmt.Sprint(items)) > longest):
 		return fmt.Sprintf("%s of length %d", name, len(items))
-	case len(text) > longest:
+	case len(text) > longestText || len(text) > longest && isPadded(text):
 		return fmt.Sprintf("%s of length %d", name, len(text))
 	case isText && (text == "" || strings.ContainsFunc(text, func(r rune) bool { return r == ' ' || !strconv.IsPrint(r) })):
 		return name + " " + strconv.Quote(text)
@@ -98,8 +117,14 @@ func (e *Example) describe(at place, whole bool) string {
 	return fmt.Sprint(name, " ", found)
 }
 
+// isPadded reports whether a text was made long by repeating a character.
+func isPadded(text string) bool {
+	const run = 12
+	return strings.ContainsFunc(text, func(r rune) bool { return strings.Contains(text, strings.Repeat(string(r), run)) })
+}
+
 // vagueNames say little without that of their holder.
-var vagueNames = []any{"type", "name", "path", "value", "add", "drop"}
+var vagueNames = []string{"type", "name", "path", "value", "add", "drop"}
 
 // nameOf keeps a field's name and the list that it is in, unless the whole path is wanted.
 func (e *Example) nameOf(at place, whole bool) string {
@@ -110,8 +135,7 @@ func (e *Example) nameOf(at place, whole bool) string {
 		if isItem(steps[own]) {
 			own--
 		}
-		holder := e.typeAt(at[:own+1])
-		if own > 0 && !isItem(steps[own-1]) && (slices.Contains(vagueNames, steps[own]) || holder != nil && holder.Kind == schema.Map) {
+		if own > 0 && !isItem(steps[own-1]) && e.needsHolder(at[:own+2]) {
 			own--
 		}
 		list := place{}
@@ -127,4 +151,14 @@ func (e *Example) nameOf(at place, whole bool) string {
 		return prefix + steps.String()
 	}
 	return "the param " + steps.String()
+}
+
+// needsHolder reports whether the last step of a place is a map's key, says little, or could be taken for a field further up.
+func (e *Example) needsHolder(at place) bool {
+	name, _ := at[len(at)-1].(string)
+	holder := e.typeAt(at[:len(at)-1])
+	if holder == nil || holder.Kind == schema.Map || slices.Contains(vagueNames, name) {
+		return holder != nil || slices.Contains(vagueNames, name)
+	}
+	return holder.Parent.Property(name) != nil
 }

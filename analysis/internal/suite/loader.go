@@ -121,10 +121,12 @@ func (l *Loader) TakeProblems() []Failure {
 // Unless it has some, load is called for each case that fits the schema: it sets Run, and records the case's problems.
 func (l *Loader) Suite(schema *shape.Schema, load func(*Case)) *Suite {
 	cases := l.Doc.Root.Get("cases")
+	loaded := &Suite{Doc: l.Doc}
 	if cases != nil && cases.Kind != source.Mapping && cases.Str() == "" && len(cases.Items()) == 0 {
+		loaded.LacksOnlyCases = len(l.problems) == 0
 		l.Problemf(cases, "the test has no cases")
 	}
-	loaded := &Suite{Doc: l.Doc, Problems: l.TakeProblems()}
+	loaded.Problems = l.TakeProblems()
 	for i, node := range cases.Items() {
 		c := &Case{Name: node.Get("name").Str(), Node: node, Label: node.Get("name")}
 		sound := l.Check(node, "a case", schema.Properties["cases"].Items)

@@ -63,3 +63,6 @@ cases:
   - name: a JSON patch, and an outcome alone
     oldObject: {from: *robot, patch: [{op: add, path: /secrets, value: []}]}
     expect: skip
+  - name: every false rule
+    object: {from: objects.yaml, kind: Deployment}
+    expect: {outcome: deny, violations: [CREATE shop/web]}

@@ -108,14 +108,32 @@ func Unnoticed(ctx context.Context, faults []*Fault, cases []*Case, progress fun
 	return noticed, unnoticed, nil
 }
 
+// try starts with the cases that break no other rule of a CRD. They notice most faults, and need no other rule compiled.
 func (f *Fault) try(ctx context.Context, all []*Case) (noticed, accepted bool) {
 	defer func() { f.variants = nil }()
-	var cases []*Case
-	var kept []source.Location
+	isOther := func(rule source.Location) bool {
+		return !slices.ContainsFunc(f.sites(), func(e policy.Expression) bool { return e.Node.Location() == rule })
+	}
+	var plain, others []*Case
 	for _, c := range all {
-		if slices.ContainsFunc(f.sites(), func(e policy.Expression) bool { return c.reached[e.Node.Location()] }) {
-			cases, kept = append(cases, c), append(kept, notTrueIn(c.Trace)...)
+		switch {
+		case !slices.ContainsFunc(f.sites(), func(e policy.Expression) bool { return c.reached[e.Node.Location()] }):
+		case slices.ContainsFunc(notTrueIn(c.Trace), isOther):
+			others = append(others, c)
+		default:
+			plain = append(plain, c)
 		}
+	}
+	if noticed, accepted = f.tryOn(ctx, plain); noticed || !accepted || len(others) == 0 {
+		return noticed, accepted
+	}
+	return f.tryOn(ctx, others)
+}
+
+func (f *Fault) tryOn(ctx context.Context, cases []*Case) (noticed, accepted bool) {
+	var kept []source.Location
+	for _, c := range cases {
+		kept = append(kept, notTrueIn(c.Trace)...)
 	}
 	planted := []admission.Object{f.planted(kept)}
 	if _, err := admission.NewCluster(planted, ""); err != nil || ctx.Err() != nil {

@@ -31,7 +31,9 @@ Volume: {name: data}
 VolumeMount: {name: data, mountPath: /data}
 CSIVolumeSource: {driver: csi.example.com}
 NFSVolumeSource: {server: nfs.example.com, path: /data}
-PersistentVolumeClaimSpec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+HostPathVolumeSource: {path: /data}
+PersistentVolumeClaimSpec: &claim {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+EphemeralVolumeSource: {volumeClaimTemplate: {spec: *claim}}
 path: /data
 SeccompProfile: &profile {type: RuntimeDefault}
 AppArmorProfile: *profile

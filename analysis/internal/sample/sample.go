@@ -99,6 +99,11 @@ func valueAt(typ *schema.Type, depth int) any {
 	return text(typ)
 }
 
+// IsVolumeSource reports whether a type is one of the usual sources of a volume.
+func IsVolumeSource(typ *schema.Type) bool {
+	return strings.HasSuffix(typ.Name, "VolumeSource") && builtinPart(typ) != nil
+}
+
 func builtinPart(typ *schema.Type) any {
 	if typ.Node != nil || typ.Parent == nil {
 		return nil

@@ -72,7 +72,38 @@ func (e *Example) tellingPlaces() (changed, lacking []place) {
 			}
 		}
 	}
+	if len(read) > 0 {
+		changed, lacking = e.byLastItem(read[len(read)-1], changed, lacking)
+	}
 	return e.narrowed(changed), lacking
+}
+
+// byLastItem puts first the new item at which a loop ended, since the ones before it did not decide.
+func (e *Example) byLastItem(last place, changed, lacking []place) (first, rest []place) {
+	end := slices.IndexFunc(last, func(step any) bool { index, isItem := step.(int); return isItem && index > 0 })
+	item := last[:end+1]
+	isInside := func(at place) bool { return startsWith(at, item) }
+	if end < 0 || slices.ContainsFunc(changed, isInside) {
+		return changed, lacking
+	}
+	written, _ := lookup(e.root(item[0].(string)).written, item[1:])
+	fields, _ := written.(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		if isObject(fields[key]) {
+			first = append(first, item.Child(key))
+		}
+	}
+	if i := slices.IndexFunc(lacking, isInside); first == nil && i >= 0 {
+		first = lacking[i : i+1]
+	}
+	for _, at := range changed {
+		if len(first) > 0 && startsWith(at, item[:end]) {
+			rest = append(rest, at)
+		} else {
+			first = append(slices.Clip(first), at)
+		}
+	}
+	return first, append(rest, lacking...)
 }
 
 // narrowed puts in the place of an object that was there before the parts of it that differ.
@@ -102,7 +133,7 @@ func (e *Example) describe(at place, whole bool) string {
 	text, isText := found.(string)
 	switch {
 	case !exists:
-		return "no " + name
+		return "no " + strings.TrimPrefix(name, "the ")
 	case isObject(found):
 		return name
 	case isList && len(items) == 0:
@@ -146,7 +177,7 @@ func (e *Example) nameOf(at place, whole bool) string {
 		}
 		steps = slices.Concat(list, steps[own:])
 	}
-	prefixes := map[any]string{objectRoot: "", parentRoot: "", requestRoot: "", oldRoot: "old ", namespaceRoot: "the namespace's "}
+	prefixes := map[any]string{objectRoot: "", parentRoot: "", requestRoot: "", oldRoot: "old ", namespaceRoot: "the namespace "}
 	if prefix, known := prefixes[at[0]]; known {
 		return prefix + steps.String()
 	}

@@ -23,7 +23,7 @@ func (s *search) inNewRound(d *draft, l loop, then func(*draft, round) drafts) d
 	return later(func() drafts {
 		before, _ := d.rounds(l)
 		grown := s.grown(d, l.target())
-		if over := d.eval(l.target()); d.isMap(over) {
+		if over, isMap := s.mapBehind(d, l.target()); isMap {
 			grown = each(slices.Values(s.keysFor(d, l)), func(key string) drafts { return s.withKey(d, over, key) })
 		}
 		var ways []drafts
@@ -47,6 +47,17 @@ func (d *draft) isMap(v value) bool {
 	return v.isWhole() && (isMap || d.typeAt(v.at) != nil && d.typeAt(v.at).Kind == schema.Map)
 }
 
+// mapBehind finds the map that a term gives, or would give if that were there, as `has(x.m) ? x.m : {}` does.
+func (s *search) mapBehind(d *draft, t term) (value, bool) {
+	v := d.eval(t)
+	if _, isMap := v.Val.(traits.Mapper); isMap && v.at == nil {
+		if next := firstOf(s.grown(d, t)); next != nil {
+			d, v = next, next.eval(t)
+		}
+	}
+	return v, d.isMap(v)
+}
+
 // keysFor finds keys that send the test of a loop over a map either way. It lets the search choose each as it would a field.
 func (s *search) keysFor(d *draft, l loop) (keys []string) {
 	if l.test == nil {
@@ -65,7 +76,7 @@ func (s *search) keysFor(d *draft, l loop) (keys []string) {
 			}
 		}
 	}
-	return append(keys, "other")
+	return append(keys, otherName)
 }
 
 func (s *search) withKey(d *draft, in value, key string) drafts {
@@ -211,9 +222,10 @@ func (s *search) shrunk(d *draft, t term) drafts {
 
 // withMember puts a value in a list, or a key in a map.
 func (s *search) withMember(d *draft, t term, wanted ref.Val) drafts {
-	in := d.eval(t)
-	if key, isKey := wanted.(types.String); isKey && d.isMap(in) {
-		return s.withKey(d, in, string(key))
+	if key, isKey := wanted.(types.String); isKey {
+		if in, isMap := s.mapBehind(d, t); isMap {
+			return s.withKey(d, in, string(key))
+		}
 	}
 	place := func(d *draft, choose func([]member) []member) drafts {
 		members, _ := d.members(d.eval(t), t.asRule())

@@ -16,6 +16,14 @@ func namespaceOf(object map[string]any) string {
 	return (&unstructured.Unstructured{Object: object}).GetNamespace()
 }
 
+// labelsOf gives those that are written. It accepts nil.
+func labelsOf(r *root) map[string]string {
+	if r == nil {
+		return nil
+	}
+	return (&unstructured.Unstructured{Object: r.written}).GetLabels()
+}
+
 // withName copies some metadata. The namespace may be "".
 func withName(from map[string]any, name, namespace string) map[string]any {
 	named := map[string]any{}

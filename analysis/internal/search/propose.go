@@ -160,7 +160,8 @@ func (s *search) replaced(d *draft, v value) drafts {
 		return s.writing(d, v, texts(append([]string{sample.Name, "1"}, sample.Variations(text)...))...)
 	}
 	current, isSet := d.get(v.at)
-	if written, ok := lookup(d.root(v.at[0].(string)).written, v.at[1:]); ok {
+	written, isWritten := lookup(d.root(v.at[0].(string)).written, v.at[1:])
+	if isWritten {
 		current = written
 	}
 	others := sample.Others(d.typeAt(v.at), current)
@@ -170,6 +171,8 @@ func (s *search) replaced(d *draft, v value) drafts {
 	ways := each(slices.Values(others), func(other any) drafts { return s.allowed(d, d.set(v.at, other)) })
 	if _, isList := current.([]any); isList {
 		return chain(s.appended(d, v.at, 1), ways)
+	} else if isObject(current) && !isWritten {
+		return chain(ways, s.displaced(d, v.at))
 	}
 	// The server drops a map that is left empty, so a key may have to give way to another.
 	if holder, key := v.at[:len(v.at)-1], v.at[len(v.at)-1]; isSet && sizeOf(d.read(holder, false)) == 1 {
@@ -178,6 +181,17 @@ func (s *search) replaced(d *draft, v value) drafts {
 		}
 	}
 	return ways
+}
+
+// displaced gives a volume a source, in place of the emptyDir that it has for want of any.
+func (s *search) displaced(d *draft, at place) drafts {
+	holder := at[:len(at)-1]
+	return each(slices.Values(d.typeAt(holder).Fields()), func(f *schema.Field) drafts {
+		if !sample.IsVolumeSource(f.Type()) {
+			return these()
+		}
+		return s.allowed(d, d.set(holder.Child(f.JSONName), sample.Value(f.Type())))
+	})
 }
 
 // writing tries each of some values.

@@ -323,7 +323,10 @@ func (d *draft) clusterObjects() (objects []map[string]any) {
 	if r := d.roots[namespaceRoot]; r != nil {
 		namespace := maps.Clone(r.written)
 		namespace["metadata"] = withName(metadata(r.written), d.namespace(), "")
-		if len(metadata(namespace)) > 1 || len(namespace) > 3 {
+		// One that has lost its labels must still take the place of the one that has them.
+		hadLabels := d.baseline != nil && len(labelsOf(d.baseline.roots[namespaceRoot])) > 0 ||
+			d.generator.find(kube.KindOf(namespace), "", d.namespace()) != nil
+		if len(metadata(namespace)) > 1 || len(namespace) > 3 || hadLabels {
 			objects = append(objects, namespace)
 		}
 	}

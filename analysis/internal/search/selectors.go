@@ -85,11 +85,11 @@ func (s *search) relabelled(d *draft, root string, selectors ...*source.Node) dr
 			}
 			return s.allowed(d, d.set(at, value))
 		})
-		if labels, _ := d.get(at[:3]); isObject(labels) && len(labels.(map[string]any)) == 1 {
-			at = at[:3]
-		}
-		if _, exists := d.get(place{root, "metadata", "labels", key}); !exists {
+		switch labels := labelsOf(d.root(root)); {
+		case labels[key] == "":
 			return values
+		case len(labels) == 1:
+			return chain(s.allowed(d, d.set(at[:len(at)-1], absent{})), values)
 		}
 		return chain(s.allowed(d, d.set(at, absent{})), values)
 	})

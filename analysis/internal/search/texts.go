@@ -26,6 +26,9 @@ func (s *search) aroundPiece(d *draft, call, subject, operand term) drafts {
 		text + piece + "a", "a" + piece + text, text[:middle] + piece + text[middle:], text + piece + "1",
 		text + "/a" + piece + "a", strings.Replace(text, piece[:min(len(piece), 1)], piece, 1),
 	}
+	if strings.Contains(text, piece) {
+		inside = slices.Insert(inside, 0, "my-"+text)
+	}
 	with := slices.Concat(inside, before, after)
 	switch call.Name {
 	case "startsWith":
@@ -34,6 +37,9 @@ func (s *search) aroundPiece(d *draft, call, subject, operand term) drafts {
 		with = slices.Concat(after, inside, before)
 	}
 	without := []string{strings.ReplaceAll(text, piece, ""), strings.ReplaceAll(text, piece, strings.Repeat("a", len(piece)))}
+	if len(without[0]) < len(otherName)/2 { // What is left would puzzle a reader.
+		without = slices.Insert(without, 0, otherName)
+	}
 	if host, isHost := strings.CutSuffix(piece, "/"); isHost && strings.Contains(host, ".") {
 		without = slices.Insert(without, 0, strings.Replace(text, piece, host+".example.net/", 1))
 	}

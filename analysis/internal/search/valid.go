@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
@@ -32,14 +33,15 @@ func (d *draft) probes() (probes []probe) {
 				return other
 			}})
 		}
+		_, isDebugged := d.get(place{oldRoot, "spec", "ephemeralContainers"})
 		switch {
 		case d.Source != nil && d.hasStatus && old.written["status"] != nil:
 			as("CREATE", "")
 			as("UPDATE", "status")
-		case d.Source != nil:
+		case isDebugged && d.Source == nil: // No Pod can be created so.
+			as("UPDATE", "")
+		default:
 			as("CREATE", "")
-		case !d.followsObject():
-			as("UPDATE", "") // A built-in object may have what none can be created with, such as an ephemeral container.
 		}
 	}
 	return append(probes, probe{objectRoot, func(d *draft) *draft { return d }})
@@ -126,7 +128,7 @@ func (s *search) bySiblings(d *draft, at place) drafts {
 	}), s.allowed(d, d.set(holder, absent{})))
 }
 
-// agreeing mends the parts of a workload that must agree with each other.
+// agreeing mends the parts of a workload or a CRD that must agree with each other.
 func (s *search) agreeing(d *draft, at place, err *field.Error) drafts {
 	copied := func(from, to place) drafts {
 		found, _ := d.get(from)
@@ -148,6 +150,12 @@ func (s *search) agreeing(d *draft, at place, err *field.Error) drafts {
 		}
 		own, _ := d.get(labels)
 		return chain(copied(selector, labels), s.allowed(d, d.set(selector, own)))
+	case strings.Contains(err.Detail, `must be spec.names.plural+"."+spec.group`):
+		plural, _ := d.get(append(slices.Clip(spec), "names", "plural"))
+		group, _ := d.get(spec.Child("group"))
+		return s.allowed(d, d.set(at, fmt.Sprint(plural, ".", group)))
+	case strings.Contains(err.Field, apiextensionsv1.KubeAPIApprovedAnnotation):
+		return s.allowed(d, d.set(place{at[0], "metadata", "annotations", apiextensionsv1.KubeAPIApprovedAnnotation}, "unapproved"))
 	case at[len(at)-1] == "requests" || at[len(at)-1] == "limits":
 		return chain(copied(holder.Child("requests"), holder.Child("limits")), copied(holder.Child("limits"), holder.Child("requests")))
 	case err.Type == field.ErrorTypeNotFound && slices.Contains(at, any("volumeMounts")):

@@ -110,10 +110,17 @@ export class Editor {
     for (const key of keys) await this.page.keyboard.press(key);
   }
 
-  async pick(input, row) {
-    await this.press("F1");
-    await this.page.locator(".quick-input-box input").fill(input);
-    await this.find(".quick-input-list .monaco-list-row", row).click();
+  /** The palette closes when anything takes the focus, as an earlier step may still do, so it is opened again. */
+  async pick(input, row, tries = 6) {
+    const timeout = 10_000;
+    try {
+      await this.press("F1");
+      await this.page.locator(".quick-input-box input").fill(input, { timeout });
+      await this.find(".quick-input-list .monaco-list-row", row).click({ timeout });
+    } catch (error) {
+      if (tries === 1) throw error;
+      await this.pick(input, row, tries - 1);
+    }
   }
 
   command(name) {

@@ -44,6 +44,23 @@ func Why(trace *admission.Trace, expected ...string) []diag.Related {
 	return w.entries
 }
 
+// About explains the part of one rule in an outcome, or if that did not run, why its policy came to nothing. The rule may be nil.
+func About(trace *admission.Trace, rule *source.Node, policyName string) []diag.Related {
+	w := &writer{Trace: trace}
+	w.each(func(_ *admission.Visit, e admission.Evaluation) bool { return e.Node == rule })
+	for _, e := range trace.Rules {
+		if e.Node == rule && (e.Broken() || trace.Result.Allowed) {
+			w.evaluation(nil, e)
+		}
+	}
+	for _, visit := range trace.Visits {
+		if visit.Policy == policyName && len(w.entries) == 0 {
+			w.skipped(visit)
+		}
+	}
+	return w.entries[:min(len(w.entries), 1)]
+}
+
 type writer struct {
 	*admission.Trace
 	entries []diag.Related

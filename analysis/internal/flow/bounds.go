@@ -6,6 +6,8 @@ import (
 
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
+
+	"github.com/preadmit/preadmit/analysis/internal/bdd"
 )
 
 // A bound is the claim that a number is below a limit, or at most that.
@@ -58,7 +60,7 @@ func (w *walker) order(operator string, a, b variant) (holds cond, ok bool) {
 // below holds when a term is within a bound. It agrees with the bounds and the values that the term has been compared with.
 func (w *walker) below(t *term, b bound) cond {
 	if least, most := w.rangeOf(t); b.admits(most) || !b.admits(least) {
-		return condOf(b.admits(most))
+		return bdd.Of(b.admits(most))
 	}
 	if i := slices.IndexFunc(t.bounds, func(known boundFact) bool { return known.bound == b }); i >= 0 {
 		return t.bounds[i].holds

@@ -20,7 +20,10 @@ type budget struct {
 var defaultBudget = budget{steps: 250_000, allowance: 64, visits: 50_000, large: 500}
 
 // refill starts on a new budget.
-func (w *walker) refill() { w.left, w.spent, w.visits = w.budget.steps, 0, 0 }
+func (w *walker) refill() {
+	w.Refill(w.budget.steps)
+	w.visits = 0
+}
 
 func (w *walker) outOfVisits() bool { return w.visits > w.budget.visits }
 
@@ -42,7 +45,7 @@ func (w *walker) restrict(f failure, when cond) failure {
 		f.bound, f.lostIn = f.when, w.expr
 	}
 	if f.when = w.and(f.when, when); f.when == undecided {
-		if !w.overlap(f.bound, when) {
+		if !w.Overlap(f.bound, when) {
 			f.when = never
 		} else if both := w.and(f.bound, when); both != undecided {
 			f.bound = both

@@ -77,7 +77,7 @@ func (w *walker) mergeLists(lists value) variant {
 			i := slices.IndexFunc(merged.members[:earlier], func(other member) bool {
 				return other.key.same(m.key) &&
 					slices.EqualFunc(other.value, m.value, func(a, b variant) bool { return a.when == b.when && a.same(b) }) &&
-					!w.overlap(other.when, m.when)
+					!w.Overlap(other.when, m.when)
 			})
 			if i >= 0 {
 				merged.members[i].when = w.or(merged.members[i].when, m.when)

@@ -6,6 +6,7 @@ import (
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 
+	"github.com/preadmit/preadmit/analysis/internal/bdd"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 )
@@ -63,10 +64,10 @@ func (w *walker) equal(a, b variant) (yes, no cond) {
 		if a.held != nil && b.held != nil {
 			return w.equal(*a.held, *b.held)
 		}
-		yes = condOf(a.held == b.held)
+		yes = bdd.Of(a.held == b.held)
 	case a.constant != nil:
 		w.noteName(a, b)
-		yes = condOf(a.constant.Equal(b.constant) == types.True)
+		yes = bdd.Of(a.constant.Equal(b.constant) == types.True)
 	case b.isNull() && (!isDyn(a.CEL) || a.Schema != nil || a.term != nil && a.term.parent == nil && a.term.path != ""):
 		yes = never // If it can be null, it has a variant for that.
 	case !canEqual(a.CEL, b.CEL) || a.term == nil:
@@ -202,7 +203,7 @@ func (w *walker) inList(n *policy.Node, needles value, in variant) (yes, no cond
 func (w *walker) counts(c *contents) (zero, one cond) {
 	zero = w.not(c.more)
 	for _, m := range c.members {
-		zero, one = w.andNot(zero, m.when), w.ifElse(m.when, zero, one)
+		zero, one = w.andNot(zero, m.when), w.IfElse(m.when, zero, one)
 	}
 	return zero, one
 }

@@ -273,7 +273,7 @@ func (w *walker) report(failed failure, harm harm) {
 	f.include(w.subject, failed.cause)
 	if len(f.Subjects) == 1 {
 		for _, operation := range w.fixed["request.operation"] {
-			if name, _ := operation.text(); w.overlap(failed.when, operation.when) {
+			if name, _ := operation.text(); w.Overlap(failed.when, operation.when) {
 				f.Operations = appendNew(f.Operations, name)
 			}
 		}

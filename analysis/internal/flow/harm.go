@@ -40,7 +40,7 @@ func (w *walker) harmOf(f failure, applies cond, refusals refusalSet) harm {
 		return harm{excuse: InvalidAnyway} // Only a mutating policy or webhook sees such an object.
 	}
 	when := w.and(f.when, w.notAShell(f.term))
-	if !w.overlap(when, applies) {
+	if !w.Overlap(when, applies) {
 		return harm{excuse: EmptyShell}
 	}
 	when, by := w.unrefused(when, applies, refusals, f.expr)

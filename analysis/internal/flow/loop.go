@@ -7,6 +7,7 @@ import (
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 
+	"github.com/preadmit/preadmit/analysis/internal/bdd"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -96,7 +97,7 @@ func (w *walker) loop(n *policy.Node, over variant) value {
 		if possible == never || possible == undecided || c.more == never {
 			return w.and(c.more, possible)
 		}
-		return w.and(c.more, w.or(condOf(possible == always), w.fact(over.term, possible)))
+		return w.and(c.more, w.or(bdd.Of(possible == always), w.fact(over.term, possible)))
 	}
 	switch n.Name {
 	case "all", "exists":

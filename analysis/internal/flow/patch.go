@@ -8,6 +8,7 @@ import (
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 
+	"github.com/preadmit/preadmit/analysis/internal/bdd"
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 )
@@ -140,7 +141,7 @@ func (w *walker) applyPatch(patch variant) (stops cond) {
 				w.noteChange(place)
 			case "test":
 				wantsAbsent := len(given) == 0 || given[0].isNull()
-				stops = w.or(stops, w.and(path.when, w.ifElse(w.isSet(place), condOf(wantsAbsent), condOf(!wantsAbsent))))
+				stops = w.or(stops, w.and(path.when, w.IfElse(w.isSet(place), bdd.Of(wantsAbsent), bdd.Of(!wantsAbsent))))
 			case "add", "replace":
 				w.checkExisting(operation, place, given)
 				for _, v := range given {
@@ -233,7 +234,7 @@ func (w *walker) follow(op patchOperation, path variant, mustExist bool) *term {
 		if i < len(segments)-1 || mustExist {
 			if _, isItem := place.step.(int); !isItem {
 				absent := cause{nodeRef: op.at, problem: PatchAbsent, term: place, name: op.name}
-				if w.overlap(when, w.dropped[place]) {
+				if w.Overlap(when, w.dropped[place]) {
 					absent.problem = PatchDropped
 				}
 				w.mayFail(w.andNot(when, w.isSet(place)), absent)

@@ -76,7 +76,7 @@ func (w *walker) takeRefusals(when, applies cond, set refusalSet, own *Expressio
 		return when, nil, isPart
 	}
 	w.buildIndex(set.refusalIndex)
-	isEnough := func(i int) bool { return i < set.count && !w.overlap(when, w.not(set.list[i].when)) }
+	isEnough := func(i int) bool { return i < set.count && !w.Overlap(when, w.not(set.list[i].when)) }
 	if i, ok := set.byRule[own]; ok && isEnough(i) {
 		return never, own, isPart
 	}
@@ -95,12 +95,12 @@ func (w *walker) takeRefusals(when, applies cond, set refusalSet, own *Expressio
 			return never, set.list[related[i]].rule, isPart
 		}
 		for _, i := range related {
-			before := w.spent
+			before := w.Spent()
 			if when = w.andNot(when, set.list[i].when); when == never {
 				return never, set.list[i].rule, isPart
 			}
-			if mayNarrow && w.spent-before > w.budget.large {
-				when, isPart = w.onePath(when), true
+			if mayNarrow && w.Spent()-before > w.budget.large {
+				when, isPart = w.OnePath(when), true
 			}
 			maps.Copy(about, set.atoms[i])
 		}

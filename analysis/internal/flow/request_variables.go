@@ -6,6 +6,7 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 
+	"github.com/preadmit/preadmit/analysis/internal/bdd"
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -44,7 +45,7 @@ func (w *walker) declareRequest() (namespace *term, selected cond) {
 		objects := w.or(w.hasLabels(w.object, match.ObjectSelector()), w.hasLabels(old, match.ObjectSelector()))
 		return w.and(w.hasLabels(namespace, match.NamespaceSelector()), objects)
 	}
-	bound := condOf(len(w.Bindings) == 0)
+	bound := bdd.Of(len(w.Bindings) == 0)
 	for _, binding := range w.Bindings {
 		for _, name := range subject.Operations {
 			if binding.MayMatch(subject.Resource, name) {
@@ -67,7 +68,7 @@ func (w *walker) implied(t *term) cond {
 		neighbour := w.field(holder, implication.Neighbour)
 		// A guard may name the value that implies the field, or rule out all those that do not.
 		choices := EnumOf(neighbour.schema)
-		noOther := condOf(len(choices) > 0)
+		noOther := bdd.Of(len(choices) > 0)
 		for _, choice := range choices {
 			if !slices.ContainsFunc(implications,
 				func(i schema.Implication) bool { return i.Neighbour == implication.Neighbour && i.Value == choice }) {

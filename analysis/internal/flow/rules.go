@@ -3,6 +3,7 @@ package flow
 import (
 	"context"
 
+	"github.com/preadmit/preadmit/analysis/internal/bdd"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -79,7 +80,7 @@ func (w *ruleWalker) reportInRule(f failure, applies, holds cond) {
 	}
 	// With no message, all that the user is told is that a key is missing. That misleads if the rule can hold without it.
 	if harm.excuse == FalseAnyway && f.expr.Node.Parent.Get("message").Str() == "" && f.term != nil &&
-		w.overlap(holds, w.not(f.term.present)) {
+		w.Overlap(holds, w.not(f.term.present)) {
 		harm.when, harm.excuse, harm.refusedBy = when, NoExcuse, nil
 	}
 	f.when = when
@@ -164,7 +165,7 @@ func (w *ruleWalker) wellFormed(place *term) cond {
 	}
 	for _, keyword := range []string{"oneOf", "anyOf"} {
 		branches := object.schema.Node.Get(keyword).Items()
-		some := condOf(len(branches) == 0)
+		some := bdd.Of(len(branches) == 0)
 		for _, branch := range branches {
 			all := always
 			for _, name := range branch.Get("required").Strings() {

@@ -102,7 +102,7 @@ func (w *walker) reportInSequence(failures []failure, when cond) {
 		}
 		f = w.restrict(f, when)
 		isKnown := w.subject.Has != nil && f.problem == Absent && w.subject.Has(t.below())
-		if !isKnown && (!w.subject.Bare || w.holdsOfNothing(f.when)) {
+		if !isKnown && (!w.subject.Bare || w.HoldsOfNothing(f.when)) {
 			w.report(f, harm{when: f.when})
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 
+	"github.com/preadmit/preadmit/analysis/internal/bdd"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -141,7 +142,7 @@ func (w *walker) child(parent *term, step any, field *schema.Field) *term {
 	}
 	t.takeSamples()
 	if fixed, ok := w.fixed[t.path]; ok {
-		t.present = condOf(fixed != nil)
+		t.present = bdd.Of(fixed != nil)
 	} else if w.isForbidden(t) {
 		t.present = never
 	} else if !t.isCertain() {

@@ -7,6 +7,7 @@ import (
 	"github.com/google/cel-go/common/types"
 	"k8s.io/apiserver/pkg/cel/library"
 
+	"github.com/preadmit/preadmit/analysis/internal/bdd"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -14,7 +15,7 @@ import (
 // A walker evaluates a unit's expressions for one subject, or for a version of a CRD.
 type walker struct {
 	*unit
-	*bdd
+	*conds
 	subject      *policy.Subject // nil for a CRD
 	reachability reachability
 
@@ -69,7 +70,7 @@ type local struct {
 
 func (u *unit) newWalker(subject *policy.Subject, reachability reachability) *walker {
 	w := &walker{
-		unit: u, bdd: newBDD(u.budget.allowance), subject: subject, reachability: reachability,
+		unit: u, conds: &conds{Builder: bdd.New(u.budget.allowance)}, subject: subject, reachability: reachability,
 		groups: map[groupKey]int{}, calls: map[string]*term{}, fixed: map[string]value{},
 		roots: map[string]value{}, variables: map[string]outcome{}, written: map[*term]cond{},
 		dropped: map[*term]cond{}, settled: map[*term]cond{},
@@ -180,7 +181,7 @@ func (w *walker) mayFail(when cond, c cause) {
 }
 
 func (w *walker) reachabilityWhen(when cond) reachability {
-	if !w.overlap(w.reach, when) {
+	if !w.Overlap(w.reach, when) {
 		return unreachable
 	}
 	return w.reachability

@@ -79,15 +79,21 @@ func (b *Binding) params(world *lookup.World, kind kinds.Kind) []*source.Documen
 
 // Selects reports whether a label selector picks a document. One that is missing or malformed picks nothing.
 func Selects(node *source.Node, doc *source.Document) bool {
-	var spelt metav1.LabelSelector
-	fields, ok := node.Value().(map[string]any)
-	if !ok || runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &spelt) != nil {
-		return false
-	}
 	has := labels.Set{}
 	for _, label := range doc.Root.At("metadata", "labels").Fields() {
 		has[label.Name] = label.Str()
 	}
-	selector, err := metav1.LabelSelectorAsSelector(&spelt)
-	return err == nil && selector.Matches(has)
+	selector := SelectorOf(node)
+	return selector != nil && selector.Matches(has)
+}
+
+// SelectorOf reads a label selector. It gives nil for one that is missing or malformed.
+func SelectorOf(node *source.Node) labels.Selector {
+	var spelt metav1.LabelSelector
+	fields, ok := node.Value().(map[string]any)
+	if !ok || runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &spelt) != nil {
+		return nil
+	}
+	selector, _ := metav1.LabelSelectorAsSelector(&spelt)
+	return selector
 }

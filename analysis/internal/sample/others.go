@@ -77,6 +77,15 @@ func Variations(text string) []string {
 	}
 }
 
+// Misses lists the Variations of a text, and then the text with characters that patterns often refuse.
+func Misses(text string) []string {
+	misses := Variations(text)
+	for _, char := range "_.#%:@/*?A\t\u00e9" {
+		misses = append(misses, text+string(char), text[:len(text)/2]+string(char)+text[min(len(text)/2+1, len(text)):])
+	}
+	return misses
+}
+
 // OtherKey gives a key for a map that is not the given one.
 func OtherKey(typ *schema.Type, key any) string {
 	keys := []string{Name, "other"}

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
-	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/search"
 )
 
@@ -44,35 +43,13 @@ func names(example *search.Example) (candidates []string) {
 	} else if example == example.Base {
 		return []string{fmt.Sprintf("%s a minimal %s", strings.ToLower(operation), kind)}
 	}
-	result, subject := example.Trace.Result, diag.Indefinite(kind)
+	result := example.Trace.Result
 	verb := verbs[result.Outcome]
 	if result.Outcome == admission.Allow && len(result.Mutations) > 0 {
 		verb = "changes"
 	}
-	switch {
-	case subresource != "":
-		subject = "the " + subresource + " of " + subject
-	case operation == string(admission.Update):
-		subject = "an update of " + subject
-	case operation == string(admission.Delete):
-		subject = "the deletion of " + subject
-	}
-	if example.Title != "" {
-		return []string{verb + " " + subject + " " + example.Title}
-	}
-	const fewest, most = 2, 4
-	for _, whole := range []bool{false, true} {
-		facts, main := example.Facts(whole)
-		for n := min(fewest, main); n <= min(most, len(facts)); n++ {
-			candidates = append(candidates, strings.TrimSuffix(verb+" "+subject+" with "+listed(facts[:n]), " with "))
-		}
+	for _, description := range example.Descriptions() {
+		candidates = append(candidates, verb+" "+description)
 	}
 	return candidates
-}
-
-func listed(facts []string) string {
-	if last := len(facts) - 1; last > 0 {
-		return strings.Join(facts[:last], ", ") + " and " + facts[last]
-	}
-	return strings.Join(facts, "")
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/sample"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
 // An Aim is what a request is to do to one expression of a Subject.
@@ -23,6 +24,8 @@ type Aim struct {
 	Accept func(*Example) bool
 	// Brief gives up sooner.
 	Brief bool
+	// Breaking, if it is set, is a rule that must also be false or fail, and the only one that counts.
+	Breaking *policy.Expression
 
 	node    *policy.Node
 	going   bool
@@ -43,7 +46,9 @@ func Going(e policy.Expression, way coverage.Way) Aim {
 }
 
 // Way gives that of an aim which Going made.
-func (a Aim) Way() (coverage.Way, bool) { return coverage.Way{Node: a.node, Outcome: a.outcome}, a.going }
+func (a Aim) Way() (coverage.Way, bool) {
+	return coverage.Way{Node: a.node, Outcome: a.outcome}, a.going
+}
 
 // Mutating aims at some result of a mutation, which may be that it cannot be applied.
 func Mutating(e policy.Expression, result func(*Example) bool) Aim {
@@ -104,13 +109,16 @@ func (g *Generator) Find(ctx context.Context, aim Aim) *Example {
 		for _, seed := range g.seedsOf(subject) {
 			for _, route := range subject.routes(aim.Expression, aim.node) {
 				in := scope{expression: route[0].Expression}
+				if aim.Breaking != nil && !in.expression.Is(policy.MatchCondition) && in.expression.Node != aim.Breaking.Node {
+					continue
+				}
 				from, conditions := s.startFor(seed, &in)
 				if from == nil {
 					continue
 				}
 				s.aimAt(aim, seed, in.term(in.expression.Root))
 				for d, more := range s.focus(from, route, in, aim) {
-					if !yield(d, slices.Concat(conditions, more)) {
+					if !yield(d, slices.Concat(conditions, more, s.breaking(aim, in))) {
 						return
 					}
 				}
@@ -119,18 +127,23 @@ func (g *Generator) Find(ctx context.Context, aim Aim) *Example {
 	}
 	// Where another rule refuses the request anyway, a slip within this one changes no verdict.
 	s.uncompromising = aim.fault != nil && aim.node != aim.Expression.Root
+	s.contrasts = g.contrast != nil
 	efforts := aimEfforts
 	if aim.Brief {
 		efforts = briefEfforts
 	}
-	found := s.anyOf(efforts, starts)
-	if found != nil && ctx.Err() == nil {
+	return s.finish(s.anyOf(efforts, starts))
+}
+
+// finish makes an example of a solution. It accepts nil.
+func (s *search) finish(found *draft) *Example {
+	if found != nil && s.ctx.Err() == nil {
 		found = s.shrink(found)
 	}
-	if found == nil || ctx.Err() != nil {
+	if found == nil || s.ctx.Err() != nil {
 		return nil
 	}
-	example := g.example(ctx, found)
+	example := s.example(s.ctx, found)
 	example.rule = s.rules[found.digest()]
 	return example
 }
@@ -141,7 +154,7 @@ func (g *Generator) IsHopeless(aim Aim) bool {
 		return g.prover.Excludes(aim.Expression, coverage.Way{Node: aim.node, Outcome: outcome}, g.definitions)
 	}
 	switch {
-	case aim.failing || aim.result != nil:
+	case aim.failing || aim.result != nil || g.contrast != nil:
 		return false
 	case aim.fault == nil:
 		return never(aim.outcome)
@@ -155,7 +168,9 @@ func (g *Generator) IsHopeless(aim Aim) bool {
 func (s *search) aimAt(aim Aim, from *seed, rule term) {
 	clear(s.tolerated)
 	for _, o := range s.obstaclesIn(from.baseline.Trace, objectRoot) {
-		s.tolerated[o.instance] = mayFail
+		if s.contrast == nil {
+			s.tolerated[o.instance] = mayFail
+		}
 	}
 	if s.tolerated[instanceOf(rule.expression, rule.self)] = mayBeFalse; aim.failing || aim.result != nil {
 		s.tolerated[instanceOf(rule.expression, rule.self)] = mayFail
@@ -165,7 +180,7 @@ func (s *search) aimAt(aim Aim, from *seed, rule term) {
 	}
 	s.confirm = func(d *draft) bool {
 		example := s.example(s.ctx, d)
-		if example == nil || !s.meets(example, aim) || aim.Accept != nil && !aim.Accept(example) {
+		if example == nil || s.contrast == nil && !s.meets(example, aim) || aim.Accept != nil && !aim.Accept(example) {
 			return false
 		}
 		s.rules[d.digest()] = rule
@@ -190,7 +205,7 @@ func (s *search) startFor(from *seed, in *scope) (*draft, []condition) {
 		}
 		return from.baseline.draft, conditions
 	}
-	self := from.baseline.draft.selfOf(e)
+	self := from.baseline.draft.placeOf(e.Owner)
 	exists := condition{
 		holds:   func(d *draft) bool { _, exists := d.get(self); return exists },
 		repairs: func(d *draft) drafts { return these(d.set(self, valueOf(d.typeAt(self)))) },
@@ -216,10 +231,10 @@ func (s *Subject) ruleOf(message policy.Expression) policy.Expression {
 // resume gives a search its own count back, after another has run within it.
 func (s *search) resume(evaluations, most int) { s.evaluations, s.mostEvaluations = evaluations, most }
 
-// selfOf gives the first place that a CRD's rule can run on.
-func (d *draft) selfOf(rule policy.Expression) place {
+// placeOf gives the first place that a node of a CRD's schema describes.
+func (d *draft) placeOf(node *source.Node) place {
 	self := place{objectRoot}
-	for _, step := range schema.StepsTo(rule.Owner) {
+	for _, step := range schema.StepsTo(node) {
 		switch members, _ := d.members(d.read(self, false), false); {
 		case step.IsProperty:
 			self = self.Child(step.Name)

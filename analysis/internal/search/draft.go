@@ -198,6 +198,8 @@ func (d *draft) isFixed(at place) bool {
 		return true
 	case !isSent(name) && d.root(name).written["kind"] == "Secret":
 		return true // A changed copy would put the user's secrets in a report.
+	case slices.ContainsFunc(d.generator.params, func(p *param) bool { return p.fixed && p.root == name }):
+		return true
 	case name == requestRoot:
 		return at[1] != "userInfo" && at[1] != "dryRun"
 	case len(at) == 2 && at[1] == "metadata":

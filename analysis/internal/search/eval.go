@@ -385,4 +385,3 @@ func invoke(t term, operands []value) (result ref.Val) {
 		return overload.Function(args...)
 	}
 }
-

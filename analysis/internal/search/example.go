@@ -24,7 +24,7 @@ type Example struct {
 	Trace   *admission.Trace
 	// Base is the baseline that it was made from. That of a baseline is itself.
 	Base *Example
-	// Title says what it shows, where Facts cannot. It is usually empty.
+	// Title says what it shows, where its edits cannot. It is usually empty.
 	Title string
 
 	*draft

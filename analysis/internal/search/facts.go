@@ -7,13 +7,47 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 )
 
-// Facts says in a few words each what sets it apart from its baseline: "replicas 6", "no hostname". What its rule reads last
+// Descriptions say what the request is, such as "a Deployment with replicas 6". The shortest comes first.
+func (e *Example) Descriptions() (descriptions []string) {
+	operation, subresource, kind, _ := e.Sort()
+	subject := diag.Indefinite(kind)
+	switch {
+	case subresource != "":
+		subject = "the " + subresource + " of " + subject
+	case operation == string(admission.Update):
+		subject = "an update of " + subject
+	case operation == string(admission.Delete):
+		subject = "the deletion of " + subject
+	}
+	if e.Title != "" {
+		return []string{subject + " " + e.Title}
+	}
+	const fewest, most = 2, 4
+	for _, whole := range []bool{false, true} {
+		facts, main := e.facts(whole)
+		for n := min(fewest, main); n <= min(most, len(facts)); n++ {
+			descriptions = append(descriptions, strings.TrimSuffix(subject+" with "+joined(facts[:n]), " with "))
+		}
+	}
+	return descriptions
+}
+
+func joined(facts []string) string {
+	if last := len(facts) - 1; last > 0 {
+		return strings.Join(facts[:last], ", ") + " and " + facts[last]
+	}
+	return strings.Join(facts, "")
+}
+
+// facts says in a few words each what sets it apart from its baseline: "replicas 6", "no hostname". What its rule reads last
 // comes first. The first few are its main ones, and the rest tell what the new parts lack. With whole, fields are named by their paths.
-func (e *Example) Facts(whole bool) (facts []string, main int) {
+func (e *Example) facts(whole bool) (facts []string, main int) {
 	for _, granted := range slices.Concat(e.grants, e.Base.grants) {
 		if isNew := slices.Contains(e.grants, granted); isNew != slices.Contains(e.Base.grants, granted) {
 			right := map[bool]string{true: "the", false: "no"}[isNew]

@@ -25,25 +25,34 @@ type param struct {
 	besideRequest bool
 	// existing is set if the value is the user's.
 	existing bool
+	// fixed is set if a request must take it as each cluster has it.
+	fixed bool
 }
 
-// bind finds a policy's first binding and its param. Policies that name the same param share it.
-func (g *Generator) bind(subject *Subject) {
-	if subject.policy == nil {
-		return
-	}
-	for _, doc := range g.listed {
-		binding := model.BindingOf(doc.Document)
-		if binding != nil && subject.binding == nil && doc.GroupKind().Policy() == subject.Doc.GroupKind() &&
-			binding.PolicyName().Str() == subject.Doc.Name {
-			subject.binding = binding
+func (g *Generator) bindingsOf(subject *Subject) []*model.Binding {
+	return g.bindings[policyName{subject.Doc.GroupKind(), subject.Doc.Name}]
+}
+
+// chooseBinding gives a policy's first, or the namesake of the one that it is contrasted with. It gives nil if there is none.
+func (g *Generator) chooseBinding(subject *Subject) (chosen *model.Binding) {
+	for _, binding := range g.bindingsOf(subject) {
+		if chosen == nil || g.contrast != nil && g.contrast.Binding != nil && binding.Doc.Name == g.contrast.Binding.Doc.Name {
+			chosen = binding
 		}
 	}
+	return chosen
+}
+
+// bind finds a policy's param among some objects, or makes one up. Policies that name the same param share it.
+func (g *Generator) bind(subject *Subject, among []listed) {
 	kind, takesParams := subject.policy.ParamKind()
 	if !takesParams || subject.binding != nil && subject.binding.ParamRef().IsNull() {
 		return
 	}
-	wanted := g.newParam(kind, subject)
+	wanted := g.newParam(kind, subject, among)
+	if g.contrast != nil {
+		g.fix(wanted, subject)
+	}
 	i := slices.IndexFunc(g.params, func(p *param) bool { return p.root == wanted.root })
 	if i < 0 {
 		i, g.params = len(g.params), append(g.params, wanted)
@@ -53,7 +62,7 @@ func (g *Generator) bind(subject *Subject) {
 	subject.param = g.params[i]
 }
 
-func (g *Generator) newParam(kind schema.GVK, subject *Subject) *param {
+func (g *Generator) newParam(kind schema.GVK, subject *Subject, among []listed) *param {
 	p := &param{kind: kind, value: paramObject(g.catalog, kind, subject.compiled()), unbound: subject.binding == nil}
 	if p.root = "params " + kind.String(); p.unbound {
 		for _, known := range g.known {
@@ -67,7 +76,7 @@ func (g *Generator) newParam(kind schema.GVK, subject *Subject) *param {
 	namespace := ref.Get("namespace").Str()
 	p.value["metadata"] = withName(nil, cmp.Or(ref.Get("name").Str(), sample.Name), namespace)
 	label(p.value, ref.Get("selector"))
-	everywhere := slices.Clip(g.listed)
+	everywhere := slices.Clip(among)
 	for _, known := range g.known[:min(len(g.known), 1)] {
 		everywhere = append(everywhere, listedIn(known.Cluster)...)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/objectfile"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
@@ -33,8 +34,12 @@ type Generator struct {
 	subjects    []*Subject
 	byRoot      map[*source.Node]*Subject
 	params      []*param
+	bindings    map[policyName][]*model.Binding
 	seeds       int
 	prover      coverage.Prover
+
+	// contrast is set if the aims are at another cluster's rules.
+	contrast *Contrast
 
 	stored cache.Cache[cache.Digest, map[string]any]
 	traces cache.Cache[cache.Digest, *admission.Trace]
@@ -56,6 +61,11 @@ type listed struct {
 	underTest bool
 }
 
+type policyName struct {
+	kind kinds.Kind
+	name string
+}
+
 // A Subject is a policy or a CRD.
 type Subject struct {
 	Doc *source.Document
@@ -75,15 +85,22 @@ type Subject struct {
 // New makes a generator. Objects that name no namespace go in the given one, or in "default".
 // Where it can make no request that is admitted, it starts from those that are known.
 func New(cluster *admission.Cluster, namespace string, known ...Known) *Generator {
+	return newGenerator(cluster, namespace, known, nil)
+}
+
+func newGenerator(cluster *admission.Cluster, namespace string, known []Known, contrast *Contrast) *Generator {
 	g := &Generator{
-		cluster: cluster, namespace: cmp.Or(namespace, "default"), known: known,
-		listed: listedIn(cluster), byRoot: map[*source.Node]*Subject{},
+		cluster: cluster, namespace: cmp.Or(namespace, "default"), known: known, contrast: contrast,
+		listed: listedIn(cluster), byRoot: map[*source.Node]*Subject{}, bindings: map[policyName][]*model.Binding{},
 		stored: cache.New[cache.Digest, map[string]any](4096), traces: cache.New[cache.Digest, *admission.Trace](128),
 	}
 	var definitions []*source.Document
 	for _, doc := range g.listed {
 		if doc.GroupKind().IsCRD() {
 			definitions, g.definitions = append(definitions, doc.Document), append(g.definitions, doc.Root)
+		} else if binding := model.BindingOf(doc.Document); binding != nil {
+			name := policyName{doc.GroupKind().Policy(), binding.PolicyName().Str()}
+			g.bindings[name] = append(g.bindings[name], binding)
 		}
 	}
 	g.catalog = schema.NewCatalog(func() []*source.Document { return definitions })
@@ -91,7 +108,8 @@ func New(cluster *admission.Cluster, namespace string, known ...Known) *Generato
 		if doc.GroupKind().IsTestable() {
 			subject := &Subject{Doc: doc.Document, underTest: doc.underTest, policy: model.PolicyOf(doc.Document)}
 			g.subjects, g.byRoot[doc.Root] = append(g.subjects, subject), subject
-			g.bind(subject)
+			subject.binding = g.chooseBinding(subject)
+			g.bind(subject, g.listed)
 		}
 	}
 	return g

@@ -87,18 +87,22 @@ func (g *Generator) definitionSeeds(doc *source.Document) (seeds []*seed) {
 
 // runs reports whether a request of this sort can run a CRD's rule.
 func (s *seed) runs(rule policy.Expression) bool {
-	steps, readsOld := schema.StepsTo(rule.Owner), rule.Root.Mention("oldSelf") != nil
-	hasOld := s.operation == "UPDATE" && (!s.addsStatus || len(steps) == 0)
 	switch {
-	case rule.Version.Get("name").Str() != s.Version:
+	case rule.Version.Get("name").Str() != s.Version || !s.writes(rule.Owner):
 		return false
-	case len(steps) > 0 && (s.hasStatus && steps[0].Name == "status") != (s.Subresource == "status"):
-		return false
-	case readsOld:
-		return hasOld || rule.OptionalOldSelf
+	case rule.Root.Mention("oldSelf") != nil:
+		return s.operation == "UPDATE" && (!s.addsStatus || len(schema.StepsTo(rule.Owner)) == 0) || rule.OptionalOldSelf
 	}
-	return s.operation == "CREATE" || s.addsStatus
+	return s.isFirstWrite()
 }
+
+// writes reports whether a request of this sort can set the values of a schema node.
+func (s *seed) writes(node *source.Node) bool {
+	steps := schema.StepsTo(node)
+	return len(steps) == 0 || (s.hasStatus && steps[0].Name == "status") == (s.Subresource == "status")
+}
+
+func (s *seed) isFirstWrite() bool { return s.operation == "CREATE" || s.addsStatus }
 
 // subjectRoot names the stored or sent object that the request is about.
 func (s *seed) subjectRoot() string {
@@ -331,7 +335,7 @@ func (d *draft) clusterObjects() (objects []map[string]any) {
 		}
 	}
 	for _, p := range d.generator.params {
-		if r := d.roots[p.root]; r != nil && !p.unbound {
+		if r := d.roots[p.root]; r != nil && !p.unbound && !p.fixed {
 			object := maps.Clone(r.written)
 			if p.besideRequest && d.Namespaced && d.namespace() != cmp.Or(namespaceOf(object), d.generator.namespace) {
 				object["metadata"] = withName(metadata(r.written), nameOf(object), d.namespace())

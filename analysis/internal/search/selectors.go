@@ -23,7 +23,7 @@ func (g *Generator) Unselected(ctx context.Context, subject *Subject) (examples 
 	}
 	s, d := g.newSearch(ctx), baselines[0].draft
 	s.effort = briefEfforts[0]
-	for root, selector := range subject.selectors(d) {
+	for root, selector := range selectorsOf(d, subject.matches()) {
 		s.begin()
 		for next := range s.relabelled(d, root, selector) {
 			if example := g.example(ctx, next); example != nil && example.Trace.Result.Outcome == admission.Skip && example.isValid() {
@@ -37,11 +37,7 @@ func (g *Generator) Unselected(ctx context.Context, subject *Subject) (examples 
 
 func (e *Example) isValid() bool { return len(e.Trace.Invalid) == 0 }
 
-// selectors yields those of a policy and its binding, each with the root whose labels it looks at.
-func (s *Subject) selectors(d *draft) func(yield func(root string, selector *source.Node) bool) {
-	return selectorsOf(d, s.matches())
-}
-
+// selectorsOf yields those of some matches, each with the root whose labels it looks at.
 func selectorsOf(d *draft, matches []model.Match) func(yield func(root string, selector *source.Node) bool) {
 	namespace := namespaceRoot
 	if d.isNamespace() {

@@ -49,6 +49,8 @@ type search struct {
 
 	// uncompromising is set if a request that breaks other rules too is of no use.
 	uncompromising bool
+	// contrasts is set if any request will do that is confirmed, whatever the generator's own rules make of it.
+	contrasts bool
 
 	effort
 	spent, limit int
@@ -228,8 +230,10 @@ func (s *search) settle(d *draft, conditions []condition, undos int) *draft {
 	}
 	confirmed := s.confirm(d)
 	switch {
-	case len(obstacles) == 0 && confirmed:
+	case confirmed && (len(obstacles) == 0 || s.contrasts):
 		return d
+	case s.contrasts:
+		return s.getPast(d, obstacles, conditions, undos)
 	case len(obstacles) == 0:
 		return nil
 	case confirmed && !s.uncompromising && (s.nearest == nil || len(obstacles) < len(s.nearest.obstacles)):

@@ -63,11 +63,7 @@ func (s *search) aroundPattern(d *draft, subject, operand term) drafts {
 	}
 	// A text that matches already is spoilt as little as can be, since it may suit other rules too.
 	if sample.IsMatch(pattern, text) {
-		misses = sample.Variations(text)
-		for _, char := range "_.#%:@/*?A\t\u00e9" {
-			misses = append(misses, text+string(char), text[:len(text)/2]+string(char)+text[min(len(text)/2+1, len(text)):])
-		}
-		misses = slices.DeleteFunc(misses, func(miss string) bool { return sample.IsMatch(pattern, miss) })
+		misses = slices.DeleteFunc(sample.Misses(text), func(miss string) bool { return sample.IsMatch(pattern, miss) })
 	}
 	return s.writing(d, whole, texts(slices.Concat(misses[:min(len(misses), 8)], matches, near, misses[min(len(misses), 8):]))...)
 }

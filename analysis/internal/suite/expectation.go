@@ -109,3 +109,21 @@ func Gists(result *admission.Result) []string {
 	}
 	return gists
 }
+
+// policyWarning is how the server introduces the warning of a policy.
+var policyWarning = pattern.Lazy(`^Validation failed for ValidatingAdmissionPolicy '[^']*' with binding '[^']*': `)
+
+// WarningGists gives, in order and once each, the part of each warning that outlasts a new name for its policy, or a rewritten rule.
+func WarningGists(result *admission.Result) (gists []string) {
+	for _, warning := range result.Warnings {
+		gist := policyWarning().ReplaceAllString(warning, "")
+		for _, stock := range []string{"failed expression: ", "expression '"} {
+			if gist != warning && strings.HasPrefix(gist, stock) {
+				gist = stock
+			}
+		}
+		gists = append(gists, gist)
+	}
+	slices.Sort(gists)
+	return slices.Compact(gists)
+}

@@ -1,0 +1,193 @@
+// Package compare tells how two sets of policies, bindings, params and CRDs answer differently.
+//
+// For each kind it first proves what it can to be the same. What is left are suspects: rules and constraints that one side has
+// and the other may not imply. It then searches for a request that each suspect decides. docs/search.md has more.
+package compare
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/search"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+	"github.com/preadmit/preadmit/analysis/internal/suite"
+)
+
+// An Effect sums up how the new side treats a kind.
+type Effect string
+
+// The effects.
+const (
+	Same              Effect = "same"
+	NoDifferenceFound Effect = "no-difference-found"
+	Stricter          Effect = "stricter"
+	Looser            Effect = "looser"
+	Both              Effect = "both"
+	Altered           Effect = "changed"
+)
+
+// A Change is how the new side treats one request. It is empty if that is as before.
+type Change string
+
+// The changes.
+const (
+	NewlyRefused  Change = "newly-refused"
+	NewlyAdmitted Change = "newly-admitted"
+	Changed       Change = "changed"
+)
+
+var changes = []Change{NewlyRefused, NewlyAdmitted, Changed}
+
+// A Kind is what changes for one kind and its subresources.
+type Kind struct {
+	schema.GVK
+	Effect      Effect
+	Differences []*Difference
+	// Unconfirmed are the edits for which there is neither a request nor a proof that none exists.
+	Unconfirmed []diag.Related
+}
+
+// A Difference is a change and what causes it.
+type Difference struct {
+	Change Change
+	// Cause is the rule or the keyword, on either side, and Policy the name of its document.
+	Cause  diag.Related
+	Policy string
+	// Example is nil where no request can be sent to one of the sides.
+	Example  *search.Example
+	Old, New Verdict
+}
+
+// A Verdict is one side's answer, with the rule that decided it, if one did.
+type Verdict struct {
+	*admission.Result
+	Why []diag.Related
+}
+
+// ChangeOf compares two answers to one request. A refusal in other words is no change, nor is a warning from a renamed policy.
+func ChangeOf(old, next *admission.Result) Change {
+	switch {
+	case old.Allowed && !next.Allowed:
+		return NewlyRefused
+	case next.Allowed && !old.Allowed:
+		return NewlyAdmitted
+	case old.Allowed && (!objectdiff.Equal(old.Object, next.Object) || !slices.Equal(suite.WarningGists(old), suite.WarningGists(next))):
+		return Changed
+	}
+	return ""
+}
+
+// EffectOf sums up some differences. It gives "" for none.
+func EffectOf(differences []*Difference) Effect {
+	has := func(change Change) bool {
+		return slices.ContainsFunc(differences, func(d *Difference) bool { return d.Change == change })
+	}
+	switch {
+	case has(NewlyRefused) && has(NewlyAdmitted):
+		return Both
+	case has(NewlyRefused):
+		return Stricter
+	case has(NewlyAdmitted):
+		return Looser
+	case has(Changed):
+		return Altered
+	}
+	return ""
+}
+
+// A Guard runs some work, and turns a panic in it into an error.
+type Guard func(work func() error) error
+
+// Kinds compares each kind that either side has rules for, on every core.
+func (p *Pair) Kinds(ctx context.Context, guard Guard) ([]*Kind, error) {
+	resources := p.resources()
+	comparisons := make([]*comparison, len(resources))
+	var directions []*direction
+	err := inParallel(len(resources), guard, func(i int) { comparisons[i] = p.newComparison(resources[i]) })
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range comparisons {
+		directions = append(directions, c.directions[:]...)
+	}
+	if err := inParallel(len(directions), guard, func(i int) { directions[i].search(ctx) }); err != nil {
+		return nil, err
+	}
+	kinds := make([]*Kind, len(comparisons))
+	for i, c := range comparisons {
+		kinds[i] = c.result()
+	}
+	return kinds, ctx.Err()
+}
+
+func inParallel(count int, guard Guard, work func(i int)) error {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range count {
+		group.Go(func() error { return guard(func() error { work(i); return nil }) })
+	}
+	return group.Wait()
+}
+
+// A comparison is about one kind.
+type comparison struct {
+	kind schema.GVK
+	// directions has the suspects of the new side, and then those of the old.
+	directions [2]*direction
+	// unproved is set if the sides may differ otherwise than through their suspects.
+	unproved bool
+	// evident are the differences that need no request.
+	evident []*Difference
+}
+
+func (p *Pair) newComparison(r *schema.Resource) *comparison {
+	c := &comparison{kind: r.Kind}
+	c.directions[0] = &direction{Pair: p, own: p.old, other: p.next, sorts: p.old.sortsOf(r)}
+	c.directions[1] = &direction{Pair: p, own: p.next, other: p.old, sorts: p.next.sortsOf(r)}
+	if c.compareDefinitions(p, r); c.evident == nil || c.directions[0].sorts != nil && c.directions[1].sorts != nil {
+		c.comparePolicies()
+	}
+	return c
+}
+
+func (c *comparison) result() *Kind {
+	kind, proved := &Kind{GVK: c.kind, Differences: c.evident}, !c.unproved
+	explained := map[*source.Node]bool{}
+	for _, d := range c.directions {
+		for _, s := range d.suspects {
+			proved = false
+			isRepeated := func(other *Difference) bool {
+				return other.Change == s.found.Change && other.Cause == s.found.Cause || other.Example == s.found.Example
+			}
+			if s.found != nil && !slices.ContainsFunc(kind.Differences, isRepeated) {
+				kind.Differences = append(kind.Differences, s.found)
+			}
+			if s.found != nil {
+				explained[s.edit], explained[s.twin] = true, true
+			}
+		}
+	}
+	for _, d := range c.directions {
+		for _, s := range d.suspects {
+			if !explained[s.edit] && !s.isBystander {
+				kind.Unconfirmed = append(kind.Unconfirmed, s.cause)
+				explained[s.edit], explained[s.twin] = true, true
+			}
+		}
+	}
+	slices.SortStableFunc(kind.Differences, func(a, b *Difference) int {
+		return slices.Index(changes, a.Change) - slices.Index(changes, b.Change)
+	})
+	if kind.Effect = cmp.Or(EffectOf(kind.Differences), NoDifferenceFound); proved && kind.Differences == nil {
+		kind.Effect = Same
+	}
+	return kind
+}

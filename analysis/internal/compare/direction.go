@@ -1,0 +1,201 @@
+package compare
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/coverage"
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/explain"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/search"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// A direction looks for requests that the own side admits, and on which the other side's suspects act.
+type direction struct {
+	*Pair
+	own, other *side
+	sorts      []search.Sort // as the own side serves them
+	suspects   []*suspect
+}
+
+// A suspect is a part of the other side that may answer otherwise than the own side does.
+type suspect struct {
+	doc   *source.Document
+	unit  *unit // nil for a CRD
+	sorts []search.Sort
+	cause diag.Related
+	// edit is where it stands, and twin what stands for it on the own side, or nil.
+	edit, twin *source.Node
+	twinPolicy string
+	// isBystander is set for a rule that both sides have.
+	isBystander bool
+
+	// rule is nil for a CRD's keyword, and for what comes before a policy's rules.
+	rule           *policy.Expression
+	slips          []slip
+	failsOtherwise bool
+
+	// values are those that may show a keyword, at the place that a node of the own side's schema describes.
+	values []any
+	at     *source.Node
+
+	found *Difference
+}
+
+func (d *direction) search(ctx context.Context) {
+	generators := map[string]*search.Generator{}
+	for _, s := range d.suspects {
+		contrast := search.Contrast{Cluster: d.other.Cluster, Doc: s.doc, Sorts: s.sorts}
+		if s.unit != nil {
+			contrast.Binding = s.unit.binding
+		}
+		key := fmt.Sprintf("%p %p %v", s.doc, contrast.Binding, s.sorts)
+		if ctx.Err() != nil {
+			return
+		} else if generators[key] == nil {
+			generators[key] = search.NewContrast(d.own.Cluster, d.namespace, contrast)
+		}
+		if example := d.find(ctx, generators[key], s); example != nil {
+			s.found = d.difference(s, example, d.onOther(ctx, example))
+		}
+	}
+}
+
+// onOther runs an example on the other side. It gives nil if it cannot be sent there.
+func (d *direction) onOther(ctx context.Context, example *search.Example) *admission.Trace {
+	cluster, err := example.In(d.other.Cluster)
+	if err != nil {
+		return nil
+	}
+	trace, _ := cluster.Trace(ctx, example.Request)
+	return trace
+}
+
+// shows reports whether the sides answer a request differently, and the suspect has a part in that.
+func (d *direction) shows(ctx context.Context, s *suspect, example *search.Example) bool {
+	mutates := s.rule != nil && s.rule.IsMutation()
+	if !example.Trace.Result.Allowed && !mutates {
+		return false
+	}
+	other := d.onOther(ctx, example)
+	if other == nil || ChangeOf(example.Trace.Result, other.Result) == "" {
+		return false
+	} else if s.rule == nil {
+		return s.unit == nil || other.Result.By.Policy == s.doc.Name
+	}
+	return slices.ContainsFunc(other.Evaluations(), func(run admission.Evaluation) bool {
+		return run.Node == s.edit && (run.Broken() || mutates) || run.Is(policy.MatchCondition) && run.Node.Doc == s.doc && run.Err != nil
+	})
+}
+
+func (d *direction) find(ctx context.Context, g *search.Generator, s *suspect) *search.Example {
+	shows := func(example *search.Example) bool { return d.shows(ctx, s, example) }
+	if s.at != nil {
+		return g.FindValue(ctx, s.at, s.values, shows)
+	}
+	if s.rule == nil || s.rule.IsMutation() {
+		plain := g.Plain(ctx)
+		if i := slices.IndexFunc(plain, shows); i >= 0 {
+			return plain[i]
+		}
+	}
+	for _, aim := range d.aimsAt(ctx, s, shows) {
+		aim.Accept, aim.Brief = shows, aim.Brief || s.isBystander
+		if s.rule != nil && !s.rule.IsMutation() {
+			aim.Breaking = s.rule
+		}
+		if example := g.Find(ctx, aim); example != nil {
+			return example
+		}
+	}
+	return nil
+}
+
+// aimsAt lists the ways to look for a request that shows a suspect, the likeliest first.
+func (d *direction) aimsAt(ctx context.Context, s *suspect, shows func(*search.Example) bool) (aims []search.Aim) {
+	const mostSlips, mostGuesses = 12, 24
+	for _, slip := range s.slips[:min(len(s.slips), mostSlips)] {
+		aims = append(aims, search.Telling(slip.Expression, slip.Mutant))
+	}
+	var guesses []search.Aim
+	switch {
+	case s.unit == nil && s.rule == nil:
+	case s.rule == nil:
+		guesses = failuresOf(s.unit.expressionsFor(policy.MatchCondition, policy.AuditAnnotation))
+	case s.rule.IsMutation():
+		acts := func(example *search.Example) bool {
+			other := d.onOther(ctx, example)
+			return other != nil && slices.ContainsFunc(other.Result.Mutations, func(m admission.Mutation) bool { return m.Rule == s.edit })
+		}
+		aims = append(aims, search.Mutating(*s.rule, acts), search.Mutating(*s.rule, shows))
+	default:
+		aims = append(aims, search.Going(*s.rule, coverage.Way{Node: s.rule.Root}))
+	}
+	// Where the edit has not been pinned down, each part of the rule gets a turn.
+	isRewritten := len(s.slips) == 0 || len(s.slips) > 2 || s.slips[0].Mutant.Node.Parent == nil && s.slips[0].Mutant.Node.Name != s.slips[0].Replacement.Name
+	if s.rule != nil && !s.isBystander && (isRewritten || s.failsOtherwise) {
+		expressions := []policy.Expression{*s.rule}
+		if s.unit != nil {
+			expressions = append(expressions, s.unit.expressionsFor(policy.Variable)...)
+		}
+		if guesses = failuresOf(expressions); !s.failsOtherwise {
+			guesses = append(waysOf(expressions), guesses[:min(len(guesses), mostGuesses/3)]...)
+		}
+	}
+	for _, aim := range guesses[:min(len(guesses), mostGuesses)] {
+		aim.Brief = true
+		aims = append(aims, aim)
+	}
+	return aims
+}
+
+func waysOf(expressions []policy.Expression) (aims []search.Aim) {
+	for _, e := range expressions {
+		for _, way := range coverage.Ways(e) {
+			if way.Node != e.Root {
+				aims = append(aims, search.Going(e, way))
+			}
+		}
+	}
+	return aims
+}
+
+// failuresOf aims at each read and each call that may fail.
+func failuresOf(expressions []policy.Expression) (aims []search.Aim) {
+	for _, e := range expressions {
+		for n := range e.Root.All() {
+			isTested := n.Parent != nil && n.Parent.Name == "has"
+			isRead := (n.Kind == policy.Select || n.Kind == policy.Index) && !n.Optional && !isTested && !n.IsVariable()
+			if isRead || n.Kind == policy.Call && n.Target == nil && n.Name != "size" {
+				aims = append(aims, search.Failing(e, n))
+			}
+		}
+	}
+	return aims
+}
+
+func (d *direction) difference(s *suspect, example *search.Example, other *admission.Trace) *Difference {
+	found := &Difference{
+		Cause: s.cause, Policy: s.doc.Name, Example: example,
+		Old: verdictOf(example.Trace, s.twin, s.twinPolicy), New: verdictOf(other, s.edit, s.doc.Name),
+	}
+	if d.own == d.next {
+		found.Old, found.New = found.New, found.Old
+	}
+	found.Change = ChangeOf(found.Old.Result, found.New.Result)
+	return found
+}
+
+func verdictOf(trace *admission.Trace, rule *source.Node, policyName string) Verdict {
+	verdict := Verdict{trace.Result, explain.About(trace, rule, policyName)}
+	isCause := func(cause admission.Cause) bool { return cause.Rule == rule }
+	if !trace.Result.Allowed && (verdict.Why == nil || !slices.ContainsFunc(trace.Result.Causes, isCause)) {
+		why := explain.Why(trace)
+		verdict.Why = why[:min(len(why), 1)]
+	}
+	return verdict
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
@@ -28,6 +27,10 @@ type EvalOptions struct {
 	// Pods also admits the first Pod of each workload.
 	Pods     bool
 	Operator OperatorOptions
+	// OmitObjects and OmitWhy are faster. They may leave the resulting object out of Actual, and leave Why empty.
+	OmitObjects, OmitWhy bool
+	// Progress, if set, is called for each object, one call at a time.
+	Progress func(ObjectProgress)
 }
 
 // OperatorOptions are what the install of an operator bundle depends on and the bundle does not say.
@@ -48,7 +51,10 @@ type Evaluation struct {
 	Requests []EvalRequest     `json:"requests"`
 	Installs []OperatorInstall `json:"installs,omitempty"`
 	// Notes tell what was assumed or passed over.
-	Notes []string `json:"notes,omitempty"`
+	Notes  []string   `json:"notes,omitempty"`
+	Counts EvalCounts `json:"counts"`
+	// Summary has the requests that were not plainly admitted.
+	Summary []SummarySection `json:"summary"`
 }
 
 // EvalRequest is one request and its answer.
@@ -62,6 +68,7 @@ type EvalRequest struct {
 	User      string `json:"user,omitempty"`
 	// Phase is "plan", "deployment" or "pod" for a request that installs an operator.
 	Phase string `json:"phase,omitempty"`
+	Owner Owner  `json:"owner,omitzero"`
 	// Actual is the answer in full. It is good only for encoding as JSON.
 	Actual    any            `json:"actual"`
 	Mutations []EvalMutation `json:"mutations,omitempty"`
@@ -80,6 +87,12 @@ type EvalRequest struct {
 	Why []Related `json:"-"`
 	// Mutated is the object as the mutations left it, with nothing that the server sets later. It must not be changed.
 	Mutated map[string]any `json:"-"`
+}
+
+// PlainlyAdmitted reports whether the object went in as it came, with no warning, audit or error.
+func (r EvalRequest) PlainlyAdmitted() bool {
+	outcome := admission.Outcome(r.Outcome)
+	return (outcome == admission.Allow || outcome == admission.Skip) && len(r.Warnings) == 0 && len(r.Mutations) == 0
 }
 
 // EvalMutation is what one mutation of a policy changed.
@@ -106,77 +119,6 @@ type InstallFailure struct {
 	Reason      string   `json:"reason"`
 	Consequence string   `json:"consequence"`
 	Location    Location `json:"-"`
-}
-
-// Eval admits the manifests in some files and folders, in order. Each operator bundle among them is installed as OLM would.
-func (s *Snapshot) Eval(ctx context.Context, paths []string, options EvalOptions) (*Evaluation, error) {
-	l := &loader{Snapshot: s}
-	cluster, existing, err := l.clusterAt(ctx, options.Cluster, options.Namespace)
-	if err != nil {
-		return nil, err
-	}
-	old, err := l.objectsAt(options.Old...)
-	if err != nil {
-		return nil, err
-	}
-	var inputs []evalInput
-	for _, path := range paths {
-		found, err := l.inputsAt(path, slices.Concat(options.Cluster, options.Old))
-		if err != nil {
-			return nil, err
-		}
-		inputs = append(inputs, found...)
-	}
-	var manifests []admission.Object
-	for _, input := range inputs {
-		manifests = append(manifests, input.manifests...)
-	}
-	if err := l.checkAccepted(ctx, manifests); err != nil {
-		return nil, err
-	}
-	run := &eval.Run{Cluster: cluster}
-	if err := run.Assume(slices.Concat(old, manifests)); err != nil {
-		return nil, eval.At(nil, err)
-	}
-	hasBundle := slices.ContainsFunc(inputs, func(input evalInput) bool { return input.bundle != nil })
-	if err := l.checkHasRules(cluster, options.Cluster, hasBundle || run.Cluster.HasRules()); err != nil {
-		return nil, err
-	}
-
-	result := &Evaluation{}
-	apply := eval.Options{
-		Namespace: options.Namespace, User: admission.User{Username: options.User, Groups: options.Groups}, Old: old, Pods: options.Pods,
-	}
-	for _, input := range inputs {
-		if input.bundle != nil {
-			if input.manifests, err = result.install(ctx, run, input.bundle, existing, options); err != nil {
-				return nil, err
-			}
-		}
-		if err := run.Apply(ctx, input.manifests, apply); err != nil {
-			return nil, err
-		}
-	}
-	for _, step := range run.Steps {
-		request := newEvalRequest(step)
-		if request.Why, err = step.Why(ctx); err != nil {
-			return nil, err
-		}
-		result.Requests = append(result.Requests, request)
-		if request.Kind == olm.CSVKind && request.Phase == "" {
-			result.Notes = append(result.Notes,
-				fmt.Sprintf("what OLM makes of the CSV %s is not admitted: for that, give the folder of its bundle", request.Name))
-		}
-		for _, note := range step.Result.Notes {
-			// OLM's own kinds need no CRD from the user.
-			isNoise := kube.KindOf(step.Object).Group == "operators.coreos.com" && note.LacksCRD
-			if !isNoise && !slices.Contains(result.Notes, note.Text) {
-				result.Notes = append(result.Notes, note.Text)
-			}
-		}
-	}
-	result.Notes = append(result.Notes, l.notes...)
-	return result, nil
 }
 
 // install installs a bundle, and returns the samples to admit after it.

@@ -33,9 +33,9 @@ func (l *loader) clusterAt(ctx context.Context, paths []string, namespace string
 	}
 	for i := range objects {
 		objects[i].UnderTest = true
-	}
-	if err := l.checkAccepted(ctx, objects); err != nil {
-		return nil, nil, err
+		if err := l.checkAccepted(ctx, objects[i].Origin); err != nil {
+			return nil, nil, err
+		}
 	}
 	cluster, err := admission.Await(ctx, func() (*admission.Cluster, error) { return admission.NewCluster(objects, namespace) })
 	if err != nil {
@@ -44,16 +44,11 @@ func (l *loader) clusterAt(ctx context.Context, paths []string, namespace string
 	return cluster, objects, nil
 }
 
-// checkAccepted returns why the targeted version would refuse one of the objects.
-func (l *loader) checkAccepted(ctx context.Context, objects []admission.Object) error {
-	for _, object := range objects {
-		if ctx.Err() != nil {
-			break
-		}
-		version := l.minorVersion(l.workspace.Config(object.Origin.Doc.File.Path))
-		if refusal := check.TooNew(ctx, object.Origin, version); refusal != nil {
-			return &source.Error{Location: refusal.Location, Message: refusal.Message}
-		}
+// checkAccepted returns why the targeted version would refuse an object.
+func (l *loader) checkAccepted(ctx context.Context, object *source.Node) error {
+	version := l.minorVersion(l.workspace.Config(object.Doc.File.Path))
+	if refusal := check.TooNew(ctx, object, version); refusal != nil {
+		return &source.Error{Location: refusal.Location, Message: refusal.Message}
 	}
 	return ctx.Err()
 }
@@ -94,11 +89,6 @@ func (l *loader) anyObjectsAt(path string) ([]admission.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l.objectsIn(files, path)
-}
-
-// objectsIn reads the files that were found at a path.
-func (l *loader) objectsIn(files []*File, path string) ([]admission.Object, error) {
 	if len(files) == 1 && files[0].Path == path {
 		return l.reader().Named(files[0]).Objects()
 	}

@@ -14,7 +14,7 @@ import (
 func (s *Snapshot) CheckSettings(ctx context.Context, paths ...string) error {
 	var faulty []string
 	for _, path := range paths {
-		for _, file := range s.workspace.Files(path) {
+		for _, file := range s.workspace.Paths(path) {
 			faulty = append(faulty, s.faultySettings(filepath.Dir(file))...)
 		}
 	}

@@ -6,6 +6,7 @@ package analysis
 import (
 	"context"
 	"fmt"
+	"io"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -27,6 +28,9 @@ type Options struct {
 	AllowPrograms bool
 	// Confine keeps tests from reading outside the roots and the configured schema paths.
 	Confine bool
+	// Piped has the bytes of files that are on no disk, by their paths. Unlike overlays they can be too large to hold,
+	// and are found only where a path names them.
+	Piped map[string]*io.SectionReader
 }
 
 // Snapshot is one state of a workspace. It never changes, does its work on
@@ -43,7 +47,7 @@ func Open(options Options) *Snapshot {
 }
 
 func (o Options) forWorkspace() workspace.Options {
-	return workspace.Options{Roots: o.Roots, Groups: hosts.Groups(), Confine: o.Confine, AllowPrograms: o.AllowPrograms}
+	return workspace.Options{Roots: o.Roots, Groups: hosts.Groups(), Confine: o.Confine, AllowPrograms: o.AllowPrograms, Piped: o.Piped}
 }
 
 // RootOf is the nearest folder at or above path with a .preadmit.yaml or a .git, else path itself.

@@ -1,10 +1,11 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"strings"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
@@ -17,17 +18,26 @@ type evalFlags struct {
 	cluster        clusterFlags
 	options        analysis.EvalOptions
 	format, output string
+	show           string
 	strict         bool
 }
 
+// The values of --show.
+const (
+	showAll      = "all"
+	showFindings = "findings"
+	showSummary  = "summary"
+)
+
 func newEvalCommand() *cobra.Command {
-	var flags evalFlags
+	flags := evalFlags{show: showAll}
 	cmd := &cobra.Command{
 		Use:   "eval [-p PATH]... PATH...",
 		Short: "Admit manifests or an operator bundle, and print verdicts and mutations",
 		Example: `  preadmit eval -p policies/ deploy/                      would these be admitted?
   helm template . | preadmit eval -p policies/ --pods -   and would their Pods start?
   preadmit eval -p policies/ --old live.yaml deploy/      as updates
+  preadmit eval -p policies/ --show summary export.yaml   a whole cluster, by rule and workload
   preadmit eval -p policies/ -o yaml web.yaml             the object after mutation
   preadmit eval -p policies/ -n operators bundle/         will this operator install under OLM?`,
 		RunE: flags.run,
@@ -38,6 +48,10 @@ func newEvalCommand() *cobra.Command {
 	set.VarP(choice{&flags.output, []string{"yaml"}}, "output", "o",
 		"with yaml, print the admitted objects after mutation, and the report on standard error")
 	completeWith(cmd, "output", []string{"yaml"})
+	shows := []string{showAll, showFindings, showSummary}
+	set.Var(choice{&flags.show, shows}, "show",
+		"which requests to list: all; findings, those not plainly admitted; or summary, none but the summary in full")
+	completeWith(cmd, "show", shows)
 	set.BoolVar(&flags.strict, "strict", false, "exit with 1 on warnings too")
 	set.StringVar(&options.User, "as", "preadmit", "the `user` who sends the manifests")
 	set.StringArrayVar(&options.Groups, "as-group", nil, "a `group` of that user (repeatable)")
@@ -53,158 +67,111 @@ func newEvalCommand() *cobra.Command {
 	return cmd
 }
 
+// An evalReport writes the report in one format.
+type evalReport interface {
+	// render is called on every core, and add then in the order of the requests.
+	render(analysis.EvalRequest) ([]byte, error)
+	add(phase string, rendered []byte) error
+	finish(*analysis.Evaluation) error
+}
+
+// evalOutput is all that is written of one request.
+type evalOutput struct {
+	phase            string
+	rendered, object []byte
+	invalid          error
+}
+
 func (f *evalFlags) run(cmd *cobra.Command, paths []string) error {
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
+	defer f.cluster.workspace.takeExports()()
 	snapshot, err := f.cluster.open(cmd, paths, f.options.Old)
 	if err != nil {
 		return err
 	}
-	f.options.Cluster, f.options.Namespace = f.cluster.paths, f.cluster.namespace
-	evaluation, err := snapshot.Eval(cmd.Context(), paths, f.options)
-	if err != nil {
-		return err
-	}
-	out := cmd.OutOrStdout()
+	options, isJSON := f.options, f.format == "json"
+	options.Cluster, options.Namespace = f.cluster.paths, f.cluster.namespace
+	options.OmitObjects, options.OmitWhy = !isJSON || f.show == showSummary, isJSON || f.show == showSummary
+
+	// A run that fails writes nothing, unless it has come a long way.
+	objects, out := bufio.NewWriterSize(cmd.OutOrStdout(), spoolMemory), cmd.OutOrStdout()
 	if f.output == "yaml" {
-		if err := writeMutated(out, evaluation.Requests); err != nil {
-			return err
-		}
 		out = cmd.ErrOrStderr()
 	}
-	if f.format == "json" {
-		err = report.JSON(out, evaluation)
-	} else {
-		err = printEvaluation(report.NewPrinter(out), evaluation)
+	buffered, lines := bufio.NewWriterSize(out, spoolMemory), &spool{}
+	defer lines.close()
+	var writer evalReport = &evalText{
+		out: buffered, printer: report.NewPrinter(out).To(buffered), lines: lines, onlySummary: f.show == showSummary,
 	}
-	if err != nil {
-		return err
+	if isJSON {
+		writer = newEvalJSON(buffered)
 	}
-	return f.verdict(evaluation)
-}
+	progress := newProgressLine(cmd.ErrOrStderr())
+	writesMeanwhile := isJSON && report.IsTerminal(out) || f.output == "yaml" && report.IsTerminal(cmd.OutOrStdout())
+	if report.IsTerminal(cmd.ErrOrStderr()) && !writesMeanwhile {
+		options.Progress = progress.updateObjects
+	}
 
-func (f *evalFlags) verdict(evaluation *analysis.Evaluation) (verdict error) {
 	var invalid []error
-	for _, request := range evaluation.Requests {
-		invalid = append(invalid, request.Invalid)
-		if !request.Allowed || f.strict && len(request.Warnings) > 0 {
-			verdict = errFindings
-		}
-	}
-	for _, install := range evaluation.Installs {
-		if install.Failure != nil {
-			verdict = errFindings
-		}
-	}
-	if err := errors.Join(invalid...); err != nil {
+	separator := ""
+	evaluation, err := analysis.EvalEach(cmd.Context(), snapshot, paths, options,
+		func(request analysis.EvalRequest) (evalOutput, error) { return f.prepare(writer, request) },
+		func(output evalOutput) error {
+			if output.invalid != nil && len(invalid) < mostInvalid {
+				invalid = append(invalid, output.invalid)
+			}
+			if output.object != nil {
+				if _, err := objects.Write(append([]byte(separator), output.object...)); err != nil {
+					return err
+				}
+				separator = "---\n"
+			}
+			if output.rendered == nil {
+				return nil
+			}
+			return writer.add(output.phase, output.rendered)
+		})
+	if progress.clear(); err != nil {
 		return err
 	}
-	return verdict
+	respellSummary(evaluation.Summary)
+	if err := cmp.Or(objects.Flush(), writer.finish(evaluation), buffered.Flush()); err != nil {
+		return err
+	}
+	return f.verdict(evaluation, invalid)
 }
 
-func writeMutated(out io.Writer, requests []analysis.EvalRequest) error {
-	var documents []string
-	for _, request := range requests {
-		if !request.Allowed {
-			continue
-		}
-		document, err := yaml.Marshal(request.Mutated)
-		if err != nil {
-			return err
-		}
-		documents = append(documents, string(document))
+func (f *evalFlags) prepare(writer evalReport, request analysis.EvalRequest) (output evalOutput, err error) {
+	if output.phase = request.Phase; request.Invalid != nil {
+		output.invalid = errors.New(request.Invalid.Error()) // whose place would keep the object alive
 	}
-	_, err := io.WriteString(out, strings.Join(documents, "---\n"))
-	return err
+	if f.output == "yaml" && request.Allowed {
+		if output.object, err = yaml.Marshal(request.Mutated); err != nil {
+			return output, err
+		}
+	}
+	if f.show == showAll || f.show == showFindings && !request.PlainlyAdmitted() {
+		output.rendered, err = writer.render(request)
+	}
+	return output, err
 }
 
-func printEvaluation(p *report.Printer, evaluation *analysis.Evaluation) error {
-	var invalid, refused, warned, mutated int
-	phase := ""
-	for _, request := range evaluation.Requests {
-		if request.Phase != phase {
-			phase = request.Phase
-			p.Printf("%s\n", p.Paint(report.Bold,
-				map[string]string{"plan": "InstallPlan", "deployment": "Deployments", "pod": "Pods", "": "Manifests"}[phase]))
-		}
-		printRequest(p, request)
-		if request.Invalid != nil {
-			invalid++
-		} else if !request.Allowed {
-			refused++
-		}
-		warned += min(len(request.Warnings), 1)
-		mutated += min(len(request.Mutations), 1)
-	}
-	for _, install := range evaluation.Installs {
-		printInstall(p, install)
-	}
-	p.Printf("\n")
-	for _, note := range evaluation.Notes {
-		p.Printf("%s %s\n", p.Paint(report.Dim, "note:"), note)
-	}
-	total := len(evaluation.Requests)
-	p.Printf("%s: %d admitted, %d refused, ", report.Count(total, "request"), total-refused-invalid, refused)
-	if invalid > 0 {
-		p.Printf("%d invalid, ", invalid)
-	}
-	p.Printf("%d mutated, %d with warnings\n", mutated, warned)
-	return p.Err()
-}
+// mostInvalid bounds the causes in the last error. The report has them all.
+const mostInvalid = 100
 
-func printRequest(p *report.Printer, request analysis.EvalRequest) {
-	const indent = "        "
-	verdict, colour, details := request.Outcome, report.Yellow, []string{report.Place(request.Location)}
-	switch {
-	case request.Invalid != nil:
-		verdict, colour = "invalid", report.Red
-	case !request.Allowed:
-		colour = report.Red
-	case verdict == "skip":
-		verdict, colour, details = "allow", report.Green, []string{"no policy ran"}
-	case verdict == "allow":
-		colour = report.Green
-	case verdict == "error":
-		details = append(details, "admitted all the same")
+func (f *evalFlags) verdict(evaluation *analysis.Evaluation, invalid []error) error {
+	counts := evaluation.Counts
+	if more := counts.Invalid - len(invalid); more > 0 {
+		invalid = append(invalid, fmt.Errorf("and %d more", more))
 	}
-	if request.Operation == "UPDATE" {
-		details = append(details, "update")
+	if len(invalid) > 0 {
+		return errors.Join(invalid...)
 	}
-	if request.Derived && request.Phase == "" {
-		details = append(details, "by the "+request.User[strings.LastIndex(request.User, ":")+1:])
+	if counts.Refused > 0 || f.strict && counts.Warned > 0 ||
+		slices.ContainsFunc(evaluation.Installs, func(install analysis.OperatorInstall) bool { return install.Failure != nil }) {
+		return errFindings
 	}
-	p.Printf("%s %s %s %s\n", p.Paint(colour, fmt.Sprintf("%-7s", verdict)), request.Kind, objectName(request.Namespace, request.Name),
-		p.Paint(report.Dim, "("+strings.Join(details, ", ")+")"))
-	for i, mutation := range request.Mutations {
-		if i == 0 || mutation.Policy != request.Mutations[i-1].Policy {
-			p.Printf("%smutated by %s\n", indent, mutation.Policy)
-		}
-		for _, change := range mutation.Changes {
-			p.Printf("%s  %s\n", indent,
-				p.Paint(map[byte]report.Colour{'+': report.Green, '-': report.Red, '~': report.Yellow}[change[0]], change))
-		}
-	}
-	for _, warning := range request.Warnings {
-		p.Printf("%s%s %s\n", indent, p.Paint(report.Yellow, "warning:"), report.Indent(warning, indent))
-	}
-	if request.Message != "" {
-		p.Printf("%s%s\n", indent, report.Indent(request.Message, indent))
-	}
-	for _, why := range request.Why {
-		p.Printf("%s%s %s: %s\n", indent, p.Paint(report.Blue, "see"), report.Place(why.Location), report.Indent(why.Message, indent+"  "))
-	}
-}
-
-func printInstall(p *report.Printer, install analysis.OperatorInstall) {
-	if f := install.Failure; f == nil {
-		p.Printf("\n%s\n", p.Paint(report.Green, install.CSV+" installs."))
-	} else {
-		p.Printf("\n%s It stops at %s %s (%s).\n%s\n",
-			p.Paint(report.Red, install.CSV+" does not install."), f.Kind, f.Name, report.Place(f.Location), f.Consequence)
-	}
-	p.Printf("\nNot simulated:\n")
-	for _, item := range install.NotSimulated {
-		p.Printf("  - %s\n", item)
-	}
+	return nil
 }

@@ -36,7 +36,7 @@ func jsonCases(runs []*analysis.TestRun) []jsonCase {
 		for _, result := range reportedResults(run) {
 			c := jsonCase{
 				File: report.Path(run.Path), Line: report.Line(result.Location), Name: result.Name, Status: string(result.Status),
-				Failures: []string{}, Notes: result.Notes, Warnings: result.Warnings, Actual: result.Actual,
+				Failures: []string{}, Notes: result.Notes, Warnings: result.Warnings, Actual: report.Actual(result.Actual),
 			}
 			for _, failure := range result.Failures {
 				text := report.Place(failure.Location) + ": " + failure.Message

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/preadmit/preadmit/analysis"
@@ -28,6 +29,18 @@ func (l *progressLine) update(now analysis.TestProgress) {
 		report.Count(now.Cases, "case"), now.Failed))
 }
 
+// updateObjects draws a bar for each of the two passes over an export.
+func (l *progressLine) updateObjects(now analysis.ObjectProgress) {
+	const width = 30
+	filled := width * now.Done / now.Total
+	bar := fmt.Sprintf("[%-*s] %3d%%", width, strings.Repeat("=", filled), 100*now.Done/now.Total)
+	if now.Reading {
+		l.show(bar + " reading")
+	} else {
+		l.show(fmt.Sprintf("%s %d of %s", bar, now.Done, report.Count(now.Total, "object")))
+	}
+}
+
 func (l *progressLine) show(text string) {
 	if time.Now().After(l.next) {
 		l.next, l.shown = time.Now().Add(100*time.Millisecond), true
@@ -37,6 +50,7 @@ func (l *progressLine) show(text string) {
 
 func (l *progressLine) clear() {
 	if l.shown {
+		l.shown = false
 		l.printer.Printf(clearLine)
 	}
 }

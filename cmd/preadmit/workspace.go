@@ -10,13 +10,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/preadmit/preadmit/analysis"
+	"github.com/preadmit/preadmit/internal/heapfloor"
 )
 
 // stdinName is the file, in the working directory, that `-` stands for.
 const stdinName = "<stdin>"
 
 // workspaceFlags are what every command that reads documents takes.
-type workspaceFlags struct{ kubernetesVersion string }
+type workspaceFlags struct {
+	kubernetesVersion string
+	// stdin is set by a command that takes exports, and holds standard input in place of an overlay.
+	stdin *spool
+}
 
 func (w *workspaceFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&w.kubernetesVersion, "kubernetes-version", "",
@@ -55,18 +60,44 @@ func (w *workspaceFlags) open(cmd *cobra.Command, args []string) (*analysis.Snap
 	options.Roots = slices.Compact(options.Roots)
 	snapshot := analysis.Open(options)
 	if place := slices.Index(args, "-"); place >= 0 {
-		data, err := io.ReadAll(cmd.InOrStdin())
-		if err != nil {
-			return nil, nil, err
-		}
-		text, err := analysis.Decode(data)
-		if err != nil {
+		var err error
+		if snapshot, err = w.withStdin(options, paths[place], cmd.InOrStdin()); err != nil {
 			return nil, nil, fmt.Errorf("standard input: %w", err)
 		}
-		snapshot = snapshot.WithOverlay(paths[place], text)
 	}
 	if cmd.Name() == "lint" {
 		return snapshot, paths, nil // It has the mistakes in the settings among its findings.
 	}
 	return snapshot, paths, snapshot.CheckSettings(cmd.Context(), paths...)
+}
+
+// withStdin opens a workspace in which a path has all that comes in.
+func (w *workspaceFlags) withStdin(options analysis.Options, path string, in io.Reader) (*analysis.Snapshot, error) {
+	if w.stdin != nil {
+		if _, err := io.Copy(w.stdin, in); err != nil {
+			return nil, err
+		}
+		piped, err := w.stdin.contents()
+		options.Piped = map[string]*io.SectionReader{path: piped}
+		return analysis.Open(options), err
+	}
+	data, err := io.ReadAll(in)
+	if err != nil {
+		return nil, err
+	}
+	text, err := analysis.Decode(data)
+	return analysis.Open(options).WithOverlay(path, text), err
+}
+
+// exportMemory leaves room for the program's own code within 500 MB.
+const exportMemory = 360 << 20
+
+// takeExports prepares a command for as many objects as a cluster has. It goes before open, and gives what to do at the end.
+func (w *workspaceFlags) takeExports() (done func()) {
+	w.stdin = &spool{}
+	lift := heapfloor.FavourSpeedUpTo(exportMemory)
+	return func() {
+		lift()
+		w.stdin.close()
+	}
 }

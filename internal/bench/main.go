@@ -18,7 +18,7 @@ import (
 type bench struct {
 	preadmit, kaptest, kat, yamlServer string
 	shared, scratch                    string
-	runs                               int
+	runs, objects                      int
 }
 
 func main() {
@@ -30,7 +30,8 @@ func main() {
 	flag.StringVar(&b.yamlServer, "yaml-language-server", "", "path of yaml-language-server, to compare with")
 	flag.StringVar(&b.shared, "shared", "../shared", "the folder with the corpora and the workload writer")
 	flag.IntVar(&b.runs, "runs", 11, "how often each command is timed")
-	only := flag.String("only", "", "run only the parts that match this `regexp`: test, lint, init, editor, scale")
+	flag.IntVar(&b.objects, "objects", 200_000, "the size of the export for eval")
+	only := flag.String("only", "", "run only the parts that match this `regexp`: test, lint, init, editor, scale, export")
 	flag.Parse()
 	for _, path := range []*string{&b.preadmit, &b.kaptest, &b.kat, &b.yamlServer, &b.shared} {
 		if *path != "" {
@@ -44,7 +45,7 @@ func main() {
 	for _, part := range []struct {
 		name string
 		run  func()
-	}{{"test", b.tests}, {"lint", b.lint}, {"init", b.initTests}, {"editor", b.editor}, {"scale", b.scale}} {
+	}{{"test", b.tests}, {"lint", b.lint}, {"init", b.initTests}, {"editor", b.editor}, {"scale", b.scale}, {"export", b.export}} {
 		if must(regexp.MatchString(*only, part.name)) {
 			part.run()
 		}

@@ -34,3 +34,14 @@ func FavourSpeed() {
 		debug.SetGCPercent(percent)
 	}
 }
+
+// FavourSpeedUpTo is FavourSpeed for as long as the runtime's memory is under a size, past which it collects sooner.
+// It gives a function that lifts that bound.
+func FavourSpeedUpTo(bytes int64) (lift func()) {
+	FavourSpeed()
+	before := debug.SetMemoryLimit(-1)
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(bytes)
+	}
+	return func() { debug.SetMemoryLimit(before) }
+}

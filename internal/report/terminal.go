@@ -50,6 +50,11 @@ func NewPrinter(out io.Writer) *Printer {
 	return &Printer{out: out, colour: colour, texts: map[*analysis.File]string{}}
 }
 
+// To gives a printer for text that will later be copied to this one's output.
+func (p *Printer) To(out io.Writer) *Printer {
+	return &Printer{out: out, colour: p.colour, texts: map[*analysis.File]string{}}
+}
+
 // IsTerminal reports whether a person is likely to be watching out.
 func IsTerminal(out io.Writer) bool {
 	file, ok := out.(*os.File)
@@ -85,6 +90,9 @@ var logCommand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 
 // isActive reports whether a character makes a terminal do more than show it.
 func isActive(r rune) bool {
+	if ' ' <= r && r <= '~' {
+		return false
+	}
 	return r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r))
 }
 

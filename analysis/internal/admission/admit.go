@@ -29,15 +29,16 @@ type exchange struct {
 	purpose purpose
 	stored  runtime.Object // the subject, or nil
 
-	warnings    warnings
-	annotations map[string]string
-	visits      []*visit // in the order of dispatch
-	waiting     []*visit // those that the dispatcher is yet to run
-	current     *visit
-	mutations   []Mutation
-	schema      schemaVerdict
-	secrets     secret.Mask
-	invalid     field.ErrorList
+	warnings       warnings
+	annotations    map[string]string
+	visits         []*visit // in the order of dispatch
+	waiting        []*visit // those that the dispatcher is yet to run
+	current        *visit
+	mutations      []Mutation
+	schema         schemaVerdict
+	secrets        secret.Mask
+	secretMessages []string
+	invalid        field.ErrorList
 }
 
 type purpose int

@@ -14,7 +14,7 @@ import (
 
 // result sums up an exchange. refusal is nil if the request was admitted.
 func (x *exchange) result(refusal error) *Result {
-	result := &Result{Mutations: x.mutations, Notes: x.notes(), Secrets: x.secrets}
+	result := &Result{Mutations: x.mutations, Notes: x.notes(), Secrets: x.secrets, secretMessages: x.secretMessages}
 	result.Allowed, result.Warnings, result.AuditAnnotations = refusal == nil, x.warnings.sent(), x.annotations
 	if refusal == nil {
 		result.Outcome, result.Causes = x.admittedOutcome()
@@ -27,7 +27,13 @@ func (x *exchange) result(refusal error) *Result {
 		result.Refusals = x.refusals(result.Message)
 	}
 	all := slices.Concat(x.schema.findings, x.findings(func(finding) bool { return true }))
-	result.Violations = causesOf(slices.DeleteFunc(all, func(f finding) bool { return f.failed }))
+	those := func(keep func(finding) bool) []Cause {
+		return causesOf(slices.DeleteFunc(slices.Clone(all), func(f finding) bool { return !keep(f) }))
+	}
+	result.Violations = those(func(f finding) bool { return !f.failed })
+	result.Refusing, result.Warning = those(func(f finding) bool { return f.refuses }), those(func(f finding) bool { return f.warns })
+	result.Auditing = those(func(f finding) bool { return f.audits })
+	result.Ignored = those(func(f finding) bool { return f.failed && !f.refuses && !f.warns && !f.audits })
 	if len(result.Causes) > 0 {
 		result.By = result.Causes[0].By
 	}

@@ -2,7 +2,6 @@ package admission
 
 import (
 	"encoding/base64"
-	"maps"
 	"slices"
 	"strings"
 
@@ -15,16 +14,6 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/secret"
 )
-
-// Reported is the answer as a report may show it: with no value of a Secret, but for what the server itself says to the client.
-func (r *Result) Reported() Answer {
-	answer := r.Answer
-	answer.Object, answer.AuditAnnotations = r.Secrets.Object(r.Object), maps.Clone(r.AuditAnnotations)
-	for key, value := range answer.AuditAnnotations {
-		answer.AuditAnnotations[key] = r.Secrets.Text(value)
-	}
-	return answer
-}
 
 // startSecrets learns the values of the Secrets that the request carries.
 func (x *exchange) startSecrets() {
@@ -59,13 +48,19 @@ func (x *exchange) secretScope() secret.Scope {
 // followSecrets finds the pieces of an expression that are made of secret values, and notes where those go on to.
 func (x *exchange) followSecrets(e *Evaluation) {
 	scope := x.secretScope()
-	if e.Secrets = scope.Follow(e.Root); e.Secrets[e.Root] == secret.Public {
+	e.Secrets = scope.Follow(e.Root)
+	if e.Err != nil && len(scope) > 0 { // it may quote any operand
+		x.secretMessages = append(x.secretMessages, e.Err.Error())
+	}
+	if e.Secrets[e.Root] == secret.Public {
 		return
 	}
 	if e.Is(policy.Variable) {
 		scope["variables."+e.Name] = e.Secrets[e.Root]
 	} else if text, ok := e.Value.(types.String); ok && e.Is(policy.AuditAnnotation) {
 		x.secrets.Add(string(text))
+	} else if message := strings.TrimSpace(string(text)); message != "" && e.Is(policy.Message) {
+		x.secretMessages = append(x.secretMessages, message)
 	}
 }
 

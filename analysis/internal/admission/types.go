@@ -76,7 +76,7 @@ type By struct {
 	Binding string `json:"binding,omitempty"`
 }
 
-// Answer is what the client and the audit log see, and the outcome: a report's `actual`.
+// Answer is what the client and the audit log see, and the outcome.
 type Answer struct {
 	Outcome          Outcome           `json:"outcome"`
 	By               By                `json:"by,omitzero"`
@@ -96,6 +96,9 @@ type Result struct {
 	Causes []Cause
 	// Violations are all the false rules and broken constraints of a schema, whether or not the client hears of them.
 	Violations []Cause
+	// Refusing, Warning and Auditing are the false rules and the failures that have that effect, whatever the outcome.
+	// Ignored are the failures that have none.
+	Refusing, Warning, Auditing, Ignored []Cause
 	// Mutations are those that changed the object, in order. The first one's Before is the object
 	// before any mutation and the last one's After is the object after all, both defaulted.
 	Mutations []Mutation
@@ -105,6 +108,8 @@ type Result struct {
 	Refusals []string
 	// Secrets must be laid over any part of an object that a report shows.
 	Secrets secret.Mask
+	// secretMessages are the messages and errors of expressions that handled a Secret's values.
+	secretMessages []string
 }
 
 // Note is something that an answer assumes.

@@ -14,6 +14,8 @@ type Options struct {
 	User      admission.User
 	Old       []admission.Object // what is stored already: a manifest of one of these updates it
 	Pods      bool               // also admit the Pods of each workload
+	// OmitObjects leaves the resulting object out of an answer, unless Pods needs it.
+	OmitObjects bool
 }
 
 // identity is what makes a manifest and a stored object the same, in whichever version.
@@ -33,35 +35,41 @@ func (r *Run) Assume(objects []admission.Object) error {
 	return err
 }
 
-// Apply admits manifests in order.
-func (r *Run) Apply(ctx context.Context, manifests []admission.Object, options Options) error {
-	stored := map[identity]map[string]any{}
+// An Applier admits manifests. It is safe for concurrent use, on different runs.
+type Applier struct {
+	options Options
+	stored  map[identity]map[string]any
+}
+
+// NewApplier finds the stored objects' places in a cluster.
+func NewApplier(cluster *admission.Cluster, options Options) (*Applier, error) {
+	a := &Applier{options, map[identity]map[string]any{}}
 	for _, old := range options.Old {
-		target, err := r.Cluster.Target(admission.Request{Object: old.Value, Namespace: options.Namespace})
+		target, err := cluster.Target(admission.Request{Object: old.Value, Namespace: options.Namespace})
 		if err != nil {
-			return At(old.Origin, err)
+			return nil, At(old.Origin, err)
 		}
-		stored[identityOf(target)] = old.Value
+		a.stored[identityOf(target)] = old.Value
 	}
-	for _, manifest := range manifests {
-		step := &Step{
-			Origin: manifest.Origin, Request: admission.Request{Object: manifest.Value, Namespace: options.Namespace, User: options.User},
-		}
-		if target, err := r.Cluster.Target(step.Request); err == nil && target.Name != "" { // Admit reports the error
-			step.OldObject = stored[identityOf(target)]
-		}
-		if err := r.Admit(ctx, step); err != nil {
-			return err
-		}
-		if options.Pods && step.Result.Allowed {
-			first := len(r.Steps)
-			if _, err := r.AdmitPods(ctx, step, ""); err != nil {
-				return err
-			}
-			r.Steps = append(r.Steps[:first], slices.DeleteFunc(r.Steps[first:], isIdleGoBetween)...)
-		}
+	return a, nil
+}
+
+// Apply adds the steps of a manifest to a run.
+func (a *Applier) Apply(ctx context.Context, r *Run, manifest admission.Object) error {
+	options := a.options
+	step := &Step{Origin: manifest.Origin, Request: admission.Request{
+		Object: manifest.Value, Namespace: options.Namespace, User: options.User, OmitObject: options.OmitObjects && !options.Pods,
+	}}
+	if target, err := r.Cluster.Target(step.Request); err == nil && target.Name != "" { // Admit reports the error
+		step.OldObject = a.stored[identityOf(target)]
 	}
-	return nil
+	if err := r.Admit(ctx, step); err != nil || !options.Pods || !step.Result.Allowed {
+		return err
+	}
+	first := len(r.Steps)
+	_, err := r.AdmitPods(ctx, step, "")
+	r.Steps = append(r.Steps[:first], slices.DeleteFunc(r.Steps[first:], isIdleGoBetween)...)
+	return err
 }
 
 // isIdleGoBetween reports whether a step lies between a workload and its Pod, and no policy cared for it.

@@ -61,8 +61,10 @@ func ServiceAccount(namespace, name string) admission.User {
 }
 
 // IsGroundwork reports whether other objects depend on an object to exist: it is a Namespace or a CRD.
-func IsGroundwork(object map[string]any) bool {
-	kind := kinds.OfObject(object)
+func IsGroundwork(object map[string]any) bool { return IsGroundworkKind(kinds.OfObject(object)) }
+
+// IsGroundworkKind is IsGroundwork for a kind.
+func IsGroundworkKind(kind kinds.Kind) bool {
 	return kind == kinds.Of("v1", "Namespace") || kind.IsCRD()
 }
 

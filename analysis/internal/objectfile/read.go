@@ -2,6 +2,7 @@
 package objectfile
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -51,7 +52,9 @@ func (r Reader) Found(files ...*source.File) Contents {
 		}
 		docs := r.candidates(file)
 		// What has no header in a file of objects is most often the rest of one, after a stray separator.
-		hasObjects := slices.ContainsFunc(docs, func(doc *source.Document) bool { return r.isMeantAsObject(doc) && !doc.IsFragment() })
+		// A part cannot tell what else its file has, and so is held to the stricter rule.
+		hasObjects := file.IsPart() ||
+			slices.ContainsFunc(docs, func(doc *source.Document) bool { return r.isMeantAsObject(doc) && !doc.IsFragment() })
 		for _, doc := range docs {
 			switch {
 			case doc.IsFragment():
@@ -115,16 +118,22 @@ func (c Contents) Objects() ([]admission.Object, error) {
 	}
 	objects := make([]admission.Object, len(c.Documents))
 	for i, doc := range c.Documents {
-		objects[i] = admission.Object{Value: doc.Value(), Origin: doc.Root}
+		objects[i] = ObjectOf(doc)
 	}
 	return objects, nil
+}
+
+// ObjectOf gives a document as the evaluator takes it.
+func ObjectOf(doc *source.Document) admission.Object {
+	return admission.Object{Value: doc.Value(), Origin: doc.Root}
 }
 
 func isObject(doc *source.Document) bool { return doc.APIVersion != "" && doc.Kind != "" }
 
 func (r Reader) isMeantAsObject(doc *source.Document) bool {
 	hasHeader := doc.APIVersion != "" || doc.Kind != ""
-	return isObject(doc) || hasHeader && (doc.Err != nil || doc.Root.Get("metadata") != nil) || header.Slip(r.Hosts, doc) != nil
+	return isObject(doc) || hasHeader && (doc.Err != nil || doc.Root.Get("metadata") != nil) || header.Slip(r.Hosts, doc) != nil ||
+		doc.CutOff() != nil
 }
 
 // HeaderFault finds what hides a document's kind: broken YAML, or a slip in the header of a policy, a binding or a CRD.
@@ -147,7 +156,7 @@ func (r Reader) faultOf(doc *source.Document) *Fault {
 		return &Fault{Location: at, Message: "this is a template, which must be rendered: " +
 			"give what `helm template` makes of it, or in a test name its chart, as in {chart: PATH, values: FILE}"}
 	}
-	if fault := r.HeaderFault(doc); fault != nil {
+	if fault := cmp.Or(doc.CutOff(), r.HeaderFault(doc)); fault != nil {
 		return fault
 	}
 	if !isObject(doc) {

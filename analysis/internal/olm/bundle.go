@@ -55,11 +55,10 @@ func (l Layout) Manifests() string {
 	return cmp.Or(strings.Trim(l.annotations.Get(annotationPrefix+"manifests.v1").Str(), "/"), "manifests")
 }
 
-// Holds reports whether the folder is a bundle: its annotations say so, or there is a CSV among its manifests.
-func (l Layout) Holds(manifests []*source.File) bool {
+// Declared reports whether the annotations say that the folder is a bundle. So does a CSV among its manifests.
+func (l Layout) Declared() bool {
 	return slices.ContainsFunc(l.annotations.Fields(),
-		func(field *source.Node) bool { return strings.HasPrefix(field.Name, annotationPrefix) }) ||
-		slices.ContainsFunc(manifests, HasCSV)
+		func(field *source.Node) bool { return strings.HasPrefix(field.Name, annotationPrefix) })
 }
 
 // HasCSV reports whether a file holds a ClusterServiceVersion.

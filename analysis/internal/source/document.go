@@ -113,25 +113,6 @@ func likelyAPIVersion(kind, masked string) string {
 	return masked
 }
 
-// flatten replaces a List by its items.
-func (d *Document) flatten() []*Document {
-	items := d.Root.Get("items")
-	if !strings.HasSuffix(d.Kind, "List") || items == nil || items.Kind != Sequence {
-		return []*Document{d}
-	}
-	var docs []*Document
-	for _, item := range items.Children {
-		doc := Embedded(item)
-		if doc.Kind == "" && doc.APIVersion == "" && d.Kind != "List" && item.Kind == Mapping {
-			// The server leaves these out of a typed list's items.
-			doc.APIVersion, doc.Kind = d.APIVersion, strings.TrimSuffix(d.Kind, "List")
-			doc.Value()["apiVersion"], doc.Value()["kind"] = doc.APIVersion, doc.Kind
-		}
-		docs = append(docs, doc.flatten()...)
-	}
-	return docs
-}
-
 var headerLine = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?m)(?:^|[{,]\s*)["']?(apiVersion|kind)["']?\s*:[\s\xa0]*(?:[|>]-?\s+)?["']?([\w./-]+)`)
 })
@@ -168,8 +149,7 @@ func split(text string) []Span {
 	isJSON := strings.HasPrefix(text, "{")
 	offset := 0
 	for line := range lines(text) {
-		nextObject := isJSON && line[0] == '{' && strings.HasSuffix(previous, "}")
-		if offset > start && (isSeparator(line) || nextObject) {
+		if offset > start && startsDocument(line, isJSON && strings.HasSuffix(previous, "}")) {
 			spans = append(spans, Span{start, offset})
 			start = offset
 		}
@@ -179,6 +159,11 @@ func split(text string) []Span {
 		offset += len(line)
 	}
 	return append(spans, Span{start, len(text)})
+}
+
+// startsDocument reports whether a line is a separator, or opens the next object in a stream of JSON.
+func startsDocument(line string, afterJSONObject bool) bool {
+	return isSeparator(line) || afterJSONObject && line[0] == '{'
 }
 
 // lines is strings.Lines, with a lone carriage return as a line break too.

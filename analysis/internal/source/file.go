@@ -47,6 +47,11 @@ type File struct {
 	// Text is UTF-8 with no byte order mark, and keeps its line endings.
 	Text string
 
+	// before counts the lines that precede a part of a file, and the characters on its first line. list is set for an item.
+	before Position
+	list   *listHeader
+	isPart bool
+
 	lineStarts func() []int
 	readings   func() []*reading
 }
@@ -92,17 +97,24 @@ func (f *File) Position(offset int) Position {
 	offset = min(max(offset, 0), len(f.Text))
 	starts := f.lineStarts()
 	line := sort.SearchInts(starts, offset+1)
-	return Position{Line: line, Column: utf8.RuneCountInString(f.Text[starts[line-1]:offset]) + 1}
+	column := utf8.RuneCountInString(f.Text[starts[line-1]:offset]) + 1
+	if line == 1 {
+		column += f.before.Column
+	}
+	return Position{Line: f.before.Line + line, Column: column}
 }
 
+// IsPart reports whether the text is only a part of the file at Path.
+func (f *File) IsPart() bool { return f.isPart }
+
 // LineCount is one more than the number of line breaks.
-func (f *File) LineCount() int { return len(f.lineStarts()) }
+func (f *File) LineCount() int { return f.before.Line + len(f.lineStarts()) }
 
 // Line gives the span of a line, counted from 1, without its line break. A line
 // past the end is the empty span there.
 func (f *File) Line(number int) Span {
 	starts := f.lineStarts()
-	if number > len(starts) {
+	if number -= f.before.Line; number > len(starts) {
 		return Span{len(f.Text), len(f.Text)}
 	}
 	return f.LineAround(starts[max(number, 1)-1])

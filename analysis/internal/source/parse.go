@@ -72,7 +72,9 @@ func (r *reading) add(doc *Document) {
 		r.docs = append(r.docs, doc)
 		return
 	}
-	if !doc.Root.IsNull() {
+	if list := doc.File.list; list != nil {
+		r.docs = append(r.docs, list.documentsOfPart(doc.Root)...)
+	} else if !doc.Root.IsNull() {
 		doc.identify()
 		r.docs = append(r.docs, doc.flatten()...)
 	}
@@ -172,6 +174,9 @@ func plainCause(err Error, doc Span) *Error {
 	switch indent := text[:len(text)-len(strings.TrimLeft(text, " \t\u00a0"))]; {
 	case strings.Contains(err.Message, "unknown anchor"): // the parser quotes the name, which may be a password
 		err.Message = "YAML reads a value that starts with `*` as an alias, and no anchor has this name: correct it, or quote it"
+		if file.list != nil {
+			err.Message += "; in a file this large, the anchor must be in the same item"
+		}
 	case strings.Contains(indent, "\t"):
 		err.Message = "this line is indented with a tab, and YAML allows only spaces"
 	case strings.Contains(indent, "\u00a0"):

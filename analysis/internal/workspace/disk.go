@@ -177,12 +177,18 @@ func load(path string) loaded {
 		return found
 	}
 	found.version.hash = maphash.Bytes(hashSeed, data)
-	text, err := source.Decode(data)
-	if found.file = source.NewFile(path, text); err != nil {
-		end := source.Span{Start: len(text), End: len(text)}
-		found.file, found.err = nil, &ReadError{diag.YAMLSyntax, source.Location{File: found.file, Span: end}, err.Error()}
-	}
+	found.file, found.err = decode(path, data)
 	return found
+}
+
+func decode(path string, data []byte) (*source.File, error) {
+	text, err := source.Decode(data)
+	file := source.NewFile(path, text)
+	if err != nil {
+		end := source.Span{Start: len(text), End: len(text)}
+		return nil, &ReadError{diag.YAMLSyntax, source.Location{File: file, Span: end}, err.Error()}
+	}
+	return file, nil
 }
 
 func (s stamp) matches(now stamp) bool {

@@ -59,9 +59,14 @@ func (w *Workspace) Indexed(path string) bool {
 	})
 }
 
-// Files lists the manifests at or under a path, unsaved ones too, less the excluded and those in a vendor folder below it.
+// Files is Paths, and builds the index of those files.
 func (w *Workspace) Files(path string) []string {
 	w.disk.index(path)
+	return w.Paths(path)
+}
+
+// Paths lists the manifests at or under a path, unsaved ones too, less the excluded and those in a vendor folder below it.
+func (w *Workspace) Paths(path string) []string {
 	paths := slices.DeleteFunc(slices.Clone(w.disk.tree(path)), func(file string) bool {
 		return strings.Contains("/"+filepath.ToSlash(file[len(path):]), "/vendor/")
 	})

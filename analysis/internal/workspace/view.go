@@ -112,6 +112,14 @@ func (v *View) Read(path string) (*source.File, error) {
 // folder at any depth, or what a glob matches. The entry is relative to dir.
 // A missing path is fs.ErrNotExist; a folder or glob may well give nothing.
 func (v *View) Expand(dir, entry string) ([]*source.File, error) {
+	paths, err := v.locate(dir, entry)
+	if err != nil {
+		return nil, err
+	}
+	return v.readAll(paths)
+}
+
+func (v *View) locate(dir, entry string) ([]string, error) {
 	path, from := resolve(dir, entry), v.from
 	base, pattern := path, ""
 	if !v.workspace.Exists(path) && strings.ContainsAny(entry, "*?[{") {
@@ -123,9 +131,9 @@ func (v *View) Expand(dir, entry string) ([]*source.File, error) {
 	if err := v.workspace.confined(from, base); err != nil {
 		return nil, err
 	}
-	return v.readAll(ask(v, expandQuestion(path), func(w *Workspace) []string {
+	return ask(v, expandQuestion(path), func(w *Workspace) []string {
 		return w.expand(base, pattern, isManifest)
-	}, slices.Equal))
+	}, slices.Equal), nil
 }
 
 func (v *View) readAll(paths []string) ([]*source.File, error) {

@@ -4,6 +4,7 @@ package workspace
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -24,6 +25,8 @@ type Options struct {
 	Confine bool
 	// AllowPrograms lets helm and kustomize run.
 	AllowPrograms bool
+	// Piped has the bytes of files that are on no disk, by their paths.
+	Piped map[string]*io.SectionReader
 }
 
 // Workspace is one state of the files. It reads lazily, and what it has read
@@ -40,6 +43,7 @@ type Workspace struct {
 	roots     memo[string, []string]
 
 	settingsFiles memo[string, []string]
+	piped         memo[string, loaded]
 }
 
 type overlay struct {
@@ -101,6 +105,10 @@ func (w *Workspace) Read(path string) (*source.File, error) {
 		}
 		return unsaved.file, nil
 	}
+	if piped := w.options.Piped[path]; piped != nil {
+		found := w.piped.get(path, func() loaded { return loadPiped(path, piped) })
+		return found.file, found.err
+	}
 	return w.disk.read(path)
 }
 
@@ -118,7 +126,12 @@ func (w *Workspace) rootOf(path string) string {
 
 // Exists reports whether there is a file or folder at path, saved or not.
 func (w *Workspace) Exists(path string) bool {
-	return w.overlays[path] != nil || w.disk.stat(path).exists
+	return !w.isOnDisk(path) || w.disk.stat(path).exists
+}
+
+// isOnDisk reports whether the disk is where to look for a file.
+func (w *Workspace) isOnDisk(path string) bool {
+	return w.overlays[path] == nil && w.options.Piped[path] == nil
 }
 
 // rootsFor gives where a file's names are looked up.

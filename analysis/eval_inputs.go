@@ -24,7 +24,7 @@ func (l *loader) inputsAt(ctx context.Context, path string, named []string) ([]e
 	if bundle, err := l.operatorBundle(ctx, path, ""); bundle != nil || err != nil {
 		return []evalInput{{bundle: bundle}}, err
 	}
-	files, err := l.workspace.Manifests(path)
+	files, err := l.workspace.Locate(path)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ const largestCSV = 4 << 20
 
 // hasCSV keeps no file, since the folder may hold a whole cluster. What cannot be read is reported when it is read in earnest.
 func (s *Snapshot) hasCSV(ctx context.Context, folder string) bool {
-	paths, _ := s.workspace.Manifests(folder)
+	paths, _ := s.workspace.Locate(folder)
 	found, _ := filterFiles(ctx, paths, func(path string) bool {
 		if filepath.Dir(path) != folder || s.workspace.Size(path) > largestCSV {
 			return false

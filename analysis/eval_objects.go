@@ -47,7 +47,7 @@ type exportOptions struct {
 func (l *loader) exportAt(ctx context.Context, paths []string, options exportOptions) (*export, error) {
 	inputs := make([]evalInput, len(paths))
 	for i, path := range paths {
-		found, err := l.workspace.Manifests(path)
+		found, err := l.workspace.Locate(path)
 		if err != nil {
 			return nil, err
 		}

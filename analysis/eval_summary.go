@@ -74,6 +74,9 @@ type ruleKey struct {
 	message      string // tells apart the rules that have no place
 }
 
+// mostMessages bounds the rules that are told apart by their message, which may be another for each object. The rest are one.
+const mostMessages = 100
+
 type ruleTally struct {
 	SummaryRule
 	groups map[unique.Handle[summaryGroup]]groupTally // many rules have the same groups
@@ -120,6 +123,9 @@ func (s *summary) add(heading string, object summaryObject, rules ...admission.V
 		key := ruleKey{policy: rule.Policy, file: rule.File, line: rule.Line}
 		if rule.File == "" {
 			key.message = strings.ReplaceAll(rule.Message, `"`+object.Name+`"`, "")
+		}
+		if section.rules[key] == nil && len(section.rules) >= mostMessages {
+			key.message = ""
 		}
 		tally := section.rules[key]
 		if tally == nil {

@@ -21,3 +21,17 @@ func TestProgressShowsOnlyOnceARunIsLong(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestProgressBarOfAnExport(t *testing.T) {
+	for now, want := range map[analysis.ObjectProgress]string{
+		{Reading: true, Done: 1, Total: 10}: "[===                           ]  10% reading",
+		{Done: 150, Total: 300}:             "[===============               ]  50% 150 of 300 objects",
+	} {
+		var terminal strings.Builder
+		line := newProgressLine(&terminal)
+		line.next = time.Time{}
+		if line.updateObjects(now); terminal.String() != clearLine+want {
+			t.Errorf("got %q, want %q", terminal.String(), want)
+		}
+	}
+}

@@ -123,7 +123,7 @@ spec: {policyName: %[1]s, validationActions: [%[2]s]}
 }
 
 const (
-	exportStamps = `creationTimestamp: "2026-03-01T09:00:00Z", resourceVersion: "81SERIAL", uid: 5f0c6a1e-7d2b-4c57-9a31-0b6e2dSERIAL`
+	exportStamps = `creationTimestamp: "2026-03-01T09:00:00Z", resourceVersion: "81234567", uid: 5f0c6a1e-7d2b-4c57-9a31-0b6e2dSERIAL`
 	exportLabels = `app.kubernetes.io/name: APP, app.kubernetes.io/part-of: TEAM`
 	exportSpec   = `{
   containers: [{name: app, image: "REGISTRY/TEAM/APP:TAG", imagePullPolicy: IfNotPresent, args: [--port=8080, --log-level=info],

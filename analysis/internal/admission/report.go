@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"encoding/json"
 	"maps"
 	"strings"
 
@@ -46,7 +47,8 @@ func (r *Result) Shown(cause Cause) Violation {
 
 func (r *Result) withoutSecrets(text string) string {
 	for _, message := range r.secretMessages {
-		text = strings.ReplaceAll(text, message, secret.Placeholder)
+		inJSON, _ := json.Marshal(message) // as the annotation of an audit has it
+		text = strings.NewReplacer(message, secret.Placeholder, string(inJSON[1:len(inJSON)-1]), secret.Placeholder).Replace(text)
 	}
 	return r.Secrets.Text(text)
 }

@@ -24,6 +24,14 @@ func (o Owner) String() string {
 // MarshalText makes String the owner's form in JSON.
 func (o Owner) MarshalText() ([]byte, error) { return []byte(o.String()), nil }
 
+// UnmarshalText lets a report be read back.
+func (o *Owner) UnmarshalText(text []byte) error {
+	kind, place, _ := strings.Cut(string(text), " ")
+	namespace, name := path.Split(place)
+	*o = Owner{kind, strings.TrimSuffix(namespace, "/"), name}
+	return nil
+}
+
 var (
 	// topWorkloads stand for themselves, even where an operator has made them.
 	topWorkloads = []kinds.Kind{

@@ -61,8 +61,10 @@ func (l Layout) Declared() bool {
 		func(field *source.Node) bool { return strings.HasPrefix(field.Name, annotationPrefix) })
 }
 
-// HasCSV reports whether a file holds a ClusterServiceVersion.
-func HasCSV(file *source.File) bool { return slices.ContainsFunc(file.Documents(), isCSV) }
+// HasCSV reports whether a file holds a ClusterServiceVersion. It parses only one that has a word of it.
+func HasCSV(file *source.File) bool {
+	return (strings.Contains(file.Text, CSVKind) || strings.Contains(file.Text, "install")) && slices.ContainsFunc(file.Documents(), isCSV)
+}
 
 // isCSV also knows one that lacks its kind, so that OLM's error for that can be given.
 func isCSV(doc *source.Document) bool {

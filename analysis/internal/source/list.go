@@ -65,11 +65,14 @@ const (
 // CutOff gives an error if the document is the beginning of a List as kubectl or the server writes it.
 func (d *Document) CutOff() *Error {
 	text := strings.TrimRight(d.File.Text[d.Span.Start:d.Span.End], " \t\r\n")
-	var message string
-	switch items := d.Root.Get("items"); {
+	var message, lastKey string
+	for _, field := range d.Root.Fields() {
+		lastKey = field.Name
+	}
+	switch {
 	case d.APIVersion == "":
 		return nil
-	case d.Kind == "" && items != nil && items.Index == len(d.Root.Children)-1 && d.Root.Style != Flow:
+	case d.Kind == "" && d.Root.Get("items") != nil && (lastKey == "items" || lastKey == "kind") && d.Root.Style != Flow:
 		message = cutOffBeforeKind
 	case d.Err != nil && strings.Contains(text, `"items"`) && isUnfinishedJSON(text):
 		message = cutOffInBrackets

@@ -39,19 +39,24 @@ func (s *Surveyor) plan(ctx context.Context, f *File) error {
 		return err
 	}
 	defer data.Close()
-	if f.parts, err = source.Outline(f.Path, interruptible{ctx, data}, smallSize); ctx.Err() != nil {
+	watched := watchedReader{data, func() error {
+		s.Progress(0, 1) // how many pieces there are is not yet known
+		return ctx.Err()
+	}}
+	if f.parts, err = source.Outline(f.Path, watched, smallSize); ctx.Err() != nil {
 		return ctx.Err()
 	}
 	return err
 }
 
-type interruptible struct {
-	ctx context.Context
+// A watchedReader asks before each read whether to go on.
+type watchedReader struct {
 	io.Reader
+	check func() error
 }
 
-func (r interruptible) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
+func (r watchedReader) Read(p []byte) (int, error) {
+	if err := r.check(); err != nil {
 		return 0, err
 	}
 	return r.Reader.Read(p)

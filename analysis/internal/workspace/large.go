@@ -11,8 +11,8 @@ import (
 
 // What is here reads files without keeping them, for inputs that are too large to hold. Two calls may see different versions.
 
-// Manifests lists the files that View.Expand would read for a path.
-func (w *Workspace) Manifests(path string) ([]string, error) {
+// Locate is View.Expand without the reading. Unlike ManifestsAt, it takes a glob, and keeps to what may be read.
+func (w *Workspace) Locate(path string) ([]string, error) {
 	paths, err := w.View(path).locate(filepath.Dir(path), path)
 	for i := 0; i < len(paths) && err == nil; i++ {
 		err = w.confined(path, paths[i])

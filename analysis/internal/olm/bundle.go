@@ -55,15 +55,16 @@ func (l Layout) Manifests() string {
 	return cmp.Or(strings.Trim(l.annotations.Get(annotationPrefix+"manifests.v1").Str(), "/"), "manifests")
 }
 
-// Holds reports whether the folder is a bundle: its annotations say so, or there is a CSV among its manifests.
-func (l Layout) Holds(manifests []*source.File) bool {
+// Declared reports whether the annotations say that the folder is a bundle. So does a CSV among its manifests.
+func (l Layout) Declared() bool {
 	return slices.ContainsFunc(l.annotations.Fields(),
-		func(field *source.Node) bool { return strings.HasPrefix(field.Name, annotationPrefix) }) ||
-		slices.ContainsFunc(manifests, HasCSV)
+		func(field *source.Node) bool { return strings.HasPrefix(field.Name, annotationPrefix) })
 }
 
-// HasCSV reports whether a file holds a ClusterServiceVersion.
-func HasCSV(file *source.File) bool { return slices.ContainsFunc(file.Documents(), isCSV) }
+// HasCSV reports whether a file holds a ClusterServiceVersion. It parses only one that has a word of it.
+func HasCSV(file *source.File) bool {
+	return (strings.Contains(file.Text, CSVKind) || strings.Contains(file.Text, "install")) && slices.ContainsFunc(file.Documents(), isCSV)
+}
 
 // isCSV also knows one that lacks its kind, so that OLM's error for that can be given.
 func isCSV(doc *source.Document) bool {

@@ -4,6 +4,7 @@ import "github.com/spf13/cobra"
 
 var commands = []func() *cobra.Command{
 	newInitCommand,
+	newDiffCommand,
 	newDriftCommand,
 	newEvalCommand,
 	newLintCommand,

@@ -4,8 +4,8 @@ import "context"
 
 // Await gives what build does, or else the context's error. The server's validation and compiler cannot be
 // interrupted, so the build goes on for whoever asks next.
-func Await(ctx context.Context, build func() (*Cluster, error)) (*Cluster, error) {
-	var cluster *Cluster
+func Await[T any](ctx context.Context, build func() (*T, error)) (*T, error) {
+	var cluster *T
 	var err error
 	done := make(chan struct{})
 	go func() {

@@ -5,7 +5,6 @@
 package compare
 
 import (
-	"cmp"
 	"context"
 	"runtime"
 	"slices"
@@ -85,26 +84,25 @@ func ChangeOf(old, next *admission.Result) Change {
 	return ""
 }
 
-// EffectOf sums up some differences. It gives "" for none.
-func EffectOf(differences []*Difference) Effect {
-	has := func(change Change) bool {
-		return slices.ContainsFunc(differences, func(d *Difference) bool { return d.Change == change })
-	}
-	switch {
-	case has(NewlyRefused) && has(NewlyAdmitted):
+// With gives the effect once a change is known too.
+func (e Effect) With(change Change) Effect {
+	refuses, admits := change == NewlyRefused || change == Ratcheted, change == NewlyAdmitted
+	switch refuses, admits = refuses || e == Stricter || e == Both, admits || e == Looser || e == Both; {
+	case refuses && admits:
 		return Both
-	case has(NewlyRefused):
+	case refuses:
 		return Stricter
-	case has(NewlyAdmitted):
+	case admits:
 		return Looser
-	case has(Changed):
-		return Altered
 	}
-	return ""
+	return Altered
 }
 
+// Differs reports whether some difference is known.
+func (e Effect) Differs() bool { return e != Same && e != NoDifferenceFound }
+
 // A Guard runs some work, and turns a panic in it into an error.
-type Guard func(work func() error) error
+type Guard func(work func()) error
 
 // Kinds compares each kind that either side has rules for, on every core.
 func (p *Pair) Kinds(ctx context.Context, guard Guard) ([]*Kind, error) {
@@ -132,7 +130,7 @@ func inParallel(count int, guard Guard, work func(i int)) error {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range count {
-		group.Go(func() error { return guard(func() error { work(i); return nil }) })
+		group.Go(func() error { return guard(func() { work(i) }) })
 	}
 	return group.Wait()
 }
@@ -159,35 +157,39 @@ func (p *Pair) newComparison(r *schema.Resource) *comparison {
 }
 
 func (c *comparison) result() *Kind {
-	kind, proved := &Kind{GVK: c.kind, Differences: c.evident}, !c.unproved
-	explained := map[*source.Node]bool{}
-	for _, d := range c.directions {
-		for _, s := range d.suspects {
-			proved = false
-			isRepeated := func(other *Difference) bool {
-				return other.Change == s.found.Change && other.Cause == s.found.Cause || other.Example == s.found.Example
-			}
-			if s.found != nil && !slices.ContainsFunc(kind.Differences, isRepeated) {
-				kind.Differences = append(kind.Differences, s.found)
-			}
-			if s.found != nil {
-				explained[s.edit], explained[s.twin] = true, true
-			}
+	kind := &Kind{GVK: c.kind, Differences: c.evident}
+	// An edit has a suspect on each side. One request for each change is enough, and so is one remark.
+	type edit struct {
+		*source.Node
+		Change
+	}
+	told := map[edit]bool{}
+	tell := func(s *suspect, change Change) (isNew bool) {
+		isNew = !told[edit{s.edit, change}]
+		for _, node := range []*source.Node{s.edit, s.twin} {
+			told[edit{node, change}], told[edit{node, ""}] = true, true
+		}
+		return isNew
+	}
+	suspects := slices.Concat(c.directions[0].suspects, c.directions[1].suspects)
+	for _, s := range suspects {
+		if s.found != nil && tell(s, s.found.Change) {
+			kind.Differences = append(kind.Differences, s.found)
 		}
 	}
-	for _, d := range c.directions {
-		for _, s := range d.suspects {
-			if !explained[s.edit] && !s.isBystander {
-				kind.Unconfirmed = append(kind.Unconfirmed, s.cause)
-				explained[s.edit], explained[s.twin] = true, true
-			}
+	for _, s := range suspects {
+		if !s.isBystander && tell(s, "") {
+			kind.Unconfirmed = append(kind.Unconfirmed, s.cause)
 		}
 	}
 	slices.SortStableFunc(kind.Differences, func(a, b *Difference) int {
 		return slices.Index(changes, a.Change) - slices.Index(changes, b.Change)
 	})
-	if kind.Effect = cmp.Or(EffectOf(kind.Differences), NoDifferenceFound); proved && kind.Differences == nil {
+	if kind.Effect = NoDifferenceFound; !c.unproved && len(suspects) == 0 {
 		kind.Effect = Same
+	}
+	for _, d := range kind.Differences {
+		kind.Effect = kind.Effect.With(d.Change)
 	}
 	return kind
 }

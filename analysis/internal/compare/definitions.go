@@ -163,13 +163,14 @@ func (w schemaWalk) walk(own, other *source.Node, ownType, otherType *schema.Typ
 		isSchema := keyword.Name == "additionalProperties" && len(ours.Fields()) > 0 && len(theirs.Fields()) > 0
 		if !isSchema && !slices.Contains(walked, keyword.Name) && !slices.Contains(keywords, keyword.Name) && !meansTheSame(ours, theirs) {
 			keywords = append(keywords, keyword.Name)
-			w.add(&suspect{edit: cmp.Or(theirs, ours), twin: ours, at: own, values: valuesFor(keyword.Name, theirs, ownType, otherType)},
+			w.add(&suspect{edit: cmp.Or(theirs, ours), twin: ours, at: own, refusing: other,
+				values: valuesFor(keyword.Name, theirs, ownType, otherType)},
 				"%s of %s: %s", keyword.Name, path, w.inOrder(ours, theirs))
 		}
 	}
 	for _, required := range other.Get("required").Items() {
 		if name := required.Str(); !slices.Contains(own.Get("required").Strings(), name) {
-			s := &suspect{edit: required, at: own.At("properties", name), values: []any{search.Absent}}
+			s := &suspect{edit: required, refusing: other, at: own.At("properties", name), values: []any{search.Absent}}
 			if s.at == nil {
 				s.at, s.values = own, []any{leastOf(own, ownType)}
 			}
@@ -191,7 +192,7 @@ func (w schemaWalk) walk(own, other *source.Node, ownType, otherType *schema.Typ
 		if ours, theirs := own.Get(keyword), other.Get(keyword); len(ours.Fields()) > 0 && len(theirs.Fields()) > 0 {
 			w.walk(ours, theirs, ownType.Elem(), otherType.Elem())
 		} else if keyword == "items" && !meansTheSame(ours, theirs) {
-			w.add(&suspect{edit: cmp.Or(theirs, ours), twin: ours, at: own, values: sample.Others(ownType, nil)}, "the items of %s", path)
+			w.add(&suspect{edit: cmp.Or(theirs, ours), twin: ours, at: own, refusing: other, values: sample.Others(ownType, nil)}, "the items of %s", path)
 		}
 	}
 }

@@ -9,7 +9,9 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/explain"
+	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/search"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -42,6 +44,8 @@ type suspect struct {
 	// values are those that may show a keyword, at the place that a node of the own side's schema describes.
 	values []any
 	at     *source.Node
+	// refusing is the other side's schema node, or nil if it has none.
+	refusing *source.Node
 
 	found *Difference
 }
@@ -84,11 +88,29 @@ func (d *direction) shows(ctx context.Context, s *suspect, example *search.Examp
 	other := d.onOther(ctx, example)
 	if other == nil || ChangeOf(example.Trace.Result, other.Result) == "" {
 		return false
+	} else if s.at != nil {
+		return s.showsIn(example.Trace.Result, other.Result)
 	} else if s.rule == nil {
 		return s.unit == nil || other.Result.By.Policy == s.doc.Name
 	}
 	return slices.ContainsFunc(other.Evaluations(), func(run admission.Evaluation) bool {
 		return run.Node == s.edit && (run.Broken() || mutates) || run.Is(policy.MatchCondition) && run.Node.Doc == s.doc && run.Err != nil
+	})
+}
+
+// showsIn reports whether two answers differ at the field of a keyword.
+func (s *suspect) showsIn(own, other *admission.Result) bool {
+	if !other.Allowed {
+		return s.refusing != nil && slices.ContainsFunc(other.Refusing, func(cause admission.Cause) bool {
+			return cause.Rule != nil && cause.Rule.Doc == s.doc && s.refusing.Span.Covers(cause.Rule.Span)
+		})
+	}
+	steps := schema.StepsTo(s.at)
+	return slices.ContainsFunc(objectdiff.Diff(own.Object, other.Object), func(change objectdiff.Change) bool {
+		shared := min(len(steps), len(change.Path))
+		return slices.EqualFunc(steps[:shared], change.Path[:shared], func(step schema.Step, taken any) bool {
+			return !step.IsProperty || step.Name == taken
+		})
 	})
 }
 

@@ -47,6 +47,7 @@ type unit struct {
 	expressions func() []policy.Expression
 	// params tells its params from any others, and paramNames which of them exist.
 	params, paramNames string
+	lacksParams        bool
 	// digest is the same for units that differ only in their names.
 	digest string
 	// isShared is set if the other side has one with the same digest.
@@ -85,9 +86,6 @@ func NewPair(old, next []admission.Object, namespace string) (*Pair, error) {
 	}
 	return p, nil
 }
-
-// Clusters gives the old one and the new one.
-func (p *Pair) Clusters() (old, next *admission.Cluster) { return p.old.Cluster, p.next.Cluster }
 
 type policyName struct {
 	kind kinds.Kind
@@ -186,7 +184,7 @@ func (s *side) identify(u *unit, byKind map[kinds.Kind][]*source.Document) {
 			}
 		}
 		u.paramNames = digestOf(kind, u.binding == nil, ref.Get("name").Value(), ref.Get("namespace").Value(), ref.Get("selector").Value(), names)
-		u.params = digestOf(u.paramNames, definition.Value(), valuesOf(picked))
+		u.params, u.lacksParams = digestOf(u.paramNames, definition.Value(), valuesOf(picked)), ref != nil && picked == nil
 	}
 	u.digest = digestOf(u.Doc.Kind, u.Spec.Value(), bound, u.params, s.namespaces, s.rights)
 }
@@ -246,6 +244,9 @@ func (p *Pair) Notes() (notes []string) {
 	for _, u := range slices.Concat(p.next.units, p.old.units) {
 		if u.binding == nil && !u.isShared {
 			note(fmt.Sprintf("no binding names the policy %s, so it is taken to be enforced everywhere", u.Doc.Name))
+		}
+		if !u.isShared && u.lacksParams {
+			note(fmt.Sprintf("no param of the binding %s is given, so the examples make one up: name it with -p", u.binding.Doc.Name))
 		}
 		if !u.isShared && u.hasWildcard() {
 			note(fmt.Sprintf("the policy %s matches resources by a wildcard, for which only some kinds were compared", u.Doc.Name))

@@ -180,6 +180,8 @@ func remarkOn(example *search.Example) string {
 	return ""
 }
 
+var requestKeys = []string{"operation", "subresource", "user", "dryRun", "cluster", "params", "parent", "oldObject", "object"}
+
 // unset has, for each field of a case, a value that overrides the file's `defaults` with nothing.
 var unset = map[string]any{
 	"subresource": "", "user": map[string]any{}, "dryRun": false, "cluster": []any{},
@@ -205,7 +207,7 @@ func (w *writer) fields(ctx context.Context, example *search.Example) source.Ord
 	}
 	bases := map[string]map[string]any{"params": base.Params, "parent": stored, "oldObject": stored, "object": stored}
 	fields := source.Ordered{{Key: "name", Value: nameOf(example, w.names)}}
-	for _, key := range []string{"operation", "subresource", "user", "dryRun", "cluster", "params", "parent", "oldObject", "object"} {
+	for _, key := range requestKeys {
 		value, isGiven := given[key]
 		object, isObject := value.(map[string]any)
 		switch {
@@ -246,6 +248,17 @@ func (w *writer) followsOld(example *search.Example, base map[string]any) bool {
 func CaseText(ctx context.Context, g *search.Generator, example *search.Example) string {
 	w := &writer{mutates: g.Mutates(), names: map[string]bool{}}
 	return asItem(w.fields(ctx, example))
+}
+
+// RequestText writes the fields of an example as those of a case.
+func RequestText(fields map[string]any) string {
+	var ordered source.Ordered
+	for _, key := range requestKeys {
+		if fields[key] != nil {
+			ordered = append(ordered, source.Field{Key: key, Value: source.InOrder(fields[key], nil)})
+		}
+	}
+	return source.Format(ordered)
 }
 
 // oneLine makes a policy's message fit in a comment.

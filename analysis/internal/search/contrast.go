@@ -5,7 +5,10 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
@@ -25,6 +28,7 @@ type Contrast struct {
 	Sorts []Sort
 
 	subject *Subject
+	catalog *schema.Catalog
 }
 
 // A Sort is an operation on a resource.
@@ -38,7 +42,8 @@ func NewContrast(cluster *admission.Cluster, namespace string, contrast Contrast
 	g := newGenerator(cluster, namespace, nil, &contrast)
 	subject := (&Subject{Doc: contrast.Doc, policy: model.PolicyOf(contrast.Doc), binding: contrast.Binding}).compiled()
 	contrast.subject, g.byRoot[contrast.Doc.Root] = subject, subject
-	g.subjects = append(g.subjects, subject)
+	contrast.catalog = schema.NewCatalog(func() []*source.Document { return []*source.Document{contrast.Doc} })
+	g.subjects = slices.Insert(g.subjects, 0, subject)
 	g.bind(subject, listedIn(contrast.Cluster))
 	subject.seeds = []*seed{}
 	for _, sort := range contrast.Sorts {
@@ -116,7 +121,7 @@ func (s *search) getPast(d *draft, obstacles []obstacle, conditions []condition,
 	case len(result.Mutations) > 0 && result.Mutations[0].Rule != nil:
 		own = s.byRoot[result.Mutations[0].Rule.Doc.Root].compiled()
 	default:
-		return nil
+		return s.follow(d, s.validElsewhere(d), conditions, undos)
 	}
 	if found := s.follow(d, s.escapes(d, own), conditions, undos); found != nil {
 		return found
@@ -135,6 +140,23 @@ func (s *search) getPast(d *draft, obstacles []obstacle, conditions []condition,
 		return nil
 	}
 	return s.overcome(d, obstacles[0], conditions, undos)
+}
+
+// validElsewhere mends what else the other cluster's CRD finds wrong with a draft, which would hide what is aimed at.
+func (s *search) validElsewhere(d *draft) drafts {
+	cluster, err := withObjects(s.contrast.Cluster, d.extraObjects())
+	if err != nil || s.contrast.subject.policy != nil {
+		return these()
+	}
+	trace, err := cluster.Trace(s.ctx, d.request())
+	if err != nil {
+		return these()
+	}
+	return each(slices.Values(trace.Invalid), func(complaint *field.Error) drafts {
+		at := fieldpath.Parse(d.seen(objectRoot), complaint.Field)
+		value := valueOf(s.contrast.catalog.Type(d.Kind).At(at...))
+		return s.allowed(d, d.set(append(place{objectRoot}, at...), value))
+	})
 }
 
 // escapes are the labels and names with which a request may miss one of the generator's own policies, and not the other cluster's.

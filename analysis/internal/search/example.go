@@ -81,7 +81,7 @@ func (e *Example) In(cluster *admission.Cluster) (*admission.Cluster, error) {
 }
 
 // Fields writes it as a test case without a name and an expectation, for a test file that has the generator's cluster.
-func (e *Example) Fields() map[string]any { return e.fieldsWith(e.Cluster) }
+func (e *Example) Fields() map[string]any { return e.FieldsWith(e.Cluster) }
 
 // Standalone is Fields for a test file that has only some of the cluster's documents. It spells no Secret of the user's.
 func (e *Example) Standalone(has func(*source.Document) bool) map[string]any {
@@ -103,10 +103,11 @@ func (e *Example) Standalone(has func(*source.Document) bool) map[string]any {
 			objects = append(objects, doc.Value())
 		}
 	}
-	return e.fieldsWith(objects)
+	return e.FieldsWith(objects)
 }
 
-func (e *Example) fieldsWith(cluster []map[string]any) map[string]any {
+// FieldsWith is Fields with other objects in `cluster`.
+func (e *Example) FieldsWith(cluster []map[string]any) map[string]any {
 	r, fields := e.Request, map[string]any{}
 	user, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&r.User) // It has only text.
 	for key, object := range map[string]map[string]any{

@@ -17,6 +17,9 @@ import (
 func (e *Example) Descriptions() (descriptions []string) {
 	operation, subresource, kind, _ := e.Sort()
 	subject := diag.Indefinite(kind)
+	if e.draft == e.Base.draft && e.Title == "" {
+		subject = "a minimal " + kind
+	}
 	switch {
 	case subresource != "":
 		subject = "the " + subresource + " of " + subject

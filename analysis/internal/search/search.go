@@ -124,6 +124,9 @@ func listedIn(cluster *admission.Cluster) (all []listed) {
 	return all
 }
 
+// Cluster is the one that its requests are put to.
+func (g *Generator) Cluster() *admission.Cluster { return g.cluster }
+
 // Subjects lists the policies and CRDs under test, by kind and name.
 func (g *Generator) Subjects() (subjects []*Subject) {
 	for _, subject := range g.subjects {

@@ -30,17 +30,16 @@ func (r *Revision) Now(path string) string {
 // TrackedAt lists the manifests at or under a path, less those that git ignores.
 func (w *Workspace) TrackedAt(path string) []string { return w.disk.tree(path) }
 
-// ErrNoPrograms says that git was not asked, since no program may be started.
-var ErrNoPrograms = errors.New("reading a commit needs the `git` program, and none may be started")
+// ErrNoRevision says that there is no commit to read, or no way to read one.
+var ErrNoRevision = errors.New("cannot read a commit")
 
 // AtRevision reads a file or a folder as a commit has it. It touches neither the work tree nor the network.
 func (w *Workspace) AtRevision(ctx context.Context, ref, path string) (*Revision, error) {
 	if !w.options.AllowPrograms {
-		return nil, ErrNoPrograms
+		return nil, fmt.Errorf("%w: that needs the `git` program, and none may be started", ErrNoRevision)
 	} else if _, err := exec.LookPath("git"); err != nil {
-		return nil, errors.New("reading a commit needs the `git` program, which is not on PATH")
+		return nil, fmt.Errorf("%w: that needs the `git` program, which is not on PATH", ErrNoRevision)
 	}
-	path = w.disk.realPath(path)
 	r := &Revision{prefix: ref + ":"}
 	for dir := range upward(path) {
 		if r.top == "" && w.disk.stat(filepath.Join(dir, ".git")).exists {
@@ -48,14 +47,14 @@ func (w *Workspace) AtRevision(ctx context.Context, ref, path string) (*Revision
 		}
 	}
 	if r.top == "" {
-		return nil, fmt.Errorf("%s is in no git repository", path)
+		return nil, fmt.Errorf("%w: %s is in no git repository", ErrNoRevision, path)
 	}
 	git := func(input string, args ...string) (string, error) {
 		return runProgram(ctx, input, "git", slices.Concat([]string{"-C", r.top, "--literal-pathspecs", "-c", "protocol.allow=never"}, args)...)
 	}
 	commit, err := git("", "rev-parse", "--verify", "--end-of-options", ref+"^{commit}")
 	if err != nil {
-		return nil, fmt.Errorf("git has no commit %q here; a shallow clone must fetch it first (%w)", ref, err)
+		return nil, fmt.Errorf("%w: git has no %q here, which a shallow clone must fetch first (%w)", ErrNoRevision, ref, err)
 	}
 	commit = strings.TrimSpace(commit)
 	relative, _ := filepath.Rel(r.top, path)

@@ -23,6 +23,7 @@ func (s *server) didOpen(params *protocol.DidOpenTextDocumentParams) error {
 	s.edited(path)
 	// A file outside the folders brings its tests along.
 	s.testJob.again(settleDelay)
+	s.headJob.again(settleDelay)
 	return nil
 }
 
@@ -69,6 +70,7 @@ func (s *server) saved(path, text string) {
 		}
 	})
 	s.testJob.restart(0)
+	s.headJob.restart(settleDelay)
 }
 
 // noticeReloads counts a buffer as saved once the disk has its text. After a

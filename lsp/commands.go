@@ -25,6 +25,7 @@ var commands = map[string]command{
 	commandAddTests:     (*server).addTests,
 	commandAddExample:   (*server).addExample,
 	commandShowBaseline: (*server).showBaseline,
+	commandShowDiff:     (*server).showDiff,
 	commandShowCost:     (*server).showCost,
 }
 

@@ -21,6 +21,7 @@ const (
 	commandShowCoverage = "preadmit.showCoverage"
 	commandShowCost     = "preadmit.showCost"
 	commandShowBaseline = "preadmit.showBaseline"
+	commandShowDiff     = "preadmit.showDiff"
 	commandWriteTests   = "preadmit.writeTests"
 	commandAddTests     = "preadmit.addTests"
 	commandAddExample   = "preadmit.addExample"

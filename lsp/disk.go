@@ -73,5 +73,6 @@ func (s *server) refresh() *state {
 	})
 	s.workspaceJob.restart(0)
 	s.testJob.again(0)
+	s.headJob.again(settleDelay)
 	return st
 }

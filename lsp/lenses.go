@@ -79,6 +79,7 @@ func (st *state) lenses(ctx context.Context, path string, listings testRuns) ([]
 	for _, policy := range policies {
 		lenses = append(lenses, st.policyLenses(policy, listings, covered)...)
 	}
+	lenses = append(lenses, st.headLenses(policies)...)
 	if listing := listings[path]; listing != nil {
 		lenses = append(lenses, st.testLenses(listing)...)
 	}

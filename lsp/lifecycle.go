@@ -91,6 +91,7 @@ func (s *server) initialized(*protocol.InitializedParams) error {
 		s.runJob(s.settingsJob, "reading the settings", s.pullSettings)
 		s.runJob(s.workspaceJob, "checking the workspace", s.diagnoseWorkspace)
 		s.runJob(s.testJob, "running the affected tests", s.runAffectedTests)
+		s.runJob(s.headJob, "comparing with HEAD", s.compareWithHead)
 		s.runJob(s.diskJob, "looking for changes on disk", s.pollDisk)
 		s.watchDisk()
 		s.workspaceJob.restart(settleDelay)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"hash/maphash"
 	"io"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -53,7 +54,10 @@ type server struct {
 	// listings holds the last answer of testListings, by path.
 	listings atomic.Pointer[testRuns]
 
-	editedJob, workspaceJob, testJob, diskJob, settingsJob *job
+	editedJob, workspaceJob, testJob, headJob, diskJob, settingsJob *job
+	// scratchFolder makes one for the files that are only shown. It goes when the server stops.
+	scratchFolder func() (string, error)
+
 	// jobsCtx ends at shutdown, after which the client wants to hear nothing.
 	jobsCtx  context.Context
 	stopJobs context.CancelFunc
@@ -74,7 +78,7 @@ func newServer(version string) *server {
 		version:   version,
 		published: publisher{sent: map[string]publication{}},
 		announced: announcements{seed: maphash.MakeSeed()},
-		editedJob: newJob(), workspaceJob: newJob(), testJob: newJob(), diskJob: newJob(), settingsJob: newJob(),
+		editedJob: newJob(), workspaceJob: newJob(), testJob: newJob(), headJob: newJob(), diskJob: newJob(), settingsJob: newJob(),
 		notifications: map[string]handler{
 			protocol.MethodInitialized:                        notification((*server).initialized),
 			protocol.MethodCancelRequest:                      notification((*server).cancelRequest),
@@ -116,6 +120,17 @@ func (s *server) serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	s.ctx, s.stop = context.WithCancelCause(ctx)
 	s.jobsCtx, s.stopJobs = context.WithCancel(s.ctx)
 	defer s.stop(nil)
+	var scratch atomic.Value
+	s.scratchFolder = sync.OnceValues(func() (string, error) {
+		folder, err := os.MkdirTemp("", "preadmit-")
+		scratch.Store(folder)
+		return folder, err
+	})
+	defer func() {
+		if folder, made := scratch.Load().(string); made {
+			_ = os.RemoveAll(folder) // The system clears what is left.
+		}
+	}()
 
 	// The end of the input stops the server at once, where the connection would wait for requests in hand.
 	s.conn = jsonrpc2.NewConn(stoppingStream{newStream(in, out, s.refusedFrame), s.stop}, jsonrpc2.WithCodec(codec{}))

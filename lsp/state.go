@@ -23,6 +23,8 @@ type state struct {
 	buffers  map[string]buffer
 	runs     testRuns
 	shown    shownCase
+	// fromHead has the open files that differ from git's HEAD, by path.
+	fromHead map[string]headDiff
 }
 
 // A buffer is a file that the client has open.
@@ -81,6 +83,7 @@ func (s *server) changeOptions(change func(*state)) {
 	})
 	s.workspaceJob.restart(0)
 	s.testJob.restart(0)
+	s.headJob.restart(settleDelay)
 }
 
 // asSaved is the workspace without the edits that are not saved.

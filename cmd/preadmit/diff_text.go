@@ -70,6 +70,10 @@ func (t *diffText) printKind(p *report.Printer, kind analysis.KindDiff) {
 	if t.shown == nil {
 		t.shown = map[shownCause]bool{}
 	}
+	if other := t.earlierVersionLike(kind); other != "" && !t.all {
+		p.Printf("  as in %s\n", other)
+		return
+	}
 	printed, hidden := map[analysis.Change]int{}, 0
 	for _, d := range kind.Differences {
 		cause, place := shownCause{d.Change, d.Cause}, p.Paint(report.Dim, "("+report.Place(d.Cause.Location)+")")
@@ -97,12 +101,28 @@ func (t *diffText) printKind(p *report.Printer, kind analysis.KindDiff) {
 	}
 }
 
+// earlierVersionLike names another version of a kind, which comes before it and differs in the same ways, or gives "".
+func (t *diffText) earlierVersionLike(kind analysis.KindDiff) string {
+	isAlike := func(a, b analysis.Difference) bool { return a.Change == b.Change && a.Cause.Message == b.Cause.Message }
+	for _, other := range t.Kinds {
+		if other.Kind == kind.Kind && other.APIVersion == kind.APIVersion {
+			break
+		} else if other.Kind == kind.Kind && len(kind.Differences) > 0 && len(other.Unconfirmed) == len(kind.Unconfirmed) &&
+			slices.EqualFunc(other.Differences, kind.Differences, isAlike) {
+			return other.APIVersion
+		}
+	}
+	return ""
+}
+
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 func printDifference(p *report.Printer, d analysis.Difference) {
 	const indent = "         "
-	if isExplained := func(why analysis.Related) bool { return why.Location.File == d.Cause.Location.File }; !slices.ContainsFunc(
-		slices.Concat(d.Old.Why, d.New.Why), isExplained) || d.Change == analysis.Changed && len(d.Old.Why)+len(d.New.Why) == 0 {
+	isAtCause := func(why analysis.Related) bool {
+		return why.Location.File == d.Cause.Location.File && report.Line(why.Location) == report.Line(d.Cause.Location)
+	}
+	if !slices.ContainsFunc(slices.Concat(d.Old.Why, d.New.Why), isAtCause) {
 		p.Printf("    %s: %s\n", report.Place(d.Cause.Location), oneLine(d.Cause.Message))
 	}
 	for i, side := range []analysis.Verdict{d.Old, d.New} {

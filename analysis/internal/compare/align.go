@@ -32,7 +32,7 @@ func (s *suspect) pairRule(rules, neighbours []policy.Expression) bool {
 func mostLike(e policy.Expression, candidates, neighbours []policy.Expression) (best policy.Expression, found bool) {
 	most := 0
 	for _, other := range candidates {
-		likeness := commonEnds(e.Text, other.Text)
+		likeness := commonText(e.Text, other.Text)
 		message := e.Node.Parent.Get("message").Str()
 		switch {
 		case e.Is(policy.Variable) && e.Name != other.Name:
@@ -51,16 +51,20 @@ func mostLike(e policy.Expression, candidates, neighbours []policy.Expression) (
 	return best, found
 }
 
-// commonEnds counts the bytes with which two texts both start, and those with which they both end.
-func commonEnds(a, b string) int {
-	shorter, start, end := min(len(a), len(b)), 0, 0
-	for start < shorter && a[start] == b[start] {
-		start++
+// commonText counts the runs of a few bytes that two texts share.
+func commonText(a, b string) (count int) {
+	const run = 4
+	runs := map[string]int{}
+	for i := range len(a) {
+		runs[a[i:min(i+run, len(a))]]++
 	}
-	for start+end < shorter && a[len(a)-1-end] == b[len(b)-1-end] {
-		end++
+	for i := range len(b) {
+		if piece := b[i:min(i+run, len(b))]; runs[piece] > 0 {
+			runs[piece]--
+			count++
+		}
 	}
-	return start + end
+	return count - max(len(b)-len(a), 0)/run // Of two that have all of it, the shorter is more alike.
 }
 
 func slipsBetween(e, other policy.Expression) (slips []slip) {

@@ -165,7 +165,7 @@ func (c *comparison) result() *Kind {
 	}
 	told := map[edit]bool{}
 	tell := func(s *suspect, change Change) (isNew bool) {
-		isNew = !told[edit{s.edit, change}]
+		isNew = !told[edit{s.edit, change}] && (change != "" || s.twin == nil || !told[edit{s.twin, ""}])
 		for _, node := range []*source.Node{s.edit, s.twin} {
 			told[edit{node, change}], told[edit{node, ""}] = true, true
 		}
@@ -177,8 +177,14 @@ func (c *comparison) result() *Kind {
 			kind.Differences = append(kind.Differences, s.found)
 		}
 	}
+	// Keywords on one field are often edited together, as when a pattern takes the place of an enum.
+	isShownOnField := func(s *suspect) bool {
+		return s.at != nil && slices.ContainsFunc(suspects, func(other *suspect) bool {
+			return other.found != nil && other.at != nil && schema.PathTo(other.at) == schema.PathTo(s.at)
+		})
+	}
 	for _, s := range suspects {
-		if !s.isBystander && tell(s, "") {
+		if !s.isBystander && tell(s, "") && !isShownOnField(s) {
 			kind.Unconfirmed = append(kind.Unconfirmed, s.cause)
 		}
 	}

@@ -163,14 +163,14 @@ func (w schemaWalk) walk(own, other *source.Node, ownType, otherType *schema.Typ
 		isSchema := keyword.Name == "additionalProperties" && len(ours.Fields()) > 0 && len(theirs.Fields()) > 0
 		if !isSchema && !slices.Contains(walked, keyword.Name) && !slices.Contains(keywords, keyword.Name) && !meansTheSame(ours, theirs) {
 			keywords = append(keywords, keyword.Name)
-			w.add(&suspect{edit: cmp.Or(theirs, ours), twin: ours, at: own, refusing: other,
+			w.add(&suspect{edit: cmp.Or(theirs, ours), twin: ours, at: own, refusing: refusingOf(keyword.Name, other),
 				values: valuesFor(keyword.Name, theirs, ownType, otherType)},
 				"%s of %s: %s", keyword.Name, path, w.inOrder(ours, theirs))
 		}
 	}
 	for _, required := range other.Get("required").Items() {
 		if name := required.Str(); !slices.Contains(own.Get("required").Strings(), name) {
-			s := &suspect{edit: required, refusing: other, at: own.At("properties", name), values: []any{search.Absent}}
+			s := &suspect{edit: required, refusing: other.Get("required"), at: own.At("properties", name), values: []any{search.Absent}}
 			if s.at == nil {
 				s.at, s.values = own, []any{leastOf(own, ownType)}
 			}
@@ -178,7 +178,7 @@ func (w schemaWalk) walk(own, other *source.Node, ownType, otherType *schema.Typ
 		}
 	}
 	if !objectdiff.Equal(own.Get("x-kubernetes-validations").Value(), other.Get("x-kubernetes-validations").Value()) {
-		w.compareRules(w.rules()[own], w.rules()[other], path)
+		w.compareRules(own, w.rules()[own], w.rules()[other], path)
 	}
 	for _, property := range own.Get("properties").Fields() {
 		if twin := other.At("properties", property.Name); twin != nil {
@@ -195,6 +195,14 @@ func (w schemaWalk) walk(own, other *source.Node, ownType, otherType *schema.Typ
 			w.add(&suspect{edit: cmp.Or(theirs, ours), twin: ours, at: own, refusing: other, values: sample.Others(ownType, nil)}, "the items of %s", path)
 		}
 	}
+}
+
+// refusingOf gives the part of a schema that refuses an object because of a keyword. It is nil where only the own side has that.
+func refusingOf(keyword string, node *source.Node) *source.Node {
+	if keyword == "default" || keyword == "nullable" { // These act through what is required, and through rules.
+		return node.Doc.Root
+	}
+	return node.Get(keyword)
 }
 
 // meansTheSame compares the values of a keyword. Either may be nil.
@@ -231,7 +239,7 @@ func (w schemaWalk) inOrder(own, other *source.Node) string {
 }
 
 // compareRules suspects those of the other side whose meaning no rule on the same field of the own side has.
-func (w schemaWalk) compareRules(own, other []policy.Expression, path string) {
+func (w schemaWalk) compareRules(node *source.Node, own, other []policy.Expression, path string) {
 	type sense struct {
 		meaning.Truth
 		readsOld, optionalOld bool
@@ -247,10 +255,20 @@ func (w schemaWalk) compareRules(own, other []policy.Expression, path string) {
 		}) {
 			continue
 		}
-		s := &suspect{edit: rule.Node, rule: &rule}
+		s := &suspect{edit: rule.Node, rule: &rule, isBystander: readsOtherFields(rule, node)}
 		s.pairRule(own, other)
 		w.add(s, "%s on %s", explain.Name(rule.Site), path)
 	}
+}
+
+// readsOtherFields reports whether a rule is about a field that a schema node lacks, which is a suspect by itself.
+func readsOtherFields(rule policy.Expression, node *source.Node) bool {
+	for n := range rule.Root.All() {
+		if n.Kind == policy.Select && n.Target.IsRoot("self") && rule.Owner.At("properties", n.Name) != nil && node.At("properties", n.Name) == nil {
+			return true
+		}
+	}
+	return false
 }
 
 // RefusedUpdates lists why the server would not let the new side's CRDs replace the old side's.

@@ -33,7 +33,7 @@ type suspect struct {
 	// edit is where it stands, and twin what stands for it on the own side, or nil.
 	edit, twin *source.Node
 	twinPolicy string
-	// isBystander is set for a rule that both sides have.
+	// isBystander is set for a rule that can differ only through another suspect.
 	isBystander bool
 
 	// rule is nil for a CRD's keyword, and for what comes before a policy's rules.
@@ -44,7 +44,7 @@ type suspect struct {
 	// values are those that may show a keyword, at the place that a node of the own side's schema describes.
 	values []any
 	at     *source.Node
-	// refusing is the other side's schema node, or nil if it has none.
+	// refusing is the part of the other side's schema that may refuse them, or nil.
 	refusing *source.Node
 
 	found *Difference
@@ -102,7 +102,7 @@ func (d *direction) shows(ctx context.Context, s *suspect, example *search.Examp
 func (s *suspect) showsIn(own, other *admission.Result) bool {
 	if !other.Allowed {
 		return s.refusing != nil && slices.ContainsFunc(other.Refusing, func(cause admission.Cause) bool {
-			return cause.Rule != nil && cause.Rule.Doc == s.doc && s.refusing.Span.Covers(cause.Rule.Span)
+			return cause.Rule != nil && cause.Rule.Doc == s.doc && (s.refusing.Span.Covers(cause.Rule.Span) || cause.Rule == s.refusing.Parent)
 		})
 	}
 	steps := schema.StepsTo(s.at)
@@ -117,7 +117,12 @@ func (s *suspect) showsIn(own, other *admission.Result) bool {
 func (d *direction) find(ctx context.Context, g *search.Generator, s *suspect) *search.Example {
 	shows := func(example *search.Example) bool { return d.shows(ctx, s, example) }
 	if s.at != nil {
-		return g.FindValue(ctx, s.at, s.values, shows)
+		example := g.FindValue(ctx, s.at, s.values, shows)
+		if example == nil && s.edit == s.at.Key { // A field may go only with what the other side refuses.
+			s.refusing = s.doc.Root
+			example = g.FindValue(ctx, s.at, s.values, shows)
+		}
+		return example
 	}
 	if s.rule == nil || s.rule.IsMutation() {
 		plain := g.Plain(ctx)

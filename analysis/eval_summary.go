@@ -18,7 +18,7 @@ type Owner = eval.Owner
 type SummarySection struct {
 	Heading string        `json:"heading"`
 	Objects int           `json:"objects"`
-	Rules   []SummaryRule `json:"rules"`
+	Rules   []SummaryRule `json:"rules,omitempty"`
 }
 
 // SummaryRule is a rule and its objects. What the server does by itself has no Policy, File or Line.
@@ -30,14 +30,14 @@ type SummaryRule struct {
 	Message        string             `json:"message,omitempty"`
 	MessagesDiffer bool               `json:"messagesDiffer,omitempty"`
 	Objects        int                `json:"objects"`
-	Namespaces     []SummaryNamespace `json:"namespaces"`
+	Namespaces     []SummaryNamespace `json:"namespaces,omitempty"`
 }
 
 // SummaryNamespace has a rule's objects in one namespace. Those that are in none have an empty Name.
 type SummaryNamespace struct {
 	Name    string         `json:"name"`
 	Objects int            `json:"objects"`
-	Owners  []SummaryOwner `json:"owners"`
+	Owners  []SummaryOwner `json:"owners,omitempty"`
 }
 
 // SummaryOwner has those of one workload, or all that have no owner.

@@ -53,7 +53,9 @@ type tallyEntry struct {
 }
 
 func newTallyEntry(request EvalRequest, step *eval.Step) tallyEntry {
-	entry := tallyEntry{summaryObject{request.Kind, request.Namespace, request.Name, request.Owner}, map[string][]admission.Violation{}, nil}
+	entry := tallyEntry{
+		object: summaryObject{request.Kind, request.Namespace, request.Name, request.Owner}, rules: map[string][]admission.Violation{},
+	}
 	result := step.Result
 	// ofServer is what the client is told, which stands in where no rule is behind it.
 	list := func(heading string, causes []admission.Cause, ofServer ...string) {

@@ -45,19 +45,28 @@ func (j evalJSON) finish(evaluation *analysis.Evaluation) error {
 	return j.Err()
 }
 
-// writeSummary encodes one rule at a time, since all of them may have a line for each workload of a cluster.
+// writeSummary encodes one owner at a time, since each rule may have every workload of a cluster.
 func writeSummary(j *report.JSONStream, sections []analysis.SummarySection) {
 	j.Open("summary", '[')
 	for _, section := range sections {
-		j.Open("", '{')
-		j.Value("heading", section.Heading)
-		j.Value("objects", section.Objects)
-		j.Open("rules", '[')
-		for _, rule := range section.Rules {
-			j.Value("", rule)
-		}
-		j.Close()
-		j.Close()
+		writeWithList(j, &section, "rules", &section.Rules, func(rule analysis.SummaryRule) {
+			writeWithList(j, &rule, "namespaces", &rule.Namespaces, func(namespace analysis.SummaryNamespace) {
+				writeWithList(j, &namespace, "owners", &namespace.Owners, func(owner analysis.SummaryOwner) { j.Value("", owner) })
+			})
+		})
 	}
+	j.Close()
+}
+
+// writeWithList adds an item whose last field is a list. It takes that out of the item, and writes it piece by piece.
+func writeWithList[T any](j *report.JSONStream, item any, key string, list *[]T, write func(T)) {
+	pieces := *list
+	*list = nil
+	j.OpenWith("", item)
+	j.Open(key, '[')
+	for _, piece := range pieces {
+		write(piece)
+	}
+	j.Close()
 	j.Close()
 }

@@ -100,7 +100,9 @@ func TestALargeExportReadsTheSameInEveryForm(t *testing.T) {
 }
 
 func TestManyFilesAndDocumentsAreAnExportToo(t *testing.T) {
-	files := map[string]string{"stream.yaml": strings.Join(exportItems(), "\n---\n"), "each/data.json": "[" + strings.Repeat("1,", 40_000) + "1]"}
+	files := map[string]string{
+		"stream.yaml": strings.Join(exportItems(), "\n---\n"), "each/no-object.json": "[" + strings.Repeat("1,", 40_000) + "1]",
+	}
 	for i, item := range exportItems() {
 		files[fmt.Sprintf("each/%03d.yaml", i)] = item
 	}
@@ -162,7 +164,8 @@ func TestABrokenLargeExportGivesNoReport(t *testing.T) {
 	} {
 		testenv.Write(t, "all.yaml", broken)
 		for _, path := range []string{"all.yaml", "."} {
-			if got := evalLine(t, path+" --format json"); !strings.HasPrefix(got, "preadmit: "+want) || !strings.HasSuffix(got, "[exit 2]\n") {
+			got := evalLine(t, path+" --format json")
+			if !strings.HasPrefix(got, "preadmit: "+want) || !strings.HasSuffix(got, "[exit 2]\n") {
 				t.Errorf("got %.300s, want %s", got, want)
 			}
 		}

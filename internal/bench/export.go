@@ -59,7 +59,8 @@ type listFormat struct {
 
 var (
 	yamlList = listFormat{"apiVersion: v1\nitems:\n", "\n", "\nkind: List\nmetadata:\n  resourceVersion: \"\"\n", func(text string) string {
-		return "- " + strings.ReplaceAll(strings.TrimSpace(string(must(yaml.JSONToYAML(must(yaml.YAMLToJSON([]byte(text))))))), "\n", "\n  ")
+		block := must(yaml.JSONToYAML(must(yaml.YAMLToJSON([]byte(text)))))
+		return "- " + strings.ReplaceAll(strings.TrimSpace(string(block)), "\n", "\n  ")
 	}}
 	jsonList = listFormat{"{\n    \"apiVersion\": \"v1\",\n    \"items\": [\n", ",\n", "\n    ],\n    \"kind\": \"List\"\n}\n",
 		func(text string) string {
@@ -71,7 +72,8 @@ var (
 func writeExport(path string, objects int, format listFormat) {
 	file := must(os.Create(path))
 	out := bufio.NewWriter(file)
-	deployment, set, pod, namespace := format.item(exportDeployment), format.item(exportSet), format.item(exportPod), format.item(exportNamespace)
+	deployment, set, pod := format.item(exportDeployment), format.item(exportSet), format.item(exportPod)
+	namespace := format.item(exportNamespace)
 	written, separator := 0, format.head
 	for app := 0; written < objects; app++ {
 		items := []string{deployment, set, pod, pod, pod, pod, pod, pod, pod, pod}
@@ -80,9 +82,9 @@ func writeExport(path string, objects int, format listFormat) {
 		}
 		for _, item := range items[:min(len(items), objects-written)] {
 			must(out.WriteString(separator))
-			must(strings.NewReplacer("APP", "app-"+strconv.Itoa(app), "TEAM", "team-"+strconv.Itoa(app/20), "SERIAL", fmt.Sprintf("%06d", written),
-				"REGISTRY", every(app, 10, "docker.io", "registry.example.com"), "TAG", every(app, 7, "latest", "v1.4.2"),
-				"ACCOUNT", every(app, 3, "default", "app")).WriteString(out, item))
+			must(strings.NewReplacer("APP", "app-"+strconv.Itoa(app), "TEAM", "team-"+strconv.Itoa(app/20),
+				"SERIAL", fmt.Sprintf("%06d", written), "REGISTRY", every(app, 10, "docker.io", "registry.example.com"),
+				"TAG", every(app, 7, "latest", "v1.4.2"), "ACCOUNT", every(app, 3, "default", "app")).WriteString(out, item))
 			written, separator = written+1, format.between
 		}
 	}

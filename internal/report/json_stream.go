@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bytes"
 	"cmp"
 	"io"
 	"strconv"
@@ -25,6 +26,12 @@ func (s *JSONStream) Open(key string, bracket byte) {
 	s.closers, s.isEmpty = append(s.closers, map[byte]byte{'{': '}', '[': ']'}[bracket]), true
 }
 
+// OpenWith starts an object that has the fields of a struct, of which there must be one.
+func (s *JSONStream) OpenWith(key string, fields any) {
+	s.Encoded(key, bytes.TrimRight(bytes.TrimSuffix(s.encode(fields), []byte("}")), " \n"))
+	s.closers = append(s.closers, '}')
+}
+
 // Close ends what was opened last.
 func (s *JSONStream) Close() {
 	depth := len(s.closers) - 1
@@ -40,10 +47,12 @@ func (s *JSONStream) Close() {
 }
 
 // Value adds a field or an item.
-func (s *JSONStream) Value(key string, value any) {
+func (s *JSONStream) Value(key string, value any) { s.Encoded(key, s.encode(value)) }
+
+func (s *JSONStream) encode(value any) []byte {
 	encoded, err := JSONAt(len(s.closers), value)
 	s.err = cmp.Or(s.err, err)
-	s.Encoded(key, encoded)
+	return encoded
 }
 
 // Encoded adds a field or an item that JSONAt has encoded.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -174,6 +175,12 @@ func asDocument(origin *source.Node) *source.Node {
 		return origin
 	}
 	return source.Embedded(origin).Root
+}
+
+// Has reports whether an object that is in no namespace is in the cluster, as it is and from where it is.
+func (c *Cluster) Has(object Object) bool {
+	known := c.entries[identity{kind: kube.KindOf(object.Value).GroupKind(), name: nameOf(object.Value)}]
+	return known != nil && known.Origin == object.Origin && reflect.DeepEqual(known.Value, object.Value)
 }
 
 // HasRules reports whether the cluster has a policy or a CRD.

@@ -87,7 +87,11 @@ func (r *Run) answer(ctx context.Context, step *Step) (err error) {
 	if step.Result, err = r.Cluster.Admit(ctx, step.Request); err != nil || !step.Result.Allowed || !IsGroundwork(step.Object) {
 		return err
 	}
-	cluster, err := r.Cluster.With([]admission.Object{{Value: Mutated(step), Origin: step.Origin}})
+	admitted := admission.Object{Value: Mutated(step), Origin: step.Origin}
+	if r.Cluster.Has(admitted) { // it was assumed, and a copy of the cluster for each of thousands would take long
+		return nil
+	}
+	cluster, err := r.Cluster.With([]admission.Object{admitted})
 	if err == nil {
 		r.Cluster = cluster
 	}

@@ -52,8 +52,9 @@ func (f *flowSyntax) token(o *outliner, i int) {
 		o.take(i)
 		f.field = len(o.envelope)
 	}
+	continuesItems := c == ']' || c == '{' && startsEntry || c == ',' && !startsEntry
 	switch {
-	case betweenItems && c != ']' && !(c == '{' && startsEntry) && !(c == ',' && !startsEntry):
+	case betweenItems && !continuesItems:
 		o.giveUp(i, "the items of a List are objects with a comma between them, and this is neither")
 	case (c == '"' || c == '\'') && startsValue, c == '\'' && f.last == c && !f.spaced:
 		f.quote = c

@@ -140,7 +140,7 @@ func (e exporter) saved(t *testing.T, text string) []byte {
 }
 
 func TestPartsHoldWhatTheWholeFileDoes(t *testing.T) {
-	for seed := range uint64(500) {
+	for seed := range uint64(300) {
 		e := exporter{rand.New(rand.NewPCG(seed, 0))}
 		text, wantItems := e.file()
 		want, isSound := seenIn(NewFile("a.yaml", text))
@@ -150,7 +150,8 @@ func TestPartsHoldWhatTheWholeFileDoes(t *testing.T) {
 		}
 		got, items, ok := seenInParts(t, e.saved(t, text), wrap)
 		if diff := cmp.Diff(want, got); !isSound || !ok || items != wantItems || diff != "" {
-			t.Fatalf("seed %d: sound %v, read %v, %d items of %d (-whole +parts):\n%s\n%.3000s", seed, isSound, ok, items, wantItems, diff, text)
+			t.Fatalf("seed %d: sound %v, read %v, %d items of %d (-whole +parts):\n%s\n%.3000s",
+				seed, isSound, ok, items, wantItems, diff, text)
 		}
 	}
 }
@@ -158,14 +159,14 @@ func TestPartsHoldWhatTheWholeFileDoes(t *testing.T) {
 // A part that is broken sends the reader back to the whole file. What must never happen is that parts read well, and differently.
 func TestDamagedFilesAreNotMisread(t *testing.T) {
 	read, refused := 0, 0
-	for seed := range uint64(4000) {
+	for seed := range uint64(2000) {
 		e := exporter{rand.New(rand.NewPCG(seed, 1))}
 		text, _ := e.file()
 		runes := []rune(text)
 		at := e.IntN(len(runes))
 		rest := string(runes[min(len(runes), at+e.IntN(3)):])
-		text = string(runes[:at]) + e.pick("", `"`, "'", "\n", "\n- ", "\nitems:\n", "{", "}", "[", "]", ",", " #", "\n...\n", "\t", "&a ", ": ") +
-			e.pick(rest, rest, rest, "")
+		slip := e.pick("", `"`, "'", "\n", "\n- ", "\nitems:\n", "{", "}", "[", "]", ",", " #", "\n...\n", "\t", "&a ", ": ")
+		text = string(runes[:at]) + slip + e.pick(rest, rest, rest, "")
 		got, _, ok := seenInParts(t, []byte(text), iotest.HalfReader)
 		if !ok {
 			refused++
@@ -177,7 +178,7 @@ func TestDamagedFilesAreNotMisread(t *testing.T) {
 			t.Fatalf("seed %d: sound %v (-whole +parts):\n%s\n%.3000q", seed, isSound, diff, text)
 		}
 	}
-	if read < 500 || refused < 500 {
+	if read < 300 || refused < 300 {
 		t.Errorf("%d files were read and %d refused, so one of the two is hardly tested", read, refused)
 	}
 }

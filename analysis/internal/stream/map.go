@@ -36,7 +36,7 @@ func Map[T any](ctx context.Context, files []*File, work func(context.Context, a
 			}
 			for read := range file.pieces() {
 				known := rest[0]
-				if !yield(job(known.hasGroundwork, func() ([]admission.Object, error) { return file.objectsOf(read, known) })) {
+				if !yield(job(len(known.groundwork) > 0, func() ([]admission.Object, error) { return file.objectsOf(read, known) })) {
 					return
 				}
 				rest = rest[1:]
@@ -60,6 +60,9 @@ func (f *File) objectsOf(read func() (*source.File, error), known fingerprint) (
 	}
 	if hashOf(piece) != known.hash {
 		return nil, fmt.Errorf("%s: the file changed while it was being read", source.Location{File: piece})
+	}
+	if !known.others {
+		return known.groundwork, nil
 	}
 	return f.contents(piece).Objects()
 }

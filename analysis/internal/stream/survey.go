@@ -41,8 +41,10 @@ type Findings struct {
 
 // A fingerprint is what the second pass must know of a piece before it is parsed.
 type fingerprint struct {
-	hash          uint64
-	hasGroundwork bool
+	hash uint64
+	// groundwork has the piece's Namespaces and CRDs, which are kept anyway, and others is set if it has any other object.
+	groundwork []admission.Object
+	others     bool
 }
 
 var hashSeed = maphash.MakeSeed()
@@ -121,7 +123,8 @@ func (s *Surveyor) record(piece surveyed) error {
 		}
 	}
 	if !piece.whole {
-		found.fingerprints = append(found.fingerprints, fingerprint{piece.hash, len(found.Groundwork) > earlier})
+		groundwork := found.Groundwork[earlier:]
+		found.fingerprints = append(found.fingerprints, fingerprint{piece.hash, groundwork, len(groundwork) < len(piece.Documents)})
 	}
 	return nil
 }

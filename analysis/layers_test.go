@@ -25,10 +25,10 @@ var restricted = map[string]string{
 	`^go\.lsp\.dev/`: "lsp",
 	`/cobra$`:        "preadmit",
 	`/golang-lru/`:   "cache",
-	`/cel-go/`:       "query check flow cost ocm dra search mutate mutant coverage explain admission model crd interpret secret policy",
-	`^k8s\.io/`: "query check flow cost ocm fleet dra kaptest scaffold witness search sample olm apiserver suite eval admission model " +
-		"crd kube interpret " +
-		"policy schema source objectdiff",
+	`/cel-go/`: "query check flow meaning cost ocm dra compare search mutate mutant coverage explain admission model crd interpret " +
+		"secret policy",
+	`^k8s\.io/`: "query check flow cost ocm fleet dra kaptest scaffold witness compare search sample olm apiserver suite eval " +
+		"admission model crd kube interpret policy schema source objectdiff",
 }
 
 // productFiles parses the source of the product, by package. Tests and the programs that build it are left out.

@@ -7,8 +7,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"go.lsp.dev/protocol"
+
+	"github.com/preadmit/preadmit/internal/testenv"
 )
 
 const sixReplicas = "six replicas are too many"
@@ -327,6 +330,34 @@ func TestNoProgramStartsUnlessTheSettingsAllowIt(t *testing.T) {
 	}
 	e.configure(object{"allowPrograms": true})
 	e.wantLens(testsFile, "✓ 3 passed")
+}
+
+func TestALensComparesWithHeadOnlyIfProgramsAreAllowed(t *testing.T) {
+	e := connect(t, workspace(t))
+	testenv.Commit(t, e.dir)
+	e.initialize(object{"capabilities": object{"window": object{"showDocument": object{"support": true}}}})
+	e.open(policyFile)
+	e.replace(policyFile, "<= 5", "<= 3")
+	e.save(policyFile)
+	e.wantLens(policyFile, "failed")
+	time.Sleep(2 * settleDelay)
+	if titles := strings.Join(e.lensTitles(policyFile), ", "); strings.Contains(titles, "HEAD") {
+		t.Fatalf("git was started: %s", titles)
+	}
+
+	e.configure(object{"allowPrograms": true})
+	e.click(policyFile, "stricter than HEAD")
+	e.wantMessage(protocol.MethodWindowShowDocument, "HEAD")
+	var shown protocol.ShowDocumentParams
+	check(t, protocol.Unmarshal([]byte(e.got(protocol.MethodWindowShowDocument)[0]), &shown))
+	if text := testenv.Read(t, pathOf(shown.URI)); !strings.Contains(text, "replicas: 4") || !strings.Contains(text, "# HEAD: admitted") {
+		t.Errorf("it shows:\n%s", text)
+	}
+
+	e.replace(policyFile, "<= 3", "<= 8")
+	e.wantLens(policyFile, "stricter than HEAD (edited since)")
+	e.save(policyFile)
+	e.wantLens(policyFile, "looser than HEAD")
 }
 
 func TestAnEndlessExpressionLeavesTheServerAnswering(t *testing.T) {

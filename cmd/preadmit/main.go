@@ -39,7 +39,7 @@ func run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer
 		Short: "Check and test the CEL in Kubernetes YAML, with no cluster",
 		Long: `preadmit checks admission policies and CRD rules, and runs their tests on the API server's own code.
 
-Exit status: 0, all is well; 1, an error, a failed case, a refusal or drift; 2, the command could not run.`,
+Exit status: 0, all is well; 1, an error, a failed case, a refusal, a difference or drift; 2, the command could not run.`,
 		Example: `  preadmit lint                  check everything here, and run its tests
   preadmit init policy.yaml      write a first test file
   preadmit test policies/        run tests, case by case`,

@@ -99,6 +99,28 @@ func (b *bench) initTests() {
 	row("`init`, the HTTPRoute CRD", b.race(command(routes[0]))[0].String(), "", "")
 }
 
+// diff compares each of Kubescape's policies with a copy in which one comparison is turned round, and then with itself.
+func (b *bench) diff() {
+	dir := filepath.Join(b.shared, "corpus", "kubescape")
+	var edited, unedited []time.Duration
+	for _, test := range must(filepath.Glob(filepath.Join(dir, "*.test.yaml"))) {
+		path, next := strings.TrimSuffix(test, ".test.yaml")+".yaml", filepath.Join(b.scratch, "edited.yaml")
+		text := read(path)
+		last := max(strings.LastIndex(text, " == "), strings.LastIndex(text, " != "))
+		if last < 0 {
+			continue
+		}
+		write(next, text[:last+1]+map[byte]string{'=': "!", '!': "="}[text[last+1]]+text[last+2:])
+		for other, walls := range map[string]*[]time.Duration{next: &edited, path: &unedited} {
+			start := time.Now()
+			check(exec.Command(b.preadmit, "diff", path, other, "-p", filepath.Join(dir, "params-crd.yaml"), "--fail-on", "none").Run())
+			*walls = append(*walls, time.Since(start))
+		}
+	}
+	row("`diff`, the median of Kubescape's policies, with one edit", ms(percentile(edited, 50)),
+		fmt.Sprintf("the slowest: %s; with no edit: %s", ms(slices.Max(edited)), ms(percentile(unedited, 50))), "")
+}
+
 // scale compares each sort of input with ten times as much of it.
 func (b *bench) scale() {
 	const mostGrowth = 11

@@ -123,3 +123,17 @@ func Read(t testing.TB, path string) string {
 	}
 	return string(data)
 }
+
+// Commit makes a folder a git repository, if it is none, and commits all that it has.
+func Commit(t testing.TB, dir string) {
+	t.Helper()
+	git := Program(t, "git")
+	for _, args := range [][]string{
+		{"init", "--quiet"}, {"add", "--all"},
+		{"-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgSign=false", "commit", "--quiet", "--message=test"},
+	} {
+		if output, err := exec.Command(git, append([]string{"-C", dir}, args...)...).CombinedOutput(); err != nil {
+			t.Fatalf("git %s: %v\n%s", args, err, output)
+		}
+	}
+}

@@ -199,8 +199,11 @@ func (w schemaWalk) walk(own, other *source.Node, ownType, otherType *schema.Typ
 
 // refusingOf gives the part of a schema that refuses an object because of a keyword. It is nil where only the own side has that.
 func refusingOf(keyword string, node *source.Node) *source.Node {
-	if keyword == "default" || keyword == "nullable" { // These act through what is required, and through rules.
+	switch keyword {
+	case "default", "nullable": // These act through what is required, and through rules.
 		return node.Doc.Root
+	case "exclusiveMinimum", "exclusiveMaximum":
+		return node.Get(strings.ToLower(strings.TrimPrefix(keyword, "exclusive")))
 	}
 	return node.Get(keyword)
 }

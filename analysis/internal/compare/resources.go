@@ -27,8 +27,8 @@ func (p *Pair) resources() []*schema.Resource {
 	}
 	logic, seen := meaning.New(), map[string]bool{}
 	isNewSort := func(r *schema.Resource) bool {
-		key, isMatched := p.matchesOf(logic, r)
-		isNew := isMatched && !seen[key]
+		key := p.matchesOf(logic, r)
+		isNew := key != "" && !seen[key]
 		seen[key] = true
 		return isNew
 	}
@@ -73,17 +73,19 @@ func (s *side) allMatchedBy(u *unit) (matched []*schema.Resource) {
 	return slices.DeleteFunc(matched, model.IsExempt)
 }
 
-// matchesOf spells how the edited units match a resource, and tells whether any does.
-func (p *Pair) matchesOf(logic *meaning.Logic, r *schema.Resource) (key string, isMatched bool) {
+// matchesOf spells how the edited units match a resource. It gives "" if none does.
+func (p *Pair) matchesOf(logic *meaning.Logic, r *schema.Resource) (key string) {
 	for _, s := range []*side{p.old, p.next} {
 		for _, u := range s.units {
 			for _, operation := range r.Operations {
-				if !u.isShared {
-					selected := reading{logic, s, search.Sort{Resource: r, Operation: operation}}.selects(u)
-					key, isMatched = key+fmt.Sprint(operation, selected), isMatched || selected != bdd.Never
+				if u.isShared {
+					break
+				}
+				if selected := (reading{logic, s, search.Sort{Resource: r, Operation: operation}}).selects(u); selected != bdd.Never {
+					key += fmt.Sprintf("%p %s %d ", u, operation, selected)
 				}
 			}
 		}
 	}
-	return key, isMatched
+	return key
 }

@@ -3,6 +3,7 @@ package compare
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
@@ -17,7 +18,7 @@ var plainKeywords = []string{"enum", "pattern", "format", "type", "minLength", "
 
 // valuesFor lists values of the own side's type that the other side's keyword may treat otherwise. The keyword's node may be nil.
 func valuesFor(keyword string, node *source.Node, own, other *schema.Type) []any {
-	const most = 10
+	const most = 6
 	switch {
 	case keyword == "default":
 		return []any{search.Absent}
@@ -32,10 +33,14 @@ func valuesFor(keyword string, node *source.Node, own, other *schema.Type) []any
 	case string:
 		values = append(values, asValues(sample.Misses(least))...)
 	case []any:
-		values = append(values, []any{least[0], least[0]})
+		values = slices.Insert(values, 0, any([]any{least[0], least[0]}))
 	case int64: // A bound may have become exclusive.
 		lowest, highest := other.Range()
-		values = append([]any{int64(lowest), int64(highest)}, values...)
+		for _, bound := range []float64{lowest, highest} {
+			if !math.IsInf(bound, 0) {
+				values = slices.Insert(values, 0, any(int64(bound)))
+			}
+		}
 	case map[string]any:
 		values = append(values, with(least, "unlisted", sample.Name))
 	}
@@ -50,10 +55,7 @@ func valuesFor(keyword string, node *source.Node, own, other *schema.Type) []any
 			rest = append(rest, value)
 		}
 	}
-	if values = append(refused, rest...); !slices.Contains(plainKeywords, keyword) {
-		values = append(rest[:min(len(rest), most/2):min(len(rest), most/2)], values...)
-	}
-	return values[:min(len(values), most)]
+	return slices.Concat(refused[:min(len(refused), most)], rest[:min(len(rest), most)])
 }
 
 // aroundLimit gives values that are just on either side of a number, or whose sizes are.

@@ -139,7 +139,7 @@ func (s *search) anyOf(efforts []effort, starts iter.Seq2[*draft, []condition]) 
 	for _, s.effort = range efforts {
 		s.begin()
 		for start, conditions := range starts {
-			s.limit = min(s.spent+s.editsEach, s.edits)
+			s.limit, s.visited = min(s.spent+s.editsEach, s.edits), map[visit]bool{}
 			found := s.solve(start, conditions, s.undos)
 			if s.limit = min(s.spent+s.editsEach, s.edits); found != nil {
 				return found

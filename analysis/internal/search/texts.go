@@ -22,6 +22,9 @@ func (s *search) aroundPiece(d *draft, call, subject, operand term) drafts {
 	covered := min(len(piece), len(text)) // for a text whose length is fixed
 	before := []string{piece + text, piece + text[covered:], piece + "a", piece + "/a"}
 	after := []string{text + piece, text[:len(text)-covered] + piece, "a" + piece}
+	if tail := strings.LastIndex(text, piece[:min(len(piece), 1)]); tail > 0 { // such as a tag, or the end of a host's name
+		after = slices.Insert(after, 0, text[:tail]+piece)
+	}
 	inside := []string{
 		text + piece + "a", "a" + piece + text, text[:middle] + piece + text[middle:], text + piece + "1",
 		text + "/a" + piece + "a", strings.Replace(text, piece[:min(len(piece), 1)], piece, 1),
@@ -37,6 +40,9 @@ func (s *search) aroundPiece(d *draft, call, subject, operand term) drafts {
 		with = slices.Concat(after, inside, before)
 	}
 	without := []string{strings.ReplaceAll(text, piece, ""), strings.ReplaceAll(text, piece, strings.Repeat("a", len(piece)))}
+	if head, _, found := strings.Cut(text, piece); found && head != "" {
+		without = slices.Insert(without, 0, head)
+	}
 	if len(without[0]) < len(otherName)/2 { // What is left would puzzle a reader.
 		without = slices.Insert(without, 0, otherName)
 	}

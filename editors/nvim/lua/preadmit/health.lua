@@ -42,9 +42,9 @@ function M.check()
   check_program(config)
   check_clients()
   if vim.tbl_get(config, 'settings', 'preadmit', 'allowPrograms') then
-    health.info('tests may start helm and kustomize')
+    health.info('the server may start git, helm and kustomize')
   else
-    health.info('tests may not start helm or kustomize (:help preadmit-settings)')
+    health.info('the server may not start git, helm or kustomize (:help preadmit-settings)')
   end
 end
 

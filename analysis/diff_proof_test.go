@@ -14,13 +14,12 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/compare"
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
-	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/mutant"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
-// spellings are sets of tests that look alike. Most in a set mean the same, and some differ where a value is absent, null or of another type.
+// spellings are sets of tests that look alike. Most in a set mean the same. Some differ where a value is absent, null or of another type.
 var spellings = [][]string{
 	{
 		"has(S.on) && S.on", "S.?on.orValue(false)", "(has(S.on) ? S.on : false)", "S.?on.orValue(false) == true", "S.on", "S['on']",
@@ -36,7 +35,10 @@ var spellings = [][]string{
 		"S.?m.k.orValue('') in ['a', 'b']", "has(S.m) && has(S.m.k) && S.m.k in ['a', 'b']", "has(S.m.k) && S.m.k in ['b', 'a']",
 	},
 	{"int(S.m.k) > 0 || int(S.m.k) <= 0", "true", "has(S.n) || !has(S.n)", "!(S.n in [])", "object.kind == 'Thing'"},
-	{"oldObject == null", "request.operation == 'CREATE'", "oldObject.?spec.?on.orValue(true)", "!has(oldObject.spec) || !has(oldObject.spec.on)"},
+	{
+		"oldObject == null", "request.operation == 'CREATE'", "oldObject.?spec.?on.orValue(true)",
+		"!has(oldObject.spec) || !has(oldObject.spec.on)",
+	},
 }
 
 var thingFields = [][]string{
@@ -83,7 +85,8 @@ func (e editor) policies() (sides [2]string) {
 	layouts := [][]string{
 		{"validations: [{expression: \"(A) && (B)\"}]", "validations: [{expression: \"B\"}, {expression: \"A\"}]",
 			"variables: [{name: v, expression: \"A\"}]\n  validations: [{expression: \"variables.v && (B)\"}]"},
-		{"validations: [{expression: \"!(A) || (B)\"}]", "matchConditions: [{name: c, expression: \"A\"}]\n  validations: [{expression: \"B\"}]"},
+		{"validations: [{expression: \"!(A) || (B)\"}]",
+			"matchConditions: [{name: c, expression: \"A\"}]\n  validations: [{expression: \"B\"}]"},
 	}[e.IntN(2)]
 	for i := range sides {
 		// The server wants an expression that is known to be a bool.
@@ -200,7 +203,7 @@ func withFault(t *testing.T, file *source.File, random *rand.Rand) string {
 	for _, e := range coverage.Expressions(doc) {
 		for _, m := range mutant.Of(e) {
 			plant = append(plant, func() {
-				holder, _ := fieldpath.Path(e.Node.Parent.Steps()).Pointer().Lookup(value)
+				holder, _ := e.Node.Parent.Steps().Pointer().Lookup(value)
 				holder.(map[string]any)[e.Node.Name] = m.Text(e)
 			})
 		}

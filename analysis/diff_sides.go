@@ -147,7 +147,8 @@ func checkComparable(sides [2][]admission.Object, revision *workspace.Revision, 
 	for _, object := range sides[1] {
 		for i := 0; revision != nil && i < len(revision.Opaque); i++ {
 			if path, opaque := object.Origin.Doc.File.Path, revision.Opaque[i]; path == opaque || isBeneath(path, opaque) {
-				return fmt.Errorf("%s is a submodule or a link, whose old files git cannot give: name another PATH, or give it with -p", opaque)
+				return fmt.Errorf("%s is a submodule or a link, whose old files git cannot give: name another PATH, or give it with -p",
+					opaque)
 			}
 		}
 	}

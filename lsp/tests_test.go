@@ -339,7 +339,7 @@ func TestALensComparesWithHeadOnlyIfProgramsAreAllowed(t *testing.T) {
 	e.open(policyFile)
 	e.replace(policyFile, "<= 5", "<= 3")
 	e.save(policyFile)
-	e.wantLens(policyFile, "failed")
+	e.wantLens(policyFile, "✓ 3 passed")
 	time.Sleep(2 * settleDelay)
 	if titles := strings.Join(e.lensTitles(policyFile), ", "); strings.Contains(titles, "HEAD") {
 		t.Fatalf("git was started: %s", titles)

@@ -104,7 +104,7 @@ func (f *diffFlags) verdict(diff *analysis.Diff) error {
 	has := func(effects ...analysis.Effect) bool {
 		return slices.ContainsFunc(diff.Kinds, func(kind analysis.KindDiff) bool { return slices.Contains(effects, kind.Effect) })
 	}
-	prunes := slices.ContainsFunc(diff.Summary, func(section analysis.SummarySection) bool { return section.Heading == string(analysis.Pruned) })
+	prunes := slices.ContainsFunc(diff.Summary, func(s analysis.SummarySection) bool { return s.Heading == string(analysis.Pruned) })
 	stricter := has(analysis.EffectStricter, analysis.EffectBoth) || len(diff.RefusedUpdates) > 0 || prunes
 	looser := has(analysis.EffectLooser, analysis.EffectBoth)
 	if map[string]bool{"stricter": stricter, "looser": looser, "any": stricter || looser || has(analysis.EffectChanged)}[f.failOn] {

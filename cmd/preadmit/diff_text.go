@@ -27,7 +27,8 @@ type shownCause struct {
 const shownRequests = 3
 
 var effectColours = map[analysis.Effect]report.Colour{
-	analysis.EffectStricter: report.Red, analysis.EffectLooser: report.Yellow, analysis.EffectBoth: report.Red, analysis.EffectChanged: report.Cyan,
+	analysis.EffectStricter: report.Red, analysis.EffectLooser: report.Yellow,
+	analysis.EffectBoth: report.Red, analysis.EffectChanged: report.Cyan,
 }
 
 func inWords[T ~string](word T) string { return strings.ReplaceAll(string(word), "-", " ") }

@@ -174,7 +174,7 @@ func (w schemaWalk) walk(own, other *source.Node, ownType, otherType *schema.Typ
 			if s.at == nil {
 				s.at, s.values = own, []any{leastOf(own, ownType)}
 			}
-			w.add(s, "%s is %s required", fieldpath.Path{name}.String()+" of "+path, map[bool]string{true: "now", false: "no longer"}[w.own == w.old])
+			w.add(s, "%s of %s is %s required", name, path, w.choose("now", "no longer"))
 		}
 	}
 	if !objectdiff.Equal(own.Get("x-kubernetes-validations").Value(), other.Get("x-kubernetes-validations").Value()) {
@@ -186,13 +186,14 @@ func (w schemaWalk) walk(own, other *source.Node, ownType, otherType *schema.Typ
 			continue
 		}
 		w.add(&suspect{edit: property.Key, at: property, values: sample.Others(ownType.Property(property.Name).Type(), nil)},
-			"%s is %s", strings.TrimPrefix(schema.PathTo(property), "."), map[bool]string{true: "removed", false: "added"}[w.own == w.old])
+			"%s is %s", strings.TrimPrefix(schema.PathTo(property), "."), w.choose("removed", "added"))
 	}
 	for _, keyword := range []string{"items", "additionalProperties"} {
 		if ours, theirs := own.Get(keyword), other.Get(keyword); len(ours.Fields()) > 0 && len(theirs.Fields()) > 0 {
 			w.walk(ours, theirs, ownType.Elem(), otherType.Elem())
 		} else if keyword == "items" && !meansTheSame(ours, theirs) {
-			w.add(&suspect{edit: cmp.Or(theirs, ours), twin: ours, at: own, refusing: other, values: sample.Others(ownType, nil)}, "the items of %s", path)
+			w.add(&suspect{edit: cmp.Or(theirs, ours), twin: ours, at: own, refusing: other, values: sample.Others(ownType, nil)},
+				"the items of %s", path)
 		}
 	}
 }
@@ -225,6 +226,14 @@ func meansTheSame(a, b *source.Node) bool {
 		return node.Value()
 	}
 	return objectdiff.Equal(value(a), value(b))
+}
+
+// choose gives the first word if the own side is the old one.
+func (w schemaWalk) choose(forward, backward string) string {
+	if w.own == w.old {
+		return forward
+	}
+	return backward
 }
 
 // inOrder spells the old value of a keyword and its new one.
@@ -267,7 +276,8 @@ func (w schemaWalk) compareRules(node *source.Node, own, other []policy.Expressi
 // readsOtherFields reports whether a rule is about a field that a schema node lacks, which is a suspect by itself.
 func readsOtherFields(rule policy.Expression, node *source.Node) bool {
 	for n := range rule.Root.All() {
-		if n.Kind == policy.Select && n.Target.IsRoot("self") && rule.Owner.At("properties", n.Name) != nil && node.At("properties", n.Name) == nil {
+		isField := n.Kind == policy.Select && n.Target.IsRoot("self")
+		if isField && rule.Owner.At("properties", n.Name) != nil && node.At("properties", n.Name) == nil {
 			return true
 		}
 	}

@@ -102,7 +102,8 @@ func (d *direction) shows(ctx context.Context, s *suspect, example *search.Examp
 func (s *suspect) showsIn(own, other *admission.Result) bool {
 	if !other.Allowed {
 		return s.refusing != nil && slices.ContainsFunc(other.Refusing, func(cause admission.Cause) bool {
-			return cause.Rule != nil && cause.Rule.Doc == s.doc && (s.refusing.Span.Covers(cause.Rule.Span) || cause.Rule == s.refusing.Parent)
+			return cause.Rule != nil && cause.Rule.Doc == s.doc &&
+				(s.refusing.Span.Covers(cause.Rule.Span) || cause.Rule == s.refusing.Parent)
 		})
 	}
 	steps := schema.StepsTo(s.at)
@@ -163,8 +164,7 @@ func (d *direction) aimsAt(ctx context.Context, s *suspect, shows func(*search.E
 		aims = append(aims, search.Going(*s.rule, coverage.Way{Node: s.rule.Root}))
 	}
 	// Where the edit has not been pinned down, each part of the rule gets a turn.
-	isRewritten := len(s.slips) == 0 || len(s.slips) > 2 || s.slips[0].Mutant.Node.Parent == nil && s.slips[0].Mutant.Node.Name != s.slips[0].Replacement.Name
-	if s.rule != nil && !s.isBystander && (isRewritten || s.failsOtherwise) {
+	if s.rule != nil && !s.isBystander && (s.isRewritten() || s.failsOtherwise) {
 		expressions := []policy.Expression{*s.rule}
 		if s.unit != nil {
 			expressions = append(expressions, s.unit.expressionsFor(policy.Variable)...)
@@ -178,6 +178,15 @@ func (d *direction) aimsAt(ctx context.Context, s *suspect, shows func(*search.E
 		aims = append(aims, aim)
 	}
 	return aims
+}
+
+// isRewritten reports whether a rule differs from its twin in many places, or as a whole.
+func (s *suspect) isRewritten() bool {
+	if len(s.slips) == 0 || len(s.slips) > 2 {
+		return true
+	}
+	first := s.slips[0].Mutant
+	return first.Node.Parent == nil && first.Node.Name != first.Replacement.Name
 }
 
 func waysOf(expressions []policy.Expression) (aims []search.Aim) {

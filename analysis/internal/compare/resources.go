@@ -35,7 +35,8 @@ func (p *Pair) resources() []*schema.Resource {
 	for _, s := range []*side{p.next, p.old} {
 		for _, doc := range s.docs {
 			if doc.GroupKind().IsCRD() {
-				for _, r := range s.catalog.Match([]string{doc.Root.At("spec", "group").Str()}, []string{"*"}, []string{doc.Root.At("spec", "names", "plural").Str()}) {
+				group, plural := doc.Root.At("spec", "group").Str(), doc.Root.At("spec", "names", "plural").Str()
+				for _, r := range s.catalog.Match([]string{group}, []string{"*"}, []string{plural}) {
 					add(s, r)
 				}
 			}

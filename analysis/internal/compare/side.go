@@ -183,7 +183,8 @@ func (s *side) identify(u *unit, byKind map[kinds.Kind][]*source.Document) {
 				picked, names = append(picked, doc), append(names, doc.Namespace+"/"+doc.Name)
 			}
 		}
-		u.paramNames = digestOf(kind, u.binding == nil, ref.Get("name").Value(), ref.Get("namespace").Value(), ref.Get("selector").Value(), names)
+		u.paramNames = digestOf(kind, u.binding == nil, ref.Get("name").Value(),
+			ref.Get("namespace").Value(), ref.Get("selector").Value(), names)
 		u.params, u.lacksParams = digestOf(u.paramNames, definition.Value(), valuesOf(picked)), ref != nil && picked == nil
 	}
 	u.digest = digestOf(u.Doc.Kind, u.Spec.Value(), bound, u.params, s.namespaces, s.rights)

@@ -175,8 +175,8 @@ func (s *Store) notePruning(fate *Fate, object map[string]any, was, is *source.D
 		if _, isWritten := change.Path.Pointer().Lookup(object); err != nil || change.Kind != objectdiff.Removed || !isWritten {
 			continue
 		}
-		field := anyIndex().ReplaceAllString(change.Path.String(), "[]")
-		fate.Causes[Pruned] = append(fate.Causes[Pruned], admission.Violation{By: admission.By{Policy: is.Name}, Message: field + " is removed"})
+		message := anyIndex().ReplaceAllString(change.Path.String(), "[]") + " is removed"
+		fate.Causes[Pruned] = append(fate.Causes[Pruned], admission.Violation{By: admission.By{Policy: is.Name}, Message: message})
 		if fate.Change != NewlyRefused {
 			fate.Change = Pruned
 			delete(fate.Causes, Changed)

@@ -243,7 +243,8 @@ func (e evaluation) literal(n *policy.Node) value {
 		parts, plain = append(parts, part), plain && part.plain && !entry.Optional
 	}
 	t := e.term(shape, parts...)
-	if t.plain = plain; plain && n.Kind == policy.List && !slices.ContainsFunc(parts, func(part *term) bool { return part.constant == nil }) {
+	isUnknown := func(part *term) bool { return part.constant == nil }
+	if t.plain = plain; plain && n.Kind == policy.List && !slices.ContainsFunc(parts, isUnknown) {
 		t.items = parts
 	}
 	return only(t)

@@ -205,7 +205,7 @@ func (s *search) startFor(from *seed, in *scope) (*draft, []condition) {
 		}
 		return from.baseline.draft, conditions
 	}
-	self := from.baseline.draft.placeOf(e.Owner)
+	self := from.baseline.placeOf(e.Owner)
 	exists := condition{
 		holds:   func(d *draft) bool { _, exists := d.get(self); return exists },
 		repairs: func(d *draft) drafts { return these(d.set(self, valueOf(d.typeAt(self)))) },
@@ -253,7 +253,7 @@ func (d *draft) placeOf(node *source.Node) place {
 // that meet the aim there, and that carry the result back up to the rule.
 func (s *search) focus(d *draft, route []link, in scope, aim Aim) func(yield func(*draft, []condition) bool) {
 	return func(yield func(*draft, []condition) bool) {
-		if route[0].Site.Node != in.expression.Node {
+		if route[0].Node != in.expression.Node {
 			in = scope{expression: route[0].Expression}
 		}
 		t := in.term(route[0].node)

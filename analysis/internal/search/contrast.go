@@ -47,12 +47,12 @@ func NewContrast(cluster *admission.Cluster, namespace string, contrast Contrast
 	g.bind(subject, listedIn(contrast.Cluster))
 	subject.seeds = []*seed{}
 	for _, sort := range contrast.Sorts {
+		if subject.policy == nil && sort.Subresource == "status" {
+			subject.seeds = append(subject.seeds, &seed{Resource: sort.Resource, operation: sort.Operation, addsStatus: true})
+		}
 		isGuessed := g.catalog.Type(sort.Kind) == nil
 		for _, name := range subject.namesFor(sort) {
 			subject.seeds = append(subject.seeds, &seed{Resource: sort.Resource, operation: sort.Operation, name: name, guessed: isGuessed})
-		}
-		if subject.policy == nil && sort.Subresource == "status" {
-			subject.seeds = slices.Insert(subject.seeds, len(subject.seeds)-1, &seed{Resource: sort.Resource, operation: "UPDATE", addsStatus: true})
 		}
 	}
 	for _, s := range subject.seeds {
@@ -115,7 +115,9 @@ func (s *search) getPast(d *draft, obstacles []obstacle, conditions []condition,
 	switch {
 	case len(obstacles) > 0:
 		// What only warns need not be satisfied.
-		i := slices.IndexFunc(obstacles, func(o obstacle) bool { return len(result.Causes) > 0 && o.Evaluation.Node == result.Causes[0].Rule })
+		i := slices.IndexFunc(obstacles, func(o obstacle) bool {
+			return slices.ContainsFunc(result.Refusing, func(cause admission.Cause) bool { return cause.Rule == o.Evaluation.Node })
+		})
 		obstacles = obstacles[max(i, 0):]
 		own = s.subjectOf(obstacles[0].Expression)
 	case len(result.Mutations) > 0 && result.Mutations[0].Rule != nil:
@@ -181,7 +183,8 @@ func (s *search) escapes(d *draft, own *Subject) drafts {
 	}
 	for _, match := range matches {
 		for _, rule := range match.Exclusions() {
-			ways = append(ways, s.writing(d, d.read(place{d.subjectRoot(), "metadata", "name"}, false), texts(rule.Get("resourceNames").Strings())...))
+			name := d.read(place{d.subjectRoot(), "metadata", "name"}, false)
+			ways = append(ways, s.writing(d, name, texts(rule.Get("resourceNames").Strings())...))
 		}
 	}
 	return chain(ways...)

@@ -40,7 +40,8 @@ type fault struct {
 
 // shows reports whether the fault changes a value. One in a loop must not merely fail, or no item would be a good one.
 func (f *fault) shows(original, faulty value) bool {
-	return !original.sameAs(faulty) && !(faulty.failed() && f.Replacement.Kind == policy.Macro && f.Node.Kind == policy.Macro)
+	isLoop := f.Replacement.Kind == policy.Macro && f.Node.Kind == policy.Macro
+	return !original.sameAs(faulty) && (!isLoop || !faulty.failed())
 }
 
 // A binding is a loop's variable, or that of cel.bind, which has a definition.

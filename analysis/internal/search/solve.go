@@ -273,8 +273,8 @@ func (s *search) obstaclesIn(trace *admission.Trace, root string) (obstacles []o
 		runs = trace.Evaluations()
 	}
 	for _, run := range runs {
-		isRule := run.Is(policy.Validation, policy.Rule)
-		if run.Is(policy.Variable, policy.Message) || run.Err == nil && !(isRule && run.Broken()) || s.byRoot[run.Node.Doc.Root] == nil {
+		objects := run.Err != nil || run.Is(policy.Validation, policy.Rule) && run.Broken()
+		if !objects || run.Is(policy.Variable, policy.Message) || s.byRoot[run.Node.Doc.Root] == nil {
 			continue
 		}
 		if root == oldRoot && run.OptionalOldSelf {

@@ -25,7 +25,7 @@ func (d *draft) user() (sender admission.User) {
 // seenRequest is the variable `request`, less the fields that aliasOf finds elsewhere.
 func (d *draft) seenRequest() map[string]any {
 	kind := map[string]any{"group": d.Kind.Group, "version": d.Kind.Version, "kind": d.Kind.Kind}
-	resource := map[string]any{"group": d.Group, "version": d.Version, "resource": d.Resource.Name}
+	resource := map[string]any{"group": d.Group, "version": d.Version, "resource": d.Name}
 	request := map[string]any{
 		"operation": d.operation, "kind": kind, "requestKind": kind, "resource": resource, "requestResource": resource, "dryRun": false,
 	}
@@ -61,7 +61,7 @@ type access struct {
 
 func (d *draft) requestAccess() *access {
 	name, _ := d.read(place{requestRoot, "name"}, false).text()
-	return &access{Group: d.Group, Resource: d.Resource.Name, Subresource: d.Subresource, Namespace: d.namespace(), Name: name}
+	return &access{Group: d.Group, Resource: d.Name, Subresource: d.Subresource, Namespace: d.namespace(), Name: name}
 }
 
 // ask takes a question one call further.

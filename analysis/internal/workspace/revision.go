@@ -50,7 +50,8 @@ func (w *Workspace) AtRevision(ctx context.Context, ref, path string) (*Revision
 		return nil, fmt.Errorf("%w: %s is in no git repository", ErrNoRevision, path)
 	}
 	git := func(input string, args ...string) (string, error) {
-		return runProgram(ctx, input, "git", slices.Concat([]string{"-C", r.top, "--literal-pathspecs", "-c", "protocol.allow=never"}, args)...)
+		options := []string{"-C", r.top, "--literal-pathspecs", "-c", "protocol.allow=never"}
+		return runProgram(ctx, input, "git", append(options, args...)...)
 	}
 	commit, err := git("", "rev-parse", "--verify", "--end-of-options", ref+"^{commit}")
 	if err != nil {

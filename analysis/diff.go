@@ -90,9 +90,10 @@ type Difference struct {
 // Verdict is one side's answer.
 type Verdict struct {
 	// Actual is the answer in full. It is good only for encoding as JSON.
-	Actual   any
-	Outcome  string
-	Allowed  bool
+	Actual  any
+	Outcome string
+	Allowed bool
+	// Message and Warnings are the server's, less any value of a Secret.
 	Message  string
 	Warnings []string
 	// Why has the rule that decided, if one did.
@@ -126,7 +127,7 @@ func (l *loader) diff(ctx context.Context, old, next []admission.Object, options
 	for _, kind := range kinds {
 		converted := KindDiff{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Effect: kind.Effect, Unconfirmed: kind.Unconfirmed}
 		for _, difference := range kind.Differences {
-			converted.Differences = append(converted.Differences, newDifference(difference, pair.Idle))
+			converted.Differences = append(converted.Differences, newDifference(difference))
 		}
 		diff.Kinds = append(diff.Kinds, converted)
 	}
@@ -135,16 +136,16 @@ func (l *loader) diff(ctx context.Context, old, next []admission.Object, options
 			return nil, err
 		}
 	}
-	diff.Notes = slices.Compact(slices.Concat(pair.Notes(), l.notes))
+	diff.Notes = slices.Concat(pair.Notes(), l.notes)
 	return diff, nil
 }
 
-func newDifference(d *compare.Difference, idleBindings []map[string]any) Difference {
+func newDifference(d *compare.Difference) Difference {
 	difference := Difference{Change: d.Change, Cause: d.Cause, Policy: d.Policy}
 	if d.Example == nil {
 		return difference
 	}
-	fields := d.Example.FieldsWith(slices.Concat(d.Example.Cluster, idleBindings))
+	fields := d.Example.FieldsWith(slices.Concat(d.Example.Cluster, d.Bindings))
 	difference.Example, difference.Request = &Example{Fields: fields, Case: scaffold.RequestText(fields)}, d.Example.Descriptions()[0]
 	difference.Old, difference.New = newVerdict(d.Old.Result, d.Old.Why), newVerdict(d.New.Result, d.New.Why)
 	if d.Change == Changed {
@@ -156,5 +157,10 @@ func newDifference(d *compare.Difference, idleBindings []map[string]any) Differe
 }
 
 func newVerdict(result *admission.Result, why []Related) Verdict {
-	return Verdict{result.Reported(), string(result.Outcome), result.Allowed, result.Message, result.Warnings, why}
+	withoutSecrets := func(text string) string { return result.Shown(admission.Cause{Message: text}).Message }
+	verdict := Verdict{result.Reported(), string(result.Outcome), result.Allowed, withoutSecrets(result.Message), nil, why}
+	for _, warning := range result.Warnings {
+		verdict.Warnings = append(verdict.Warnings, withoutSecrets(warning))
+	}
+	return verdict
 }

@@ -20,60 +20,96 @@ import (
 
 // sidesOf reads what has a say in an answer on each side, with what both have.
 func (l *loader) sidesOf(ctx context.Context, options DiffOptions) (old, next []admission.Object, err error) {
-	var read [2]objectfile.Contents
-	var revision *workspace.Revision
-	if options.Base == "" {
-		if read[0], err = l.contentsAt(options.Old, options.Cluster, l.workspace.ManifestsAt); err != nil {
-			return nil, nil, err
-		}
-		read[1], err = l.contentsAt(options.New, options.Cluster, l.workspace.ManifestsAt)
-	} else {
-		if revision, err = l.workspace.AtRevision(ctx, options.Base, options.New); err != nil {
-			return nil, nil, err
-		}
-		read[0] = l.contentsOfRevision(revision, options.New, options.Cluster)
-		read[1], err = l.contentsAt(options.New, options.Cluster, l.workspace.TrackedAt)
-	}
+	own, revision, err := l.ownContents(ctx, options)
 	if err != nil {
 		return nil, nil, err
 	}
-	var shared [2][]admission.Object // Each side has its own copy, so that a rule tells which side it is on.
-	for _, path := range options.Cluster {
-		for i := range shared {
-			found, err := l.contentsAt(path, nil, l.workspace.ManifestsAt)
-			if err != nil {
-				return nil, nil, err
-			}
-			objects, err := found.Objects()
-			if err != nil {
-				return nil, nil, err
-			} else if len(objects) == 0 {
-				return nil, nil, l.noObjectAt(path)
-			}
-			shared[i] = append(shared[i], objects...)
+	var shared [2]objectfile.Contents // Each side has its own copy, so that a rule tells which side it is on.
+	for i := range shared {
+		if shared[i], err = l.sharedContents(options); err != nil {
+			return nil, nil, err
 		}
 	}
-	matters := kindsThatMatter(read, shared[0])
+	matters := kindsThatMatter(slices.Concat(own[0].Documents, own[1].Documents, shared[0].Documents))
 	var sides [2][]admission.Object
-	for i, found := range read {
-		if sides[i], err = l.thatMatter(ctx, found, matters, options.New); err != nil {
+	for i, path := range []string{options.Old, options.New} {
+		if sides[i], err = l.thatMatter(ctx, own[i], matters, options.New); err != nil {
 			return nil, nil, err
+		}
+		// An empty folder may be meant, but not what a failed program has left.
+		if len(sides[i]) == 0 && revision == nil && slices.Equal(l.workspace.ManifestsAt(path), []string{path}) {
+			return nil, nil, fmt.Errorf("%s has no policy, binding, param or CRD: to compare with nothing, name an empty folder", path)
 		}
 	}
 	if err := checkComparable(sides, revision, options); err != nil {
 		return nil, nil, err
 	}
-	return underTest(overriding(shared[0], sides[0])), underTest(overriding(shared[1], sides[1])), nil
+	for i := range sides {
+		both, err := l.thatMatter(ctx, shared[i], matters, options.New)
+		if err != nil {
+			return nil, nil, err
+		}
+		sides[i] = underTest(overriding(both, sides[i]))
+	}
+	return sides[0], sides[1], nil
 }
 
-// contentsAt reads a file, or the files that a function finds in a folder, less those that are named for both sides.
-func (l *loader) contentsAt(path string, shared []string, find func(path string) []string) (objectfile.Contents, error) {
-	var files []*File
-	for _, found := range find(path) {
-		if isShared(found, path, shared) {
-			continue
+// ownContents reads the old side and the new one, less what -p names within them. The revision is nil unless the old side is git's.
+func (l *loader) ownContents(ctx context.Context, options DiffOptions) (own [2]objectfile.Contents, _ *workspace.Revision, err error) {
+	isSharedIn := func(side string) func(file string) bool {
+		return func(file string) bool {
+			return slices.ContainsFunc(options.Cluster, func(path string) bool { return isBeneath(path, side) && isAtOrBeneath(file, path) })
 		}
-		file, err := l.workspace.View(path).Read(found)
+	}
+	if options.Base == "" {
+		if own[0], err = l.contentsOf(l.workspace.ManifestsAt(options.Old), options.Old, isSharedIn(options.Old)); err == nil {
+			own[1], err = l.contentsOf(l.workspace.ManifestsAt(options.New), options.New, isSharedIn(options.New))
+		}
+		return own, nil, err
+	}
+	revision, err := l.workspace.AtRevision(ctx, options.Base, options.New)
+	if err != nil {
+		return own, nil, err
+	}
+	reader := l.reader()
+	reader.IsPatch = func(file string) bool { return l.workspace.IsPatch(revision.Now(file)) }
+	files := slices.DeleteFunc(revision.Files, func(file *File) bool { return isSharedIn(options.New)(revision.Now(file.Path)) })
+	if own[0] = reader.Found(files...); len(files) == 1 && revision.Now(files[0].Path) == options.New {
+		own[0] = reader.Named(files[0])
+	}
+	own[1], err = l.contentsOf(l.workspace.TrackedAt(options.New), options.New, isSharedIn(options.New))
+	return own, revision, err
+}
+
+// sharedContents reads what -p names, less a side within it, which would otherwise be on the other side too.
+func (l *loader) sharedContents(options DiffOptions) (all objectfile.Contents, err error) {
+	for _, path := range options.Cluster {
+		hasSide := false
+		found, err := l.contentsOf(l.workspace.ManifestsAt(path), path, func(file string) bool {
+			isOwn := slices.ContainsFunc([]string{options.Old, options.New}, func(side string) bool {
+				return side != "" && isAtOrBeneath(side, path) && isAtOrBeneath(file, side)
+			})
+			hasSide = hasSide || isOwn
+			return isOwn
+		})
+		if err != nil {
+			return all, err
+		} else if len(found.Documents)+len(found.Faults) == 0 && !hasSide {
+			return all, l.noObjectAt(path)
+		}
+		all.Documents, all.Faults = append(all.Documents, found.Documents...), append(all.Faults, found.Faults...)
+		all.Notes = append(all.Notes, found.Notes...)
+	}
+	return all, nil
+}
+
+func isAtOrBeneath(path, other string) bool { return path == other || isBeneath(path, other) }
+
+// contentsOf parses afresh the files that were found at a path, less some.
+func (l *loader) contentsOf(found []string, path string, isLeftOut func(file string) bool) (objectfile.Contents, error) {
+	var files []*File
+	for _, name := range slices.DeleteFunc(slices.Clone(found), isLeftOut) {
+		file, err := l.workspace.View(path).Read(name)
 		if err != nil {
 			return objectfile.Contents{}, err
 		}
@@ -85,26 +121,9 @@ func (l *loader) contentsAt(path string, shared []string, find func(path string)
 	return l.reader().Found(files...), nil
 }
 
-func isShared(file, side string, shared []string) bool {
-	return slices.ContainsFunc(shared, func(path string) bool { return isBeneath(path, side) && (file == path || isBeneath(file, path)) })
-}
-
-func (l *loader) contentsOfRevision(revision *workspace.Revision, path string, shared []string) objectfile.Contents {
-	reader := l.reader()
-	reader.IsPatch = func(file string) bool { return l.workspace.IsPatch(revision.Now(file)) }
-	files := slices.DeleteFunc(revision.Files, func(file *File) bool { return isShared(revision.Now(file.Path), path, shared) })
-	if len(files) == 1 && revision.Now(files[0].Path) == path {
-		return reader.Named(files[0])
-	}
-	return reader.Found(files...)
-}
-
 // kindsThatMatter tells those that have a say in an answer, params included.
-func kindsThatMatter(read [2]objectfile.Contents, shared []admission.Object) func(kinds.Kind) bool {
-	docs, params := slices.Concat(read[0].Documents, read[1].Documents), map[kinds.Kind]bool{}
-	for _, object := range shared {
-		docs = append(docs, object.Origin.Doc)
-	}
+func kindsThatMatter(docs []*source.Document) func(kinds.Kind) bool {
+	params := map[kinds.Kind]bool{}
 	for _, doc := range docs {
 		if kind, takesParams := model.PolicyOf(doc).ParamKind(); takesParams {
 			params[kinds.Kind(kind.GroupKind())] = true
@@ -134,7 +153,11 @@ func (l *loader) thatMatter(ctx context.Context, found objectfile.Contents, matt
 			return nil, &source.Error{Location: refusal.Location, Message: refusal.Message}
 		}
 	}
-	l.notes = append(l.notes, found.Notes...)
+	for _, note := range found.Notes {
+		if !slices.Contains(l.notes, note) {
+			l.notes = append(l.notes, note)
+		}
+	}
 	return objects, err
 }
 
@@ -146,7 +169,7 @@ func checkComparable(sides [2][]admission.Object, revision *workspace.Revision, 
 	}
 	for _, object := range sides[1] {
 		for i := 0; revision != nil && i < len(revision.Opaque); i++ {
-			if path, opaque := object.Origin.Doc.File.Path, revision.Opaque[i]; path == opaque || isBeneath(path, opaque) {
+			if path, opaque := object.Origin.Doc.File.Path, revision.Opaque[i]; isAtOrBeneath(path, opaque) {
 				return fmt.Errorf("%s is a submodule or a link, whose old files git cannot give: name another PATH, or give it with -p",
 					opaque)
 			}

@@ -5,6 +5,9 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -52,7 +55,7 @@ func (f *diffFlags) run(cmd *cobra.Command, paths []string) error {
 		paths = []string{"."}
 	}
 	defer f.cluster.workspace.takeExports()()
-	snapshot, err := f.cluster.open(cmd, paths, f.against)
+	snapshot, err := f.open(cmd, paths)
 	if err != nil {
 		return err
 	}
@@ -86,6 +89,31 @@ func (f *diffFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	return cmp.Or(out.Flush(), f.verdict(diff))
+}
+
+// open makes the paths absolute, in place. A side may be a pipe, as in <(helm template).
+func (f *diffFlags) open(cmd *cobra.Command, sides []string) (*analysis.Snapshot, error) {
+	for _, paths := range [][]string{sides, f.cluster.paths} {
+		for i, path := range paths {
+			// Git knows a file only by its own name.
+			if actual, err := filepath.EvalSymlinks(path); err == nil && f.base != "" {
+				paths[i] = actual
+			}
+		}
+	}
+	snapshot, err := f.cluster.open(cmd, sides, f.against)
+	for i := 0; i < len(sides) && err == nil; i++ {
+		if info, _ := os.Stat(sides[i]); info == nil || info.Mode()&fs.ModeNamedPipe == 0 {
+			continue
+		}
+		var data []byte
+		var text string
+		if data, err = os.ReadFile(sides[i]); err == nil {
+			text, err = analysis.Decode(data)
+			snapshot = snapshot.WithOverlay(sides[i], text)
+		}
+	}
+	return snapshot, err
 }
 
 func (f *diffFlags) write(out io.Writer, p *report.Printer, diff *analysis.Diff, objects io.Reader) error {

@@ -61,7 +61,9 @@ type Difference struct {
 	Cause  diag.Related
 	Policy string
 	// Example is nil where no request can be sent to one of the sides.
-	Example  *search.Example
+	Example *search.Example
+	// Bindings are those that the example needs besides its own cluster.
+	Bindings []map[string]any
 	Old, New Verdict
 }
 
@@ -173,7 +175,17 @@ func (c *comparison) result() *Kind {
 	}
 	suspects := slices.Concat(c.directions[0].suspects, c.directions[1].suspects)
 	for _, s := range suspects {
-		if s.found != nil && tell(s, s.found.Change) {
+		if s.found != nil && !s.isUneditedMutation() && tell(s, s.found.Change) {
+			kind.Differences = append(kind.Differences, s.found)
+		}
+	}
+	// A mutation that is as before is blamed only for a change that nothing else explains.
+	for _, s := range slices.DeleteFunc(slices.Clone(suspects), func(s *suspect) bool { return !s.isUneditedMutation() }) {
+		if slices.ContainsFunc(kind.Differences, func(d *Difference) bool {
+			return (d.Policy == s.doc.Name || d.Policy == s.twinPolicy) && (s.found == nil || s.found.Change == d.Change)
+		}) {
+			tell(s, "")
+		} else if s.found != nil && tell(s, s.found.Change) {
 			kind.Differences = append(kind.Differences, s.found)
 		}
 	}

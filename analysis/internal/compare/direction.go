@@ -40,6 +40,8 @@ type suspect struct {
 	rule           *policy.Expression
 	slips          []slip
 	failsOtherwise bool
+	// params are those of its binding that the twin's lacks, or has otherwise.
+	params []*source.Document
 
 	// values are those that may show a keyword, at the place that a node of the own side's schema describes.
 	values []any
@@ -57,14 +59,17 @@ func (d *direction) search(ctx context.Context) {
 		if s.unit != nil {
 			contrast.Binding = s.unit.binding
 		}
-		key := fmt.Sprintf("%p %p %v", s.doc, contrast.Binding, s.sorts)
-		if ctx.Err() != nil {
-			return
-		} else if generators[key] == nil {
-			generators[key] = search.NewContrast(d.own.Cluster, d.namespace, contrast)
-		}
-		if example := d.find(ctx, generators[key], s); example != nil {
-			s.found = d.difference(s, example, d.onOther(ctx, example))
+		for i := 0; i < max(len(s.params), 1) && s.found == nil && ctx.Err() == nil; i++ {
+			if s.params != nil {
+				contrast.Param = s.params[i]
+			}
+			key := fmt.Sprintf("%p %p %p %v", s.doc, contrast.Binding, contrast.Param, s.sorts)
+			if generators[key] == nil {
+				generators[key] = search.NewContrast(d.own.Cluster, d.namespace, contrast)
+			}
+			if example := d.find(ctx, generators[key], s); example != nil {
+				s.found = d.difference(s, example, d.onOther(ctx, example))
+			}
 		}
 	}
 }
@@ -101,7 +106,7 @@ func (d *direction) shows(ctx context.Context, s *suspect, example *search.Examp
 // showsIn reports whether two answers differ at the field of a keyword.
 func (s *suspect) showsIn(own, other *admission.Result) bool {
 	if !other.Allowed {
-		return s.refusing != nil && slices.ContainsFunc(other.Refusing, func(cause admission.Cause) bool {
+		return s.refusing == s.doc.Root || s.refusing != nil && slices.ContainsFunc(other.Refusing, func(cause admission.Cause) bool {
 			return cause.Rule != nil && cause.Rule.Doc == s.doc &&
 				(s.refusing.Span.Covers(cause.Rule.Span) || cause.Rule == s.refusing.Parent)
 		})
@@ -132,7 +137,7 @@ func (d *direction) find(ctx context.Context, g *search.Generator, s *suspect) *
 		}
 	}
 	for _, aim := range d.aimsAt(ctx, s, shows) {
-		aim.Accept, aim.Brief = shows, aim.Brief || s.isBystander
+		aim.Accept, aim.Brief = shows, aim.Brief || s.isBystander || s.isUneditedMutation()
 		if s.rule != nil && !s.rule.IsMutation() {
 			aim.Breaking = s.rule
 		}
@@ -159,12 +164,15 @@ func (d *direction) aimsAt(ctx context.Context, s *suspect, shows func(*search.E
 			other := d.onOther(ctx, example)
 			return other != nil && slices.ContainsFunc(other.Result.Mutations, func(m admission.Mutation) bool { return m.Rule == s.edit })
 		}
-		aims = append(aims, search.Mutating(*s.rule, acts), search.Mutating(*s.rule, shows))
+		aims = append(aims, search.Mutating(*s.rule, acts))
+		if !s.isUnedited() {
+			guesses = []search.Aim{search.Mutating(*s.rule, shows)}
+		}
 	default:
 		aims = append(aims, search.Going(*s.rule, coverage.Way{Node: s.rule.Root}))
 	}
 	// Where the edit has not been pinned down, each part of the rule gets a turn.
-	if s.rule != nil && !s.isBystander && (s.isRewritten() || s.failsOtherwise) {
+	if s.rule != nil && !s.isBystander && (s.isRewritten() && !s.rule.IsMutation() || s.failsOtherwise) {
 		expressions := []policy.Expression{*s.rule}
 		if s.unit != nil {
 			expressions = append(expressions, s.unit.expressionsFor(policy.Variable)...)
@@ -178,6 +186,13 @@ func (d *direction) aimsAt(ctx context.Context, s *suspect, shows func(*search.E
 		aims = append(aims, aim)
 	}
 	return aims
+}
+
+func (s *suspect) isUnedited() bool { return s.twin != nil && s.twin.Text == s.edit.Text }
+
+// isUneditedMutation reports whether it is a mutation whose own text is as before.
+func (s *suspect) isUneditedMutation() bool {
+	return s.rule != nil && s.rule.IsMutation() && s.isUnedited()
 }
 
 // isRewritten reports whether a rule differs from its twin in many places, or as a whole.
@@ -216,7 +231,7 @@ func failuresOf(expressions []policy.Expression) (aims []search.Aim) {
 
 func (d *direction) difference(s *suspect, example *search.Example, other *admission.Trace) *Difference {
 	found := &Difference{
-		Cause: s.cause, Policy: s.doc.Name, Example: example,
+		Cause: s.cause, Policy: s.doc.Name, Example: example, Bindings: d.bindingsFor(example.Sent()),
 		Old: verdictOf(example.Trace, s.twin, s.twinPolicy), New: verdictOf(other, s.edit, s.doc.Name),
 	}
 	if d.own == d.next {

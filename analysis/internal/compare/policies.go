@@ -7,6 +7,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/explain"
 	"github.com/preadmit/preadmit/analysis/internal/meaning"
+	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/search"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -14,6 +15,9 @@ import (
 
 // mostBystanders bounds the unedited policies that are read, in case they cover an edited rule or an edit upstream trips them.
 const mostBystanders = 64
+
+// mostParams bounds the edited params of one binding that are aimed at.
+const mostParams = 8
 
 // comparePolicies lists the suspects among the policies. It comes after compareDefinitions.
 func (c *comparison) comparePolicies() {
@@ -96,8 +100,9 @@ func (d *direction) compareMutations(own, other reading) (alike bool) {
 	isReordered := slices.Equal(slices.Sorted(slices.Values(ours)), slices.Sorted(slices.Values(theirs)))
 	for i, u := range units {
 		if isReordered || !slices.Contains(ours, theirs[i]) {
-			for _, e := range u.expressionsFor(policy.ApplyConfiguration, policy.JSONPatch) {
-				d.suspectRule(u, &e, other.Sort).isBystander = false
+			for j, e := range u.expressionsFor(policy.ApplyConfiguration, policy.JSONPatch) {
+				s := d.suspectRule(u, &e, other.Sort)
+				s.isBystander = j > 0 && s.isUnedited()
 			}
 		}
 	}
@@ -106,7 +111,7 @@ func (d *direction) compareMutations(own, other reading) (alike bool) {
 
 // suspectRule finds or adds the suspect for a rule, which is nil for what comes before the rules. A new one is a bystander.
 func (d *direction) suspectRule(u *unit, rule *policy.Expression, sort search.Sort) *suspect {
-	edit, cause := u.Doc.NameNode(), "what the policy matches, or its params"
+	edit, cause := u.Doc.NameNode(), "the match conditions or the params"
 	if rule != nil {
 		edit, cause = rule.Node, explain.Name(rule.Site)
 	}
@@ -131,6 +136,8 @@ func (s *side) counterpartsOf(u *unit, sort search.Sort) (namesakes []*unit) {
 	for _, own := range s.units {
 		switch {
 		case own.Mutates() != u.Mutates():
+		case own.Doc.Name == u.Doc.Name && own.binding != nil && u.binding != nil && own.binding.Doc.Name == u.binding.Doc.Name:
+			namesakes = slices.Insert(namesakes, 0, own)
 		case own.Doc.Name == u.Doc.Name:
 			namesakes = append(namesakes, own)
 		case !own.isShared && (reading{meaning.New(), s, sort}).matches(own.Match()) != bdd.Never:
@@ -163,6 +170,14 @@ func (s *suspect) pairWith(candidates []*unit) {
 		return
 	}
 	s.twinPolicy, s.failsOtherwise = twin.Doc.Name, twin.IgnoresFailure() != s.unit.IgnoresFailure()
+	s.params = slices.DeleteFunc(slices.Clone(s.unit.picked), func(param *source.Document) bool {
+		return slices.ContainsFunc(twin.picked, func(other *source.Document) bool { return objectdiff.Equal(param.Value(), other.Value()) })
+	})
+	if s.params = s.params[:min(len(s.params), mostParams)]; len(s.params) == 0 {
+		s.params = nil
+	} else if s.isUnedited() {
+		s.cause = diag.Related{Location: s.params[0].NameNode().Head(), Message: "the param " + s.params[0].Name + ", in " + s.cause.Message}
+	}
 	for _, e := range s.unit.expressionsFor(policy.Variable, policy.MatchCondition) {
 		if other, found := mostLike(e, twin.expressionsFor(e.Role.Purpose), s.unit.expressionsFor(e.Role.Purpose)); found {
 			s.slips = append(s.slips, slipsBetween(e, other)...)

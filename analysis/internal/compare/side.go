@@ -15,10 +15,8 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/model"
-	"github.com/preadmit/preadmit/analysis/internal/objectfile"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
-	"github.com/preadmit/preadmit/analysis/internal/search"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -26,8 +24,6 @@ import (
 type Pair struct {
 	old, next *side
 	namespace string
-	// Idle are bindings that match nothing, for the policies that only one side binds. Without one, a policy would be taken to deny.
-	Idle []map[string]any
 }
 
 // A side is one cluster, as it is read here.
@@ -47,7 +43,8 @@ type unit struct {
 	expressions func() []policy.Expression
 	// params tells its params from any others, and paramNames which of them exist.
 	params, paramNames string
-	lacksParams        bool
+	// picked are those that exist.
+	picked []*source.Document
 	// digest is the same for units that differ only in their names.
 	digest string
 	// isShared is set if the other side has one with the same digest.
@@ -64,14 +61,11 @@ var namespaceKind = kinds.Of("v1", "Namespace")
 // NewPair builds the clusters, which must share no document. An error is an *admission.InvalidError.
 func NewPair(old, next []admission.Object, namespace string) (*Pair, error) {
 	p := &Pair{namespace: namespace}
-	idle := [][]admission.Object{idleBindings(old, next), idleBindings(next, old)}
-	for _, binding := range slices.Concat(idle...) {
-		p.Idle = append(p.Idle, binding.Value)
-	}
+	oldDocs, nextDocs := documentsOf(old), documentsOf(next)
 	var errs [2]error
 	var building sync.WaitGroup
-	building.Go(func() { p.old, errs[0] = newSide(slices.Concat(old, idle[0]), namespace) })
-	p.next, errs[1] = newSide(slices.Concat(next, idle[1]), namespace)
+	building.Go(func() { p.old, errs[0] = newSide(slices.Concat(old, addedBindings(oldDocs, nextDocs)), namespace) })
+	p.next, errs[1] = newSide(slices.Concat(next, addedBindings(nextDocs, oldDocs)), namespace)
 	if building.Wait(); cmp.Or(errs[:]...) != nil {
 		return nil, cmp.Or(errs[:]...)
 	}
@@ -85,47 +79,6 @@ func NewPair(old, next []admission.Object, namespace string) (*Pair, error) {
 		}
 	}
 	return p, nil
-}
-
-type policyName struct {
-	kind kinds.Kind
-	name string
-}
-
-func bindingsIn(docs []*source.Document) map[policyName][]*model.Binding {
-	bindings := map[policyName][]*model.Binding{}
-	for _, doc := range docs {
-		if binding := model.BindingOf(doc); binding != nil {
-			name := policyName{doc.GroupKind().Policy(), binding.PolicyName().Str()}
-			bindings[name] = append(bindings[name], binding)
-		}
-	}
-	return bindings
-}
-
-func documentsOf(objects []admission.Object) (docs []*source.Document) {
-	for _, object := range objects {
-		docs = append(docs, objectfile.DocumentOf(object.Origin))
-	}
-	return docs
-}
-
-// idleBindings has one for each policy of a side that has no binding there, and has one on the other side.
-func idleBindings(own, other []admission.Object) (idle []admission.Object) {
-	bound, boundElsewhere := bindingsIn(documentsOf(own)), bindingsIn(documentsOf(other))
-	for _, doc := range documentsOf(own) {
-		if name := (policyName{doc.GroupKind(), doc.Name}); bound[name] == nil && boundElsewhere[name] != nil {
-			binding := source.NewFile("", source.Format(model.PolicyOf(doc).NewBinding(doc.APIVersion))).Documents()[0].Value()
-			all := []any{"*"}
-			binding["metadata"] = map[string]any{"name": "unbound." + doc.Name}
-			binding["spec"].(map[string]any)["matchResources"] = map[string]any{"excludeResourceRules": []any{
-				map[string]any{"apiGroups": all, "apiVersions": all, "operations": all, "resources": []any{"*/*"}},
-			}}
-			origin := source.NewFile("", source.Format(source.InOrder(binding, nil))).Documents()[0].Root
-			idle = append(idle, admission.Object{Value: binding, Origin: origin, UnderTest: true})
-		}
-	}
-	return idle
 }
 
 func newSide(objects []admission.Object, namespace string) (*side, error) {
@@ -149,7 +102,7 @@ func newSide(objects []admission.Object, namespace string) (*side, error) {
 	bindings := bindingsIn(s.docs)
 	for _, doc := range slices.Concat(byKind[kinds.MutatingPolicy], byKind[kinds.ValidatingPolicy]) {
 		expressions := sync.OnceValue(func() []policy.Expression { return coverage.Expressions(doc) })
-		own := bindings[policyName{doc.GroupKind(), doc.Name}]
+		own := bindings[nameOf(doc)]
 		if own == nil {
 			own = []*model.Binding{nil}
 		}
@@ -176,16 +129,15 @@ func (s *side) identify(u *unit, byKind map[kinds.Kind][]*source.Document) {
 			definition = r.Source.Root.Get("spec")
 		}
 		ref := u.paramRef()
-		var picked []*source.Document
 		var names []string
 		for _, doc := range byKind[kinds.Kind(kind.GroupKind())] {
 			if doc.Name == ref.Get("name").Str() || model.Selects(ref.Get("selector"), doc) {
-				picked, names = append(picked, doc), append(names, doc.Namespace+"/"+doc.Name)
+				u.picked, names = append(u.picked, doc), append(names, doc.Namespace+"/"+doc.Name)
 			}
 		}
 		u.paramNames = digestOf(kind, u.binding == nil, ref.Get("name").Value(),
 			ref.Get("namespace").Value(), ref.Get("selector").Value(), names)
-		u.params, u.lacksParams = digestOf(u.paramNames, definition.Value(), valuesOf(picked)), ref != nil && picked == nil
+		u.params = digestOf(u.paramNames, definition.Value(), valuesOf(u.picked))
 	}
 	u.digest = digestOf(u.Doc.Kind, u.Spec.Value(), bound, u.params, s.namespaces, s.rights)
 }
@@ -220,21 +172,6 @@ func digestOf(values ...any) string {
 	return fmt.Sprintf("%x", digest)
 }
 
-// sortsOf lists the operations on a resource and its subresources, the plainest first.
-func (s *side) sortsOf(r *schema.Resource) (sorts []search.Sort) {
-	resources := s.catalog.Match([]string{r.Group}, []string{r.Version}, []string{r.Name + "/*"})
-	if resources == nil && r.Source == nil {
-		resources = []*schema.Resource{r} // No CRD defines it.
-	}
-	slices.SortStableFunc(resources, func(a, b *schema.Resource) int { return cmp.Compare(a.Subresource, b.Subresource) })
-	for _, resource := range resources {
-		for _, operation := range resource.Operations {
-			sorts = append(sorts, search.Sort{Resource: resource, Operation: operation})
-		}
-	}
-	return sorts
-}
-
 // Notes tell what the comparison assumes or leaves aside.
 func (p *Pair) Notes() (notes []string) {
 	note := func(text string) {
@@ -243,10 +180,10 @@ func (p *Pair) Notes() (notes []string) {
 		}
 	}
 	for _, u := range slices.Concat(p.next.units, p.old.units) {
-		if u.binding == nil && !u.isShared {
+		if !u.isShared && (u.binding == nil || u.hasAddedBinding() && u.paramRef() != nil) {
 			note(fmt.Sprintf("no binding names the policy %s, so it is taken to be enforced everywhere", u.Doc.Name))
 		}
-		if !u.isShared && u.lacksParams {
+		if !u.isShared && u.params != "" && u.paramRef() != nil && u.picked == nil && !u.hasAddedBinding() {
 			note(fmt.Sprintf("no param of the binding %s is given, so the examples make one up: name it with -p", u.binding.Doc.Name))
 		}
 		if !u.isShared && u.hasWildcard() {

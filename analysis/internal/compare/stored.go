@@ -49,12 +49,12 @@ type Fate struct {
 
 // NewStore adds to both sides the Namespaces and the CRDs that neither has. The kinds are what Kinds gave.
 func (p *Pair) NewStore(groundwork []admission.Object, compared []*Kind) (*Store, error) {
-	own := map[policyName]bool{}
+	own := map[objectName]bool{}
 	for _, doc := range slices.Concat(p.old.docs, p.next.docs) {
-		own[policyName{doc.GroupKind(), doc.Name}] = true
+		own[nameOf(doc)] = true
 	}
 	groundwork = slices.DeleteFunc(slices.Clone(groundwork), func(o admission.Object) bool {
-		return own[policyName{kinds.OfObject(o.Value), o.Origin.At("metadata", "name").Str()}]
+		return own[objectName{kinds.OfObject(o.Value), o.Origin.At("metadata", "name").Str()}]
 	})
 	store := &Store{Pair: p, same: map[schema.GVK]bool{}}
 	for _, kind := range compared {

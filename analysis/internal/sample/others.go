@@ -187,9 +187,17 @@ const MaxLength = 1100
 
 // Resized lists texts of some length that are like the given one.
 func Resized(text string, length int) []string {
+	if length > MaxLength && length != len(text) {
+		return nil
+	}
+	return Stretched(text, length)
+}
+
+// Stretched is Resized for any length.
+func Stretched(text string, length int) []string {
 	missing := length - len(text)
 	switch {
-	case length < 0 || length > MaxLength && missing != 0:
+	case length < 0:
 		return nil
 	case missing == 0:
 		return []string{text}
@@ -197,7 +205,7 @@ func Resized(text string, length int) []string {
 		return []string{text[:length], text[-missing:]}
 	case text == "":
 		text = "a"
-		return Resized(text, length)
+		return Stretched(text, length)
 	}
 	var texts []string
 	// A long name may have to be made of short labels.

@@ -84,7 +84,7 @@ func (w *patternWalk) walk(tree *syntax.Regexp) {
 		}
 		w.WriteString(text)
 	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
-		w.WriteByte('.') // By itself it is mostly meant as a dot.
+		w.WriteByte("..x"[w.choose(3)]) // By itself it is mostly meant as a dot.
 	case syntax.OpCharClass:
 		w.WriteString(w.member(tree.Rune))
 	case syntax.OpAlternate:

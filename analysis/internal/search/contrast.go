@@ -24,6 +24,8 @@ type Contrast struct {
 	Doc *source.Document
 	// Binding is nil for a CRD, and for a policy that has none.
 	Binding *model.Binding
+	// Param is the one of the binding's params to aim at. It may be nil for the first.
+	Param *source.Document
 	// Sorts are the requests to try. They are all about one resource.
 	Sorts []Sort
 
@@ -61,6 +63,13 @@ func NewContrast(cluster *admission.Cluster, namespace string, contrast Contrast
 	return g
 }
 
+// mayReach reports whether a policy's rules name the resource of the requests. The others need no param.
+func (c *Contrast) mayReach(subject *Subject) bool {
+	return subject.policy != nil && slices.ContainsFunc(subject.policy.Match().Rules(), func(rule model.Rule) bool {
+		return slices.ContainsFunc(c.Sorts, func(sort Sort) bool { return slices.ContainsFunc(rule.Get("resources").Strings(), sort.Matches) })
+	})
+}
+
 // namesFor lists some of the resourceNames that a request of a sort may need, or only "" if it needs none.
 func (s *Subject) namesFor(sort Sort) (names []string) {
 	for _, match := range s.matches() {
@@ -87,6 +96,9 @@ func (g *Generator) fix(p *param, subject *Subject) {
 	}
 	if p.fixed = p.existing || g.newParam(p.kind, subject, other).existing; p.fixed && subject == g.contrast.subject {
 		p.root += " of the other cluster"
+		if stored, err := g.contrast.Cluster.AsStored(p.value, g.namespace); err == nil {
+			p.value = stored // Its defaults may differ.
+		}
 	}
 }
 
@@ -134,14 +146,30 @@ func (s *search) getPast(d *draft, obstacles []obstacle, conditions []condition,
 			continue
 		}
 		unmatched := s.is(scope{expression: e}.term(e.Root), false)
-		if found := s.solve(d, append(slices.Clip(conditions), unmatched), undos); found != nil {
-			return found
+		for from := range these(d, d.forked()) { // An old object may still be selected when the new one is not.
+			if found := s.solve(from, append(slices.Clip(conditions), unmatched), undos); found != nil {
+				return found
+			}
 		}
 	}
 	if len(obstacles) == 0 {
 		return nil
+	} else if found := s.overcome(d, obstacles[0], conditions, undos); found != nil {
+		return found
 	}
-	return s.overcome(d, obstacles[0], conditions, undos)
+	// One of its own mutations may mend the object.
+	for _, other := range s.subjects {
+		if other == s.contrast.subject || !other.Doc.GroupKind().Mutates() || !s.contrast.mayReach(other) {
+			continue
+		}
+		matched := s.matching(other.compiled(), nil)
+		if slices.ContainsFunc(matched, func(c condition) bool { return !c.holds(d) }) {
+			if found := s.solve(d, slices.Concat(conditions, matched), undos); found != nil {
+				return found
+			}
+		}
+	}
+	return nil
 }
 
 // validElsewhere mends what else the other cluster's CRD finds wrong with a draft, which would hide what is aimed at.
@@ -190,7 +218,7 @@ func (s *search) escapes(d *draft, own *Subject) drafts {
 	return chain(ways...)
 }
 
-// Plain gives the least request of each sort, and then each without the params that were made up for it.
+// Plain gives the least request of each sort, and then each again where it finds no param.
 func (g *Generator) Plain(ctx context.Context) (examples []*Example) {
 	for _, s := range g.contrast.subject.seeds {
 		if example := s.admitted(ctx); example != nil && example.isValid() {
@@ -204,11 +232,14 @@ func (g *Generator) Plain(ctx context.Context) (examples []*Example) {
 				delete(bare.roots, p.root)
 			}
 		}
-		if len(bare.roots) == len(example.roots) {
+		if slices.ContainsFunc(g.params, func(p *param) bool { return p.fixed && p.besideRequest }) {
+			bare = bare.set(place{bare.subjectRoot(), "metadata", "namespace"}, otherName)
+		}
+		if bare == nil || bare.digest() == example.digest() {
 			continue
 		}
 		if without := g.example(ctx, bare); without != nil {
-			without.Title, examples = "when the param is missing", append(examples, without)
+			without.Title, examples = "for which there is no param", append(examples, without)
 		}
 	}
 	return examples

@@ -196,8 +196,6 @@ func (d *draft) isFixed(at place) bool {
 		return true
 	case isSent(name) && d.Source == nil && kube.Forbids(d.Kind.Kind, at[1:], d.operation != "CREATE"):
 		return true
-	case !isSent(name) && d.root(name).written["kind"] == "Secret":
-		return true // A changed copy would put the user's secrets in a report.
 	case slices.ContainsFunc(d.generator.params, func(p *param) bool { return p.fixed && p.root == name }):
 		return true
 	case name == requestRoot:

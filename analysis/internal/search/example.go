@@ -83,11 +83,11 @@ func (e *Example) In(cluster *admission.Cluster) (*admission.Cluster, error) {
 // Fields writes it as a test case without a name and an expectation, for a test file that has the generator's cluster.
 func (e *Example) Fields() map[string]any { return e.FieldsWith(e.Cluster) }
 
-// Standalone is Fields for a test file that has only some of the cluster's documents. It spells no Secret of the user's.
+// Standalone is Fields for a test file that has only some of the cluster's documents.
 func (e *Example) Standalone(has func(*source.Document) bool) map[string]any {
 	objects := slices.DeleteFunc(e.clusterObjects(), func(object map[string]any) bool {
 		existing := e.generator.find(kube.KindOf(object), namespaceOf(object), nameOf(object))
-		return existing != nil && objectdiff.Equal(existing.Value(), object) && (has(existing) || existing.Kind == "Secret")
+		return existing != nil && objectdiff.Equal(existing.Value(), object) && has(existing)
 	})
 	needed := []*source.Document{e.Source}
 	if e.subject.binding != nil {
@@ -134,6 +134,9 @@ func (e *Example) FieldsWith(cluster []map[string]any) map[string]any {
 func (e *Example) Sort() (operation, subresource, kind, version string) {
 	return string(e.Trace.Target.Operation), e.Request.Subresource, e.owner.Kind, e.Version
 }
+
+// Sent gives its resource and its operation.
+func (e *Example) Sent() Sort { return Sort{e.Resource, e.operation} }
 
 // Guess says what was made up about the resource for want of a CRD, or gives "".
 func (e *Example) Guess() string {

@@ -67,7 +67,7 @@ func (g *Generator) newParam(kind schema.GVK, subject *Subject, among []listed) 
 	if p.root = "params " + kind.String(); p.unbound {
 		for _, known := range g.known {
 			if given := known.Request.Params; given != nil && kube.KindOf(given) == kind && !p.existing {
-				p.value, p.existing = given, true
+				p.value, p.existing = withoutSecrets(given), true
 			}
 		}
 		return p
@@ -80,16 +80,40 @@ func (g *Generator) newParam(kind schema.GVK, subject *Subject, among []listed) 
 	for _, known := range g.known[:min(len(g.known), 1)] {
 		everywhere = append(everywhere, listedIn(known.Cluster)...)
 	}
+	if g.contrast != nil && g.contrast.Param != nil {
+		everywhere = slices.Concat(slices.DeleteFunc(slices.Clone(everywhere), func(doc listed) bool {
+			return doc.Name != g.contrast.Param.Name || doc.Namespace != g.contrast.Param.Namespace
+		}), everywhere)
+	}
 	for _, doc := range everywhere {
 		isPicked := doc.Name == ref.Get("name").Str() || model.Selects(ref.Get("selector"), doc.Document)
 		if isPicked && doc.GroupKind() == kinds.Kind(kind.GroupKind()) && !p.existing &&
 			(namespace == "" || cmp.Or(doc.Namespace, g.namespace) == namespace) {
-			p.value, p.existing = doc.Value(), true
+			p.value, p.existing, p.fixed = withoutSecrets(doc.Value()), true, doc.Kind == secretKind
 		}
 	}
 	p.besideRequest = namespace == "" && (namespaceOf(p.value) != "" || resource != nil && resource.Namespaced)
 	p.root += " " + namespace + "/" + nameOf(p.value)
 	return p
+}
+
+const secretKind = "Secret"
+
+// withoutSecrets gives a Secret other values, since the search copies what it reads into requests, and those into reports.
+func withoutSecrets(object map[string]any) map[string]any {
+	if object["kind"] != secretKind {
+		return object
+	}
+	data := map[string]any{}
+	for _, key := range []string{"data", "stringData"} {
+		entries, _ := object[key].(map[string]any)
+		for name := range entries {
+			data[name] = sample.Name
+		}
+	}
+	return map[string]any{
+		"apiVersion": object["apiVersion"], "kind": secretKind, "metadata": withName(nil, nameOf(object), namespaceOf(object)), "stringData": data,
+	}
 }
 
 // paramsFor lists those of a subject's requests. A request has room for only one that is unbound.

@@ -103,8 +103,7 @@ func matchedResources(catalog *schema.Catalog, rule model.Rule, named []string) 
 	}
 	for _, entry := range entries {
 		if entry != "" && !strings.Contains(entry, "/") {
-			matched = append(matched,
-				guessResource(groups[0], strings.Replace(versions[0], "*", "v1", 1), strings.Replace(entry, "*", "examples", 1)))
+			matched = append(matched, GuessResource(groups[0], strings.Replace(versions[0], "*", "v1", 1), entry))
 		}
 	}
 	return matched, true
@@ -114,8 +113,9 @@ func familiarity(r *schema.Resource) int {
 	return slices.Index([]string{"namespaces", "configmaps", "deployments", "pods"}, r.Path())
 }
 
-// guessResource makes up a kind for a resource that has no CRD in the workspace.
-func guessResource(group, version, plural string) *schema.Resource {
+// GuessResource makes up a kind for a resource that has no CRD in the workspace. The name may be a wildcard.
+func GuessResource(group, version, plural string) *schema.Resource {
+	plural = cmp.Or(strings.Replace(plural, "*", "", 1), "examples")
 	singular := strings.TrimSuffix(plural, "s")
 	if stem, ok := strings.CutSuffix(plural, "ies"); ok {
 		singular = stem + "y"

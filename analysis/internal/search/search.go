@@ -108,8 +108,9 @@ func newGenerator(cluster *admission.Cluster, namespace string, known []Known, c
 		if doc.GroupKind().IsTestable() {
 			subject := &Subject{Doc: doc.Document, underTest: doc.underTest, policy: model.PolicyOf(doc.Document)}
 			g.subjects, g.byRoot[doc.Root] = append(g.subjects, subject), subject
-			subject.binding = g.chooseBinding(subject)
-			g.bind(subject, g.listed)
+			if subject.binding = g.chooseBinding(subject); contrast == nil || contrast.mayReach(subject) {
+				g.bind(subject, g.listed)
+			}
 		}
 	}
 	return g

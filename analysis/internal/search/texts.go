@@ -67,6 +67,9 @@ func (s *search) aroundPattern(d *draft, subject, operand term) drafts {
 			near = append(near, match+junk, junk+match)
 		}
 	}
+	for _, match := range matches[min(len(matches), 2):] {
+		near = append(near, match+text, text+match)
+	}
 	// A text that matches already is spoilt as little as can be, since it may suit other rules too.
 	if sample.IsMatch(pattern, text) {
 		misses = slices.DeleteFunc(sample.Misses(text), func(miss string) bool { return sample.IsMatch(pattern, miss) })

@@ -58,7 +58,7 @@ func (l *loader) sidesOf(ctx context.Context, options DiffOptions) (old, next []
 func (l *loader) ownContents(ctx context.Context, options DiffOptions) (own [2]objectfile.Contents, _ *workspace.Revision, err error) {
 	isSharedIn := func(side string) func(file string) bool {
 		return func(file string) bool {
-			return slices.ContainsFunc(options.Cluster, func(path string) bool { return isBeneath(path, side) && isAtOrBeneath(file, path) })
+			return slices.ContainsFunc(options.Cluster, func(p string) bool { return isBeneath(p, side) && isAtOrBeneath(file, p) })
 		}
 	}
 	if options.Base == "" {

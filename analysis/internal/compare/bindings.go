@@ -51,7 +51,8 @@ func addedBindings(own, other []*source.Document) (added []admission.Object) {
 		elsewhere[nameOf(doc)] = doc
 	}
 	for _, doc := range slices.Concat(own, other) {
-		if kind, takesParams := model.PolicyOf(doc).ParamKind(); takesParams && bound[nameOf(doc)] == nil && boundElsewhere[nameOf(doc)] == nil {
+		kind, takesParams := model.PolicyOf(doc).ParamKind()
+		if takesParams && bound[nameOf(doc)] == nil && boundElsewhere[nameOf(doc)] == nil {
 			paramKinds[kind] = true
 		}
 	}

@@ -176,7 +176,8 @@ func (s *suspect) pairWith(candidates []*unit) {
 	if s.params = s.params[:min(len(s.params), mostParams)]; len(s.params) == 0 {
 		s.params = nil
 	} else if s.isUnedited() {
-		s.cause = diag.Related{Location: s.params[0].NameNode().Head(), Message: "the param " + s.params[0].Name + ", in " + s.cause.Message}
+		param := s.params[0]
+		s.cause = diag.Related{Location: param.NameNode().Head(), Message: "the param " + param.Name + ", in " + s.cause.Message}
 	}
 	for _, e := range s.unit.expressionsFor(policy.Variable, policy.MatchCondition) {
 		if other, found := mostLike(e, twin.expressionsFor(e.Role.Purpose), s.unit.expressionsFor(e.Role.Purpose)); found {

@@ -74,7 +74,11 @@ func (s *side) namedBy(u *unit) (named []*schema.Resource) {
 	for _, match := range u.matches() {
 		for _, rule := range slices.Concat(match.Rules(), match.Exclusions()) {
 			for _, entry := range rule.Get("resources").Strings() {
-				named = append(named, s.catalog.Match(everything, everything, []string{entry})...)
+				groups := everything // An Event is served in two.
+				if strings.HasPrefix(entry, "*") {
+					groups = rule.Groups()
+				}
+				named = append(named, s.catalog.Match(groups, everything, []string{entry})...)
 				for _, group := range rule.Groups() {
 					if len(s.catalog.Resources(group)) == 0 {
 						named = append(named, guesses(group, rule.Versions(), entry)...)

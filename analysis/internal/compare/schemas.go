@@ -143,11 +143,14 @@ func (w schemaWalk) walk(own, other *source.Node, ownType, otherType *schema.Typ
 
 // refusingOf gives the part of a schema that refuses an object because of a keyword. It is nil where only the own side has that.
 func refusingOf(keyword string, node *source.Node) *source.Node {
-	switch keyword {
-	case "default", "nullable": // These act through what is required, and through rules and policies.
+	switch {
+	case keyword == "default" || keyword == "nullable": // These act through what is required, and through rules and policies.
 		return node.Doc.Root
-	case "exclusiveMinimum", "exclusiveMaximum":
-		return node.Get(strings.ToLower(strings.TrimPrefix(keyword, "exclusive")))
+	case node.Get(keyword) == nil:
+	case slices.Contains([]string{"oneOf", "anyOf", "allOf", "not", "format"}, keyword): // The server names no field for these.
+		return node.Doc.Root.Get("spec")
+	case strings.HasPrefix(keyword, "exclusive") || strings.HasPrefix(keyword, "x-kubernetes-"):
+		return node
 	}
 	return node.Get(keyword)
 }

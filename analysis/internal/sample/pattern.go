@@ -6,6 +6,7 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/preadmit/preadmit/analysis/internal/cache"
 )
@@ -129,5 +130,9 @@ func (w *patternWalk) member(class []rune) string {
 	if readable == nil {
 		return string(class[:min(len(class), 1)])
 	}
-	return string(readable[w.choose(min(len(readable), 3))])
+	readable = readable[:min(len(readable), 3)]
+	if last := class[len(class)-1]; unicode.IsLetter(last) && last <= unicode.MaxASCII { // The parser makes a class of (a|b|c).
+		readable = append(readable, last)
+	}
+	return string(readable[w.choose(len(readable))])
 }

@@ -112,7 +112,8 @@ func withoutSecrets(object map[string]any) map[string]any {
 		}
 	}
 	return map[string]any{
-		"apiVersion": object["apiVersion"], "kind": secretKind, "metadata": withName(nil, nameOf(object), namespaceOf(object)), "stringData": data,
+		"apiVersion": object["apiVersion"], "kind": secretKind, "metadata": withName(nil, nameOf(object), namespaceOf(object)),
+		"stringData": data,
 	}
 }
 

@@ -54,6 +54,9 @@ func (g *Generator) seedLike(like *seed, operation, subresource string) *seed {
 		r := like.Resource
 		if found := g.catalog.Subresource(r, subresource); found != nil {
 			r = found
+		} else if like.guessed {
+			r = new(*r)
+			r.Subresource = subresource
 		}
 		if like.subject.related == nil {
 			like.subject.related = map[string]*seed{}
@@ -73,6 +76,10 @@ func (s *search) mended(d *draft, p probe, errs field.ErrorList) drafts {
 	at := append(place{root}, fieldpath.Parse(d.seen(root), err.Field)...)
 	if len(at) < 2 {
 		return these()
+	} else if len(at) == 2 && root == objectRoot && d.root(oldRoot) != nil && err.Type == field.ErrorTypeForbidden {
+		// The update changes what it may not, so the old object must have that already.
+		written, _ := lookup(d.roots[objectRoot].written, at[1:])
+		return s.allowed(d, d.set(place{oldRoot, at[1]}, written))
 	}
 	return where(chain(s.mendings(d, at, err), s.bySiblings(d, at)), func(next *draft) bool {
 		trace := s.run(p.of(next))

@@ -16,7 +16,6 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/search"
-	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
 )
 
@@ -156,58 +155,4 @@ func (p *Pair) newComparison(r *schema.Resource) *comparison {
 		c.comparePolicies()
 	}
 	return c
-}
-
-func (c *comparison) result() *Kind {
-	kind := &Kind{GVK: c.kind, Differences: c.evident}
-	// An edit has a suspect on each side. One request for each change is enough, and so is one remark.
-	type edit struct {
-		*source.Node
-		Change
-	}
-	told := map[edit]bool{}
-	tell := func(s *suspect, change Change) (isNew bool) {
-		isNew = !told[edit{s.edit, change}] && (change != "" || s.twin == nil || !told[edit{s.twin, ""}])
-		for _, node := range []*source.Node{s.edit, s.twin} {
-			told[edit{node, change}], told[edit{node, ""}] = true, true
-		}
-		return isNew
-	}
-	suspects := slices.Concat(c.directions[0].suspects, c.directions[1].suspects)
-	for _, s := range suspects {
-		if s.found != nil && !s.isUneditedMutation() && tell(s, s.found.Change) {
-			kind.Differences = append(kind.Differences, s.found)
-		}
-	}
-	// A mutation that is as before is blamed only for a change that nothing else explains.
-	for _, s := range slices.DeleteFunc(slices.Clone(suspects), func(s *suspect) bool { return !s.isUneditedMutation() }) {
-		if slices.ContainsFunc(kind.Differences, func(d *Difference) bool {
-			return (d.Policy == s.doc.Name || d.Policy == s.twinPolicy) && (s.found == nil || s.found.Change == d.Change)
-		}) {
-			tell(s, "")
-		} else if s.found != nil && tell(s, s.found.Change) {
-			kind.Differences = append(kind.Differences, s.found)
-		}
-	}
-	// Keywords on one field are often edited together, as when a pattern takes the place of an enum.
-	isShownOnField := func(s *suspect) bool {
-		return s.at != nil && slices.ContainsFunc(suspects, func(other *suspect) bool {
-			return other.found != nil && other.at != nil && schema.PathTo(other.at) == schema.PathTo(s.at)
-		})
-	}
-	for _, s := range suspects {
-		if !s.isBystander && tell(s, "") && !isShownOnField(s) {
-			kind.Unconfirmed = append(kind.Unconfirmed, s.cause)
-		}
-	}
-	slices.SortStableFunc(kind.Differences, func(a, b *Difference) int {
-		return slices.Index(changes, a.Change) - slices.Index(changes, b.Change)
-	})
-	if kind.Effect = NoDifferenceFound; !c.unproved && len(suspects) == 0 {
-		kind.Effect = Same
-	}
-	for _, d := range kind.Differences {
-		kind.Effect = kind.Effect.With(d.Change)
-	}
-	return kind
 }

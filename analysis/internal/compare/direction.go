@@ -7,7 +7,6 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
-	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/explain"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
@@ -22,34 +21,6 @@ type direction struct {
 	own, other *side
 	sorts      []search.Sort // as the own side serves them
 	suspects   []*suspect
-}
-
-// A suspect is a part of the other side that may answer otherwise than the own side does.
-type suspect struct {
-	doc   *source.Document
-	unit  *unit // nil for a CRD
-	sorts []search.Sort
-	cause diag.Related
-	// edit is where it stands, and twin what stands for it on the own side, or nil.
-	edit, twin *source.Node
-	twinPolicy string
-	// isBystander is set for a rule that can differ only through another suspect.
-	isBystander bool
-
-	// rule is nil for a CRD's keyword, and for what comes before a policy's rules.
-	rule           *policy.Expression
-	slips          []slip
-	failsOtherwise bool
-	// params are those of its binding that the twin's lacks, or has otherwise.
-	params []*source.Document
-
-	// values are those that may show a keyword, at the place that a node of the own side's schema describes.
-	values []any
-	at     *source.Node
-	// refusing is the part of the other side's schema that may refuse them, or nil.
-	refusing *source.Node
-
-	found *Difference
 }
 
 func (d *direction) search(ctx context.Context) {
@@ -68,7 +39,7 @@ func (d *direction) search(ctx context.Context) {
 				generators[key] = search.NewContrast(d.own.Cluster, d.namespace, contrast)
 			}
 			if example := d.find(ctx, generators[key], s); example != nil {
-				s.found = d.difference(s, example, d.onOther(ctx, example))
+				s.found = d.difference(ctx, s, example)
 			}
 		}
 	}
@@ -188,22 +159,6 @@ func (d *direction) aimsAt(ctx context.Context, s *suspect, shows func(*search.E
 	return aims
 }
 
-func (s *suspect) isUnedited() bool { return s.twin != nil && s.twin.Text == s.edit.Text }
-
-// isUneditedMutation reports whether it is a mutation whose own text is as before.
-func (s *suspect) isUneditedMutation() bool {
-	return s.rule != nil && s.rule.IsMutation() && s.isUnedited()
-}
-
-// isRewritten reports whether a rule differs from its twin in many places, or as a whole.
-func (s *suspect) isRewritten() bool {
-	if len(s.slips) == 0 || len(s.slips) > 2 {
-		return true
-	}
-	first := s.slips[0].Mutant
-	return first.Node.Parent == nil && first.Node.Name != first.Replacement.Name
-}
-
 func waysOf(expressions []policy.Expression) (aims []search.Aim) {
 	for _, e := range expressions {
 		for _, way := range coverage.Ways(e) {
@@ -229,7 +184,12 @@ func failuresOf(expressions []policy.Expression) (aims []search.Aim) {
 	return aims
 }
 
-func (d *direction) difference(s *suspect, example *search.Example, other *admission.Trace) *Difference {
+// difference gives nil if the context has ended.
+func (d *direction) difference(ctx context.Context, s *suspect, example *search.Example) *Difference {
+	other := d.onOther(ctx, example)
+	if other == nil {
+		return nil
+	}
 	found := &Difference{
 		Cause: s.cause, Policy: s.doc.Name, Example: example, Bindings: d.bindingsFor(example.Sent()),
 		Old: verdictOf(example.Trace, s.twin, s.twinPolicy), New: verdictOf(other, s.edit, s.doc.Name),

@@ -7,17 +7,12 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/explain"
 	"github.com/preadmit/preadmit/analysis/internal/meaning"
-	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/search"
-	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
 // mostBystanders bounds the unedited policies that are read, in case they cover an edited rule or an edit upstream trips them.
 const mostBystanders = 64
-
-// mostParams bounds the edited params of one binding that are aimed at.
-const mostParams = 8
 
 // comparePolicies lists the suspects among the policies. It comes after compareDefinitions.
 func (c *comparison) comparePolicies() {
@@ -145,43 +140,4 @@ func (s *side) counterpartsOf(u *unit, sort search.Sort) (namesakes []*unit) {
 		}
 	}
 	return append(namesakes, edited...)
-}
-
-// pairWith finds the rule that a suspect's is most like, and the places where the two policies differ.
-func (s *suspect) pairWith(candidates []*unit) {
-	var twin *unit
-	if len(candidates) > 0 {
-		twin, s.twin = candidates[0], candidates[0].Doc.NameNode()
-	}
-	if s.rule != nil {
-		var rules []policy.Expression
-		owners := map[*source.Node]*unit{}
-		for _, u := range slices.Backward(candidates) {
-			for _, e := range u.expressionsFor(s.rule.Role.Purpose) {
-				owners[e.Node] = u
-			}
-			rules = append(u.expressionsFor(s.rule.Role.Purpose), rules...)
-		}
-		if s.twin = nil; s.pairRule(rules, s.unit.expressionsFor(s.rule.Role.Purpose)) {
-			twin = owners[s.twin]
-		}
-	}
-	if twin == nil {
-		return
-	}
-	s.twinPolicy, s.failsOtherwise = twin.Doc.Name, twin.IgnoresFailure() != s.unit.IgnoresFailure()
-	s.params = slices.DeleteFunc(slices.Clone(s.unit.picked), func(param *source.Document) bool {
-		return slices.ContainsFunc(twin.picked, func(other *source.Document) bool { return objectdiff.Equal(param.Value(), other.Value()) })
-	})
-	if s.params = s.params[:min(len(s.params), mostParams)]; len(s.params) == 0 {
-		s.params = nil
-	} else if s.isUnedited() {
-		param := s.params[0]
-		s.cause = diag.Related{Location: param.NameNode().Head(), Message: "the param " + param.Name + ", in " + s.cause.Message}
-	}
-	for _, e := range s.unit.expressionsFor(policy.Variable, policy.MatchCondition) {
-		if other, found := mostLike(e, twin.expressionsFor(e.Role.Purpose), s.unit.expressionsFor(e.Role.Purpose)); found {
-			s.slips = append(s.slips, slipsBetween(e, other)...)
-		}
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,25 +19,28 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// export times `eval` on what `kubectl get -A` gives for a large cluster. Each run takes minutes, and so is made once.
+// export times `eval` and `diff` on what `kubectl get -A` gives for a large cluster. Each run takes minutes, and so is made once.
 func (b *bench) export() {
 	dir := filepath.Join(b.scratch, "export")
 	policies, asYAML, asJSON := filepath.Join(dir, "policies.yaml"), filepath.Join(dir, "all.yaml"), filepath.Join(dir, "all.json")
 	write(policies, exportPolicies)
+	none := filepath.Join(dir, "none")
+	check(os.Mkdir(none, 0o755))
 	writeExport(asYAML, b.objects, yamlList)
 	writeExport(asJSON, b.objects, jsonList)
 	for _, run := range []struct {
 		name, file string
 		args       []string
 	}{
-		{"a YAML file, as text", asYAML, []string{asYAML}},
-		{"YAML on standard input, as JSON", asYAML, []string{"-", "--format", "json"}},
-		{"JSON on standard input, as a summary", asJSON, []string{"-", "--show", "summary"}},
+		{"a YAML file, as text", asYAML, []string{"eval", "-p", policies, asYAML}},
+		{"YAML on standard input, as JSON", asYAML, []string{"eval", "-p", policies, "-", "--format", "json"}},
+		{"JSON on standard input, as a summary", asJSON, []string{"eval", "-p", policies, "-", "--show", "summary"}},
+		{"a JSON file, with every policy new", asJSON, []string{"diff", none, policies, "--against", asJSON}},
 	} {
 		input := must(os.Open(run.file))
-		command := exec.Command(b.preadmit, append([]string{"eval", "-p", policies}, run.args...)...)
+		command := exec.Command(b.preadmit, run.args...)
 		command.Stdout, command.Stderr = io.Discard, os.Stderr
-		if run.args[0] == "-" {
+		if slices.Contains(run.args, "-") {
 			command.Stdin = bufio.NewReader(input) // which makes it a pipe
 		}
 		start := time.Now()
@@ -44,7 +48,7 @@ func (b *bench) export() {
 			log.Fatalf("%v should refuse some objects: %v", command.Args, err)
 		}
 		wall, state := time.Since(start), command.ProcessState
-		row(fmt.Sprintf("`eval`, %d objects (%d MB): %s", b.objects, must(input.Stat()).Size()/1e6, run.name),
+		row(fmt.Sprintf("`%s`, %d objects (%d MB): %s", run.args[0], b.objects, must(input.Stat()).Size()/1e6, run.name),
 			fmt.Sprintf("%.0f s, %d MB", wall.Seconds(), peakMegabytes(state)),
 			fmt.Sprintf("%.1f cores busy", (state.UserTime()+state.SystemTime()).Seconds()/wall.Seconds()), "")
 		check(input.Close())

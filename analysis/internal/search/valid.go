@@ -135,7 +135,7 @@ func (s *search) bySiblings(d *draft, at place) drafts {
 	}), s.allowed(d, d.set(holder, absent{})))
 }
 
-// agreeing mends the parts of a workload or a CRD that must agree with each other.
+// agreeing mends the parts of a built-in object that must agree with each other.
 func (s *search) agreeing(d *draft, at place, err *field.Error) drafts {
 	copied := func(from, to place) drafts {
 		found, _ := d.get(from)
@@ -163,6 +163,8 @@ func (s *search) agreeing(d *draft, at place, err *field.Error) drafts {
 		return s.allowed(d, d.set(at, fmt.Sprint(plural, ".", group)))
 	case strings.Contains(err.Field, apiextensionsv1.KubeAPIApprovedAnnotation):
 		return s.allowed(d, d.set(place{at[0], "metadata", "annotations", apiextensionsv1.KubeAPIApprovedAnnotation}, "unapproved"))
+	case err.Type == field.ErrorTypeRequired && err.Field == "spec.ports": // A headless Service needs none.
+		return s.allowed(d, d.set(spec.Child("clusterIP"), "None"))
 	case at[len(at)-1] == "requests" || at[len(at)-1] == "limits":
 		return chain(copied(holder.Child("requests"), holder.Child("limits")), copied(holder.Child("limits"), holder.Child("requests")))
 	case err.Type == field.ErrorTypeNotFound && slices.Contains(at, any("volumeMounts")):

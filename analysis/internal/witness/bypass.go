@@ -138,7 +138,11 @@ func immutableBypass(f finding) *search.Example {
 	}
 	for self := refused.Self(); len(self) > 0; self = self[:len(self)-1] {
 		request := refused.Request
-		request.Object = objectdiff.Without(request.OldObject, self.Pointer())
+		var err error
+		removal := []any{map[string]any{"op": "remove", "path": self.Pointer().String()}}
+		if request.Object, err = objectdiff.JSONPatch(request.OldObject, removal); err != nil {
+			continue
+		}
 		example := admitted(refused.Instead(f.ctx, request, fmt.Sprintf("that removes %s", self)))
 		if example == nil {
 			continue

@@ -15,6 +15,8 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/compare"
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
 	"github.com/preadmit/preadmit/analysis/internal/mutant"
+	"github.com/preadmit/preadmit/analysis/internal/sample"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
@@ -118,46 +120,143 @@ func (e editor) thing() map[string]any {
 	return source.NewFile("", text).Documents()[0].Value()
 }
 
+// compared gives two clusters, and the kinds that are called the same in them.
+func compared(t *testing.T, texts [2]string) (clusters [2]*admission.Cluster, same []string) {
+	var sides [2][]admission.Object
+	for i, text := range texts {
+		for _, doc := range source.NewFile("p.yaml", expanded(t, text)).Documents() {
+			sides[i] = append(sides[i], admission.Object{Value: doc.Value(), Origin: doc.Root, UnderTest: true})
+		}
+		var err error
+		if clusters[i], err = admission.NewCluster(sides[i], ""); err != nil {
+			t.Fatalf("%v\n%s", err, text)
+		}
+	}
+	pair, err := compare.NewPair(sides[0], sides[1], "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	kinds, err := pair.Kinds(t.Context(), func(work func()) error { work(); return nil })
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, kind := range kinds {
+		if kind.Effect == EffectSame {
+			same = append(same, kind.GVK.String())
+		}
+	}
+	return clusters, same
+}
+
+func wantSameAnswer(t *testing.T, clusters [2]*admission.Cluster, texts [2]string, request admission.Request) {
+	t.Helper()
+	old, oldErr := clusters[0].Admit(t.Context(), request)
+	next, nextErr := clusters[1].Admit(t.Context(), request)
+	if oldErr != nil || nextErr != nil || compare.ChangeOf(old, next) != "" {
+		t.Fatalf("%+v gets %+v, %v and %+v, %v from\n%s\n%s", request, old, oldErr, next, nextErr, texts[0], texts[1])
+	}
+}
+
 func TestNoRandomRequestContradictsASame(t *testing.T) {
 	e, claims, rounds := editor{rand.New(rand.NewPCG(1, 2))}, 0, testenv.Rounds(40, 400)
 	for range rounds {
 		texts := e.policies()
-		var sides [2][]admission.Object
-		var clusters [2]*admission.Cluster
-		for i, text := range texts {
-			for _, doc := range source.NewFile("p.yaml", expanded(t, text)).Documents() {
-				sides[i] = append(sides[i], admission.Object{Value: doc.Value(), Origin: doc.Root, UnderTest: true})
-			}
-			var err error
-			if clusters[i], err = admission.NewCluster(sides[i], ""); err != nil {
-				t.Fatalf("%v\n%s", err, text)
-			}
-		}
-		pair, err := compare.NewPair(sides[0], sides[1], "")
-		if err != nil {
-			t.Fatal(err)
-		}
-		kinds, err := pair.Kinds(t.Context(), func(work func()) error { work(); return nil })
-		if err != nil || len(kinds) != 1 {
-			t.Fatal(err, kinds)
-		} else if kinds[0].Effect != EffectSame {
-			continue
-		}
-		claims++
-		for range 100 {
+		clusters, same := compared(t, texts)
+		claims += len(same)
+		for range 100 * len(same) {
 			request := admission.Request{Object: e.thing()}
 			if e.IntN(2) == 0 {
 				request.OldObject = e.thing()
 			}
-			old, oldErr := clusters[0].Admit(t.Context(), request)
-			next, nextErr := clusters[1].Admit(t.Context(), request)
-			if oldErr != nil || nextErr != nil || compare.ChangeOf(old, next) != "" {
-				t.Fatalf("%v (was %v) gets %+v, %v and %+v, %v from\n%s\n%s",
-					request.Object, request.OldObject, old, oldErr, next, nextErr, texts[0], texts[1])
-			}
+			wantSameAnswer(t, clusters, texts, request)
 		}
 	}
 	if t.Logf("%d of %d pairs are the same", claims, rounds); claims < rounds/10 {
+		t.Error("too few claims were tried")
+	}
+}
+
+// matching gives two policies that differ in what they match, and in where they find their params.
+func (e editor) matching() (sides [2]string) {
+	rule := func() (sides [2]string) {
+		parts := [][2]string{
+			e.either(`""`, "autoscaling", `"", apps, autoscaling`, `"*"`), e.either("v1", "v2", `"*"`), e.either("CREATE", "UPDATE", `"*"`),
+			e.either(`"*"`, "pods, horizontalpodautoscalers", "pods/status, namespaces", `"deployments/*"`, `"*/status"`),
+			e.either(`"*"`, `"*"`, "Cluster", "Namespaced"), e.either("", "", "a", "a, b"),
+		}
+		for i := range sides {
+			sides[i] = fmt.Sprintf(
+				"{apiGroups: [%s], apiVersions: [%s], operations: [%s], resources: [%s], scope: %s, resourceNames: [%s]}",
+				parts[0][i], parts[1][i], parts[2][i], parts[3][i], parts[4][i], parts[5][i])
+		}
+		return sides
+	}
+	match := func(rules string) (sides [2]string) {
+		first, second, policy := rule(), rule(), e.either("Equivalent", "Exact")
+		shape := e.either(rules, rules+"excludeResourceRules: [B], ", "resourceRules: [A, B], ")
+		selector := e.either("", "", "namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: a}}",
+			"objectSelector: {matchLabels: {a: b}}")
+		for i := range sides {
+			rules := strings.NewReplacer("[A", "["+first[i], "B]", second[i]+"]").Replace(shape[i])
+			sides[i] = fmt.Sprintf("{matchPolicy: %s, %s%s}", policy[i], rules, selector[i])
+		}
+		return sides
+	}
+	own, bound, failure := match("resourceRules: [A], "), match(""), e.either("Fail", "Ignore")
+	reference := e.either("name: p", "name: p, namespace: a", "name: q, namespace: a")
+	missing, word := e.either("Deny", "Allow"), e.either("a", "b")
+	for i := range sides {
+		sides[i] = fmt.Sprintf(`apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: p}
+spec:
+  failurePolicy: %s
+  paramKind: {apiVersion: v1, kind: ConfigMap}
+  matchConstraints: %s
+  validations: [{expression: "request.name != params.data.word || request.kind.version == 'v2'"}]
+binding b p
+  validationActions: [Deny]
+  matchResources: %s
+  paramRef: {%s, parameterNotFoundAction: %s}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: p, namespace: a}, data: {word: %s}}
+`, failure[i], own[i], bound[i], reference[i], missing[i], word[i])
+	}
+	return sides
+}
+
+func TestNoRandomRequestIsMatchedOtherwiseUnderASame(t *testing.T) {
+	e, claims, rounds := editor{rand.New(rand.NewPCG(5, 6))}, 0, testenv.Rounds(15, 150)
+	kinds := []schema.GVK{
+		{Version: "v1", Kind: "Pod"}, {Version: "v1", Kind: "Namespace"}, {Group: "apps", Version: "v1", Kind: "Deployment"},
+		{Group: "autoscaling", Version: "v1", Kind: "HorizontalPodAutoscaler"},
+		{Group: "autoscaling", Version: "v2", Kind: "HorizontalPodAutoscaler"},
+	}
+	for range rounds {
+		texts := e.matching()
+		clusters, same := compared(t, texts)
+		for _, kind := range kinds {
+			if !slices.Contains(same, kind.String()) || texts[0] == texts[1] {
+				continue
+			}
+			claims++
+			for range 60 {
+				object := sample.Object(nil, kind)
+				object["metadata"] = map[string]any{"name": e.pick("a", "b", "c"), "labels": map[string]any{"a": e.pick("b", "c")}}
+				request := admission.Request{Object: object, Namespace: e.pick("a", "b")}
+				switch e.IntN(4) {
+				case 0:
+					request.OldObject = object
+				case 1:
+					request.OldObject, request.Subresource = object, "status"
+				case 2:
+					request.OldObject, request.Object = object, nil
+				}
+				wantSameAnswer(t, clusters, texts, request)
+			}
+		}
+	}
+	if t.Logf("%d kinds are the same in %d pairs", claims, rounds); claims < rounds/10 {
 		t.Error("too few claims were tried")
 	}
 }

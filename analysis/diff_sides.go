@@ -54,16 +54,18 @@ func (l *loader) sidesOf(ctx context.Context, options DiffOptions) (old, next []
 	return sides[0], sides[1], nil
 }
 
-// ownContents reads the old side and the new one, less what -p names within them. The revision is nil unless the old side is git's.
+// ownContents reads the old side and the new one, less what -p names or the settings exclude within them.
+// The revision is nil unless the old side is git's.
 func (l *loader) ownContents(ctx context.Context, options DiffOptions) (own [2]objectfile.Contents, _ *workspace.Revision, err error) {
-	isSharedIn := func(side string) func(file string) bool {
+	isLeftOutOf := func(side string) func(file string) bool {
 		return func(file string) bool {
-			return slices.ContainsFunc(options.Cluster, func(p string) bool { return isBeneath(p, side) && isAtOrBeneath(file, p) })
+			return !l.workspace.Excluded(side) && l.workspace.Excluded(file) ||
+				slices.ContainsFunc(options.Cluster, func(p string) bool { return isBeneath(p, side) && isAtOrBeneath(file, p) })
 		}
 	}
 	if options.Base == "" {
-		if own[0], err = l.contentsOf(l.workspace.ManifestsAt(options.Old), options.Old, isSharedIn(options.Old)); err == nil {
-			own[1], err = l.contentsOf(l.workspace.ManifestsAt(options.New), options.New, isSharedIn(options.New))
+		if own[0], err = l.contentsOf(l.workspace.ManifestsAt(options.Old), options.Old, isLeftOutOf(options.Old)); err == nil {
+			own[1], err = l.contentsOf(l.workspace.ManifestsAt(options.New), options.New, isLeftOutOf(options.New))
 		}
 		return own, nil, err
 	}
@@ -73,11 +75,11 @@ func (l *loader) ownContents(ctx context.Context, options DiffOptions) (own [2]o
 	}
 	reader := l.reader()
 	reader.IsPatch = func(file string) bool { return l.workspace.IsPatch(revision.Now(file)) }
-	files := slices.DeleteFunc(revision.Files, func(file *File) bool { return isSharedIn(options.New)(revision.Now(file.Path)) })
+	files := slices.DeleteFunc(revision.Files, func(file *File) bool { return isLeftOutOf(options.New)(revision.Now(file.Path)) })
 	if own[0] = reader.Found(files...); len(files) == 1 && revision.Now(files[0].Path) == options.New {
 		own[0] = reader.Named(files[0])
 	}
-	own[1], err = l.contentsOf(l.workspace.TrackedAt(options.New), options.New, isSharedIn(options.New))
+	own[1], err = l.contentsOf(l.workspace.TrackedAt(options.New), options.New, isLeftOutOf(options.New))
 	return own, revision, err
 }
 

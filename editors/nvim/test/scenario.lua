@@ -257,6 +257,20 @@ step('a lens adds the cases that a new rule needs', function()
   vim.cmd.write()
 end)
 
+step('a lens says how a saved policy differs from HEAD, and shows the request', function()
+  for _, command in ipairs({ 'init', 'add .', '-c user.name=test -c user.email=test@example.com commit --no-gpg-sign -m test' }) do
+    equal(vim.system(vim.split('git ' .. command, ' '), { cwd = folder }):wait().code, 0)
+  end
+  open('replicas.yaml')
+  local client = vim.lsp.get_clients({ bufnr = 0 })[1]
+  client.settings = vim.tbl_deep_extend('force', client.settings, { preadmit = { allowPrograms = true } })
+  client:notify('workspace/didChangeConfiguration', { settings = client.settings })
+  replace('object.spec.replicas <= 5', 'object.spec.replicas <= 3')
+  vim.cmd.write()
+  click('name: safe-deployments', 'stricter than HEAD')
+  see(lines, 'replicas: 4')
+end)
+
 step(':checkhealth and :help work', function()
   vim.cmd('silent checkhealth preadmit')
   see(lines, 'the server is running in ' .. folder)

@@ -160,7 +160,8 @@ func meansTheSame(a, b *source.Node) bool {
 	value := func(node *source.Node) any {
 		switch {
 		case node == nil || node.Name == "default":
-		case node.Value() == false, node.Name == "x-kubernetes-list-type" && node.Str() == "atomic":
+		case node.Value() == false, node.Name == "x-kubernetes-list-type" && node.Str() == "atomic",
+			node.Name == "x-kubernetes-map-type" && node.Str() == "granular":
 			return nil
 		case node.Name == "enum":
 			var choices []string

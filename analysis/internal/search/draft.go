@@ -11,6 +11,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/sample"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
 // A place is a path whose first step names a root of a draft.
@@ -246,6 +247,8 @@ func edit(written, seen any, typ *schema.Type, steps []any, value any) (any, boo
 		maps.Copy(edited, fields)
 		if edited[key] = part; removes && len(steps) == 1 {
 			delete(edited, key)
+		} else if fields[key] == nil {
+			maps.DeleteFunc(edited, func(other string, _ any) bool { return other != key && excludes(typ, key, other) })
 		}
 		return edited, ok && (typ == nil || typ.Kind != schema.Object || typ.Open || typ.Property(key) != nil)
 	}
@@ -263,6 +266,19 @@ func edit(written, seen any, typ *schema.Type, steps []any, value any) (any, boo
 		items = slices.Delete(items, index, index+1)
 	}
 	return items, ok && sample.Fits(typ, items)
+}
+
+// excludes reports whether an object may have only one of two fields, by maxProperties or by the branches of oneOf.
+func excludes(typ *schema.Type, key, other string) bool {
+	if typ == nil || typ.Kind != schema.Object || typ.Property(other).Required() {
+		return false
+	}
+	branchOf := func(name string) int {
+		return slices.IndexFunc(typ.Node.Get("oneOf").Items(), func(branch *source.Node) bool {
+			return slices.Equal(branch.Get("required").Strings(), []string{name})
+		})
+	}
+	return typ.MaxSize == 1 || branchOf(key) >= 0 && branchOf(other) >= 0
 }
 
 // startingValue is a map or a list into which to write. A built-in map gets its defaults again, so they need not be spelt.

@@ -142,7 +142,7 @@ func compared(t *testing.T, texts [2]string) (clusters [2]*admission.Cluster, sa
 	}
 	for _, kind := range kinds {
 		if kind.Effect == EffectSame {
-			same = append(same, kind.GVK.String())
+			same = append(same, kind.String())
 		}
 	}
 	return clusters, same

@@ -46,6 +46,9 @@ func (s *Snapshot) DiffFromHead(ctx context.Context, path string) (diff *Diff, e
 	for i, object := range copies {
 		doc := object.Origin.Doc
 		copies[i].Origin = source.NewFile(doc.File.Path, doc.File.Text).DocumentAt(doc.Span.Start).Root.At(object.Origin.Steps()...)
+		if doc.MadeOf != nil {
+			copies[i].Value = doc.MadeOf.Value()
+		}
 	}
 	// What binds a policy that HEAD lacks was not there either.
 	copies = slices.DeleteFunc(copies, func(object admission.Object) bool {

@@ -145,7 +145,7 @@ func (l *loader) thatMatter(ctx context.Context, found objectfile.Contents, matt
 		}
 		kind := doc.GroupKind()
 		if doc.Templated() { // A chart's roles and ConfigMaps are seldom what a policy reads.
-			return !kind.IsPolicyOrBinding() && !kind.IsCRD()
+			return !kind.IsPolicyOrBinding() && !kind.Defines()
 		}
 		return doc.Kind != "" && doc.APIVersion != "" && !matters(kind)
 	})

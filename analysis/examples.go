@@ -44,7 +44,7 @@ func (s *Snapshot) addExamples(ctx context.Context, scope *lintScope, findings [
 		}
 		examined := func(doc *source.Document) bool {
 			kind := doc.GroupKind()
-			return doc.File.Path == paths[i] || scope.files[doc.File.Path] && (kind.IsCRD() || kind.IsBinding())
+			return doc.File.Path == paths[i] || scope.files[doc.File.Path] && (kind.Defines() || kind.IsBinding())
 		}
 		for j := range findings {
 			if findings[j].Location.File.Path != paths[i] {

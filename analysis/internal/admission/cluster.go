@@ -89,6 +89,8 @@ func (c *Cluster) with(objects []Object) (*Cluster, []twins, error) {
 	for _, object := range objects {
 		if kinds.OfObject(object.Value).IsCRD() {
 			definitions = append(definitions, object)
+		} else if generated := generatedOf(object); generated != nil {
+			definitions = append(definitions, generated...)
 		} else {
 			others = append(others, object)
 		}

@@ -71,6 +71,8 @@ type pass struct {
 	// traps are where YAML has changed an expression, or a slip has lost a section.
 	traps    []trap
 	reported map[reportKey]bool
+	// isGenerated is set for a document that a controller sends, and no strict client.
+	isGenerated bool
 	// mentions are by the path of a schema. They are nil until a check asks.
 	mentions map[string][]*policy.Node
 }
@@ -79,18 +81,23 @@ type pass struct {
 // that is not YAML it reports only expressions that need quotes, where they are the cause. If ctx
 // ends first, the result is incomplete.
 func Document(ctx context.Context, doc *source.Document, world *lookup.World, options Options) *Result {
-	p := newPass(ctx, doc, world, options)
+	return newPass(ctx, doc, world, options).run()
+}
+
+func (p *pass) run() *Result {
 	switch {
 	case p.host == nil:
-		if d := header.Slip(hosts.All, doc); d != nil {
+		if d := header.Slip(hosts.All, p.Doc); d != nil {
 			p.report(*d)
 		}
-	case doc.Err != nil:
+	case p.Doc.Err != nil:
 		yamlTraps(p)
+	case p.Kind.Generates != nil:
+		checkGenerated(p)
 	default:
 		p.compile()
 		for _, check := range checks {
-			if ctx.Err() == nil {
+			if p.Context.Err() == nil {
 				check(p)
 			}
 		}

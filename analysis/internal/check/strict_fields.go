@@ -198,7 +198,7 @@ func (s *strictReader) unknownField(field *source.Node, t *schema.Type) {
 		owner = "a schema"
 	}
 	d := diag.New(diag.InvalidDocument, field.Key.Location(), "%s has no field `%s`", owner, field.Name)
-	if s.lenient {
+	if s.lenient || s.isGenerated && t.Name == "JSONSchemaProps" {
 		d.Message, d.Severity = d.Message+", and here the server drops it without a word", diag.Warning
 	}
 	home := misplaced(field, t)
@@ -219,6 +219,14 @@ func (s *strictReader) unknownField(field *source.Node, t *schema.Type) {
 		d.Message += "; it can have " + listing(free, "and")
 	}
 	s.report(d)
+}
+
+// BelongsAt says where a field of an object of some type belongs if it is indented one level off, or gives "".
+func BelongsAt(field *source.Node, t *schema.Type) string {
+	if home := misplaced(field, t); home != nil {
+		return home.where
+	}
+	return ""
 }
 
 type home struct {

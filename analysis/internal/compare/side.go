@@ -53,7 +53,7 @@ type unit struct {
 
 // Matters reports whether objects of a kind have a say in an answer, other than as params.
 func Matters(kind kinds.Kind) bool {
-	return kind.IsPolicyOrBinding() || kind.IsCRD() || kind == namespaceKind || kind.Group == rbacv1.GroupName
+	return kind.IsPolicyOrBinding() || kind.Defines() || kind == namespaceKind || kind.Group == rbacv1.GroupName
 }
 
 var namespaceKind = kinds.Of("v1", "Namespace")

@@ -67,7 +67,8 @@ func (p Policy) Score() (met, total int) {
 type place struct{ file, document, path, text string }
 
 func placeOf(node *source.Node) place {
-	return place{node.Doc.File.Path, node.Doc.Kind + "/" + node.Doc.Name, node.Path(), node.Str()}
+	doc := node.Doc.Written()
+	return place{doc.File.Path, doc.Kind + "/" + doc.Name, node.Path(), node.Str()}
 }
 
 // Report sums the hits of many requests, for every policy and CRD that they had under test.
@@ -103,8 +104,9 @@ func Report(all []Hits) []Policy {
 }
 
 func (h *Hits) reportPolicy(subject *source.Node, sums map[place]*siteHits) Policy {
-	name := subject.Nearest("metadata", "name")
-	p := Policy{Kind: subject.Get("kind").Str(), Name: name.Str(), Location: name.Head()}
+	written := subject.Doc.Written().Root
+	name := written.Nearest("metadata", "name")
+	p := Policy{Kind: written.Get("kind").Str(), Name: name.Str(), Location: name.Head()}
 	expressions := Expressions(subject.Doc)
 	slices.SortStableFunc(expressions, func(a, b policy.Expression) int { return a.Node.Span.Start - b.Node.Span.Start })
 	copies := crd.Copies(expressions)

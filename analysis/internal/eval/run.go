@@ -36,11 +36,16 @@ func (s *Step) Why(ctx context.Context) ([]diag.Related, error) {
 	if outcome := s.Result.Outcome; s.Invalid != nil || outcome == admission.Allow || outcome == admission.Skip {
 		return nil, nil
 	}
-	trace, err := s.cluster.Trace(ctx, s.Request)
+	trace, err := s.Trace(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return explain.Why(trace), nil
+}
+
+// Trace answers an admitted step again, and tells how.
+func (s *Step) Trace(ctx context.Context) (*admission.Trace, error) {
+	return s.cluster.Trace(ctx, s.Request)
 }
 
 // Name returns the name of the step's object, or the prefix from which the server makes one.
@@ -60,33 +65,42 @@ func ServiceAccount(namespace, name string) admission.User {
 	return admission.User{Username: serviceaccount.MakeUsername(namespace, name)}
 }
 
-// IsGroundwork reports whether other objects depend on an object to exist: it is a Namespace or a CRD.
+// IsGroundwork reports whether other objects depend on an object to exist: it is a Namespace, a CRD or an XRD.
 func IsGroundwork(object map[string]any) bool { return IsGroundworkKind(kinds.OfObject(object)) }
 
 // IsGroundworkKind is IsGroundwork for a kind.
 func IsGroundworkKind(kind kinds.Kind) bool {
-	return kind == kinds.Of("v1", "Namespace") || kind.IsCRD()
+	return kind == kinds.Of("v1", "Namespace") || kind.Defines()
 }
 
 // Admit answers a step and records it. A Namespace or a CRD that is admitted exists from then on, as it was mutated.
 func (r *Run) Admit(ctx context.Context, step *Step) error {
+	if err := r.Answer(ctx, step); err != nil || !step.Result.Allowed || !IsGroundwork(step.Object) {
+		return err
+	}
+	return step.noteInvalid(r.keep(step))
+}
+
+// Answer is Admit for a step that leaves the cluster as it is.
+func (r *Run) Answer(ctx context.Context, step *Step) (err error) {
 	r.Steps, step.cluster = append(r.Steps, step), r.Cluster
-	err := r.answer(ctx, step)
+	if step.Target, err = r.Cluster.Target(step.Request); err == nil {
+		step.Result, err = r.Cluster.Admit(ctx, step.Request)
+	}
+	return step.noteInvalid(err)
+}
+
+// noteInvalid makes an error that is the object's fault its answer.
+func (s *Step) noteInvalid(err error) error {
 	if invalid, ok := errors.AsType[*admission.InvalidError](err); ok {
-		step.Invalid = invalid
-		step.Result = &admission.Result{Answer: admission.Answer{Outcome: admission.Error, Message: invalid.Message}}
+		s.Invalid = invalid
+		s.Result = &admission.Result{Answer: admission.Answer{Outcome: admission.Error, Message: invalid.Message}}
 		return nil
 	}
 	return err
 }
 
-func (r *Run) answer(ctx context.Context, step *Step) (err error) {
-	if step.Target, err = r.Cluster.Target(step.Request); err != nil {
-		return err
-	}
-	if step.Result, err = r.Cluster.Admit(ctx, step.Request); err != nil || !step.Result.Allowed || !IsGroundwork(step.Object) {
-		return err
-	}
+func (r *Run) keep(step *Step) error {
 	admitted := admission.Object{Value: Mutated(step), Origin: step.Origin}
 	if r.Cluster.Has(admitted) { // it was assumed, and a copy of the cluster for each of thousands would take long
 		return nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/preadmit/preadmit/analysis/internal/crd"
+	"github.com/preadmit/preadmit/analysis/internal/crossplane"
 	"github.com/preadmit/preadmit/analysis/internal/dra"
 	"github.com/preadmit/preadmit/analysis/internal/fleet"
 	"github.com/preadmit/preadmit/analysis/internal/kaptest"
@@ -21,6 +22,7 @@ var All = policy.Hosts{
 	ocm.Host,
 	fleet.Host,
 	dra.Host,
+	crossplane.Host,
 }
 
 // TestFormats lists the kinds of test file. AdmissionTest is last, since it also claims misspelt kinds.

@@ -1,5 +1,5 @@
-// Package kinds names the built-in kinds that make up a cluster's rules: admission policies, their bindings,
-// webhook configurations and CRDs. Every layer meets these, and asks here what a kind is.
+// Package kinds names the kinds that make up a cluster's rules: admission policies, their bindings, webhook
+// configurations, CRDs and Crossplane's XRDs. Every layer meets these, and asks here what a kind is.
 package kinds
 
 import (
@@ -22,9 +22,10 @@ var (
 	MutatingBinding    = Kind{AdmissionGroup, "MutatingAdmissionPolicyBinding"}
 	MutatingWebhooks   = Kind{AdmissionGroup, "MutatingWebhookConfiguration"}
 	CRD                = Kind{"apiextensions.k8s.io", "CustomResourceDefinition"}
+	XRD                = Kind{"apiextensions.crossplane.io", "CompositeResourceDefinition"}
 )
 
-var all = []Kind{ValidatingPolicy, ValidatingBinding, ValidatingWebhooks, MutatingPolicy, MutatingBinding, MutatingWebhooks, CRD}
+var all = []Kind{ValidatingPolicy, ValidatingBinding, ValidatingWebhooks, MutatingPolicy, MutatingBinding, MutatingWebhooks, CRD, XRD}
 
 // Of gives the kind that a header names.
 func Of(apiVersion, name string) Kind {
@@ -64,8 +65,14 @@ func (k Kind) IsWebhooks() bool { return k == ValidatingWebhooks || k == Mutatin
 // IsCRD reports whether the kind defines a custom resource.
 func (k Kind) IsCRD() bool { return k == CRD }
 
+// IsXRD reports whether the kind is the one of which Crossplane makes CRDs.
+func (k Kind) IsXRD() bool { return k == XRD }
+
+// Defines is IsCRD or IsXRD.
+func (k Kind) Defines() bool { return k.IsCRD() || k.IsXRD() }
+
 // IsTestable reports whether the API server runs an object's rules itself, so that an AdmissionTest can too.
-func (k Kind) IsTestable() bool { return k.IsPolicy() || k.IsCRD() }
+func (k Kind) IsTestable() bool { return k.IsPolicy() || k.Defines() }
 
 // Mutates reports whether the kind belongs to the phase of admission that changes objects.
 func (k Kind) Mutates() bool {

@@ -19,8 +19,15 @@ var (
 			[][]string{{"group"}, {"names"}, {"scope"}, {"versions", "version"}},
 			[]string{"conversion", "preserveUnknownFields", "validation", "subresources", "additionalPrinterColumns"},
 		},
+		XRD: {
+			[][]string{{"group"}, {"names"}, {"versions"}},
+			[]string{
+				"scope", "claimNames", "connectionSecretKeys", "conversion", "metadata", "enforcedCompositionRef", "defaultCompositionRef",
+				"defaultCompositionRevisionSelector", "defaultCompositionUpdatePolicy", "defaultCompositeDeletePolicy",
+			},
+		},
 	}
 )
 
-// Outline is nil unless the kind is a policy, a binding or a CRD.
+// Outline is nil unless the kind is a policy, a binding, a CRD or an XRD.
 func (k Kind) Outline() *Outline { return outlines[k] }

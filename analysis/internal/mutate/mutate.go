@@ -135,7 +135,7 @@ func (f *Fault) tryOn(ctx context.Context, cases []*Case) (noticed, accepted boo
 	for _, c := range cases {
 		kept = append(kept, notTrueIn(c.Trace)...)
 	}
-	planted := []admission.Object{f.planted(kept)}
+	planted := f.planted(kept)
 	if _, err := admission.NewCluster(planted, ""); err != nil || ctx.Err() != nil {
 		return false, false
 	}

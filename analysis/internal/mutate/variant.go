@@ -9,12 +9,14 @@ import (
 	"github.com/google/cel-go/common/types"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/mutant"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/search"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
+	"github.com/preadmit/preadmit/analysis/internal/xrd"
 )
 
 // A Fault is a mutant that is planted in an expression, and in each copy of that.
@@ -23,7 +25,7 @@ type Fault struct {
 	Expression policy.Expression
 	Copies     []policy.Expression
 
-	variants map[string]admission.Object // by the rules that they keep
+	variants map[string][]admission.Object // by the rules that they keep
 }
 
 // Location is that of the text that changes.
@@ -47,7 +49,7 @@ func (f *Fault) Aims(ctx context.Context) (aims []search.Aim) {
 
 // Shows reports whether a case with the example's request, and the expectation that we would write, fails under the fault.
 func (f *Fault) Shows(ctx context.Context, example *search.Example) bool {
-	cluster, err := example.World().Replacing([]admission.Object{f.planted(notTrueIn(example.Trace))})
+	cluster, err := example.World().Replacing(f.planted(notTrueIn(example.Trace)))
 	if err != nil {
 		return false
 	}
@@ -78,16 +80,22 @@ func notTrueIn(trace *admission.Trace) (rules []source.Location) {
 
 // planted gives the policy or CRD with the fault in it. Compiling all of a CRD's rules for each fault would take most of the time,
 // so it keeps only the faulty ones and some others. A rule that is true has no part in an answer.
-func (f *Fault) planted(kept []source.Location) admission.Object {
+func (f *Fault) planted(kept []source.Location) (objects []admission.Object) {
 	slices.SortFunc(kept, func(a, b source.Location) int { return a.Span.Start - b.Span.Start })
 	kept = slices.Compact(kept)
 	key := fmt.Sprint(kept)
-	if object, known := f.variants[key]; known {
-		return object
+	if known := f.variants[key]; known != nil {
+		return known
+	}
+	docs := []*source.Document{f.Expression.Node.Doc}
+	if written := docs[0].MadeOf; written != nil {
+		docs = xrd.CRDs(written) // A claim has the rules of its composite resource.
 	}
 	faulty := map[*source.Node]bool{}
 	for _, e := range f.sites() {
-		faulty[e.Node] = true
+		for _, doc := range docs {
+			faulty[doc.Root.At(e.Node.Steps()...)] = true
+		}
 	}
 	var valueOf func(n *source.Node) any
 	valueOf = func(n *source.Node) any {
@@ -114,14 +122,20 @@ func (f *Fault) planted(kept []source.Location) admission.Object {
 		}
 		return n.Value()
 	}
-	object := admission.Object{Value: valueOf(f.Expression.Node.Doc.Root).(map[string]any), UnderTest: true}
-	text, _ := json.Marshal(object.Value) // The original was encoded too.
-	object.Origin = source.NewFile("", string(text)).Documents()[0].Root
-	if f.variants == nil {
-		f.variants = map[string]admission.Object{}
+	for _, doc := range docs {
+		value := valueOf(doc.Root).(map[string]any)
+		if doc.MadeOf != nil {
+			value = kube.WithoutUnknownFields(value)
+		}
+		text, _ := json.Marshal(value) // The original was encoded too.
+		origin := source.NewFile("", string(text)).Documents()[0].Root
+		objects = append(objects, admission.Object{Value: value, Origin: origin, UnderTest: true})
 	}
-	f.variants[key] = object
-	return object
+	if f.variants == nil {
+		f.variants = map[string][]admission.Object{}
+	}
+	f.variants[key] = objects
+	return objects
 }
 
 // isSchema reports whether a map is a node of a CRD's schema, and not a default or a list of properties.

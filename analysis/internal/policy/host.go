@@ -74,6 +74,17 @@ type Kind struct {
 	Strict, Validated bool
 	// Adapt prepares a document for that validation. It may be nil.
 	Adapt func(*Review) Adapter
+	// Generates gives the documents that a controller makes of one, which are checked in its place. It may be nil.
+	Generates func(*source.Document) []Generated
+}
+
+// A Generated is a document that a controller makes of another, whose spans it has.
+type Generated struct {
+	Doc *source.Document
+	// Name tells it from the others in a sentence.
+	Name string
+	// Added is the span of every node that is not written in the other.
+	Added source.Span
 }
 
 // A Review is one document that a host checks.

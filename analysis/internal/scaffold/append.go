@@ -38,6 +38,8 @@ func Reopen(ctx context.Context, test *suite.Suite, cases []*mutate.Case, file *
 	if len(subjects) == 0 && len(test.Rendered) > 0 {
 		subjects = g.Subjects() // A program has made them of the file.
 	}
+	// The rules of an XRD get their cases once, on its composite resource.
+	subjects = slices.DeleteFunc(subjects, func(subject *search.Subject) bool { return subject.Doc.Name != subject.Doc.Written().Name })
 	return &Existing{g, subjects, test, cases}, nil
 }
 

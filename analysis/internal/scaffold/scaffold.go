@@ -124,7 +124,7 @@ func generatorFor(ctx context.Context, loaded *suite.Suite, known []search.Known
 func subjectsAmong(g *search.Generator, docs []*source.Document) (subjects []*search.Subject) {
 	byName := map[[2]string]*search.Subject{}
 	for _, subject := range g.Subjects() {
-		byName[[2]string{subject.Doc.Kind, subject.Doc.Name}] = subject
+		byName[[2]string{subject.Doc.Written().Kind, subject.Doc.Name}] = subject
 	}
 	hasPolicy := slices.ContainsFunc(docs, isPolicy)
 	for _, doc := range docs {
@@ -185,9 +185,10 @@ func (d *draft) relative(path string) string {
 
 // include adds a document to a list of entries: by its file, unless that would bring in other policies or bindings.
 func (d *draft) include(entries *[]any, doc *source.Document) {
-	if doc == nil || d.isOwn[doc] {
+	if doc == nil || d.isOwn[doc.Written()] {
 		return
 	}
+	doc = doc.Written()
 	var entry any = d.relative(doc.File.Path)
 	if slices.ContainsFunc(doc.File.Documents(), func(other *source.Document) bool {
 		return other != doc && (other.Group() == kinds.AdmissionGroup || other.Kind == "" || other.Partial || other.Err != nil)

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"iter"
 	"regexp"
 	"strings"
@@ -27,6 +28,8 @@ type Document struct {
 	Duplicates []Duplicate
 	// Previous is the document before this one in its file, or nil.
 	Previous *Document
+	// MadeOf is the document of which a controller makes this one, or nil.
+	MadeOf *Document
 
 	reading *reading
 	once    sync.Once
@@ -56,6 +59,9 @@ func (d *Document) Value() map[string]any {
 	d.once.Do(func() { d.value, _ = d.Root.Value().(map[string]any) })
 	return d.value
 }
+
+// Written is the document that the file has: this one, or the one that it is made of.
+func (d *Document) Written() *Document { return cmp.Or(d.MadeOf, d) }
 
 // Group is the API group in APIVersion.
 func (d *Document) Group() string { return d.GroupKind().Group }

@@ -104,7 +104,7 @@ func unparsedSecret(doc *Document) Span {
 	text := doc.File.Text[doc.Span.Start:doc.Span.End]
 	key := secretKey().FindStringIndex(text)
 	mayBeSecret := isSecretKind(doc.Kind) || strings.Contains(text, "Secret") || strings.Contains(text, "stringData")
-	if key == nil || doc.GroupKind().IsCRD() || !mayBeSecret {
+	if key == nil || doc.GroupKind().Defines() || !mayBeSecret {
 		return Span{}
 	}
 	return Span{doc.Span.Start + key[1], doc.Span.End}

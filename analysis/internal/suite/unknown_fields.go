@@ -16,6 +16,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/objectfile"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
+	"github.com/preadmit/preadmit/analysis/internal/xrd"
 )
 
 // An unknownField is a place that a kind's schema does not have.
@@ -88,8 +89,11 @@ func (u unknownField) advice() string {
 func catalogOf(lists ...[]admission.Object) *schema.Catalog {
 	return schema.NewCatalog(func() (docs []*source.Document) {
 		for _, object := range slices.Backward(slices.Concat(lists...)) {
-			if isDefinition(object) {
+			switch kind := kinds.OfObject(object.Value); {
+			case kind.IsCRD():
 				docs = append(docs, objectfile.DocumentOf(object.Origin))
+			case kind.IsXRD():
+				docs = append(docs, xrd.CRDs(objectfile.DocumentOf(object.Origin))...)
 			}
 		}
 		return docs
@@ -97,7 +101,7 @@ func catalogOf(lists ...[]admission.Object) *schema.Catalog {
 }
 
 func isDefinition(object admission.Object) bool {
-	return kinds.OfObject(object.Value).IsCRD()
+	return kinds.OfObject(object.Value).Defines()
 }
 
 func isCustom(kind schema.GVK) bool {

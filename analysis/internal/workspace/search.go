@@ -8,6 +8,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/source"
+	"github.com/preadmit/preadmit/analysis/internal/xrd"
 )
 
 // A Query asks for the whole documents of a kind. Its answer is nearest first, unless it has Around.
@@ -64,6 +65,8 @@ type registry struct {
 	load    func(Query) []*source.Document
 	names   func(*source.Document) []string
 	buckets memo[bucketsKey, map[string]*bucket]
+	// generated has the CRDs of each XRD, so that every query finds the same documents.
+	generated memo[*source.Document, []*source.Document]
 }
 
 type bucketsKey struct {
@@ -106,7 +109,7 @@ func (r *registry) bucket(file *source.File, q Query) *bucket {
 			docs = file.Documents()
 		}
 		buckets := map[string]*bucket{}
-		for _, doc := range docs {
+		for _, doc := range r.withGenerated(docs, q) {
 			if !q.selects(doc) {
 				continue
 			}
@@ -123,6 +126,22 @@ func (r *registry) bucket(file *source.File, q Query) *bucket {
 		}
 		return buckets
 	})[q.Key]
+}
+
+// withGenerated puts the CRDs of each XRD in its place, for a query that asks for CRDs.
+func (r *registry) withGenerated(docs []*source.Document, q Query) []*source.Document {
+	if !q.Kind.IsCRD() {
+		return docs
+	}
+	var all []*source.Document
+	for _, doc := range docs {
+		if doc.GroupKind().IsXRD() {
+			all = append(all, r.generated.get(doc, func() []*source.Document { return xrd.CRDs(doc) })...)
+		} else {
+			all = append(all, doc)
+		}
+	}
+	return all
 }
 
 func (q Query) selects(doc *source.Document) bool {

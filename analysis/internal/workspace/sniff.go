@@ -38,7 +38,7 @@ func sniffKinds(path, text string, ourGroups []string) []string {
 	found = append(found, capitalized...)
 	namesOurs := slices.ContainsFunc(ourGroups, func(group string) bool { return strings.Contains(text, group+"/") })
 	var groups []string
-	isCRD := func(name string) bool { return kinds.Named(name).IsCRD() }
+	isCRD := func(name string) bool { return kinds.Named(name).Defines() }
 	if slices.ContainsFunc(found, isCRD) {
 		var plainGroups bool
 		groups, plainGroups = valuesOf(text, "group")
@@ -50,6 +50,7 @@ func sniffKinds(path, text string, ourGroups []string) []string {
 		}
 	}
 	if slices.ContainsFunc(found, isCRD) {
+		found = append(found, kinds.CRD.Kind) // which a search makes of an XRD
 		for _, group := range groups {
 			found = append(found, crdsOf(group))
 		}

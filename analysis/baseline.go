@@ -152,7 +152,11 @@ func (s *Snapshot) searchedBy(scope *lintScope, found []Diagnostic) func(dir str
 		file, err := s.File(path)
 		unchecked[part{path: path}] = err != nil || s.Concerns(path) && slices.ContainsFunc(file.Documents(), isSkipped)
 	}
+	faultySettings := map[string]bool{} // Their manifests may not have been admitted.
 	for _, d := range found {
+		if d.Code == diag.InvalidSettings {
+			faultySettings[d.Location.File.Path] = true
+		}
 		if !meansUnchecked(d) {
 			continue
 		}
@@ -168,6 +172,8 @@ func (s *Snapshot) searchedBy(scope *lintScope, found []Diagnostic) func(dir str
 		case !s.workspace.Exists(path):
 			return scope.covers(path)
 		case unchecked[part{path, ""}] || unchecked[part{path, entry.Document}] || scope.NoTests && diag.NeedsTests(Code(entry.Code)):
+			return false
+		case Code(entry.Code) == diag.ManifestRefused && faultySettings[s.workspace.Config(path).Path]:
 			return false
 		}
 		return scope.files[path] || scope.covers(path) && (!s.mayConcern(path) || s.workspace.Excluded(path))

@@ -76,8 +76,8 @@ func (s *Snapshot) check(ctx context.Context, view *workspace.View, path string)
 		return nil, err
 	}
 	if path == config.Path {
-		checked.diagnostics = s.settle(config.Problems)
-		return checked, nil
+		checked.diagnostics, err = s.checkSettings(ctx, view, config)
+		return checked, err
 	}
 	if s.workspace.IsMisnamedSettings(path) {
 		checked.diagnostics = s.settle([]Diagnostic{misnamedSettings(file)})
@@ -85,11 +85,15 @@ func (s *Snapshot) check(ctx context.Context, view *workspace.View, path string)
 	}
 	settings := hosts.All.SettingsAt(path)
 	if settings == nil && !holdsOurs(file) {
-		checked.diagnostics = s.settle(celInPatches(view, file))
-		return checked, nil
+		checked.diagnostics, err = s.checkOther(ctx, view, file)
+		return checked, err
+	}
+	refusals, err := s.checkManifests(ctx, view, file)
+	if err != nil {
+		return nil, err
 	}
 	docs := file.Documents()
-	found := slices.Concat(s.testProblems(view, file), gapsIn(file), tooManyNames(view, file))
+	found := slices.Concat(s.testProblems(view, file), gapsIn(file), tooManyNames(view, file), refusals)
 	if settings != nil {
 		found = append(found, settings.Check(lookup.From(file, view))...)
 	}

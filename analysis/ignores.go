@@ -52,6 +52,8 @@ func meansUnchecked(d Diagnostic) bool {
 	switch d.Code {
 	case diag.NotChecked, diag.OverLimit, diag.NoSchema, diag.InvalidTest:
 		return true
+	case diag.ManifestRefused:
+		return false
 	}
 	doc, _ := source.Enclosing(d.Location)
 	return d.Code != diag.UnusedIgnore && d.Code != diag.InvalidSettings && !isChecked(doc)

@@ -14,6 +14,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/objectfile"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
+	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
 
 // noPolicies is the note for a run in which nothing but a CRD could refuse or change an object.
@@ -23,6 +24,8 @@ const noPolicies = "the cluster has no policies: name them with -p"
 type loader struct {
 	*Snapshot
 	notes []string
+	// view, if it is set, records what is read.
+	view *workspace.View
 }
 
 // clusterAt returns a cluster of the objects at some paths, and the objects.
@@ -46,7 +49,7 @@ func (l *loader) clusterAt(ctx context.Context, paths []string, namespace string
 
 // checkAccepted returns why the targeted version would refuse an object.
 func (l *loader) checkAccepted(ctx context.Context, object *source.Node) error {
-	version := l.minorVersion(l.workspace.Config(object.Doc.File.Path))
+	version := l.minorVersion(l.viewOf(object.Doc.File.Path).ConfigOf(object.Doc.File.Path))
 	if refusal := check.TooNew(ctx, object, version); refusal != nil {
 		return &source.Error{Location: refusal.Location, Message: refusal.Message}
 	}
@@ -85,7 +88,7 @@ func (l *loader) objectsAt(paths ...string) (all []admission.Object, err error) 
 
 // anyObjectsAt reads a file or a folder, which may have none.
 func (l *loader) anyObjectsAt(path string) ([]admission.Object, error) {
-	files, err := l.filesAt(path)
+	files, err := l.viewOf(path).Expand(filepath.Dir(path), path)
 	if err != nil {
 		return nil, err
 	}
@@ -97,8 +100,16 @@ func (l *loader) anyObjectsAt(path string) ([]admission.Object, error) {
 	return found.Objects()
 }
 
+func (l *loader) viewOf(path string) *workspace.View {
+	if l.view != nil {
+		return l.view
+	}
+	return l.workspace.View(path)
+}
+
 func (l *loader) reader() objectfile.Reader {
-	return suite.Environment{Hosts: hosts.All, Formats: hosts.TestFormats()}.Reader(l.workspace.IsPatch)
+	isPatch := func(path string) bool { return l.viewOf(path).IsPatch(path) }
+	return suite.Environment{Hosts: hosts.All, Formats: hosts.TestFormats()}.Reader(isPatch)
 }
 
 func (l *loader) noObjectAt(path string) error {

@@ -100,14 +100,14 @@ func (s *Snapshot) CostHints(ctx context.Context, path string, within Span) ([]I
 	return ask(ctx, s, path, func(q *query.Query) []InlayHint { return q.CostHints(within) })
 }
 
-// ask puts a question about a file. One that is not ours, is excluded or is not text has no answer.
+// ask puts a question about a file. One that is excluded, is not text, or is neither ours nor a custom resource has no answer.
 func ask[Answer any](ctx context.Context, s *Snapshot, path string, question func(*query.Query) Answer) (Answer, error) {
 	var none Answer
 	view := s.workspace.View(path)
 	file, err := view.Read(path)
 	if _, unreadable := errors.AsType[*workspace.ReadError](err); err != nil && !unreadable {
 		return none, err
-	} else if unreadable || !s.mayConcern(path) || s.workspace.Excluded(path) {
+	} else if unreadable || s.workspace.Excluded(path) || !s.mayConcern(path) && !view.MayHoldCustomResource(file) {
 		return none, nil
 	}
 	answer := question(&query.Query{

@@ -19,7 +19,8 @@ func (s *Snapshot) CheckSettings(ctx context.Context, paths ...string) error {
 		}
 	}
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(faulty))) {
-		found, err := s.Check(ctx, path)
+		// Alone, so that no command waits for the cluster of some manifests, or stops for a fault in it.
+		found, err := s.CheckAlone(ctx, path)
 		if err != nil {
 			return err
 		}

@@ -94,7 +94,7 @@ func (s *Snapshot) Files(ctx context.Context, paths ...string) ([]string, error)
 		}
 		for _, file := range s.workspace.Files(path) {
 			if s.mayConcern(file) {
-				files = append(append(files, file), s.faultySettings(filepath.Dir(file))...)
+				files = append(append(files, file), s.settingsOf(file)...)
 			}
 		}
 	}
@@ -104,7 +104,7 @@ func (s *Snapshot) Files(ctx context.Context, paths ...string) ([]string, error)
 
 // mayConcern does not parse.
 func (s *Snapshot) mayConcern(path string) bool {
-	if isSettings(path) || s.workspace.IsMisnamedSettings(path) {
+	if isSettings(path) || s.workspace.IsMisnamedSettings(path) || s.workspace.IsNamedManifest(path) {
 		return true
 	}
 	return slices.ContainsFunc(s.workspace.Kinds(path), func(kind string) bool {
@@ -154,5 +154,5 @@ func (s *Snapshot) Concerns(path string) bool {
 	if err != nil || isSettings(path) || s.workspace.IsMisnamedSettings(path) {
 		return true
 	}
-	return holdsOurs(file)
+	return holdsOurs(file) || s.holdsManifests(file)
 }

@@ -30,7 +30,7 @@ func actionRangesOf(file *analysis.File, span analysis.Span, listing *analysis.T
 
 // codeActions offers the fixes of the diagnostics nearby, and the commands of the lenses there.
 func (s *server) codeActions(ctx context.Context, st *state, params *protocol.CodeActionParams) (actions []protocol.CodeAction, err error) {
-	file := st.file(params.TextDocument.URI)
+	file := st.fileOrManifest(params.TextDocument.URI)
 	if file == nil {
 		return nil, nil
 	}

@@ -27,6 +27,7 @@ var commands = map[string]command{
 	commandShowBaseline: (*server).showBaseline,
 	commandShowDiff:     (*server).showDiff,
 	commandShowCost:     (*server).showCost,
+	commandShowVerdict:  (*server).showVerdict,
 }
 
 func commandNames() []string { return slices.Sorted(maps.Keys(commands)) }

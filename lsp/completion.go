@@ -17,9 +17,9 @@ type cursor struct {
 	at   int
 }
 
-// cursor reports false for a file that is none of ours.
+// cursor reports false for a file that is neither ours nor a manifest.
 func (s *server) cursor(st *state, params protocol.TextDocumentPositionParams) (cursor, bool) {
-	c := cursor{converter: s.converter(st), file: st.file(params.TextDocument.URI)}
+	c := cursor{converter: s.converter(st), file: st.fileOrManifest(params.TextDocument.URI)}
 	if c.file == nil {
 		return c, false
 	}

@@ -22,6 +22,7 @@ const (
 	commandShowCost     = "preadmit.showCost"
 	commandShowBaseline = "preadmit.showBaseline"
 	commandShowDiff     = "preadmit.showDiff"
+	commandShowVerdict  = "preadmit.showVerdict"
 	commandWriteTests   = "preadmit.writeTests"
 	commandAddTests     = "preadmit.addTests"
 	commandAddExample   = "preadmit.addExample"
@@ -32,13 +33,15 @@ type customCapabilities struct {
 	Requests []string `json:"requests"`
 }
 
-// A selection is a file or folder, narrowed to some cases, to one policy or to one diagnostic.
+// A selection is a file or folder, narrowed to some cases, to one policy, to one object or to one diagnostic.
 type selection struct {
 	URI    uri.URI        `json:"uri,omitzero"`
 	Cases  []string       `json:"cases,omitempty"`
 	Policy string         `json:"policy,omitempty"`
 	Code   string         `json:"code,omitempty"`
 	Range  protocol.Range `json:"range,omitzero"`
+	// Object counts the file's objects that have a verdict, from 0.
+	Object int `json:"object,omitempty"`
 }
 
 type runTestsParams struct {

@@ -26,7 +26,7 @@ func (l lens) toCommand(title string) protocol.Command {
 }
 
 func (s *server) codeLenses(ctx context.Context, st *state, params *protocol.CodeLensParams) ([]protocol.CodeLens, error) {
-	file := st.file(params.TextDocument.URI)
+	file := st.fileOrManifest(params.TextDocument.URI)
 	if file == nil {
 		s.shownLenses.Delete(pathOf(params.TextDocument.URI))
 		return nil, nil
@@ -79,7 +79,11 @@ func (st *state) lenses(ctx context.Context, path string, listings testRuns) ([]
 	for _, policy := range policies {
 		lenses = append(lenses, st.policyLenses(policy, listings, covered)...)
 	}
-	lenses = append(lenses, st.headLenses(policies)...)
+	verdicts, err := st.manifestLenses(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	lenses = slices.Concat(lenses, st.headLenses(policies), verdicts)
 	if listing := listings[path]; listing != nil {
 		lenses = append(lenses, st.testLenses(listing)...)
 	}

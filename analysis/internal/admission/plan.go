@@ -127,5 +127,5 @@ func (v *visit) misconfigured(at *source.Node, what string, err error) {
 
 // fail notes a failure that refuses the request, whatever the binding's actions, unless failurePolicy ignores it.
 func (v *visit) fail(at *source.Node, message string) {
-	v.findings = append(v.findings, finding{Cause: Cause{v.by(), at, message}, failed: true, refuses: v.failsClosed()})
+	v.findings = append(v.findings, finding{Cause: Cause{By: v.by(), Rule: at, Message: message}, failed: true, refuses: v.failsClosed()})
 }

@@ -23,10 +23,11 @@ import (
 
 // A schemaVerdict is what a CRD made of the object.
 type schemaVerdict struct {
-	crd         *entry // nil if none was asked
-	findings    []finding
-	evaluations []Evaluation // only when tracing
-	forgiven    []Cause      // likewise
+	crd          *entry // nil if none was asked
+	findings     []finding
+	evaluations  []Evaluation // only when tracing
+	forgiven     []Cause      // likewise
+	skippedRules bool
 }
 
 func (x *exchange) checkSchema(ctx context.Context, e *endpoint, object, old runtime.Object) error {
@@ -83,10 +84,15 @@ func (x *exchange) checkSchema(ctx context.Context, e *endpoint, object, old run
 		if err.stage != checkingRules {
 			x.invalid = append(x.invalid, err.Error)
 		}
-		if !err.blocksRules() {
-			cause := Cause{By{Policy: x.schema.crd.name}, err.node, err.Error.Error()}
+		if err.blocksRules() {
+			x.schema.skippedRules = true
+		} else {
+			cause := Cause{By{Policy: x.schema.crd.name}, err.node, err.Error.Error(), err.Field}
 			x.schema.findings = append(x.schema.findings, finding{Cause: cause, failed: err.failed, refuses: true})
 		}
+	}
+	if x.request.PastSchema {
+		return nil
 	}
 	return apierrors.NewInvalid(e.kind.GroupKind(), metadataOf(object).GetName(), errs)
 }
@@ -97,7 +103,7 @@ func (x *exchange) ratcheted(ctx context.Context, e *endpoint, root schemaPlace,
 	for _, err := range e.strategy().(rest.RESTCreateStrategy).Validate(ctx, object) {
 		placed := root.place(err, object.(*unstructured.Unstructured).Object, func(suspects []suspect) suspect { return suspects[0] })
 		if placed.stage != checkingRules && !strings.HasPrefix(err.Field, "metadata.") {
-			causes = append(causes, Cause{By{Policy: x.schema.crd.name}, placed.node, err.Error()})
+			causes = append(causes, Cause{By{Policy: x.schema.crd.name}, placed.node, err.Error(), err.Field})
 		}
 	}
 	slices.SortFunc(causes, func(a, b Cause) int { return strings.Compare(a.Message, b.Message) })

@@ -24,6 +24,8 @@ type Trace struct {
 	// Definition is the CRD that checked the object, if one did, and Rules the runs of its rules.
 	Definition *source.Node
 	Rules      []Evaluation
+	// SkippedRules is set if it has rules, and the object is too far from its schema for the server to run them.
+	SkippedRules bool
 	// Forgiven are the constraints of its schema that an update broke no more than the stored object did.
 	Forgiven []Cause
 	// UnderTest are the policies and CRDs under test, whether or not they ran.
@@ -120,7 +122,7 @@ func TraceAsWritten(ctx context.Context, policy Object, resources []Object, requ
 func (x *exchange) trace(result *Result) *Trace {
 	trace := &Trace{Result: result, Target: x.Target, Rules: x.schema.evaluations, Forgiven: x.schema.forgiven, Invalid: x.invalid}
 	if x.schema.crd != nil {
-		trace.Definition = x.schema.crd.Origin
+		trace.Definition, trace.SkippedRules = x.schema.crd.Origin, x.schema.skippedRules
 	}
 	for _, h := range slices.Concat(x.hooks.mutating, x.hooks.validating) {
 		if h.underTest && h.Origin != nil {

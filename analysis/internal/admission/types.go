@@ -53,6 +53,8 @@ type Request struct {
 	OmitObject bool
 	// KeepManagedFields leaves them in the answer's Object even though the request's objects have none.
 	KeepManagedFields bool
+	// PastSchema lets validating policies see an object that its CRD refuses. Only the result's lists of causes then hold.
+	PastSchema bool
 
 	validatesKind bool
 }
@@ -123,6 +125,7 @@ type Cause struct {
 	By
 	Rule    *source.Node // the expression or schema that decided, else the policy or binding; nil with no Origin
 	Message string       // the rule's own message or error, also where failurePolicy ignored it
+	Field   string       // of a CRD's error, the place in the object as the server spells it
 }
 
 // Mutation is one entry of a policy's `mutations`, at work on an object.

@@ -61,7 +61,7 @@ func (w watchedValidator) Validate(ctx context.Context, resource schema.GroupVer
 			continue
 		}
 		f := finding{
-			Cause:  Cause{v.by(), v.hook.Origin.At("spec", "validations", i, "expression"), decision.Message},
+			Cause:  Cause{By: v.by(), Rule: v.hook.Origin.At("spec", "validations", i, "expression"), Message: decision.Message},
 			failed: decision.Evaluation == validating.EvalError,
 		}
 		if whole {

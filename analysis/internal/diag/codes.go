@@ -48,6 +48,7 @@ const (
 	LoosePattern        Code = "loose-pattern"
 	OrderedAsText       Code = "ordered-as-text"
 	ConstantCondition   Code = "constant-condition"
+	ManifestRefused     Code = "manifest-refused"
 )
 
 // traits are what the rest of the program needs to know of a code.
@@ -95,6 +96,7 @@ var codes = map[Code]traits{
 	LoosePattern:        {severity: Warning},
 	ContainerBypass:     {severity: Warning, needsIndex: true},
 	RepeatedMutation:    {severity: Warning, needsIndex: true},
+	ManifestRefused:     {severity: Error, needsIndex: true},
 	UnusedIgnore:        {severity: Hint, needsIndex: true},
 }
 

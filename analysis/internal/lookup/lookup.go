@@ -46,6 +46,20 @@ func (w *World) All(kind kinds.Kind) []*source.Document {
 	return w.Search(w.From, workspace.Query{Kind: kind})
 }
 
+// Definitions lists the CRDs of a kind: the usable ones first, and of each sort the nearest first.
+func (w *World) Definitions(kind kinds.Kind) (docs []*source.Document) {
+	for _, index := range byDefinedName {
+		q := workspace.Query{Kind: kinds.CRD, Defines: kind.Group, By: index, Key: kind.Group + "/" + kind.Kind}
+		docs = append(docs, w.Search(w.From, q)...)
+	}
+	return slices.DeleteFunc(docs, func(crd *source.Document) bool { return crd.Root.At("spec", "names", "kind").Str() != kind.Kind })
+}
+
+// AllNamed lists the documents of a kind that have a name, nearest first.
+func (w *World) AllNamed(kind kinds.Kind, name string) []*source.Document {
+	return w.Search(w.From, workspace.Query{Kind: kind, By: byName, Key: name})
+}
+
 // Named finds the nearest document of a kind that has a name, or returns nil.
 func (w *World) Named(kind kinds.Kind, name string) *source.Document {
 	return Named(w.Searcher, w.From, kind, name)

@@ -24,6 +24,8 @@ func (q *Query) Definition(ctx context.Context, offset int) []Link {
 		origin, targets = e.span(n.NameSpan), e.definitions(ctx, readOf(n))
 	} else if node, inKey := d.nodeAt(d.mended.forward(offset)); node != nil && node.Kind == source.Scalar && !inKey {
 		origin, targets = d.back(node.Span), d.definitions(node)
+	} else if inKey {
+		origin, targets = d.back(node.Key.Span), d.fieldDefinition(node)
 	}
 	var links []Link
 	for _, target := range distinct(targets) {

@@ -93,10 +93,11 @@ func (d *draft) namedBy(node *source.Node) []*source.Document {
 	return docs
 }
 
-// objectType gives the schema of a node in a test's inline object, or in a merge patch to a fixture. It may be nil.
+// objectType gives the schema of a node in a custom resource, in a test's inline object, or in a merge patch to a fixture.
+// It may be nil.
 func (d *draft) objectType(node *source.Node) *schema.Type {
 	if d.formatOf(node.Doc) == nil {
-		return nil
+		return d.customType(node)
 	}
 	object, steps := d.objectAround(node)
 	for patch := node; object == nil && patch.Parent != nil; patch = patch.Parent {
@@ -168,7 +169,7 @@ func formsFitting(mapping *source.Node, of *shape.Schema) []*shape.Schema {
 // testValues offers the values of a scalar in a test.
 func (d *draft) testValues(node *source.Node) []Completion {
 	if d.formatOf(node.Doc) == nil {
-		return nil
+		return valuesOfType(d.customType(node))
 	}
 	if node.Name == "kind" && node.Parent == node.Doc.Root {
 		return d.testKinds()
@@ -176,11 +177,8 @@ func (d *draft) testValues(node *source.Node) []Completion {
 	if _, steps := d.objectAround(node); slices.Equal(steps, []any{"apiVersion"}) || slices.Equal(steps, []any{"kind"}) {
 		return d.kindValues(node)
 	}
-	booleans := []Completion{{Label: "true", Kind: Keyword}, {Label: "false", Kind: Keyword}}
-	if typ := d.objectType(node); typ != nil && typ.Kind == schema.Bool {
-		return booleans
-	} else if typ != nil {
-		return enumsOf([]*schema.Type{typ})
+	if typ := d.objectType(node); typ != nil {
+		return valuesOfType(typ)
 	}
 	items := slices.Concat(d.namesInTest(node), documentNames(d.namedBy(node)))
 	for _, form := range shape.Forms(d.shapeOf(node)) {
@@ -190,7 +188,7 @@ func (d *draft) testValues(node *source.Node) []Completion {
 			}
 		}
 		if allows(form, "boolean") {
-			items = append(items, booleans...)
+			items = append(items, booleans()...)
 		}
 	}
 	return items

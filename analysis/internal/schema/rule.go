@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 
+	apiservercel "k8s.io/apiserver/pkg/cel"
+
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -74,4 +76,12 @@ func (c *Catalog) RuleType(node *source.Node) *Type {
 		return nil
 	}
 	return t
+}
+
+// Unescape gives the name in JSON of a field as a CRD's rule spells it.
+func Unescape(name string) string {
+	if unescaped, ok := apiservercel.Unescape(name); ok {
+		return unescaped
+	}
+	return name
 }

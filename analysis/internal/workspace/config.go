@@ -32,6 +32,7 @@ type Settings struct {
 	Rules             map[string]string `json:"rules,omitempty" jsonschema:"The level of each diagnostic code: error, warning, info, hint or off."`
 	Overrides         []Override        `json:"overrides,omitempty" jsonschema:"Levels for some paths only. A later entry wins."`
 	Assume            Assume            `json:"assume,omitzero" jsonschema:"The sizes of what no schema bounds, for a policy's cost."`
+	Manifests         []Manifests       `json:"manifests,omitempty" jsonschema:"Ordinary objects for lint and the editor to admit."`
 }
 
 // Override sets levels for some paths.
@@ -114,7 +115,7 @@ func (c *Config) read(w *Workspace, doc *source.Document) {
 	for _, twins := range doc.Duplicates {
 		c.problem(twins.Second.Location(), "the key `%s` is here twice, and only this one counts", twins.Second.Text)
 	}
-	root := c.fields(doc.Root, "kubernetesVersion", "schemas", "exclude", "rules", "overrides", "assume")
+	root := c.fields(doc.Root, "kubernetesVersion", "schemas", "exclude", "rules", "overrides", "assume", "manifests")
 	// The text, not the value: unquoted, 1.30 would be the number 1.3.
 	if node := root.Get("kubernetesVersion"); !node.IsNull() {
 		if minor, err := ParseVersion(node.Text); err != nil {
@@ -124,10 +125,8 @@ func (c *Config) read(w *Workspace, doc *source.Document) {
 		}
 	}
 	for _, item := range c.items(root.Get("schemas")) {
-		if path := resolve(filepath.Dir(c.Path), item.Str()); item.Str() != "" && w.Exists(path) {
+		if path, exists := c.path(w, item); exists {
 			c.Schemas = append(c.Schemas, path)
-		} else {
-			c.problem(item.Head(), "there is no file or folder `%s`; paths are relative to this file", item.Str())
 		}
 	}
 	c.Exclude, c.Rules = c.globs(root.Get("exclude")), c.levels(root.Get("rules"))
@@ -136,6 +135,9 @@ func (c *Config) read(w *Workspace, doc *source.Document) {
 			c.problem(item.Head(), "an override needs `paths`")
 		}
 		c.Overrides = append(c.Overrides, Override{c.globs(item.Get("paths")), c.levels(item.Get("rules"))})
+	}
+	for _, item := range c.items(root.Get("manifests")) {
+		c.readManifests(w, item)
 	}
 	sizes := map[string]*int{"containers": &c.Assume.Containers, "items": &c.Assume.Items, "characters": &c.Assume.Characters}
 	for _, field := range c.fields(root.Get("assume"), "containers", "items", "characters").Fields() {
@@ -171,10 +173,26 @@ func (c *Config) items(node *source.Node) []*source.Node {
 	return node.Items()
 }
 
+// path makes a setting absolute, and reports whether something is there.
+func (c *Config) path(w *Workspace, item *source.Node) (path string, exists bool) {
+	path = resolve(filepath.Dir(c.Path), item.Str())
+	if exists = item.Str() != "" && w.Exists(path); !exists {
+		c.problem(item.Head(), "there is no file or folder `%s`; paths are relative to this file", item.Str())
+	}
+	return path, exists
+}
+
+func globOf(item *source.Node) string {
+	if text := item.Str(); text != "." && text != "./" {
+		return strings.Trim(strings.TrimPrefix(text, "./"), "/")
+	}
+	return "**"
+}
+
 func (c *Config) globs(node *source.Node) []string {
 	var globs []string
 	for _, item := range c.items(node) {
-		if glob := strings.Trim(strings.TrimPrefix(item.Str(), "./"), "/"); glob != "" && doublestar.ValidatePattern(glob) {
+		if glob := globOf(item); glob != "" && doublestar.ValidatePattern(glob) {
 			globs = append(globs, glob)
 		} else {
 			c.problem(item.Head(), "this is not a well-formed glob")

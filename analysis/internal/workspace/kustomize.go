@@ -20,6 +20,7 @@ func IsKustomization(path string) bool {
 type kustomization struct {
 	file *source.File
 	rename
+	namespace string
 	resources []string
 	patches   map[string]bool
 }
@@ -57,6 +58,7 @@ func (w *Workspace) readKustomization(file *source.File, dir string) *kustomizat
 	k := &kustomization{
 		file:      file,
 		rename:    rename{root.Get("namePrefix").Str(), root.Get("nameSuffix").Str()},
+		namespace: root.Get("namespace").Str(),
 		resources: paths("resources", "bases", "components"),
 		patches:   map[string]bool{},
 	}

@@ -47,7 +47,7 @@ var (
 		return regexp.MustCompile(`^(?i)(\.?)([a-z_-]{7,9}?)(?:rc|[._-]config)?(\.ya?ml|\.json|\.toml)?$`)
 	})
 	settingsKey = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^(kubernetesVersion|schemas|exclude|overrides|assume|rules):`)
+		return regexp.MustCompile(`(?m)^(kubernetesVersion|schemas|exclude|overrides|assume|rules|manifests):`)
 	})
 )
 

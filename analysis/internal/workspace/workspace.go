@@ -44,6 +44,7 @@ type Workspace struct {
 
 	settingsFiles memo[string, []string]
 	piped         memo[string, loaded]
+	sharing       sharing
 }
 
 type overlay struct {

@@ -1,0 +1,3 @@
+manifests:
+  - {paths: [config/samples/**]}
+  - {paths: [apps/**], cluster: [policies/, ns.yaml]}

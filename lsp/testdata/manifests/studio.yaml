@@ -1,0 +1,6 @@
+apiVersion: example.com/v1
+kind: Kiln
+metadata:
+  name: studio
+spec:
+  cone: 6

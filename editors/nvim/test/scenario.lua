@@ -271,6 +271,11 @@ step('a lens says how a saved policy differs from HEAD, and shows the request', 
   see(lines, 'replicas: 4')
 end)
 
+dofile(plugin .. '/test/manifests.lua')({
+  plugin = plugin, folder = folder, step = step, open = open, replace = replace, click = click,
+  see = see, until_equal = until_equal, lenses = lenses, underlined = underlined,
+})
+
 step(':checkhealth and :help work', function()
   vim.cmd('silent checkhealth preadmit')
   see(lines, 'the server is running in ' .. folder)

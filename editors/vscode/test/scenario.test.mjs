@@ -5,6 +5,7 @@ import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { Editor } from "./editor.mjs";
+import { manifestSteps } from "./manifests.mjs";
 
 const workspace = fileURLToPath(new URL("../../../lsp/testdata/workspace", import.meta.url));
 const code = new Editor();
@@ -150,6 +151,8 @@ const steps = {
     await code.see(problem, "needs-version");
     await code.see(".statusbar-item", "Kubernetes 1.30");
   },
+
+  ...manifestSteps(code, { lens, problem, words }),
 };
 
 test("a session in VS Code", async (t) => {

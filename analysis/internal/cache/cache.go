@@ -4,6 +4,7 @@ package cache
 import (
 	"crypto/sha256"
 	"encoding/json"
+	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 )
@@ -28,6 +29,18 @@ func (c Cache[K, V]) GetOrCompute(key K, compute func() V) V {
 		c.Add(key, value)
 	}
 	return value
+}
+
+// A Memo holds what is derived from one value, for as long as that lives. Its zero value is ready, and it is safe for concurrent use.
+type Memo struct{ results sync.Map }
+
+// Once gives the result for a key, which only the first caller computes.
+func Once[T any](m *Memo, key any, compute func() T) T {
+	result, known := m.results.Load(key)
+	if !known {
+		result, _ = m.results.LoadOrStore(key, sync.OnceValue(compute))
+	}
+	return result.(func() T)()
 }
 
 // A Digest stands for some content in a key.

@@ -35,11 +35,22 @@ func ruleCost(e policy.Expression, r resizing) uint64 {
 	if e.Self == nil {
 		return 0
 	}
-	once := estimate(e, r.once, func(node checker.AstNode) *checker.SizeEstimate { return r.sizeAt(e, node.Path()) })
+	once := r.oneRun(e)
 	if !e.Is(policy.Rule) {
 		return once // The server counts a message once, however many values fail.
 	}
 	return multiply(once, r.runs(e))
+}
+
+func (r resizing) oneRun(e policy.Expression) uint64 {
+	compute := func() uint64 {
+		return estimate(e, r.once, func(node checker.AstNode) *checker.SizeEstimate { return r.sizeAt(e, node.Path()) })
+	}
+	if r.once != nil || r.bounds != nil || r.consulted != nil {
+		return compute()
+	}
+	type asDeclared struct{}
+	return policy.Derived(e.Compiled, asDeclared{}, compute)
 }
 
 // sizeAt follows cel-go's path from self. Like the server, it does not look at which variable starts the path.

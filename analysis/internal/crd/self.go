@@ -1,9 +1,10 @@
 package crd
 
 import (
-	"context"
 	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
+	"strconv"
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
@@ -56,7 +57,7 @@ func (r *schemaReader) read(node *source.Node, isRoot bool) *selfSchema {
 	}
 	s := &self.structural
 	s.ValueValidation = &structuralschema.ValueValidation{}
-	content := fmt.Append(nil, isRoot)
+	content := strconv.AppendBool(make([]byte, 0, 128), isRoot)
 	child := func(name string, node *source.Node) *structuralschema.Structural {
 		read := r.read(node, false)
 		content = append(append(content, name...), read.digest[:]...)
@@ -76,8 +77,8 @@ func (r *schemaReader) read(node *source.Node, isRoot bool) *selfSchema {
 				s.AdditionalProperties = &structuralschema.StructuralOrBool{Bool: true, Structural: child(key, field)}
 			}
 		default:
-			if value, kept := readKeyword(s, key, field); kept {
-				content = fmt.Appendf(content, "%s=%#v;", key, value)
+			if readKeyword(s, key, field) {
+				content = appendContent(content, field)
 			}
 		}
 	}
@@ -86,8 +87,23 @@ func (r *schemaReader) read(node *source.Node, isRoot bool) *selfSchema {
 	return self
 }
 
-// readKeyword copies a keyword into s if it bears on types or sizes, and gives its value.
-func readKeyword(s *structuralschema.Structural, key string, field *source.Node) (value any, kept bool) {
+// appendContent spells a node so that no other value has the same spelling.
+func appendContent(content []byte, node *source.Node) []byte {
+	content = append(binary.AppendUvarint(content, uint64(len(node.Name))), node.Name...)
+	content = binary.AppendUvarint(append(content, byte(node.Kind)), uint64(len(node.Children)))
+	for _, child := range node.Children {
+		content = appendContent(content, child)
+	}
+	if node.Kind != source.Scalar {
+		return content
+	} else if text, isText := node.Value().(string); isText {
+		return append(binary.AppendUvarint(append(content, '"'), uint64(len(text))), text...)
+	}
+	return fmt.Appendf(content, "=%#v;", node.Value())
+}
+
+// readKeyword copies a keyword into s if it bears on types or sizes.
+func readKeyword(s *structuralschema.Structural, key string, field *source.Node) (kept bool) {
 	bound := func() *int64 {
 		if n, ok := field.Value().(int64); ok {
 			return &n
@@ -118,22 +134,26 @@ func readKeyword(s *structuralschema.Structural, key string, field *source.Node)
 	case "x-kubernetes-embedded-resource":
 		s.XEmbeddedResource = field.Value() == true
 	default:
-		return nil, false
+		return false
 	}
-	return field.Value(), true
+	return true
 }
 
 // holdsOf reports whether a CRD's rule is plainly true of a value that has not changed.
 // False proves nothing: only the server's validator knows all that the schema means.
-func holdsOf(ctx context.Context, e policy.Expression, value any) bool {
+func holdsOf(e policy.Expression, value any) bool {
 	if e.Checked == nil || e.OptionalOldSelf {
 		return false
 	}
-	program, err := e.Env.Program(e.Checked, cel.CostLimit(e.Role.CostLimit))
-	if err != nil {
-		return false
-	}
-	self := apiextensionscel.UnstructuredToVal(value, &e.Schema.(*selfSchema).structural)
-	result, _, _ := program.ContextEval(ctx, map[string]any{"self": self, "oldSelf": self})
-	return result == types.True
+	type ofValue cache.Digest
+	digest, err := cache.DigestOf(value)
+	return err == nil && policy.Derived(e.Compiled, ofValue(digest), func() bool {
+		program, err := e.Env.Program(e.Checked, cel.CostLimit(e.Role.CostLimit))
+		if err != nil {
+			return false
+		}
+		self := apiextensionscel.UnstructuredToVal(value, &e.Schema.(*selfSchema).structural)
+		result, _, _ := program.Eval(map[string]any{"self": self, "oldSelf": self}) // The cost limit ends it.
+		return result == types.True
+	})
 }

@@ -41,7 +41,7 @@ func checkRules(r *policy.Review) policy.Adapter {
 		}
 		checkOldSelf(r, e)
 		rules.doubted[e.Node] = slices.ContainsFunc(defaultsOf(e.Owner), func(value *source.Node) bool {
-			return !holdsOf(r.Context, e, value.Value())
+			return !holdsOf(e, value.Value())
 		})
 	}
 	return rules
@@ -126,12 +126,15 @@ func (a adapter) Sources(name string) []fieldpath.Path {
 	return nil
 }
 
+// ungated is an annotation on what OpenShift's generator merges into a CRD. No server is sent that.
+const ungated = "feature-gate.release.openshift.io/"
+
 // Paths leaves out an error that repeats another, or is about a withheld rule.
 func (a adapter) Paths(err *field.Error) []string {
 	doc := a.doc
 	path := strings.NewReplacer(renamed...).Replace(err.Field)
 	spec := doc.Root.Get("spec")
-	if strings.HasPrefix(path, "status") || path == "spec.version" || withheld(doc, path) {
+	if strings.HasPrefix(path, "status") || path == "spec.version" || withheld(doc, path) || err.BadValue == ungated {
 		return nil
 	}
 	for internal, external := range hoisted {

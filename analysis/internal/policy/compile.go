@@ -37,6 +37,12 @@ type Compiled struct {
 
 	byID      map[int64]*Node
 	functions func() map[string]*decls.FunctionDecl
+	derived   *cache.Memo
+}
+
+// Derived computes something once for all the expressions that share a compilation. The key must hold all else that it depends on.
+func Derived[T any](c *Compiled, key any, compute func() T) T {
+	return cache.Once(c.derived, key, compute)
 }
 
 // Function finds a function or an operator of Env, or returns nil.
@@ -111,7 +117,7 @@ func Compile(sites []*Site, version int) []Expression {
 }
 
 func compile(site *Site, scope *scope) (c *Compiled) {
-	c = &Compiled{Env: scope.env, Self: scope.self, functions: scope.functions}
+	c = &Compiled{Env: scope.env, Self: scope.self, functions: scope.functions, derived: &cache.Memo{}}
 	if strings.TrimSpace(site.Text) == "" {
 		return c
 	}

@@ -5,4 +5,4 @@
   entry: preadmit lint
   # A change to one file can break a policy or a test in another, so the whole repository is checked.
   pass_filenames: false
-  files: \.(ya?ml|json)$
+  files: \.(ya?ml|json|go)$

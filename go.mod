@@ -26,7 +26,7 @@ require (
 	k8s.io/kubernetes v1.37.3
 )
 
-require golang.org/x/mod v0.37.0 // indirect
+require golang.org/x/mod v0.37.0
 
 require (
 	cyphar.com/go-pathrs v0.2.5 // indirect

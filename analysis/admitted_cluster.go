@@ -10,6 +10,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/eval"
+	"github.com/preadmit/preadmit/analysis/internal/generated"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
@@ -160,7 +161,10 @@ func (s *Snapshot) extend(ctx context.Context, view *workspace.View, base *manif
 
 // definitionObject gives a CRD as manifests are admitted against it, whether it is listed or was looked up. What it reads
 // through the view is recorded for every manifest of that kind.
-func (s *Snapshot) definitionObject(_ *workspace.View, crd *source.Document) (admission.Object, error) {
+func (s *Snapshot) definitionObject(view *workspace.View, crd *source.Document) (admission.Object, error) {
+	if !crd.Templated() {
+		crd, _ = generated.Current(view, crd) // Its Go file tells of any difference.
+	}
 	object := objectfile.ObjectOf(crd)
 	if part := templatedPart(crd); part != nil {
 		return object, &source.Error{Location: part.Head(), Message: "a template decides the `" + part.Name + "` of its CRD"}

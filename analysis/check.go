@@ -12,6 +12,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
+	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
 
@@ -20,6 +21,10 @@ type checkedFile struct {
 	record      *workspace.Record
 	diagnostics []Diagnostic
 	policies    []Policy
+	// costs are those of the expressions in the file.
+	costs []Cost
+	// unsettled has a Go file's findings before the settings and the ignore comments have had their say.
+	unsettled []Diagnostic
 }
 
 // checkCache holds the last result for each path. Snapshots share it, and each
@@ -79,6 +84,9 @@ func (s *Snapshot) check(ctx context.Context, view *workspace.View, path string)
 		checked.diagnostics, err = s.checkSettings(ctx, view, config)
 		return checked, err
 	}
+	if source.IsForeign(file) {
+		return s.checkMarkers(ctx, view, file), ctx.Err()
+	}
 	if s.workspace.IsMisnamedSettings(path) {
 		checked.diagnostics = s.settle([]Diagnostic{misnamedSettings(file)})
 		return checked, nil
@@ -107,7 +115,7 @@ func (s *Snapshot) check(ctx context.Context, view *workspace.View, path string)
 		diagnostics, policy := s.checkDocument(ctx, view, doc)
 		found = append(found, diagnostics...)
 		if policy != nil && i < len(docs) {
-			checked.policies = append(checked.policies, *policy)
+			checked.policies, checked.costs = append(checked.policies, *policy), append(checked.costs, policy.Costs...)
 		}
 	}
 	checked.diagnostics = s.settleFile(file, found)

@@ -31,7 +31,7 @@ func (s *Snapshot) Coverage(ctx context.Context, runs []*TestRun) ([]PolicyCover
 	}
 	var policies []PolicyCoverage
 	for _, policy := range coverage.Report(hits) {
-		if file, err := s.workspace.Read(policy.Location.File.Path); err != nil || relocateCoverage(&policy, file) {
+		if _, err := s.workspace.Read(policy.Location.File.Path); err != nil || s.relocateCoverage(&policy) {
 			policies = append(policies, policy)
 		}
 	}
@@ -40,7 +40,7 @@ func (s *Snapshot) Coverage(ctx context.Context, runs []*TestRun) ([]PolicyCover
 
 // Untested gives the coverage, which is none, of the admission policies at or under each path that none of the runs reads.
 func (s *Snapshot) Untested(ctx context.Context, runs []*TestRun, paths []string) ([]PolicyCoverage, error) {
-	files, err := s.Files(ctx, paths...)
+	files, err := s.yamlFiles(ctx, paths...)
 	if err != nil {
 		return nil, err
 	}
@@ -67,9 +67,9 @@ func (r *TestRun) covered() bool {
 	return slices.ContainsFunc(r.Results, func(result TestResult) bool { return result.result.Coverage.Recorded() })
 }
 
-func relocateCoverage(policy *PolicyCoverage, file *File) bool {
+func (s *Snapshot) relocateCoverage(policy *PolicyCoverage) bool {
 	move := func(at *Location) (found bool) {
-		*at, found = file.Relocate(*at)
+		*at, found = s.relocate(*at)
 		return found
 	}
 	if !move(&policy.Location) {
@@ -103,6 +103,12 @@ func (s *Snapshot) untestedRules(ctx context.Context, runs []*TestRun) ([]Diagno
 			}
 		}
 	}
+	tripped := map[Location]bool{} // A marker may serve several kinds.
+	for _, policy := range policies {
+		for _, rule := range policy.Rules {
+			tripped[rule.Label] = tripped[rule.Label] || source.IsForeign(rule.Label.File) && len(rule.Goals) > 0 && !rule.Untripped
+		}
+	}
 	var hints []Diagnostic
 	for _, policy := range policies {
 		if uncertain[TestedPolicy{policy.Location.File.Path, policy.Kind, policy.Name}] {
@@ -110,7 +116,7 @@ func (s *Snapshot) untestedRules(ctx context.Context, runs []*TestRun) ([]Diagno
 		}
 		for _, rule := range policy.Rules {
 			switch {
-			case !rule.Untripped:
+			case !rule.Untripped || tripped[rule.Label]:
 			case rule.Runs() == 0:
 				hints = append(hints, diag.New(diag.UntestedRule, rule.Label, "no test case reaches this expression: add one that does"))
 			case rule.Goals[0].Way == coverage.Changing:

@@ -12,11 +12,11 @@ import (
 )
 
 // DiffFromHead compares a file with what git's HEAD has there, each with the bindings, params and CRDs that a test of the file would name.
-// It gives nil if the file is new or as it was, if it is in no repository, or if no program may be started.
+// It gives nil if the file is Go, new or as it was, if it is in no repository, or if no program may be started.
 func (s *Snapshot) DiffFromHead(ctx context.Context, path string) (diff *Diff, err error) {
 	defer reportPanic(path, &err)
 	file, err := s.workspace.View(path).Read(path)
-	if err != nil {
+	if err != nil || source.IsForeign(file) {
 		return nil, err
 	}
 	revision, err := s.workspace.AtRevision(ctx, "HEAD", path)

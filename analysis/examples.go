@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/preadmit/preadmit/analysis/internal/marker"
 	"github.com/preadmit/preadmit/analysis/internal/scaffold"
 	"github.com/preadmit/preadmit/analysis/internal/search"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -44,7 +45,8 @@ func (s *Snapshot) addExamples(ctx context.Context, scope *lintScope, findings [
 		}
 		examined := func(doc *source.Document) bool {
 			kind := doc.GroupKind()
-			return doc.File.Path == paths[i] || scope.files[doc.File.Path] && (kind.Defines() || kind.IsBinding())
+			return doc.File.Path == paths[i] || marker.IsGo(paths[i]) && kind.IsCRD() ||
+				scope.files[doc.File.Path] && (kind.Defines() || kind.IsBinding())
 		}
 		for j := range findings {
 			if findings[j].Location.File.Path != paths[i] {

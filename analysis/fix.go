@@ -3,8 +3,8 @@ package analysis
 import (
 	"context"
 	"slices"
-	"strings"
 
+	"github.com/preadmit/preadmit/analysis/internal/generated"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -40,7 +40,8 @@ func safeEdits(diagnostics []Diagnostic) (edits []Edit, count int) {
 	}
 	for _, d := range diagnostics {
 		safe := slices.IndexFunc(d.Fixes, func(fix Fix) bool { return fix.Safe })
-		if safe >= 0 && !slices.ContainsFunc(d.Fixes[safe].Edits, collides) && !isGenerated(d.Location) && !isAliased(d.Location) {
+		if safe >= 0 && !slices.ContainsFunc(d.Fixes[safe].Edits, collides) && !isAliased(d.Location) &&
+			!generated.IsGenerated(d.Location.File.DocumentAt(d.Location.Span.Start)) {
 			edits, count = append(edits, d.Fixes[safe].Edits...), count+1
 		}
 	}
@@ -67,29 +68,4 @@ func countBroken(file *File) (count int) {
 		}
 	}
 	return count
-}
-
-// isGenerated knows a generated CRD by its generator's annotation, or by the comment that heads its file.
-func isGenerated(at Location) bool {
-	doc := at.File.DocumentAt(at.Span.Start)
-	if doc == nil || !doc.GroupKind().IsCRD() {
-		return false
-	}
-	for _, annotation := range doc.Root.At("metadata", "annotations").Fields() {
-		for _, generator := range []string{
-			"kubebuilder.io/", "api.openshift.io/merged-by", "api-approved.", "gateway.networking.k8s.io/bundle-version",
-		} {
-			if strings.Contains(annotation.Name, generator) {
-				return true
-			}
-		}
-	}
-	for line := range strings.Lines(at.File.Text) {
-		if line = strings.ToLower(strings.TrimSpace(line)); line != "" && line != "---" && line[0] != '#' {
-			break
-		} else if strings.Contains(line, "generated") || strings.Contains(line, "do not edit") {
-			return true
-		}
-	}
-	return false
 }

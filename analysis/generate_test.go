@@ -36,8 +36,8 @@ spec:
   %s`, operations, resource, strings.ReplaceAll(spec, "\n", "\n  "))
 }
 
-// generated writes the tests of a file into a snapshot, and runs them. All must pass, on valid objects.
-func generated(t *testing.T, s *Snapshot, path, output string) (_ *Snapshot, _ *TestRun, met, total int) {
+// generatedTest writes the tests of a file into a snapshot, and runs them. All must pass, on valid objects.
+func generatedTest(t *testing.T, s *Snapshot, path, output string) (_ *Snapshot, _ *TestRun, met, total int) {
 	t.Helper()
 	testPath, text, err := s.Scaffold(t.Context(), path, output)
 	if err != nil {
@@ -74,7 +74,7 @@ func TestGeneratedTestsLackNothing(t *testing.T) {
 			t.Parallel()
 			dir := testenv.Folder(t, map[string]string{"p.yaml": validatingPolicy(string(file.Data))})
 			path, empty := filepath.Join(dir, "p.yaml"), Open(Options{Roots: []string{dir}})
-			s, run, met, total := generated(t, empty, path, "")
+			s, run, met, total := generatedTest(t, empty, path, "")
 			text := run.Label.File.Text
 			if met < total || total == 0 {
 				t.Errorf("coverage is %d of %d:\n%s", met, total, text)
@@ -105,7 +105,7 @@ func TestGeneratedTestsCoverTheCorpus(t *testing.T) {
 			tests := testenv.Glob(t, filepath.Join(dir, "*.test.yaml"))
 			s, met, total := Open(Options{Roots: []string{dir}}), 0, 0
 			for _, test := range tests {
-				_, _, m, n := generated(t, s, strings.TrimSuffix(test, ".test.yaml")+".yaml", filepath.Join(dir, "generated.yaml"))
+				_, _, m, n := generatedTest(t, s, strings.TrimSuffix(test, ".test.yaml")+".yaml", filepath.Join(dir, "generated.yaml"))
 				met, total = met+m, total+n
 			}
 			t.Logf("%d of %d goals in %d files", met, total, len(tests))

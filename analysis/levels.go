@@ -3,7 +3,6 @@ package analysis
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
@@ -38,9 +37,7 @@ func (s *Snapshot) settle(found []Diagnostic) []Diagnostic {
 	return kept
 }
 
-func byPlace(a, b Diagnostic) int {
-	return cmp.Or(strings.Compare(a.Location.File.Path, b.Location.File.Path), a.Location.Span.Start-b.Location.Span.Start)
-}
+func byPlace(a, b Diagnostic) int { return a.Location.Compare(b.Location) }
 
 // level is what the settings make of a code in a file, or "".
 func (s *Snapshot) level(code Code, path string) string {

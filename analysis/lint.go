@@ -4,6 +4,8 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+
+	"github.com/preadmit/preadmit/analysis/internal/marker"
 )
 
 // LintOptions says what Lint leaves out.
@@ -133,7 +135,11 @@ func (s *Snapshot) checkFiles(ctx context.Context, files []string) ([]Diagnostic
 		found[i], err = s.Check(ctx, files[i])
 		return err
 	})
-	return slices.Concat(found...), err
+	if err != nil || !slices.ContainsFunc(files, marker.IsGo) {
+		return slices.Concat(found...), err
+	}
+	isListed := setOf(files)
+	return s.withoutGenerated(ctx, slices.Concat(found...), func(path string) bool { return isListed[path] })
 }
 
 // pathsWithout lists the paths that have none of the files at or under them.

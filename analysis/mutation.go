@@ -61,9 +61,7 @@ func (s *Snapshot) Mutate(ctx context.Context, runs []*TestRun, paths []string, 
 		done += len(target.faults)
 	}
 	for _, faults := range [][]Survivor{report.Survivors, report.Unshown} {
-		slices.SortStableFunc(faults, func(a, b Survivor) int {
-			return byPlace(Diagnostic{Location: a.Location}, Diagnostic{Location: b.Location})
-		})
+		slices.SortStableFunc(faults, func(a, b Survivor) int { return a.Location.Compare(b.Location) })
 	}
 	return report, nil
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
-var exampleBlock = regexp.MustCompile("(?s)```yaml\n(?:# (\\S+\\.yaml)\n)?(.*?)```")
+var exampleBlock = regexp.MustCompile("(?s)```(?:yaml|go)\n(?:(?:#|//) (\\S+\\.(?:yaml|go))\n)?(.*?)```")
 
 // examplesIn gives the files in one section of a page. A block may name its file in a first comment.
 func examplesIn(page, heading string) map[string]string {

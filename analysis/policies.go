@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/preadmit/preadmit/analysis/internal/check"
+	"github.com/preadmit/preadmit/analysis/internal/cost"
 	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -11,7 +12,7 @@ import (
 // Policy is a document that holds expressions: a policy, a CRD or their kin.
 type Policy struct {
 	Kind, Name string
-	// Location is the name's, and Span the whole document's.
+	// Location is the name's, and Span the whole document's. In a Go file they are those of a type.
 	Location Location
 	Span     Span
 	Costs    []Cost
@@ -45,9 +46,14 @@ func describePolicy(doc *source.Document, result *check.Result) *Policy {
 	if name := doc.NameNode(); name.Templated() {
 		described.Name = name.Location().Text()
 	}
-	for _, estimate := range result.Costs {
-		node := estimate.Expression.Node
-		described.Costs = append(described.Costs, Cost{node.Location(), node.Path(), estimate.Cost, estimate.Limit})
-	}
+	described.Costs = costsOf(result.Costs)
 	return described
+}
+
+func costsOf(estimates []cost.Estimate) (costs []Cost) {
+	for _, estimate := range estimates {
+		node := estimate.Expression.Node
+		costs = append(costs, Cost{node.Location(), node.Path(), estimate.Cost, estimate.Limit})
+	}
+	return costs
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/query"
+	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
 
@@ -64,7 +65,7 @@ var errNothingToRename = errors.New("this file holds no CEL that is checked")
 // Symbols gives a file's outline.
 func (s *Snapshot) Symbols(ctx context.Context, path string) ([]Symbol, error) {
 	return ask(ctx, s, path, func(q *query.Query) []Symbol {
-		if !s.Concerns(path) {
+		if source.IsForeign(q.File) || !s.Concerns(path) {
 			return nil
 		}
 		return q.Symbols()
@@ -73,7 +74,7 @@ func (s *Snapshot) Symbols(ctx context.Context, path string) ([]Symbol, error) {
 
 // WorkspaceSymbols lists the symbols under the roots whose names match a search, best first. They have no children.
 func (s *Snapshot) WorkspaceSymbols(ctx context.Context, search string) ([]Symbol, error) {
-	paths, err := s.Files(ctx)
+	paths, err := s.yamlFiles(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +113,7 @@ func ask[Answer any](ctx context.Context, s *Snapshot, path string, question fun
 	}
 	answer := question(&query.Query{
 		File: file, World: lookup.From(file, view), Tests: s.testEnvironment(view, ""), Version: s.minorVersion(view.Config()),
-		Costs: sync.OnceValue(func() []query.Cost { return s.costs(ctx, path) }),
+		Workspace: view, Costs: sync.OnceValue(func() []query.Cost { return s.costs(ctx, path) }),
 	})
 	if err := ctx.Err(); err != nil {
 		return none, err
@@ -122,12 +123,13 @@ func ask[Answer any](ctx context.Context, s *Snapshot, path string, question fun
 
 // costs are those of the check that gives the diagnostics, so most often they are known already.
 func (s *Snapshot) costs(ctx context.Context, path string) []query.Cost {
-	policies, _ := s.Policies(ctx, path) // The file has been read, and ask reports a ctx that has ended.
+	checked, err := s.checkCached(ctx, path)
+	if err != nil {
+		return nil // The file has been read, and ask reports a ctx that has ended.
+	}
 	var costs []query.Cost
-	for _, policy := range policies {
-		for _, c := range policy.Costs {
-			costs = append(costs, query.Cost{Span: c.Location.Span, Path: c.Path, Estimate: c.Estimate, Limit: c.Limit})
-		}
+	for _, c := range checked.costs {
+		costs = append(costs, query.Cost{Span: c.Location.Span, Path: c.Path, Estimate: c.Estimate, Limit: c.Limit})
 	}
 	return costs
 }

@@ -1,4 +1,4 @@
-// Package analysis checks and tests the CEL in Kubernetes YAML. The language
+// Package analysis checks and tests the CEL in Kubernetes YAML and in Go markers. The language
 // server and every command are its clients: files and offsets go in, and plain
 // data comes out. All paths are absolute.
 package analysis
@@ -13,6 +13,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/header"
 	"github.com/preadmit/preadmit/analysis/internal/hosts"
+	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
 
@@ -84,6 +85,15 @@ func (s *Snapshot) File(path string) (*File, error) { return s.workspace.Read(pa
 // Files lists the files that may concern us at or under each path, or under the
 // roots if none is given, and the settings for those that have a mistake. It builds the index.
 func (s *Snapshot) Files(ctx context.Context, paths ...string) ([]string, error) {
+	return s.filesAmong(ctx, paths, func(path string) []string { return append(s.workspace.Files(path), s.workspace.MarkedFiles(path)...) })
+}
+
+// yamlFiles is Files for a caller that has no use for Go files, and so need not read them.
+func (s *Snapshot) yamlFiles(ctx context.Context, paths ...string) ([]string, error) {
+	return s.filesAmong(ctx, paths, s.workspace.Files)
+}
+
+func (s *Snapshot) filesAmong(ctx context.Context, paths []string, filesAt func(string) []string) ([]string, error) {
 	if len(paths) == 0 {
 		paths = slices.DeleteFunc(slices.Clone(s.options.Roots), func(root string) bool { return !s.workspace.Exists(root) })
 	}
@@ -92,7 +102,7 @@ func (s *Snapshot) Files(ctx context.Context, paths ...string) ([]string, error)
 		if !s.workspace.Exists(path) {
 			return nil, fmt.Errorf("%s: %w", path, fs.ErrNotExist)
 		}
-		for _, file := range s.workspace.Files(path) {
+		for _, file := range filesAt(path) {
 			if s.mayConcern(file) {
 				files = append(append(files, file), s.settingsOf(file)...)
 			}
@@ -108,7 +118,7 @@ func (s *Snapshot) mayConcern(path string) bool {
 		return true
 	}
 	return slices.ContainsFunc(s.workspace.Kinds(path), func(kind string) bool {
-		return kind == workspace.OurGroup || kind == workspace.Unreadable || kind == workspace.Patches ||
+		return kind == workspace.OurGroup || kind == workspace.Unreadable || kind == workspace.Patches || kind == workspace.Markers ||
 			header.NearestKind(hosts.All, kind) != nil || mayBeTestKind(kind)
 	})
 }
@@ -151,7 +161,7 @@ func (s *Snapshot) Concerns(path string) bool {
 		return false
 	}
 	file, err := s.File(path)
-	if err != nil || isSettings(path) || s.workspace.IsMisnamedSettings(path) {
+	if err != nil || source.IsForeign(file) || isSettings(path) || s.workspace.IsMisnamedSettings(path) {
 		return true
 	}
 	return holdsOurs(file) || s.holdsManifests(file)

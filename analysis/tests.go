@@ -11,7 +11,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/generated"
 	"github.com/preadmit/preadmit/analysis/internal/hosts"
+	"github.com/preadmit/preadmit/analysis/internal/marker"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
@@ -28,7 +30,7 @@ func (s *Snapshot) Tests(ctx context.Context, path string) (*TestFile, error) {
 
 // TestFiles lists the test files at or under each path, or under the roots if none is given.
 func (s *Snapshot) TestFiles(ctx context.Context, paths ...string) ([]string, error) {
-	candidates, err := s.Files(ctx, paths...)
+	candidates, err := s.yamlFiles(ctx, paths...)
 	if err != nil {
 		return nil, err
 	}
@@ -40,13 +42,13 @@ func (s *Snapshot) TestFiles(ctx context.Context, paths ...string) ([]string, er
 
 // TestsFor lists the test files that a change to a file concerns: itself, and those that read it. It runs none.
 func (s *Snapshot) TestsFor(ctx context.Context, path string) ([]string, error) {
-	candidates, err := s.Files(ctx)
+	candidates, err := s.yamlFiles(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if !slices.Contains(candidates, path) {
+	if !slices.Contains(candidates, path) || marker.IsGo(path) {
 		// The file is outside the workspace, or is none of ours: its neighbours may still test it.
-		neighbours, _ := s.Files(ctx, filepath.Dir(path))
+		neighbours, _ := s.yamlFiles(ctx, filepath.Dir(path))
 		candidates = slices.Compact(slices.Sorted(slices.Values(append(candidates, neighbours...))))
 	}
 	return filterFiles(ctx, candidates, func(candidate string) bool {
@@ -136,6 +138,10 @@ func (f *TestFile) describe(loaded *suite.Suite) {
 	for _, subject := range loaded.Subjects {
 		policy := TestedPolicy{subject.Doc.File.Path, subject.Get("kind").Str(), subject.At("metadata", "name").Str()}
 		f.Policies = append(f.Policies, policy)
+		for _, root := range generated.RootFiles(subject) {
+			policy.Path = root
+			f.Policies = append(f.Policies, policy)
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/preadmit/preadmit/analysis/internal/check"
+	"github.com/preadmit/preadmit/analysis/internal/generated"
 	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
@@ -20,11 +21,20 @@ func (w testWorld) Helm(ctx context.Context, dir, values, namespace string) (*so
 	return w.View.Helm(ctx, dir, values, namespace, w.version)
 }
 
+func (w testWorld) current(doc *source.Document, isRendered bool) (*source.Document, string) {
+	if isRendered {
+		return generated.CurrentRendered(w.View, doc)
+	}
+	return generated.Current(w.View, doc)
+}
+
 func (s *Snapshot) testEnvironment(view *workspace.View, namespace string) suite.Environment {
 	world := testWorld{view, s.minorVersion(view.Config())}
 	refusal := func(ctx context.Context, object *source.Node) *Diagnostic {
 		// The settings beside a policy hold for it in every command, wherever its tests are.
 		return check.TooNew(ctx, object, min(world.version, s.minorVersion(view.ConfigOf(object.Doc.File.Path))))
 	}
-	return suite.Environment{World: world, Hosts: hosts.All, Formats: hosts.TestFormats(), Namespace: namespace, Refusal: refusal}
+	return suite.Environment{
+		World: world, Hosts: hosts.All, Formats: hosts.TestFormats(), Namespace: namespace, Refusal: refusal, Current: world.current,
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/preadmit/preadmit/analysis/internal/explain"
+	"github.com/preadmit/preadmit/analysis/internal/generated"
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/mutate"
 	"github.com/preadmit/preadmit/analysis/internal/scaffold"
@@ -16,9 +17,9 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/suite"
 )
 
-// Scaffold makes a test file for the policies or CRDs of a file, and writes nothing. The test is for output,
-// which is a folder if it ends in a separator, or if that is empty for the usual place. It returns the path.
-// If a file is there already, the error is fs.ErrExist.
+// Scaffold makes a test file for the policies or CRDs of a file, or the kinds of a Go file, and writes nothing.
+// The test is for output, which is a folder if it ends in a separator, or if that is empty for the usual place.
+// It returns the path. If a file is there already, the error is fs.ErrExist.
 func (s *Snapshot) Scaffold(ctx context.Context, policyPath, output string) (path, text string, err error) {
 	added, err := s.FirstCases(ctx, policyPath, GenerateOptions{Output: output})
 	if added == nil {
@@ -71,7 +72,12 @@ func (s *Snapshot) scaffoldInput(policyPath, output string) (scaffold.Input, err
 	if err != nil {
 		return scaffold.Input{}, err
 	}
+	var crds []*source.Document
+	for _, c := range generated.CopiesFor(view, file) {
+		crds = append(crds, c.Doc)
+	}
 	return scaffold.Input{
+		Generated:      crds,
 		Environment:    s.testEnvironment(view, ""),
 		File:           file,
 		Output:         output,
@@ -172,7 +178,7 @@ func (s *Snapshot) existingTest(ctx context.Context, policyPath, output string) 
 			if loaded.Open == nil {
 				continue
 			}
-			existing, err := scaffold.Reopen(ctx, loaded, cases, in.File)
+			existing, err := scaffold.Reopen(ctx, loaded, cases, in)
 			if err != nil {
 				return nil, fmt.Errorf("%s cannot run: %w", run.Path, err)
 			} else if len(existing.Subjects) > 0 {

@@ -15,6 +15,7 @@ type TestFile struct {
 	// Problems keep every case from running. A case's own problems are in its result, and in Check.
 	Problems []TestFailure
 	// Policies are the policies and CRDs under test. Those that a program must render are missing.
+	// A generated CRD is also listed for each Go file that declares its kind.
 	Policies []TestedPolicy
 }
 

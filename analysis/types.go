@@ -21,6 +21,9 @@ type Position = source.Position
 // Edit replaces a Span.
 type Edit = source.Edit
 
+// FileEdits are some edits to one file.
+type FileEdits = source.Change
+
 // Diagnostic is one finding.
 type Diagnostic = diag.Diagnostic
 

@@ -75,7 +75,7 @@ func (c *converter) quickFixes(ctx context.Context, path string, near actionRang
 		for _, fix := range d.Fixes {
 			actions = append(actions, protocol.CodeAction{
 				Title: fix.Title, Kind: new(protocol.CodeActionKindQuickFix), IsPreferred: new(fix.Safe),
-				Diagnostics: []protocol.Diagnostic{c.diagnostic(d)}, Edit: c.edit(d.Location.File, fix.Edits),
+				Diagnostics: []protocol.Diagnostic{c.diagnostic(d)}, Edit: c.editFiles(d.ChangesOf(fix)),
 			})
 		}
 		if analysis.CanShow(d) {

@@ -52,7 +52,7 @@ func (s *server) showBaseline(ctx context.Context, st *state, argument selection
 
 // findings lists the diagnostics of a file: those to show, and those that a baseline leaves out.
 func (st *state) findings(ctx context.Context, path string) (shown, recorded []analysis.Diagnostic, err error) {
-	found, err := st.snapshot.Check(ctx, path)
+	found, err := st.check(ctx, path)
 	if err != nil {
 		return nil, nil, err
 	}

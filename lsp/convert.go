@@ -28,6 +28,8 @@ func pathOf(document uri.URI) string {
 	return ""
 }
 
+func isGo(path string) bool { return filepath.Ext(path) == ".go" }
+
 // uriOf spells an open file's URI as the client did.
 func (st *state) uriOf(path string) uri.URI {
 	if open, ok := st.buffers[path]; ok {
@@ -114,11 +116,19 @@ func (c *converter) canOpen(at analysis.Location) bool {
 }
 
 func (c *converter) edit(file *analysis.File, edits []analysis.Edit) *protocol.WorkspaceEdit {
-	converted := make([]protocol.TextEdit, len(edits))
-	for i, edit := range edits {
-		converted[i] = protocol.TextEdit{Range: c.rangeIn(file, edit.Span), NewText: edit.Text}
+	return c.editFiles([]analysis.FileEdits{{File: file, Edits: edits}})
+}
+
+func (c *converter) editFiles(changes []analysis.FileEdits) *protocol.WorkspaceEdit {
+	byFile := map[uri.URI][]protocol.TextEdit{}
+	for _, change := range changes {
+		converted := make([]protocol.TextEdit, len(change.Edits))
+		for i, edit := range change.Edits {
+			converted[i] = protocol.TextEdit{Range: c.rangeIn(change.File, edit.Span), NewText: edit.Text}
+		}
+		byFile[c.uriOf(change.File.Path)] = converted
 	}
-	return &protocol.WorkspaceEdit{Changes: map[uri.URI][]protocol.TextEdit{c.uriOf(file.Path): converted}}
+	return &protocol.WorkspaceEdit{Changes: byFile}
 }
 
 var severities = map[analysis.Severity]protocol.DiagnosticSeverity{

@@ -15,14 +15,18 @@ import (
 // coverage gives what the last runs exercised of a file's policies.
 func (st *state) coverage(ctx context.Context, path string) ([]analysis.PolicyCoverage, error) {
 	policies, err := st.snapshot.Coverage(ctx, st.runs.sorted(func(run *analysis.TestRun) bool { return run.Uses(path) }))
-	return slices.DeleteFunc(policies, func(policy analysis.PolicyCoverage) bool { return policy.Location.File.Path != path }), err
+	declared, _ := st.snapshot.Policies(ctx, path) // A Go file's CRDs are in other files.
+	return slices.DeleteFunc(policies, func(covered analysis.PolicyCoverage) bool {
+		return covered.Location.File.Path != path && (!isGo(path) ||
+			!slices.ContainsFunc(declared, func(policy analysis.Policy) bool { return policy.Name == covered.Name }))
+	}), err
 }
 
-// measuredCost is the most that the expression at an offset cost in any test.
-func measuredCost(policies []analysis.PolicyCoverage, offset int) (cost uint64, ran bool) {
+// measuredCost is the most that the expression at an offset of a file cost in any test.
+func measuredCost(policies []analysis.PolicyCoverage, path string, offset int) (cost uint64, ran bool) {
 	for _, policy := range policies {
 		for _, rule := range policy.Rules {
-			if rule.Location.Span.Contains(offset) {
+			if rule.Location.File.Path == path && rule.Location.Span.Contains(offset) {
 				return rule.HighestCost, rule.Runs() > 0
 			}
 		}
@@ -39,18 +43,18 @@ func (c *converter) fileCoverage(policies []analysis.PolicyCoverage) (files []fi
 		if !c.canOpen(policy.Location) {
 			continue
 		}
-		uri := c.uriOf(policy.Location.File.Path)
-		if len(files) == 0 || files[len(files)-1].URI != uri {
-			files = append(files, fileCoverage{URI: uri})
-		}
-		file := &files[len(files)-1]
 		for _, rule := range policy.Rules {
+			uri := c.uriOf(rule.Location.File.Path)
+			at := slices.IndexFunc(files, func(file fileCoverage) bool { return file.URI == uri })
+			if at < 0 {
+				at, files = len(files), append(files, fileCoverage{URI: uri})
+			}
 			converted := coveredRule{Range: c.rangeOf(rule.Location), Count: rule.Runs()}
 			for _, goal := range rule.Goals {
 				converted.Branches = append(converted.Branches,
 					coveredBranch{Label: goalLabel(goal), Range: c.rangeOf(goal.Location), Count: goal.Count})
 			}
-			file.Rules = append(file.Rules, converted)
+			files[at].Rules = append(files[at].Rules, converted)
 		}
 	}
 	return files

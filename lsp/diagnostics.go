@@ -74,7 +74,7 @@ func (s *server) diagnoseAlone(ctx context.Context, st *state, path string) erro
 func (s *server) diagnose(ctx context.Context, st *state, path string, failures []analysis.Diagnostic) {
 	var found []analysis.Diagnostic
 	err := s.guard(path, func() (err error) {
-		if found, err = st.snapshot.Check(ctx, path); err == nil {
+		if found, err = st.check(ctx, path); err == nil {
 			s.publish(st, path, slices.Concat(found, failures))
 		}
 		return err
@@ -85,6 +85,15 @@ func (s *server) diagnose(ctx context.Context, st *state, path string, failures 
 		}
 		s.publish(st, path, nil)
 	}
+}
+
+// check leaves the findings of a generated CRD to its Go markers.
+func (st *state) check(ctx context.Context, path string) ([]analysis.Diagnostic, error) {
+	found, err := st.snapshot.Check(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	return st.snapshot.WithoutGenerated(ctx, found)
 }
 
 // testDiagnostics gives the diagnostics of some of the last runs, by path.

@@ -22,7 +22,7 @@ func (s *server) watchDisk() {
 		return
 	}
 	watchers := &protocol.DidChangeWatchedFilesRegistrationOptions{Watchers: []protocol.FileSystemWatcher{
-		{GlobPattern: protocol.Pattern("**/*.{yaml,yml,json,tpl}")},
+		{GlobPattern: protocol.Pattern("**/*.{yaml,yml,json,tpl,go,mod}")},
 		{GlobPattern: protocol.Pattern("**/.gitignore")},
 		// A folder that goes is one event, under its own name.
 		{GlobPattern: protocol.Pattern("**/*"), Kind: protocol.WatchKindDelete},

@@ -57,7 +57,7 @@ func (st *state) costHints(ctx context.Context, path string, span analysis.Span)
 	}
 	covered, err := st.coverage(ctx, path)
 	for i, hint := range hints {
-		if cost, ran := measuredCost(covered, hint.Offset); ran {
+		if cost, ran := measuredCost(covered, path, hint.Offset); ran {
 			hints[i].Label += fmt.Sprintf(", measured %d", cost)
 		}
 	}

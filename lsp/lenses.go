@@ -49,7 +49,7 @@ func (s *server) codeLenses(ctx context.Context, st *state, params *protocol.Cod
 		// Clients indent a lens to its start, and want it on one line.
 		line := l.at.File.LineAround(l.at.Span.Start)
 		text := l.at.File.Text[line.Start:line.End]
-		line.Start += len(text) - len(strings.TrimLeft(text, " "))
+		line.Start += len(text) - len(strings.TrimLeft(text, " \t"))
 		converted[i] = protocol.CodeLens{Range: c.rangeIn(l.at.File, line), Command: l.toCommand(l.title)}
 	}
 	return converted, nil

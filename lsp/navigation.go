@@ -70,7 +70,9 @@ func (s *server) prepareRename(ctx context.Context, st *state, params *protocol.
 		return nil, nil
 	}
 	span, err := st.snapshot.PrepareRename(ctx, c.file.Path, c.at)
-	if err != nil {
+	if err != nil && isGo(c.file.Path) {
+		return nil, ctx.Err() // The name is most likely for gopls to rename.
+	} else if err != nil {
 		return nil, err
 	}
 	return c.rangeIn(c.file, span), nil

@@ -23,11 +23,22 @@ func manualPages(t *testing.T) []string {
 	return pages
 }
 
-// TestTutorial does what the page says: it saves each file, makes each change, and compares what each command prints.
 func TestTutorial(t *testing.T) {
-	page := testenv.Root("docs", "tutorial.md")
+	followTutorial(t, testenv.Root("docs", "tutorial.md"), testenv.Folder(t, nil))
+}
+
+func TestOperatorTutorial(t *testing.T) {
+	dir := testenv.Folder(t, nil)
+	if err := os.CopyFS(dir, os.DirFS(testenv.Root("examples", "kubebuilder"))); err != nil {
+		t.Fatal(err)
+	}
+	followTutorial(t, testenv.Root("docs", "operator-tutorial.md"), dir)
+}
+
+// followTutorial does what a page says: it saves each file, makes each change, and compares what each command prints.
+func followTutorial(t *testing.T, page, dir string) {
 	want := testenv.Read(t, page)
-	t.Chdir(testenv.Folder(t, nil))
+	t.Chdir(dir)
 	got := fencedBlock.ReplaceAllStringFunc(want, func(block string) string {
 		parts := fencedBlock.FindStringSubmatch(block)
 		switch language, file, body := parts[1], parts[2], parts[3]; language {

@@ -33,7 +33,8 @@ No file is ever overwritten. With --add, the cases that the tests lack go after 
 		Example: `  preadmit init replicas.yaml                                   writes replicas.test.yaml
   preadmit init replicas.yaml --add                             adds to it, after the policy has changed
   preadmit init replicas.yaml --output tests/replicas.yaml
-  preadmit init replicas.yaml --output -                        prints it`,
+  preadmit init replicas.yaml --output -                        prints it
+  preadmit init api/v1/kiln_types.go                            tests the CRD that is generated from its markers`,
 		Args: cobra.ExactArgs(1),
 		RunE: flags.run,
 	}

@@ -71,7 +71,7 @@ func (f *lintFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	for _, path := range result.Idle {
-		notices.Printf("preadmit: nothing to check in %s: no admission policy, binding, CRD or test file, or all are excluded\n",
+		notices.Printf("preadmit: nothing to check in %s: no admission policy, binding, CRD, Go marker or test file, or all are excluded\n",
 			report.Path(path))
 	}
 	if err := writeBaselines(result.Baselines, notices); err != nil {

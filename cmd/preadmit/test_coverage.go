@@ -131,17 +131,17 @@ func (minimum *percentage) demand(p *report.Printer, sum score, flag, what strin
 // estimatesOf gives the estimated cost of each expression, by its place.
 func estimatesOf(ctx context.Context, snapshot *analysis.Snapshot, policies []analysis.PolicyCoverage) map[analysis.Location]uint64 {
 	found := map[analysis.Location]uint64{}
-	seen := map[string]bool{}
+	paths := map[string]bool{}
 	for _, covered := range policies {
-		path := covered.Location.File.Path
-		if seen[path] {
-			continue
+		for _, rule := range covered.Rules {
+			paths[rule.Location.File.Path] = true
 		}
-		seen[path] = true
+	}
+	for path := range paths {
 		checked, _ := snapshot.Policies(ctx, path) // what a program rendered has no estimates
 		for _, policy := range checked {
 			for _, cost := range policy.Costs {
-				found[cost.Location] = cost.Estimate
+				found[cost.Location] = max(found[cost.Location], cost.Estimate)
 			}
 		}
 	}

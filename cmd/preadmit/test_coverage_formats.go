@@ -33,6 +33,7 @@ type jsonRuleCoverage struct {
 	Path        string     `json:"path"`
 	Field       string     `json:"field,omitempty"`
 	Copies      int        `json:"copies,omitempty"`
+	File        string     `json:"file,omitempty"`
 	Line        int        `json:"line"`
 	True        int        `json:"true"`
 	False       int        `json:"false"`
@@ -66,8 +67,12 @@ func (f *coverageFlags) json() *jsonCoverage {
 				at := goal.Location.File.Position(goal.Location.Span.Start)
 				goals = append(goals, jsonGoal{at.Line, at.Column, goal.Condition, goal.Way, goal.Count})
 			}
+			var marked string
+			if rule.Location.File.Path != policy.Location.File.Path {
+				marked = report.Path(rule.Location.File.Path)
+			}
 			covered.Rules = append(covered.Rules, jsonRuleCoverage{
-				rule.Path, rule.Field, rule.Copies, report.Line(rule.Location), rule.True, rule.False, rule.Failed,
+				rule.Path, rule.Field, rule.Copies, marked, report.Line(rule.Location), rule.True, rule.False, rule.Failed,
 				rule.HighestCost, f.estimates[rule.Location], goals,
 			})
 		}
@@ -82,8 +87,10 @@ func (s score) json() jsonScore { return jsonScore{s.percent(), s.met, s.total} 
 func lcov(policies []analysis.PolicyCoverage) string {
 	byFile := map[string][]analysis.RuleCoverage{}
 	for _, policy := range policies {
-		path := report.Path(policy.Location.File.Path)
-		byFile[path] = append(byFile[path], policy.Rules...)
+		for _, rule := range policy.Rules {
+			path := report.Path(rule.Location.File.Path)
+			byFile[path] = append(byFile[path], rule)
+		}
 	}
 	var text strings.Builder
 	for _, path := range slices.Sorted(maps.Keys(byFile)) {

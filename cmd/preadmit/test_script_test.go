@@ -21,7 +21,8 @@ var updateTranscripts = flag.Bool("update-transcripts", false, "rewrite the tran
 func TestScripts(t *testing.T) { runScripts(t, testenv.Root("cmd", "preadmit", "testdata", "test")) }
 
 // runScripts runs each archive of dir in a folder that has its files and those of common.txtar. Its lines that start
-// with $ are commands: preadmit's, `cat FILE`, `cp FROM TO`, `rm FILE` or `commit`. Its last file is what they must print.
+// with $ are commands: preadmit's, `cat FILE`, `cp FROM TO`, `rm FILE`, `commit` or `fixes PATH`.
+// Its last file is what they must print.
 func runScripts(t *testing.T, dir string) {
 	scripts := testenv.Glob(t, filepath.Join(dir, "*.txtar"))
 	for _, script := range slices.DeleteFunc(scripts, func(path string) bool { return filepath.Base(path) == "common.txtar" }) {
@@ -71,6 +72,8 @@ func runScriptLine(t *testing.T, args []string) string {
 	case args[0] == "commit":
 		testenv.Commit(t, ".")
 		return ""
+	case args[0] == "fixes":
+		return fixedLines(t, args[1])
 	case args[0] == "rm":
 		if err := os.Remove(args[1]); err != nil {
 			t.Fatal(err)

@@ -19,8 +19,17 @@ func (p *Printer) Diagnostic(d analysis.Diagnostic) {
 	p.Printf("%s: %s: %s %s\n", p.Paint(Bold, Place(d.Location)), p.Paint(colour, string(d.Severity)),
 		Indent(d.Message, "    "), p.Paint(Dim, "["+string(d.Code)+"]"))
 	p.Excerpt(d.Location, "", colour)
+	const mostAlike = 3 // A marker may have dozens of generated copies.
+	alike, left := map[string]int{}, 0
 	for _, related := range d.Related {
+		if alike[related.Message]++; alike[related.Message] > mostAlike {
+			left++
+			continue
+		}
 		p.Printf("      %s %s: %s\n", p.Paint(Blue, "see"), Place(related.Location), Indent(related.Message, "        "))
+	}
+	if left > 0 {
+		p.Printf("      %s\n", p.Paint(Dim, fmt.Sprintf("and %d more, which --format json lists", left)))
 	}
 	for _, fix := range d.Fixes {
 		p.Printf("      %s %s\n", p.Paint(Green, "fix"), Indent(fix.Title, "        "))

@@ -59,9 +59,10 @@ func LintJSON(out io.Writer, result *analysis.LintReport) error {
 		}
 		for _, fix := range d.Fixes {
 			written := jsonFix{Title: fix.Title, Safe: fix.Safe}
-			for _, edit := range fix.Edits {
-				written.Edits = append(written.Edits,
-					jsonEdit{rangeOf(analysis.Location{File: d.Location.File, Span: edit.Span}), edit.Text})
+			for _, change := range d.ChangesOf(fix) {
+				for _, edit := range change.Edits {
+					written.Edits = append(written.Edits, jsonEdit{rangeOf(analysis.Location{File: change.File, Span: edit.Span}), edit.Text})
+				}
 			}
 			entry.Fixes = append(entry.Fixes, written)
 		}

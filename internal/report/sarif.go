@@ -31,7 +31,7 @@ func SARIF(out io.Writer, findings []analysis.Finding, version string) error {
 			related = append(related, object{"id": id, "physicalLocation": sarifLocation(r.Location), "message": sarifMessage(r.Message)})
 		}
 		for _, fix := range d.Fixes {
-			fixes = append(fixes, sarifFix(d.Location.File, fix))
+			fixes = append(fixes, sarifFix(fix.Title, d.ChangesOf(fix)))
 		}
 		if related != nil {
 			result["relatedLocations"] = related
@@ -74,16 +74,17 @@ func sarifLocation(at analysis.Location) object {
 	return object{"artifactLocation": sarifArtifact(at.File), "region": sarifRegion(at)}
 }
 
-func sarifFix(file *analysis.File, fix analysis.Fix) object {
-	var replacements []object
-	for _, edit := range fix.Edits {
-		replacements = append(replacements, object{
-			"deletedRegion":   sarifRegion(analysis.Location{File: file, Span: edit.Span}),
-			"insertedContent": object{"text": edit.Text},
-		})
+func sarifFix(title string, changes []analysis.FileEdits) object {
+	var artifacts []object
+	for _, change := range changes {
+		var replacements []object
+		for _, edit := range change.Edits {
+			replacements = append(replacements, object{
+				"deletedRegion":   sarifRegion(analysis.Location{File: change.File, Span: edit.Span}),
+				"insertedContent": object{"text": edit.Text},
+			})
+		}
+		artifacts = append(artifacts, object{"artifactLocation": sarifArtifact(change.File), "replacements": replacements})
 	}
-	return object{
-		"description":     sarifMessage(fix.Title),
-		"artifactChanges": []object{{"artifactLocation": sarifArtifact(file), "replacements": replacements}},
-	}
+	return object{"description": sarifMessage(title), "artifactChanges": artifacts}
 }

@@ -134,7 +134,9 @@ func (x *expression) typographicQuotes(tokens []policy.Token, stray int) (diag.D
 	// gofmt makes one ” of the two quotes of an empty string.
 	emptied := slices.Clone(outside)
 	for i := range emptied {
-		emptied[i].Text = "''"
+		if emptied[i].Text = "''"; x.Node.Style == source.Other {
+			emptied[i].Text = `""` // or it would do so again
+		}
 	}
 	attempts := [][]source.Edit{outside, emptied, all}
 	if !strings.ContainsAny(x.Text, "‘’“„´") {

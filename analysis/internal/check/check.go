@@ -68,6 +68,8 @@ type pass struct {
 	policy   *model.Policy
 	binding  *model.Binding
 	bindings []*model.Binding
+	// slots are the places for expressions, whatever they hold.
+	slots []*policy.Site
 	// traps are where YAML has changed an expression, or a slip has lost a section.
 	traps    []trap
 	reported map[reportKey]bool

@@ -129,18 +129,36 @@ func withRemedy(d diag.Diagnostic, worst cost.Estimate, loops []*policy.Node, re
 	}
 	for i, choice := range remedy.Choices {
 		var bounds []string
-		var edits []source.Edit
-		for _, bound := range choice {
-			bounds = append(bounds, fmt.Sprintf("%s: %d on %s", bound.Keyword(), bound.Size, bound.Place))
-			edits = append(edits, bound.Node.SetField(bound.Keyword(), int64(bound.Size))...)
+		var changes []source.Change
+		for _, bound := range writtenOnce(choice) {
+			author := bound.Node.Author()
+			bounds = append(bounds, fmt.Sprintf("%s on %s", author.Spell(bound.Keyword(), bound.Size), bound.Place))
+			changes = append(changes, author.Set(bound.Keyword(), int64(bound.Size)))
 		}
-		slices.Reverse(edits) // Where a list and its items end on one line, the inner field goes first.
+		slices.Reverse(changes) // Where a list and its items end on one line, the inner field goes first.
 		if i == 0 {
 			d.Message += "; it fits with " + strings.Join(bounds, " and ")
 		}
-		d = d.WithFix(diag.Fix{Title: "Set " + strings.Join(bounds, " and "), Edits: edits})
+		d = d.WithChanges("Set "+strings.Join(bounds, " and "), changes...)
 	}
 	return d
+}
+
+// writtenOnce keeps the smallest of the bounds that one marker would set: a Go type may serve several fields.
+func writtenOnce(bounds []cost.Bound) (kept []cost.Bound) {
+	for _, bound := range bounds {
+		setting := func(b cost.Bound) source.Change { return b.Node.Author().Set(b.Keyword(), int64(0)) }
+		i := slices.IndexFunc(kept, func(other cost.Bound) bool {
+			a, b := setting(bound), setting(other)
+			return source.IsForeign(a.File) && a.File == b.File && slices.Equal(a.Edits, b.Edits)
+		})
+		if i < 0 {
+			kept = append(kept, bound)
+		} else if bound.Size < kept[i].Size {
+			kept[i] = bound
+		}
+	}
+	return kept
 }
 
 // schemas gives the cost model what the flow analysis knows.

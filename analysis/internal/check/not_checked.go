@@ -10,7 +10,8 @@ import (
 
 // compile takes each variable for envsubst as an unknown value, and reports the expressions that unknown values leave unreadable.
 func (p *pass) compile() {
-	sites := p.host.Sites(p.Doc)
+	p.slots = p.host.Slots(p.Doc)
+	sites := policy.Scalars(p.slots)
 	for _, site := range sites {
 		site.Text = source.MaskVariables(site.Text, variablesInCode(site.Text))
 	}

@@ -42,15 +42,16 @@ func yamlTraps(p *pass) {
 	unparsed := map[*source.Node]bool{}
 	for _, e := range p.Expressions {
 		unparsed[e.Node] = e.Root == nil
-		if !e.Node.Templated() && !foldedComment(p, e) && e.Root == nil {
+		if !e.Node.Templated() && e.Node.Style != source.Other && !foldedComment(p, e) && e.Root == nil {
 			doubledQuote(p, e.Site)
 		}
 	}
-	for _, slot := range p.host.Slots(p.Doc) {
+	for _, slot := range p.slots {
 		node := slot.Node
 		tag, tagged := node.Tag()
 		tagged = tagged && p.Doc.File.Text[tag.Start:tag.End] != "!!str"
-		if _, aliased := node.Alias(); aliased || node.Templated() || !tagged && node.Kind == source.Scalar && !unparsed[node] {
+		if _, aliased := node.Alias(); aliased || node.Templated() || node.Style == source.Other ||
+			!tagged && node.Kind == source.Scalar && !unparsed[node] {
 			continue
 		}
 		if d, ok := needsQuotes(p.Doc.File, leadOf(node), node.Parent.Style == source.Flow); ok {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/crd"
 	"github.com/preadmit/preadmit/analysis/internal/explain"
@@ -17,7 +16,7 @@ import (
 type Policy struct {
 	Kind, Name string
 	Location   source.Location // of its name
-	Rules      []Rule          // every expression, in the order of the file
+	Rules      []Rule          // every expression, by file and position
 }
 
 // Rule is the coverage of one expression.
@@ -97,9 +96,7 @@ func Report(all []Hits) []Policy {
 		}
 	}
 	policies = slices.DeleteFunc(policies, func(p Policy) bool { return len(p.Rules) == 0 })
-	slices.SortFunc(policies, func(a, b Policy) int {
-		return cmp.Or(strings.Compare(a.Location.File.Path, b.Location.File.Path), a.Location.Span.Start-b.Location.Span.Start)
-	})
+	slices.SortFunc(policies, func(a, b Policy) int { return a.Location.Compare(b.Location) })
 	return policies
 }
 
@@ -108,7 +105,7 @@ func (h *Hits) reportPolicy(subject *source.Node, sums map[place]*siteHits) Poli
 	name := written.Nearest("metadata", "name")
 	p := Policy{Kind: written.Get("kind").Str(), Name: name.Str(), Location: name.Head()}
 	expressions := Expressions(subject.Doc)
-	slices.SortStableFunc(expressions, func(a, b policy.Expression) int { return a.Node.Span.Start - b.Node.Span.Start })
+	slices.SortStableFunc(expressions, func(a, b policy.Expression) int { return a.Node.Location().Compare(b.Node.Location()) })
 	copies := crd.Copies(expressions)
 	for _, e := range expressions {
 		hits := new(siteHits{branches: map[source.Span]Tally{}}).merge(sums[placeOf(e.Node)])

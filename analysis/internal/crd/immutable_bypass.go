@@ -182,12 +182,12 @@ func bypassed(e policy.Expression, self *schema.Type, field *schema.Field, owner
 	}
 	addRule := func(title, rule, message string) {
 		entry := source.Ordered{{Key: "rule", Value: fmt.Sprintf(rule, field.Name)}, {Key: "message", Value: field.JSONName + message}}
-		d = d.WithFix(diag.Fix{Title: title + field.JSONName, Edits: owner.Node.AppendItem(rulesKey, entry)})
+		d = d.WithChanges(title+field.JSONName, owner.Node.Author().Append(rulesKey, entry))
 	}
 	addRule("Forbid removing ", "has(self.%s) || !has(oldSelf.%[1]s)", " cannot be removed once it is set")
 	addRule("Forbid adding or removing ", "has(self.%s) == has(oldSelf.%[1]s)", " cannot be added or removed")
 	if !field.Type().Nullable {
-		d = d.WithFix(diag.Fix{Title: "Make " + field.JSONName + " required", Edits: owner.Node.AppendItem("required", field.JSONName)})
+		d = d.WithChanges("Make "+field.JSONName+" required", owner.Node.Author().Append("required", field.JSONName))
 	}
 	return d
 }

@@ -49,6 +49,8 @@ const (
 	OrderedAsText       Code = "ordered-as-text"
 	ConstantCondition   Code = "constant-condition"
 	ManifestRefused     Code = "manifest-refused"
+	InvalidMarker       Code = "invalid-marker"
+	StaleCRD            Code = "stale-crd"
 )
 
 // traits are what the rest of the program needs to know of a code.
@@ -94,6 +96,8 @@ var codes = map[Code]traits{
 	ConstantCondition:   {severity: Warning},
 	OrderedAsText:       {severity: Warning},
 	LoosePattern:        {severity: Warning},
+	InvalidMarker:       {severity: Error},
+	StaleCRD:            {severity: Info, needsIndex: true},
 	ContainerBypass:     {severity: Warning, needsIndex: true},
 	RepeatedMutation:    {severity: Warning, needsIndex: true},
 	ManifestRefused:     {severity: Error, needsIndex: true},

@@ -37,6 +37,10 @@ type Fault = source.Error
 // Named reads a file that the user named, all of which must be of use.
 func (r Reader) Named(file *source.File) Contents {
 	var found Contents
+	if source.IsForeign(file) {
+		found.add(nil, &Fault{Location: source.Location{File: file}, Message: "this is Go code: name the CRD that is generated from it"})
+		return found
+	}
 	for _, doc := range r.candidates(file) {
 		found.add(doc, r.faultOf(doc))
 	}

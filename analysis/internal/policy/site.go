@@ -74,8 +74,11 @@ func OwnersAt(paths ...string) func(root *source.Node) []Site {
 
 // Sites lists the expressions of a document, blank ones too, in the order of its kind's sections and slots.
 // So each comes after those that it depends on, and a message right after its rule.
-func (h *Host) Sites(doc *source.Document) []*Site {
-	return slices.DeleteFunc(h.Slots(doc), func(site *Site) bool { return site.Node.Kind != source.Scalar })
+func (h *Host) Sites(doc *source.Document) []*Site { return Scalars(h.Slots(doc)) }
+
+// Scalars picks the slots that hold an expression.
+func Scalars(slots []*Site) []*Site {
+	return slices.DeleteFunc(slices.Clone(slots), func(site *Site) bool { return site.Node.Kind != source.Scalar })
 }
 
 // Slots is Sites, with the places where YAML has made a list or a map of an expression.

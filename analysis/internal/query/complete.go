@@ -12,7 +12,9 @@ import (
 // Complete lists what can be written at an offset, best first.
 func (q *Query) Complete(ctx context.Context, offset int) []Completion {
 	p := q.probe(offset)
-	if p.expr == nil {
+	if p.expr == nil && source.IsForeign(q.File) {
+		return nil
+	} else if p.expr == nil {
 		return p.completeYAML()
 	}
 	c := &completer{probe: p, ctx: ctx, node: p.word()}
@@ -105,10 +107,10 @@ func (c *completer) isNewName() bool {
 // add offers an item that writes CEL text. A snippet holds nothing that quotes would escape.
 func (c *completer) add(item Completion, text, snippet string) {
 	scalar, span := c.expr.Node, c.expr.span(c.replaced)
-	if !c.isEditable(span) || !fitsIn(scalar, text) {
+	if !c.isEditable(span) || !scalar.Takes(text) {
 		return
 	}
-	if snippet != "" && fitsIn(scalar, snippet) {
+	if snippet != "" && scalar.Takes(snippet) {
 		item.Snippet = snippet
 	}
 	if item.Filter == "" {
@@ -117,12 +119,6 @@ func (c *completer) add(item Completion, text, snippet string) {
 	item.Label, item.Detail = oneLine(item.Label), oneLine(item.Detail)
 	item.Filter, item.Edit = scalar.Escape(item.Filter), source.Edit{Span: span, Text: scalar.Escape(text)}
 	c.items = append(c.items, item)
-}
-
-// fitsIn reports whether a scalar can hold some text. A plain one has no escapes.
-func fitsIn(scalar *source.Node, text string) bool {
-	return scalar.Style != source.Plain ||
-		!strings.Contains(text, ": ") && !strings.Contains(text, " #") && (!scalar.InFlow() || !strings.ContainsAny(text, ",[]{}"))
 }
 
 // operands offers what can start an expression.

@@ -75,7 +75,7 @@ func (c *completer) initializers(object *policy.Node) {
 		item.Filter = name
 		switch {
 		case !isName(name) || slices.ContainsFunc(object.Args, func(entry *policy.Node) bool { return entry.Name == name }):
-		case c.isFollowedBy(":") || !fitsIn(c.expr.Node, ": "):
+		case c.isFollowedBy(":") || !c.expr.Node.Takes(": "):
 			c.add(item, name, "")
 		case value == "":
 			c.add(item, name+": ", "")

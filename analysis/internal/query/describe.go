@@ -137,15 +137,15 @@ func describeVariable(variable *expression) string {
 	return codeBlock(shorten(strings.TrimSpace(variable.Text), 600))
 }
 
-// costOf finds the estimate for a site. It reports false if there is none.
-func (d *draft) costOf(site *policy.Site) (Cost, bool) {
+// costOf finds the estimate for a site: for a marker, the highest in any field. It reports false if there is none.
+func (d *draft) costOf(site *policy.Site) (highest Cost, found bool) {
 	span, path := d.back(site.Node.Span), site.Node.Path()
 	for _, c := range d.Costs() {
-		if c.Path == path && span.Contains(c.Span.Start) && c.Estimate > 0 {
-			return c, true
+		if (c.Path == path || source.IsForeign(d.file)) && span.Contains(c.Span.Start) && c.Estimate > highest.Estimate {
+			highest, found = c, true
 		}
 	}
-	return Cost{}, false
+	return highest, found
 }
 
 // describeCost tells what a whole expression costs, or gives "".

@@ -3,7 +3,9 @@ package query
 import (
 	"slices"
 
+	"github.com/preadmit/preadmit/analysis/internal/generated"
 	"github.com/preadmit/preadmit/analysis/internal/hosts"
+	"github.com/preadmit/preadmit/analysis/internal/marker"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
@@ -21,8 +23,11 @@ type draft struct {
 func (q *Query) draft() *draft { return q.mend(q.File, patched{text: q.File.Text}, -1) }
 
 func (q *Query) mend(file *source.File, typed patched, expression int) *draft {
-	d := &draft{Query: q, file: file, typed: typed, mended: mendYAML(file, expression)}
-	if d.isMended() {
+	d := &draft{Query: q, file: file, typed: typed, mended: patched{text: file.Text}}
+	if source.IsForeign(file) {
+		return d // The reader of markers goes on after a fault.
+	}
+	if d.mended = mendYAML(file, expression); d.isMended() {
 		d.file = source.NewFile(file.Path, d.mended.text)
 	}
 	return d
@@ -41,17 +46,25 @@ func (d *draft) locate(at source.Location) source.Location {
 	return source.Location{File: d.File, Span: d.back(at.Span)}
 }
 
-// documents lists all that may hold CEL: each reading of a template, and the objects inside tests.
-func (d *draft) documents() []*source.Document {
+// documents lists all that may hold CEL within a span of the draft: each reading of a template, and the objects inside tests.
+// For a Go file, they are CRDs that have its markers.
+func (d *draft) documents(within source.Span) []*source.Document {
+	if source.IsForeign(d.file) {
+		isWithin := func(m *marker.Marker) bool { return touch(m.Span, within) }
+		return slices.Collect(generated.In(d.Workspace, d.file).Drafts(d.file, isWithin))
+	}
 	var docs []*source.Document
 	for _, doc := range slices.Concat(d.file.Documents(), d.file.Alternatives()) {
+		if !touch(doc.Span, within) {
+			continue
+		}
 		docs = append(docs, doc)
 		if d.formatOf(doc) == nil {
 			continue
 		}
 		doc.Root.Walk(func(node *source.Node) bool {
 			isObject := node != doc.Root && node.Get("apiVersion") != nil
-			if isObject {
+			if isObject && touch(node.Extent(), within) {
 				docs = append(docs, source.Embedded(node))
 			}
 			return !isObject
@@ -60,13 +73,18 @@ func (d *draft) documents() []*source.Document {
 	return docs
 }
 
+func touch(a, b source.Span) bool { return a.Start <= b.End && b.Start <= a.End }
+
+// whole is the span of all the draft.
+func (d *draft) whole() source.Span { return source.Span{End: len(d.file.Text)} }
+
 func (d *draft) formatOf(doc *source.Document) *suite.Format {
 	return suite.FormatOf(d.Tests.Formats, doc)
 }
 
 // sites lists the expressions of a document, each with the text that the user wrote.
 func (d *draft) sites(doc *source.Document) []*policy.Site {
-	sites := hosts.All.Sites(doc)
+	sites := slices.DeleteFunc(hosts.All.Sites(doc), func(site *policy.Site) bool { return site.Node.Doc.File != d.file })
 	for _, edit := range d.mended.edits {
 		if isEmpty(edit.Span) {
 			continue
@@ -82,10 +100,7 @@ func (d *draft) sites(doc *source.Document) []*policy.Site {
 
 // siteWhere finds the first site around an offset that is wanted, and gives all of its document's too.
 func (d *draft) siteWhere(offset int, wanted func(*policy.Site) bool) (site *policy.Site, all []*policy.Site) {
-	for _, doc := range d.documents() {
-		if !doc.Span.Contains(offset) {
-			continue
-		}
+	for _, doc := range d.documents(source.Span{Start: offset, End: offset}) {
 		all := d.sites(doc)
 		if i := slices.IndexFunc(all, wanted); i >= 0 {
 			return all[i], all
@@ -105,7 +120,7 @@ func (d *draft) siteAt(offset int) (site *policy.Site, all []*policy.Site) {
 // nodeAt finds the innermost YAML value at an offset of the draft, and reports whether the offset is in its key.
 func (d *draft) nodeAt(offset int) (node *source.Node, inKey bool) {
 	doc := d.file.DocumentAt(offset)
-	if doc == nil {
+	if doc == nil || source.IsForeign(d.file) {
 		return nil, false
 	}
 	node = doc.Root.Innermost(offset)

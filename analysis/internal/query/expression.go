@@ -116,7 +116,10 @@ func (e *expression) location(span source.Span) source.Location {
 }
 
 // isWritten reports whether the user typed any of a span of Text.
-func (e *expression) isWritten(span source.Span) bool { return !isEmpty(e.mended.back(span)) }
+func (e *expression) isWritten(span source.Span) bool {
+	span = e.mended.back(span)
+	return !isEmpty(span) && e.Node.IsWritten(span)
+}
 
 // variables lists the policy's variables that the expression can read.
 func (e *expression) variables() []*expression {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/cost"
-	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -21,10 +20,9 @@ func (q *Query) TypeHints(ctx context.Context, within source.Span) []InlayHint {
 			hints = append(hints, InlayHint{Offset: offset, Label: ": " + shorten(oneLine(name), 40), Tooltip: codeBlock(name)})
 		}
 	}
-	for _, doc := range d.documents() {
+	for _, doc := range d.documents(d.whole()) {
 		expressions := d.compile(withContext(d.sites(doc), func(site *policy.Site) bool {
-			span := d.back(itemOf(site.Node).Span)
-			return span.Start <= within.End && within.Start <= span.End
+			return touch(d.back(itemOf(site.Node).Span), within)
 		}))
 		if len(expressions) == 0 {
 			continue
@@ -48,10 +46,10 @@ func (q *Query) TypeHints(ctx context.Context, within source.Span) []InlayHint {
 func (q *Query) CostHints(within source.Span) []InlayHint {
 	d := q.draft()
 	var hints []InlayHint
-	for _, doc := range d.file.Documents() {
-		for _, site := range hosts.All.Sites(doc) {
+	for _, doc := range d.documents(d.whole()) {
+		for _, site := range d.sites(doc) {
 			c, ok := d.costOf(site)
-			if !ok {
+			if !ok || !site.Node.IsWritten(source.Span{End: len(site.Node.Text)}) {
 				continue
 			}
 			span := d.back(site.Node.Span)

@@ -22,7 +22,7 @@ type probe struct {
 
 func (q *Query) probe(cursor int) *probe {
 	typed := patch(q.File.Text, source.Insertion(cursor, placeholder))
-	file := source.NewFile(q.File.Path, typed.text)
+	file := source.WithText(q.File, typed.text)
 	p := q.mend(file, typed, -1).probe(cursor)
 	if p.expr == nil {
 		// YAML reads `!has(a)` as a tag, and `[a]` as a list.

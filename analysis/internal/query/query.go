@@ -11,6 +11,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
+	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
 
 // Query is a file, and what lies around it. The zero Query knows no file and must not be used.
@@ -19,6 +20,8 @@ type Query struct {
 	// World has the other documents, and Tests the files that a test can name.
 	World *lookup.World
 	Tests suite.Environment
+	// Workspace has the Go code and the CRDs that give a marker its types.
+	Workspace *workspace.View
 	// Version is the minor version of the target cluster.
 	Version int
 	// Costs gives the estimates for the file's expressions. It is called only if they are shown.

@@ -46,7 +46,7 @@ func (d *draft) variable(offset int) *variable {
 func (d *draft) policyVariable(site *policy.Site) *variable {
 	v := &variable{name: site.Name, declared: nameOf(site)}
 	// Each branch of a template is a document of its own.
-	for _, doc := range d.documents() {
+	for _, doc := range d.documents(v.declared.Span) {
 		if doc.Span.Covers(v.declared.Span) {
 			v.scope = append(v.scope, d.compile(d.sites(doc))...)
 		}

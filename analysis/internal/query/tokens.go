@@ -13,7 +13,7 @@ import (
 func (q *Query) Tokens(ctx context.Context) []Token {
 	d := q.draft()
 	var tokens []Token
-	for _, doc := range d.documents() {
+	for _, doc := range d.documents(d.whole()) {
 		if ctx.Err() != nil {
 			return nil
 		}

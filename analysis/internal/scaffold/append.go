@@ -29,12 +29,15 @@ type Existing struct {
 }
 
 // Reopen makes a generator for the cluster of a test, and picks what it tests of a file. The cases are those that pass, in any test file.
-func Reopen(ctx context.Context, test *suite.Suite, cases []*mutate.Case, file *source.File) (*Existing, error) {
+func Reopen(ctx context.Context, test *suite.Suite, cases []*mutate.Case, in Input) (*Existing, error) {
 	g, err := generatorFor(ctx, test, mutate.Known(cases))
 	if err != nil {
 		return nil, err
 	}
-	subjects := slices.DeleteFunc(g.Subjects(), func(subject *search.Subject) bool { return subject.Doc.File.Path != file.Path })
+	subjects := slices.DeleteFunc(g.Subjects(), func(subject *search.Subject) bool {
+		return subject.Doc.File.Path != in.File.Path &&
+			!slices.ContainsFunc(in.Generated, func(crd *source.Document) bool { return crd.Name == subject.Doc.Name })
+	})
 	if len(subjects) == 0 && len(test.Rendered) > 0 {
 		subjects = g.Subjects() // A program has made them of the file.
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
+	"github.com/preadmit/preadmit/analysis/internal/marker"
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
@@ -29,6 +30,15 @@ type Input struct {
 	World       *lookup.World
 	// Kustomizations lists the folders of those that build File, nearest first.
 	Kustomizations func() []string
+	// Generated has the CRDs that stand for File, if that is Go.
+	Generated []*source.Document
+}
+
+func (in Input) documents() []*source.Document {
+	if source.IsForeign(in.File) {
+		return in.Generated
+	}
+	return in.File.Documents()
 }
 
 // draft is a test file in the making.
@@ -71,7 +81,7 @@ type Bench struct {
 
 // Open works out what a test of a file must name, and builds that cluster.
 func Open(ctx context.Context, in Input) (*Bench, error) {
-	d := &draft{Input: in, subjects: in.File.Documents()}
+	d := &draft{Input: in, subjects: in.documents()}
 	d.setOwn(d.subjects)
 	if err := d.start(ctx); err != nil {
 		return nil, err
@@ -149,6 +159,9 @@ func (d *draft) start(ctx context.Context) error {
 	if err := d.place(); err != nil {
 		return err
 	}
+	if source.IsForeign(d.File) {
+		return d.startGenerated()
+	}
 	chart := d.chartOfTemplate(d.File.Path)
 	if chart == "" || !slices.ContainsFunc(d.own, (*source.Document).Templated) {
 		found := d.Environment.Reader(nil).Named(d.File)
@@ -172,6 +185,20 @@ func (d *draft) start(ctx context.Context) error {
 	if !slices.ContainsFunc(d.own, func(doc *source.Document) bool { return doc.GroupKind().IsTestable() }) {
 		return errors.New(
 			"with its default values the chart renders no policy: write a test whose `policies` has {chart: PATH, values: FILE}")
+	}
+	return nil
+}
+
+// startGenerated names the CRDs of a Go file. A test takes them with the markers as those stand when it runs.
+func (d *draft) startGenerated() error {
+	if err := marker.Of(d.File).Err; err != nil {
+		return err
+	} else if len(d.Generated) == 0 {
+		return errors.New("no CRD in the workspace is generated from the types of this file, and a test needs one: " +
+			"generate it first, as with `make manifests`")
+	}
+	for _, crd := range d.Generated {
+		add(&d.policies, d.relative(crd.File.Path))
 	}
 	return nil
 }

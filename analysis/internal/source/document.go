@@ -32,8 +32,10 @@ type Document struct {
 	MadeOf *Document
 
 	reading *reading
-	once    sync.Once
-	value   map[string]any
+	// whole is set for the view that a node from another file has of a composed document.
+	whole *Document
+	once  sync.Once
+	value map[string]any
 }
 
 // Duplicate is a key that a map has twice. The second wins.
@@ -56,6 +58,9 @@ func (e *Error) Error() string { return e.Location.String() + ": " + e.Message }
 // Value is the document as kubectl would send it, or nil if it is no map. It is
 // shared: callers must not change it.
 func (d *Document) Value() map[string]any {
+	if d.whole != nil {
+		return d.whole.Value()
+	}
 	d.once.Do(func() { d.value, _ = d.Root.Value().(map[string]any) })
 	return d.value
 }

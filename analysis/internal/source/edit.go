@@ -62,6 +62,8 @@ func (n *Node) Rewrite(text string) []Edit {
 func (n *Node) ReplaceAll(changes []Edit) []Edit {
 	if n == nil || n.Kind != Scalar {
 		return nil
+	} else if n.foreignString() != nil {
+		return n.replaceForeign(changes)
 	}
 	edits := make([]Edit, len(changes))
 	for i, change := range changes {
@@ -87,6 +89,8 @@ func (n *Node) ReplaceAll(changes []Edit) []Edit {
 func (n *Node) Escape(text string) string {
 	file := n.Doc.File
 	switch n.Style {
+	case Other:
+		text, _ = n.foreignString().escape(text)
 	case DoubleQuoted:
 		quoted := strconv.Quote(text)
 		return quoted[1 : len(quoted)-1]
@@ -97,6 +101,16 @@ func (n *Node) Escape(text string) string {
 		return strings.ReplaceAll(text, "\n", file.Newline()+file.indentAt(skipSpace(file.Text, n.content().Start)))
 	}
 	return text
+}
+
+// Takes reports whether text can go into the scalar, as Escape spells it, with no change to its quotes.
+func (n *Node) Takes(text string) bool {
+	if written := n.foreignString(); written != nil {
+		_, fits := written.escape(text)
+		return fits
+	}
+	return n.Style != Plain ||
+		!strings.Contains(text, ": ") && !strings.Contains(text, " #") && (!n.InFlow() || !strings.ContainsAny(text, ",[]{}"))
 }
 
 // Quote puts unquoted YAML text between the quotes that need the fewest escapes.

@@ -4,8 +4,10 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
 	"sort"
+	"strings"
 	"sync"
 	"unicode/utf8"
 )
@@ -37,6 +39,11 @@ func (l Location) String() string {
 // Text is what the file holds at the location.
 func (l Location) Text() string { return l.File.Text[l.Span.Start:l.Span.End] }
 
+// Compare orders places by their files' paths, and then by where they start.
+func (l Location) Compare(other Location) int {
+	return cmp.Or(strings.Compare(l.File.Path, other.File.Path), l.Span.Start-other.Span.Start)
+}
+
 // Position counts lines and characters from 1.
 type Position struct{ Line, Column int }
 
@@ -54,6 +61,10 @@ type File struct {
 
 	lineStarts func() []int
 	readings   func() []*reading
+
+	// These are nil for YAML.
+	reader  func(*File) Foreign
+	foreign func() Foreign
 }
 
 // NewFile wraps text that is already decoded.

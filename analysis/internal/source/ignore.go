@@ -2,7 +2,8 @@ package source
 
 import "strings"
 
-const ignoreMark = "preadmit:ignore"
+// IgnoreMark starts a comment that silences findings.
+const IgnoreMark = "preadmit:ignore"
 
 // Ignore is one code in a `# preadmit:ignore CODE reason` comment.
 type Ignore struct {
@@ -14,39 +15,47 @@ type Ignore struct {
 	Comment Span
 }
 
-// Ignores lists the file's ignore comments. Several codes may be joined by commas.
+// Ignores lists the file's ignore comments.
 func (f *File) Ignores() []Ignore {
+	if IsForeign(f) {
+		return f.foreign().Ignores()
+	}
 	var found []Ignore
 	for at := 0; ; {
-		next := strings.Index(f.Text[at:], ignoreMark)
+		next := strings.Index(f.Text[at:], IgnoreMark)
 		if next < 0 {
 			return found
 		}
 		mark := at + next
-		at = mark + len(ignoreMark)
+		at = mark + len(IgnoreMark)
 		line := f.LineAround(mark)
 		before, isComment := strings.CutSuffix(strings.TrimRight(f.Text[line.Start:mark], " \t"), "#")
 		if !isComment {
 			continue
 		}
-		scope, ok := f.commentScope(line, line.Start+len(before))
-		if !ok {
-			continue
-		}
-		start, first := min(skipSpace(f.Text, at), line.End), len(found)
-		for more := true; more; start = min(skipSpace(f.Text, start+1), line.End) {
-			length := strings.IndexAny(f.Text[start:line.End]+" ", " \t,:")
-			found = append(found, Ignore{Code: f.Text[start : start+length], Written: Span{start, start + length}, Scope: scope})
-			start += length
-			more = strings.HasPrefix(f.Text[start:line.End], ",")
-		}
-		if len(found) == first+1 {
-			found[first].Comment = Span{line.Start + len(strings.TrimRight(before, " \t")), line.End}
-			if found[first].Comment.Start == line.Start {
-				found[first].Comment.End += breakSize(f.Text, line.End)
-			}
+		if scope, ok := f.commentScope(line, line.Start+len(before)); ok {
+			found = append(found, ReadIgnores(f, line.Start+len(before), scope)...)
 		}
 	}
+}
+
+// ReadIgnores reads the ignore comment that starts at an offset and ends with its line. Several codes may be joined by commas.
+func ReadIgnores(f *File, comment int, scope Span) (found []Ignore) {
+	line := f.LineAround(comment)
+	start := min(skipSpace(f.Text, comment+strings.Index(f.Text[comment:], IgnoreMark)+len(IgnoreMark)), line.End)
+	for more := true; more; start = min(skipSpace(f.Text, start+1), line.End) {
+		length := strings.IndexAny(f.Text[start:line.End]+" ", " \t,:")
+		found = append(found, Ignore{Code: f.Text[start : start+length], Written: Span{start, start + length}, Scope: scope})
+		start += length
+		more = strings.HasPrefix(f.Text[start:line.End], ",")
+	}
+	if len(found) == 1 {
+		found[0].Comment = Span{line.Start + len(strings.TrimRight(f.Text[line.Start:comment], " \t")), line.End}
+		if found[0].Comment.Start == line.Start {
+			found[0].Comment.End += breakSize(f.Text, line.End)
+		}
+	}
+	return found
 }
 
 // commentScope gives what the comment at hash applies to. It reports false if the # is text in a scalar.

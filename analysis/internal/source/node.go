@@ -28,6 +28,8 @@ const (
 	Literal
 	Folded
 	Flow
+	// Other is that of a string in a foreign file.
+	Other
 )
 
 // Node is a YAML value. An alias is a copy of what it names, with the spans of
@@ -53,7 +55,11 @@ type Node struct {
 }
 
 // marks holds what few nodes have.
-type marks struct{ tag, anchor, alias Span }
+type marks struct {
+	tag, anchor, alias Span
+	foreign            *foreignString
+	author             Author
+}
 
 // Tag gives the span of the node's tag, such as a lone "!", if it has one.
 func (n *Node) Tag() (Span, bool) { return n.mark(func(m *marks) Span { return m.tag }) }

@@ -79,6 +79,8 @@ func (n *Node) OffsetOf(fileOffset int) (int, bool) {
 // content is the scalar without its quotes or block header.
 func (n *Node) content() Span {
 	switch n.Style {
+	case Other:
+		return n.foreignString().content
 	case SingleQuoted, DoubleQuoted:
 		return Span{n.Span.Start + 1, n.Span.End - 1}
 	case Literal, Folded:
@@ -107,6 +109,9 @@ func (n *Node) reach() Span {
 }
 
 func (n *Node) sourceMap() []segment {
+	if written := n.foreignString(); written != nil {
+		return written.segments
+	}
 	if known := n.segments.Load(); known != nil {
 		return *known
 	}

@@ -10,6 +10,9 @@ import (
 
 // WithoutSecrets gives a file's text with a `*` for each byte of what may be a Secret's values. Blanks stay.
 func WithoutSecrets(f *File) string {
+	if IsForeign(f) {
+		return f.Text
+	}
 	var spans []Span
 	inSecret := false
 	for _, doc := range slices.Concat(f.Documents(), f.Alternatives()) {

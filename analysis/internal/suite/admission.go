@@ -45,7 +45,6 @@ type admissionSuite struct {
 	defaults     caseFields
 	defaultsNode *source.Node
 	contents     contents
-	notes        []string // those of contents
 
 	// written has the schemas of contents, and rendered those of resolved.
 	written, rendered func() fileSchemas
@@ -81,7 +80,6 @@ func loadAdmission(l *Loader) *Suite {
 				"nothing is under test: no policy, binding or CRD is among what this names")
 		}
 		file.contents = append(l.entries(root.Get("cluster"), false), tested...)
-		file.notes = file.contents.notes()
 		if file.defaultsNode != nil {
 			shape.Decode(file.defaultsNode, &file.defaults)
 		}
@@ -144,7 +142,7 @@ func (c *admissionCase) run(ctx context.Context, options Options) Result {
 	if err != nil {
 		result := Unrunnable(c.invalid(err, sent))
 		_, result.causeKnown = errors.AsType[*admission.InvalidError](err)
-		result.Notes = slices.Concat(c.notes, c.extra.notes())
+		result.Notes = slices.Concat(c.contents.notes(), c.extra.notes())
 		return result
 	}
 	judge := &judge{expected: c.expected, Exchange: exchange}
@@ -155,7 +153,7 @@ func (c *admissionCase) run(ctx context.Context, options Options) Result {
 	for _, note := range exchange.Result.Notes {
 		result.Notes = append(result.Notes, note.Text)
 	}
-	result.Exchange, result.Notes = exchange, slices.Concat(result.Notes, c.notes, c.extra.notes())
+	result.Exchange, result.Notes = exchange, slices.Concat(result.Notes, c.contents.notes(), c.extra.notes())
 	result.Doubts = c.doubts(c.rendered(), exchange.extra, sent)
 	for _, doubt := range result.Doubts {
 		at := doubt.Location.File.Position(doubt.Location.Span.Start)

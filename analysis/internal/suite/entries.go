@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
@@ -17,11 +18,13 @@ import (
 // contents is what a list of entries gives. Programs are started only once a case runs.
 type contents []content
 
-// content is one object, one entry to render, or a note of what a folder had besides.
+// content is one object or one entry to render. Its note tells how a CRD differs from its markers, or what a folder had besides.
 type content struct {
 	admission.Object
 	render func(context.Context) (*source.File, error)
 	note   string
+	// lateNotes are those of what render gives, once it has run.
+	lateNotes *atomic.Pointer[[]string]
 }
 
 // underTest reads `policies`, or else the adjacent file.
@@ -29,18 +32,18 @@ func (l *Loader) underTest() contents {
 	if list := l.Doc.Root.Get("policies"); !list.IsNull() {
 		return l.entries(list, true)
 	}
-	return contentsOf(l.Adjacent("policies"), true)
+	return l.contentsOf(l.Adjacent("policies"), true, false)
 }
 
 // entries reads a list that has been checked against its schema.
 func (l *Loader) entries(list *source.Node, underTest bool) contents {
 	var all contents
 	for _, node := range list.Items() {
-		entry := content{Object: admission.Object{Origin: node, UnderTest: underTest}}
+		entry := content{Object: admission.Object{Origin: node, UnderTest: underTest}, lateNotes: &atomic.Pointer[[]string]{}}
 		switch {
 		case node.Kind == source.Scalar:
 			found := l.files(node)
-			all = append(all, contentsOf(found.Documents, underTest)...)
+			all = append(all, l.contentsOf(found.Documents, underTest, false)...)
 			for _, note := range found.Notes {
 				all = append(all, content{note: note})
 			}
@@ -62,9 +65,12 @@ func (l *Loader) entries(list *source.Node, underTest bool) contents {
 	return all
 }
 
-func contentsOf(docs []*source.Document, underTest bool) contents {
+func (l *Loader) contentsOf(docs []*source.Document, underTest, isRendered bool) contents {
 	all := make(contents, len(docs))
 	for i, doc := range docs {
+		if l.Current != nil {
+			doc, all[i].note = l.Current(doc, isRendered)
+		}
 		all[i].Object = admission.Object{Value: doc.Value(), Origin: doc.Root, UnderTest: underTest}
 	}
 	return all
@@ -106,9 +112,9 @@ func (l *Loader) objects(ctx context.Context, all contents) ([]admission.Object,
 		if err != nil {
 			return nil, &admission.InvalidError{Node: entry.Origin, Message: err.Error()}
 		}
-		for _, rendered := range contentsOf(docs, entry.UnderTest) {
-			objects = append(objects, rendered.Object)
-		}
+		rendered := l.contentsOf(docs, entry.UnderTest, true)
+		entry.lateNotes.Store(new(rendered.notes()))
+		objects = append(objects, rendered.written()...)
 	}
 	for _, object := range objects {
 		if l.Refusal == nil {
@@ -118,8 +124,8 @@ func (l *Loader) objects(ctx context.Context, all contents) ([]admission.Object,
 			return nil, context.Cause(ctx)
 		}
 		if refusal := l.Refusal(ctx, object.Origin); refusal != nil {
-			fault := cmp.Or(object.Origin.Innermost(refusal.Location.Span.Start), object.Origin)
-			return nil, &admission.InvalidError{Node: fault, Message: refusal.Message}
+			_, fault := source.Enclosing(refusal.Location)
+			return nil, &admission.InvalidError{Node: cmp.Or(fault, object.Origin), Message: refusal.Message}
 		}
 	}
 	return objects, nil
@@ -155,6 +161,8 @@ func (all contents) notes() (notes []string) {
 	for _, entry := range all {
 		if entry.note != "" {
 			notes = append(notes, entry.note)
+		} else if entry.render != nil && entry.lateNotes.Load() != nil {
+			notes = append(notes, *entry.lateNotes.Load()...)
 		}
 	}
 	return notes

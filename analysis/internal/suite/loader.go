@@ -35,6 +35,8 @@ type Environment struct {
 	Namespace string   // replaces "default"; may be empty
 	// Refusal says why the target cluster would not accept a policy or CRD that the newest one does. It may be nil.
 	Refusal func(context.Context, *source.Node) *diag.Diagnostic
+	// Current gives a generated CRD as its Go markers now have it, with a note if the two differ. It may be nil.
+	Current func(doc *source.Document, isRendered bool) (*source.Document, string)
 }
 
 // FormatOf returns the format of a test document, or nil for any other document.
@@ -153,7 +155,7 @@ func (l *Loader) Suite(schema *shape.Schema, load func(*Case)) *Suite {
 // Blame is the failure of a fault in an object. Where the object is in another file, the failure is on the path that
 // named that file, or else on fallback, and links to the fault.
 func (l *Loader) Blame(fault, fallback *source.Node, message string) Failure {
-	if path, ok := l.namedBy.Load(fault.Doc.File); ok {
+	if path, ok := l.namedBy.Load(fault.Doc.Root.Doc.File); ok { // A marker is in the CRD that was named.
 		fallback = path.(*source.Node)
 	}
 	return Elsewhere(fault, fallback, message)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/marker"
 	"github.com/preadmit/preadmit/analysis/internal/mutant"
 	"github.com/preadmit/preadmit/analysis/internal/mutate"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
@@ -36,15 +37,24 @@ var finders = map[diag.Code]func(finding) *search.Example{
 // Applies reports whether a finding is about some request to a policy or a CRD.
 func Applies(d diag.Diagnostic) bool {
 	doc, node := source.Enclosing(d.Location)
-	return finders[d.Code] != nil && node != nil && doc.GroupKind().IsTestable() && !doc.Partial && node.Name != "pattern"
+	if finders[d.Code] == nil || node == nil {
+		return false
+	} else if code := marker.Of(doc.File); code != nil {
+		return code.MarkerAt(d.Location.Span.Start).IsRule()
+	}
+	return doc.GroupKind().IsTestable() && !doc.Partial && node.Name != "pattern"
 }
 
 // Find gives a request that the evaluator confirms to do what the finding says, or nil if none is found.
 func Find(ctx context.Context, g *search.Generator, d diag.Diagnostic) *search.Example {
 	for _, subject := range g.Subjects() {
 		for _, e := range subject.Expressions {
-			if subject.Doc.File.Path == d.Location.File.Path && e.Node.Span.Covers(d.Location.Span) && Applies(d) {
-				return finders[d.Code](finding{d, ctx, g, subject, e})
+			if e.Node.Doc.File.Path != d.Location.File.Path || !e.Node.Span.Covers(d.Location.Span) || !Applies(d) {
+				continue
+			}
+			// A marker may stand for many fields, and what is found need not hold of each.
+			if example := finders[d.Code](finding{d, ctx, g, subject, e}); example != nil || !source.IsForeign(d.Location.File) {
+				return example
 			}
 		}
 	}
@@ -105,8 +115,9 @@ func repetition(f finding) *search.Example {
 func mended(f finding) *search.Example {
 	e, file := f.expression, f.Location.File
 	for _, fix := range f.Fixes {
-		doc := source.NewFile(file.Path, source.Apply(file.Text, fix.Edits)).DocumentAt(e.Node.Span.Start)
-		text := doc.Root.At(e.Node.Steps()...).Str()
+		_, written := source.Enclosing(e.Node.Location())
+		doc := source.WithText(file, source.Apply(file.Text, fix.Edits)).DocumentAt(e.Node.Span.Start)
+		text := doc.Root.At(written.Steps()...).Str()
 		var sites []*policy.Site
 		for _, other := range f.subject.Expressions {
 			if other.Site == e.Site {

@@ -25,10 +25,10 @@ type disk struct {
 	tracked   memo[string, map[string]bool]
 	summaries memo[string, summary]
 	links     memo[string, string]
-	trees     memo[string, []string]
-	indexes   memo[string, *index]
+	trees     memo[fileSet, []string]
+	indexes   memo[fileSet, *index]
 	rendered  memo[string, loaded]
-	// everIndexed holds the roots whose files have been read once. Indexing them again is quick.
+	// everIndexed holds each fileSet whose files have been read once. Indexing them again is quick.
 	everIndexed *sync.Map
 }
 
@@ -183,10 +183,14 @@ func load(path string) loaded {
 
 func decode(path string, data []byte) (*source.File, error) {
 	text, err := source.Decode(data)
-	file := source.NewFile(path, text)
+	file := newFile(path, text)
 	if err != nil {
 		end := source.Span{Start: len(text), End: len(text)}
-		return nil, &ReadError{diag.YAMLSyntax, source.Location{File: file, Span: end}, err.Error()}
+		code := diag.YAMLSyntax
+		if source.IsForeign(file) {
+			code = diag.NotChecked
+		}
+		return nil, &ReadError{code, source.Location{File: file, Span: end}, err.Error()}
 	}
 	return file, nil
 }

@@ -59,7 +59,7 @@ func (d *disk) gitDirs(repository string) (own, common string) {
 	return own, resolve(own, strings.TrimSpace(d.raw(filepath.Join(own, "commondir"))))
 }
 
-// tracks reports whether git tracks a manifest at or under a path.
+// tracks reports whether git tracks a manifest or Go code at or under a path.
 func (d *disk) tracks(repository, file string) bool {
 	if repository == "" {
 		return false
@@ -75,7 +75,7 @@ func (d *disk) tracks(repository, file string) bool {
 		tracked := map[string]bool{}
 		for _, index := range append(indexes, filepath.Join(own, "index")) {
 			for _, name := range indexEntries(d.raw(index), hashSize) {
-				for wanted := isManifest(name); wanted && !tracked[name]; name = path.Dir(name) {
+				for wanted := isManifest(name) || isGoCode(name); wanted && !tracked[name]; name = path.Dir(name) {
 					tracked[name] = true
 				}
 			}

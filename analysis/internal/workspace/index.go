@@ -24,9 +24,9 @@ func (w *Workspace) Kinds(path string) []string {
 	return w.disk.kinds(path)
 }
 
-func (d *disk) index(root string) *index {
-	return d.indexes.get(root, func() *index {
-		paths := d.tree(root)
+func (d *disk) index(set fileSet) *index {
+	return d.indexes.get(set, func() *index {
+		paths := d.tree(set)
 		var readers errgroup.Group
 		for chunk := range slices.Chunk(paths, len(paths)/runtime.GOMAXPROCS(0)+1) {
 			readers.Go(func() error {
@@ -46,7 +46,7 @@ func (d *disk) index(root string) *index {
 				built.byKind[kustomizationKind] = append(built.byKind[kustomizationKind], path)
 			}
 		}
-		d.everIndexed.Store(root, true)
+		d.everIndexed.Store(set, true)
 		return built
 	})
 }
@@ -54,20 +54,21 @@ func (d *disk) index(root string) *index {
 // Indexed reports whether looking up a name for this file would be quick.
 func (w *Workspace) Indexed(path string) bool {
 	return !slices.ContainsFunc(w.rootsFor(path), func(root string) bool {
-		_, indexed := w.disk.everIndexed.Load(root)
-		return !indexed
+		_, hasManifests := w.disk.everIndexed.Load(fileSet{root, manifests})
+		_, hasCode := w.disk.everIndexed.Load(fileSet{root, goCode})
+		return !hasManifests || !hasCode && isGoCode(path)
 	})
 }
 
 // Files is Paths, and builds the index of those files.
 func (w *Workspace) Files(path string) []string {
-	w.disk.index(path)
+	w.disk.index(fileSet{path, manifests})
 	return w.Paths(path)
 }
 
 // Paths lists the manifests at or under a path, unsaved ones too, less the excluded and those in a vendor folder below it.
 func (w *Workspace) Paths(path string) []string {
-	paths := slices.DeleteFunc(slices.Clone(w.disk.tree(path)), func(file string) bool {
+	paths := slices.DeleteFunc(slices.Clone(w.disk.tree(fileSet{path, manifests})), func(file string) bool {
 		return strings.Contains("/"+filepath.ToSlash(file[len(path):]), "/vendor/")
 	})
 	for unsaved := range w.overlays {
@@ -127,7 +128,7 @@ func (w *Workspace) candidates(from, kind string, isSchema, alone bool) []string
 		if alone {
 			continue
 		}
-		for _, path := range w.disk.index(root).byKind[kind] {
+		for _, path := range w.disk.index(fileSet{root, typeHolding(kind)}).byKind[kind] {
 			if w.overlays[path] == nil && (i >= len(roots) || !w.Excluded(path)) && w.confined(from, path) == nil {
 				found[path] = true
 			}

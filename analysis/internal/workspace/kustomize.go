@@ -148,7 +148,7 @@ func (w *Workspace) renamesFor(from string) renames {
 	return w.renames.get(key, func() renames {
 		found := renames{}
 		for _, root := range w.rootsFor(from) {
-			for _, path := range w.disk.index(root).byKind[kustomizationKind] {
+			for _, path := range w.disk.index(fileSet{root, manifests}).byKind[kustomizationKind] {
 				w.follow(found, filepath.Dir(path), rename{}, nil)
 			}
 		}

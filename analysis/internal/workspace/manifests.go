@@ -147,7 +147,7 @@ func (v *View) DefinedGroups() []string {
 	prefix, suffix, _ := strings.Cut(crdsOf("\x00"), "\x00")
 	return ask(v, question{}, func(w *Workspace) (groups []string) {
 		for _, root := range w.rootsFor(from) {
-			for kind := range w.disk.index(root).byKind {
+			for kind := range w.disk.index(fileSet{root, manifests}).byKind {
 				if group, found := strings.CutPrefix(kind, prefix); found {
 					groups = append(groups, strings.TrimSuffix(group, suffix))
 				}

@@ -95,7 +95,7 @@ func (v *View) Kustomize(ctx context.Context, dir string) (*source.File, error) 
 func (w *Workspace) KustomizationsOf(path string) []string {
 	var all []string
 	for _, root := range w.rootsFor(path) {
-		all = append(all, w.disk.index(root).byKind[kustomizationKind]...)
+		all = append(all, w.disk.index(fileSet{root, manifests}).byKind[kustomizationKind]...)
 	}
 	found := []string{path}
 	for i := 0; i < len(found); i++ {

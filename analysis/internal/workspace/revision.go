@@ -28,7 +28,7 @@ func (r *Revision) Now(path string) string {
 }
 
 // TrackedAt lists the manifests at or under a path, less those that git ignores.
-func (w *Workspace) TrackedAt(path string) []string { return w.disk.tree(path) }
+func (w *Workspace) TrackedAt(path string) []string { return w.disk.tree(fileSet{path, manifests}) }
 
 // ErrNoRevision says that there is no commit to read, or no way to read one.
 var ErrNoRevision = errors.New("cannot read a commit")

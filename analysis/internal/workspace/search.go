@@ -210,7 +210,7 @@ func SortByDistance(docs []*source.Document, from string) {
 		if doc.File.Path == from {
 			return -1
 		}
-		return foldersApart(from, doc.File.Path)
+		return FoldersApart(from, doc.File.Path)
 	}
 	slices.SortFunc(docs, func(a, b *source.Document) int {
 		return cmp.Or(distance(a)-distance(b), compareByPlace(a, b))
@@ -219,7 +219,8 @@ func SortByDistance(docs []*source.Document, from string) {
 
 func depth(path string) int { return strings.Count(path, string(filepath.Separator)) }
 
-func foldersApart(a, b string) int {
+// FoldersApart counts the steps from the folder of one file to that of another.
+func FoldersApart(a, b string) int {
 	shared := 0
 	for shared < min(len(a), len(b)) && a[shared] == b[shared] {
 		shared++

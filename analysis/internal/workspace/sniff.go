@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/marker"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -30,6 +31,9 @@ func crdsOf(group string) string { return "(CRDs of " + group + ")" }
 
 // sniffKinds lists what a file may hold. It may name too many kinds, and never too few.
 func sniffKinds(path, text string, ourGroups []string) []string {
+	if marker.IsGo(path) || isGoCode(path) {
+		return sniffGo(path, text)
+	}
 	found, plain := valuesOf(text, "kind")
 	capitalized, _ := valuesOf(text, "Kind")
 	for _, kind := range found {
@@ -63,6 +67,7 @@ func sniffKinds(path, text string, ourGroups []string) []string {
 		OpenAPI:         strings.Contains(text, "x-kubernetes-group-version-kind") && strings.Contains(text, "openapi"),
 		Kaptest:         strings.Contains(text, "estSuites") || strings.Contains(text, "validatingAdmissionPolicies"),
 		"AdmissionTest": isTest,
+		crdScript:       isScript(path) && changesSchemas(text),
 	} {
 		if holds {
 			found = append(found, kind)

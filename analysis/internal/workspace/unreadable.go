@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/marker"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -56,7 +57,9 @@ func refusedBySystem(path string, err error) error {
 // are often plain data, and are reported only if they may be ours.
 func (e *ReadError) kinds(ourGroups []string) []string {
 	path := e.Location.File.Path
-	if e.Code == diag.NotChecked {
+	if marker.IsGo(path) {
+		return sniffUnreadableGo(path)
+	} else if e.Code == diag.NotChecked {
 		return []string{Unreadable, Opaque}
 	}
 	file, err := os.Open(path)

@@ -12,15 +12,33 @@ func isManifest(name string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
 }
 
-// tree lists the manifests under root, less what git ignores. The root itself
-// is named, and so is never ignored.
-func (d *disk) tree(root string) []string {
-	return d.trees.get(root, func() []string {
-		if !d.stat(root).isDir {
-			return []string{root}
+// A fileType has an index of its own, so that work on YAML alone reads no Go.
+type fileType int
+
+const (
+	manifests fileType = iota
+	goCode
+	scripts
+)
+
+func (t fileType) has(name string) bool {
+	return [...]func(string) bool{manifests: isManifest, goCode: isGoCode, scripts: isScript}[t](name)
+}
+
+// A fileSet is the files of a type under a root.
+type fileSet struct {
+	root string
+	fileType
+}
+
+// tree lists a set, less what git ignores. The root itself is named, and so is never ignored.
+func (d *disk) tree(set fileSet) []string {
+	return d.trees.get(set, func() []string {
+		if !d.stat(set.root).isDir {
+			return []string{set.root}
 		}
-		w := walker{disk: d, honourGit: true, wanted: isManifest}
-		return w.run(root, d.gitViewAbove(root))
+		w := walker{disk: d, honourGit: true, wanted: set.has, ownOnly: set.fileType != manifests}
+		return w.run(set.root, d.gitViewAbove(set.root))
 	})
 }
 
@@ -30,6 +48,8 @@ type walker struct {
 	disk      *disk
 	honourGit bool
 	wanted    func(name string) bool
+	// ownOnly passes over vendor folders.
+	ownOnly bool
 
 	seen  map[string]bool
 	links []step
@@ -76,7 +96,7 @@ func (w *walker) folder(dir step) {
 	}
 	for _, entry := range entries {
 		name, isLink := entry.Name(), entry.Type()&fs.ModeSymlink != 0
-		if name == ".git" || name == "node_modules" || !entry.IsDir() && !isLink && !w.wanted(name) {
+		if name == ".git" || name == "node_modules" || name == "vendor" && w.ownOnly || !entry.IsDir() && !isLink && !w.wanted(name) {
 			continue
 		}
 		next := step{filepath.Join(dir.path, name), filepath.Join(dir.real, name), dir.git}

@@ -68,7 +68,7 @@ func (w *Workspace) WithOverlay(path, text string) *Workspace {
 	if known := w.overlays[path]; known != nil && known.file.Text == text {
 		return w
 	}
-	file := source.NewFile(path, text)
+	file := newFile(path, text)
 	if saved, ok := w.disk.files.peek(path); ok && saved.file != nil && saved.file.Text == text {
 		file = saved.file
 	}
@@ -137,6 +137,9 @@ func (w *Workspace) isOnDisk(path string) bool {
 
 // rootsFor gives where a file's names are looked up.
 func (w *Workspace) rootsFor(path string) []string {
+	if module := w.moduleAround(path); module != "" {
+		return []string{module}
+	}
 	if slices.ContainsFunc(w.options.Roots, func(root string) bool { return within(root, path) }) {
 		return w.options.Roots
 	}

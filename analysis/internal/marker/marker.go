@@ -1,0 +1,239 @@
+package marker
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// A Marker is one line of a comment that bears on a CRD's schema.
+type Marker struct {
+	definition
+	// Decl is nil for a marker on the package, or on nothing.
+	Decl *Decl
+	// Location is the whole marker's, and Head that of its name.
+	source.Location
+	Head source.Span
+	// OnItems is set if it is about the items of the list that it stands on.
+	OnItems bool
+	// Value is the keyword's, or an item of x-kubernetes-validations. It is nil if it cannot be read.
+	Value *source.Node
+	// Older is the item that controller-gen wrote before version 0.22, where that differs.
+	Older *source.Node
+	// OnParent is the item that the object gets which holds the field, unless the field is required.
+	OnParent *source.Node
+	// Fault is nil unless the marker is meant as a rule, and gives none.
+	Fault *Fault
+}
+
+// A Fault is why controller-gen makes no rule of a marker.
+type Fault struct {
+	Span    source.Span
+	Message string
+	// Refused is set if it stops with an error. Else it says nothing.
+	Refused bool
+	// Repair may be empty.
+	Repair source.Edit
+}
+
+// The keywords that are not a schema's.
+const (
+	Required   = "(required)"
+	Optional   = "(optional)"
+	Schemaless = "(schemaless)"
+	Immutable  = "(immutable)"
+	// ConstEnum takes the values of an enum from the package's constants.
+	ConstEnum   = "(enum)"
+	GroupName   = "(group)"
+	VersionName = "(version)"
+	Skip        = "(skip)"
+	// SkipVersion keeps the version of a kind out of its CRD.
+	SkipVersion = "(skip version)"
+)
+
+// Validations is the keyword that holds rules.
+const Validations = "x-kubernetes-validations"
+
+// A target is a set of places in which a marker counts.
+type target int
+
+const (
+	onPackage target = 1 << iota
+	onType
+	onField
+)
+
+// A definition is what controller-gen knows of a marker's name.
+type definition struct {
+	// Keyword is what it sets in the schema.
+	Keyword string
+	// Since is the first minor version of controller-gen 0 that knows it, if that is later than 14.
+	Since int
+	// Gated is set if only some variants of a CRD get it.
+	Gated bool
+
+	on   target
+	read func(*arguments) *source.Node
+}
+
+const (
+	validation = "kubebuilder:validation:"
+	items      = validation + "items:"
+	// Newest is the last minor version of controller-gen 0 whose markers are known.
+	Newest = 23
+)
+
+var definitions = sync.OnceValue(func() map[string]definition {
+	const onBoth = onType | onField
+	flag, number, boolean, text := (*arguments).flag, (*arguments).number, (*arguments).boolean, (*arguments).string
+	all := map[string]definition{
+		"groupName":        {Keyword: GroupName, on: onPackage, read: text},
+		"versionName":      {Keyword: VersionName, on: onPackage, read: text},
+		"kubebuilder:skip": {Keyword: Skip, on: onPackage, read: flag},
+
+		"kubebuilder:skipversion": {Keyword: SkipVersion, on: onType, read: flag},
+
+		validation + "Optional":   {Keyword: Optional, on: onField | onPackage, read: flag},
+		validation + "Required":   {Keyword: Required, on: onField, read: flag},
+		"optional":                {Keyword: Optional, on: onField, read: flag},
+		"required":                {Keyword: Required, Since: 16, on: onField, read: flag},
+		"k8s:optional":            {Keyword: Optional, Since: 20, on: onField, read: flag},
+		"k8s:required":            {Keyword: Required, Since: 20, on: onField, read: flag},
+		validation + "Schemaless": {Keyword: Schemaless, on: onField, read: flag},
+		"k8s:enum":                {Keyword: ConstEnum, on: onType, read: flag},
+
+		"nullable":            {Keyword: "nullable", on: onField, read: flag},
+		"kubebuilder:default": {Keyword: "default", on: onField, read: (*arguments).anything},
+		"default":             {Keyword: "default", Since: 16, on: onField, read: (*arguments).json},
+		"listType":            {Keyword: "x-kubernetes-list-type", on: onBoth, read: text},
+		"listMapKey":          {Keyword: "x-kubernetes-list-map-keys", on: onBoth, read: text},
+		"k8s:listType":        {Keyword: "x-kubernetes-list-type", Since: 22, on: onBoth, read: text},
+		"k8s:listMapKey":      {Keyword: "x-kubernetes-list-map-keys", Since: 22, on: onBoth, read: text},
+		"k8s:maxItems":        {Keyword: "maxItems", Since: 23, on: onField, read: (*arguments).remarkedNumber},
+		"k8s:minimum":         {Keyword: "minimum", Since: 23, on: onField, read: (*arguments).remarkedNumber},
+		"k8s:maximum":         {Keyword: "maximum", Since: 23, on: onField, read: (*arguments).remarkedNumber},
+
+		"kubebuilder:pruning:PreserveUnknownFields": {Keyword: "x-kubernetes-preserve-unknown-fields", on: onBoth, read: flag},
+		validation + "EmbeddedResource":             {Keyword: "x-kubernetes-embedded-resource", on: onField, read: flag},
+
+		"k8s:immutable":             {Keyword: Immutable, Since: 21, on: onField, read: flag},
+		validation + "AtMostOneOf":  {Keyword: Validations, Since: 19, on: onType, read: atMostOne.read},
+		validation + "ExactlyOneOf": {Keyword: Validations, Since: 19, on: onType, read: exactlyOne.read},
+		validation + "AtLeastOneOf": {Keyword: Validations, Since: 20, on: onType, read: atLeastOne.read},
+
+		"openshift:validation:FeatureGateAwareXValidation": {Keyword: Validations, Gated: true, on: onBoth, read: gatedRule.read},
+		"openshift:validation:FeatureSetAwareXValidation":  {Keyword: Validations, Gated: true, on: onBoth, read: gatedRule.read},
+	}
+	for name, d := range map[string]definition{
+		"Maximum": {read: number}, "Minimum": {read: number}, "MultipleOf": {read: number},
+		"ExclusiveMaximum": {read: boolean}, "ExclusiveMinimum": {read: boolean}, "UniqueItems": {read: boolean},
+		"MaxLength": {read: number}, "MinLength": {read: number}, "MaxItems": {read: number}, "MinItems": {read: number},
+		"MaxProperties": {read: number}, "MinProperties": {read: number},
+		"Pattern": {read: text}, "Format": {read: text}, "Type": {read: text}, "Enum": {read: (*arguments).values},
+		"XPreserveUnknownFields": {Keyword: "x-kubernetes-preserve-unknown-fields", read: flag},
+		"XEmbeddedResource":      {Keyword: "x-kubernetes-embedded-resource", read: flag},
+		"XIntOrString":           {Keyword: "x-kubernetes-int-or-string", read: flag},
+		"XValidation":            {Keyword: Validations, read: plainRule.read},
+	} {
+		if d.on = onBoth; d.Keyword == "" {
+			d.Keyword = strings.ToLower(name[:1]) + name[1:]
+		}
+		all[validation+name] = d
+		d.Since = 15
+		all[items+name] = d
+	}
+	return all
+})
+
+// IsKeyword reports whether some marker sets a keyword of a schema.
+func IsKeyword(name string) bool { return keywords()[name] }
+
+var keywords = sync.OnceValue(func() map[string]bool {
+	set := map[string]bool{}
+	for _, d := range definitions() {
+		set[d.Keyword] = !strings.HasPrefix(d.Keyword, "(")
+	}
+	return set
+})
+
+// IsRule reports whether the marker, which may be nil, is meant to give a CEL rule.
+func (m *Marker) IsRule() bool {
+	return m != nil && (m.Keyword == Validations || m.Keyword == Immutable)
+}
+
+// Heading is the place of the marker's name.
+func (m *Marker) Heading() source.Location { return source.Location{File: m.File, Span: m.Head} }
+
+// Name is the marker's as it is written, without the plus.
+func (m *Marker) Name() string { return strings.TrimPrefix(m.File.Text[m.Head.Start:m.Head.End], "+") }
+
+// ignore notes that controller-gen passes over a rule, and so never sees what else is wrong with it.
+func (m *Marker) ignore(why string) {
+	if m.IsRule() && (m.Fault == nil || m.Fault.Refused) {
+		m.Fault, m.Value = &Fault{Span: m.Head, Message: why}, nil
+	}
+}
+
+// mayBeMarker passes over most prose at a glance. A rule may have lost its plus.
+func mayBeMarker(comment string) bool {
+	return comment != "" && strings.IndexByte("+<kK", comment[0]) >= 0
+}
+
+// marker reads a comment, and gives nil unless it bears on a schema where it stands, or is meant as a rule.
+func (r *reader) marker(comment source.Span, on target) *Marker {
+	text, span := r.content(comment)
+	if !mayBeMarker(text) {
+		return nil
+	}
+	m := &Marker{Location: source.Location{File: r.Source, Span: span}}
+	if strings.HasPrefix(text, "<") {
+		return r.channelRule(m)
+	}
+	// A name runs to the first =, or else to the colon before that, where the first argument starts.
+	name, _, hasValue := strings.Cut(text, "=")
+	d, known := definitions()[strings.TrimPrefix(name, "+")]
+	if colon := strings.LastIndex(name, ":"); !known && hasValue && colon > 0 {
+		name = name[:colon]
+		d, known = definitions()[strings.TrimPrefix(name, "+")]
+	}
+	if !known || !strings.HasPrefix(text, "+") {
+		return misspeltRule(m)
+	}
+	m.definition, m.OnItems = d, strings.HasPrefix(name, "+"+items)
+	m.Head = source.Span{Start: span.Start, End: span.Start + len(name)}
+	switch {
+	case d.on&on != 0 || d.on == onPackage:
+		(&arguments{Marker: m, doc: r.doc, at: m.Head.End}).readAll()
+	case !m.IsRule():
+		return nil
+	case on == onField:
+		m.ignore("controller-gen ignores this marker on a field: move it to the struct type whose fields it names")
+	case on == onType:
+		m.ignore("controller-gen ignores this marker on a type: move it to the fields that have the type")
+	}
+	return m
+}
+
+var likeRule = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?i)\+? ?k[a-z]{8,11}:+(?:[a-z]{9,11}:+)?(items:)?x-?val[a-z]{5,8}\b[:= ]+(?:(rule|message)\w*(:?)=)`)
+})
+
+// misspeltRule gives nil unless a comment that controller-gen does not know is meant as an XValidation.
+func misspeltRule(m *Marker) *Marker {
+	text := m.Text()
+	match := likeRule().FindStringSubmatchIndex(text)
+	if match == nil {
+		return nil
+	}
+	meant := "+" + validation + "XValidation:"
+	if match[2] >= 0 {
+		meant = "+" + items + "XValidation:"
+	}
+	m.Keyword, m.Head = Validations, source.Span{Start: m.Span.Start, End: m.Span.Start + match[1]}
+	meant += text[match[4]:match[6]] + "="
+	m.ignore("controller-gen does not know this marker, and silently makes no rule of it: write `" + meant + "`")
+	m.Fault.Repair = source.Edit{Span: m.Head, Text: meant}
+	return m
+}

@@ -1,0 +1,5 @@
+apiVersion: pottery.example.com/v1
+kind: Kiln
+metadata: {name: studio}
+spec:
+  cone: 10

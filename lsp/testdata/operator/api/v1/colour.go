@@ -1,0 +1,5 @@
+package v1
+
+type Colour struct {
+	Oxide string `json:"oxide"`
+}

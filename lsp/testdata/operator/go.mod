@@ -1,0 +1,3 @@
+module example.com/glazes
+
+go 1.24

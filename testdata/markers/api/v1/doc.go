@@ -1,0 +1,2 @@
+// +groupName=pottery.example.com
+package v1

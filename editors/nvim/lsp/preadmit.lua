@@ -3,7 +3,8 @@ require('preadmit').setup()
 ---@type vim.lsp.Config
 return {
   cmd = { 'preadmit', 'lsp' },
-  filetypes = { 'yaml', 'helm', 'json' },
+  filetypes = { 'yaml', 'helm', 'json', 'go' },
+  root_dir = require('preadmit.go').root_dir,
   root_markers = { '.preadmit.yaml', '.git' },
   capabilities = { workspace = { codeLens = { refreshSupport = true } } },
   handlers = { ['workspace/codeLens/refresh'] = require('preadmit.lenses').on_refresh },

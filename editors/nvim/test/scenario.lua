@@ -271,10 +271,12 @@ step('a lens says how a saved policy differs from HEAD, and shows the request', 
   see(lines, 'replicas: 4')
 end)
 
-dofile(plugin .. '/test/manifests.lua')({
-  plugin = plugin, folder = folder, step = step, open = open, replace = replace, click = click,
+local helpers = {
+  plugin = plugin, folder = folder, step = step, open = open, go = go, replace = replace, choose = choose, click = click,
   see = see, until_equal = until_equal, lenses = lenses, underlined = underlined,
-})
+}
+dofile(plugin .. '/test/manifests.lua')(helpers)
+dofile(plugin .. '/test/markers.lua')(helpers)
 
 step(':checkhealth and :help work', function()
   vim.cmd('silent checkhealth preadmit')

@@ -28,11 +28,18 @@ export class Client extends LanguageClient {
   constructor(context: vscode.ExtensionContext) {
     const executable = { command: "", args: ["lsp"] };
     super("preadmit", "preadmit", executable, {
-      documentSelector: ["yaml", "helm", "json"].flatMap((language) => [
-        { scheme: "file", language },
-        { scheme: "untitled", language },
-      ]),
+      documentSelector: [
+        ...["yaml", "helm", "json"].flatMap((language) => [
+          { scheme: "file", language },
+          { scheme: "untitled", language },
+        ]),
+        { scheme: "file", language: "go" },
+      ],
       initializationOptions: settings,
+      middleware: {
+        // VS Code shows one provider's tokens, and in Go those are gopls's. A grammar colours the markers.
+        provideDocumentSemanticTokens: (document, token, next) => (document.languageId === "go" ? null : next(document, token)),
+      },
     });
     this.executable = executable;
     this.bundled = context.asAbsolutePath(process.platform === "win32" ? "dist/preadmit.exe" : "dist/preadmit");

@@ -1,13 +1,32 @@
 import * as vscode from "vscode";
 import { State } from "vscode-languageclient/node";
 import { Client } from "./client";
+import { onDemand } from "./demand";
 import { didAnalyze, didRunTests } from "./protocol";
 import { TestExplorer } from "./testExplorer";
 import { VersionItem } from "./versionItem";
 
+interface Session {
+  client: Client;
+  version: VersionItem;
+}
+
 let running: Client | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
+  let started: Promise<Session> | undefined;
+  const session = (): Promise<Session> => (started ??= start(context));
+  context.subscriptions.push(
+    vscode.commands.registerCommand("preadmit.restart", async (): Promise<void> => (await session()).client.launch()),
+    vscode.commands.registerCommand("preadmit.selectVersion", async (): Promise<void> => (await session()).version.select()),
+    vscode.commands.registerCommand("preadmit.showLog", async (): Promise<void> => {
+      (await session()).client.outputChannel.show();
+    }),
+  );
+  await onDemand(context, session);
+}
+
+async function start(context: vscode.ExtensionContext): Promise<Session> {
   const client = new Client(context);
   const explorer = new TestExplorer(client);
   const version = new VersionItem(client);
@@ -37,13 +56,9 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
         await client.applySettings();
       }
     }),
-    vscode.commands.registerCommand("preadmit.restart", (): Promise<void> => client.launch()),
-    vscode.commands.registerCommand("preadmit.selectVersion", (): Promise<void> => version.select()),
-    vscode.commands.registerCommand("preadmit.showLog", (): void => {
-      client.outputChannel.show();
-    }),
   );
   await client.launch();
+  return { client, version };
 }
 
 export async function deactivate(): Promise<void> {

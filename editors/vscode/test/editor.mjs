@@ -1,11 +1,21 @@
 // Starts VS Code (code-server, in headless Chromium) with the packaged extension, and drives it as a user does.
 
+import assert from "node:assert/strict";
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { test } from "node:test";
 import { chromium } from "playwright-core";
+
+export const lens = ".codelens-decoration a";
+export const line = ".editor-instance .view-line";
+export const squiggle = ".editor-instance .squiggly-error";
+export const problem = ".markers-panel .monaco-list-row";
+
+/** The editor draws a blank as U+00A0, which only a pattern matches. */
+export const words = (text) => new RegExp(text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replaceAll(" ", "\\s"));
 
 const quiet = {
   "chat.disableAIFeatures": true,
@@ -56,6 +66,25 @@ async function startServer(home) {
 }
 
 export class Editor {
+  /** Declares a test that takes the steps in order, and stops at the first that fails. */
+  session(title, template, file, steps) {
+    test(title, async (t) => {
+      t.after(() => this.stop());
+      await this.start(template, file);
+      for (const [name, step] of Object.entries(steps)) {
+        let passed = false;
+        await t.test(name, async () => {
+          await step();
+          passed = true;
+        });
+        if (!passed) {
+          await this.screenshot("failure");
+          assert.fail(`stopped at: ${name}`);
+        }
+      }
+    });
+  }
+
   /** Opens a copy of the template folder, not yet trusted. */
   async start(template, file) {
     this.home = fs.mkdtempSync(path.join(os.tmpdir(), "preadmit-vscode-"));

@@ -1,9 +1,10 @@
-// The steps about an ordinary manifest. scenario.test.mjs runs them, with its editor and its selectors.
+// The steps about an ordinary manifest. scenario.test.mjs runs them, with its editor.
 
 import fs from "node:fs";
 import path from "node:path";
+import { lens, problem, words } from "./editor.mjs";
 
-export const manifestSteps = (code, { lens, problem, words }) => ({
+export const manifestSteps = (code) => ({
   async "a custom resource's lens gives its verdict"() {
     fs.cpSync(new URL("../../../lsp/testdata/manifests", import.meta.url), code.folder, { recursive: true });
     await code.open("studio.yaml");

@@ -1,23 +1,16 @@
 // One session in VS Code with the packaged extension. Each step starts where the last one ended.
 
 import assert from "node:assert/strict";
-import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { Editor } from "./editor.mjs";
+import { Editor, lens, line, problem, squiggle, words } from "./editor.mjs";
 import { manifestSteps } from "./manifests.mjs";
 
 const workspace = fileURLToPath(new URL("../../../lsp/testdata/workspace", import.meta.url));
 const code = new Editor();
 
-const lens = ".codelens-decoration a";
-const line = ".editor-instance .view-line";
-const squiggle = ".editor-instance .squiggly-error";
-const problem = ".markers-panel .monaco-list-row";
 const testRow = ".test-explorer .monaco-list-row";
 
-/** The editor draws a blank as U+00A0, which only a pattern matches. */
-const words = (text) => new RegExp(text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replaceAll(" ", "\\s"));
 const result = (name, state) => code.see(`${testRow}[aria-label*="${name}"][aria-label*="(${state})"]`);
 const rule = (text) => code.retype(17, 9, text);
 
@@ -152,21 +145,7 @@ const steps = {
     await code.see(".statusbar-item", "Kubernetes 1.30");
   },
 
-  ...manifestSteps(code, { lens, problem, words }),
+  ...manifestSteps(code),
 };
 
-test("a session in VS Code", async (t) => {
-  t.after(() => code.stop());
-  await code.start(workspace, "replicas.yaml");
-  for (const [name, step] of Object.entries(steps)) {
-    let passed = false;
-    await t.test(name, async () => {
-      await step();
-      passed = true;
-    });
-    if (!passed) {
-      await code.screenshot("failure");
-      assert.fail(`stopped at: ${name}`);
-    }
-  }
-});
+code.session("a session in VS Code", workspace, "replicas.yaml", steps);

@@ -21,10 +21,10 @@ func (b *bench) editor() {
 	policy := filepath.Join(b.scratch, "editor", "policy.yaml")
 	write(policy, largePolicy(38))
 	b.firstDiagnostics()
-	b.typing("a 200-line policy", policy, "c.securityContext.runAsUser > 19", true)
+	b.typing("a 200-line policy", policy, "c.securityContext.runAsUser > 19", "imagePullPolicy")
 	crd := filepath.Join(b.scratch, "gateway", "httproutes.yaml")
 	write(crd, read(must(filepath.Glob(filepath.Join(b.shared, "corpus", "gateway-api", "crds", "*_httproutes.yaml")))[0]))
-	b.typing("the HTTPRoute CRD", crd, "self.filter(", false)
+	b.typing("the HTTPRoute CRD", crd, "self.filter(", "")
 	b.saving()
 	b.memory()
 }
@@ -60,8 +60,8 @@ func (b *bench) firstDiagnostics() {
 }
 
 // typing types a name that grows into the first expression that has anchor, so
-// that no keystroke gives a text that was seen before.
-func (b *bench) typing(name, path, anchor string, complete bool) {
+// that no keystroke gives a text that was seen before. If a field is given, completion is timed too, and must offer it.
+func (b *bench) typing(name, path, anchor, field string) {
 	const keystrokes = 100
 	c := startClient(filepath.Dir(path), b.preadmit, "lsp")
 	defer c.stop()
@@ -75,21 +75,27 @@ func (b *bench) typing(name, path, anchor string, complete bool) {
 		}
 		began := time.Now()
 		c.edit(at+i, at+i, string(rune('a'+i%26)))
-		c.await(path, func(p publication) bool { return p.Version == c.version })
+		c.await(path, func(p publication) bool {
+			return p.Version == c.version && slices.ContainsFunc(p.Diagnostics, isAboutAName)
+		})
 		diagnosed = append(diagnosed, time.Since(began))
-		if complete {
+		if field != "" {
 			began = time.Now()
 			if items := fmt.Sprint(c.call("textDocument/completion",
-				object{"textDocument": c.document(), "position": c.position(at + i + 1)})); !strings.Contains(items, "imagePullPolicy") {
+				object{"textDocument": c.document(), "position": c.position(at + i + 1)})); !strings.Contains(items, field) {
 				log.Fatalf("completion gave %s", items)
 			}
 			completed = append(completed, time.Since(began))
 		}
 	}
 	row("keystroke to diagnostics in "+name, spread(diagnosed), "", "")
-	if complete {
+	if field != "" {
 		row("completion in "+name, spread(completed), "", "")
 	}
+}
+
+func isAboutAName(d struct{ Code any }) bool {
+	return d.Code == "unknown-field" || d.Code == "undeclared"
 }
 
 func spread(times []time.Duration) string {

@@ -31,7 +31,7 @@ func main() {
 	flag.StringVar(&b.shared, "shared", "../shared", "the folder with the corpora and the workload writer")
 	flag.IntVar(&b.runs, "runs", 11, "how often each command is timed")
 	flag.IntVar(&b.objects, "objects", 200_000, "the size of the export for eval")
-	only := flag.String("only", "", "run only the parts that match this `regexp`: test, lint, init, diff, editor, scale, export")
+	only := flag.String("only", "", "run only the parts that match this `regexp`: test, lint, init, diff, editor, markers, scale, export")
 	flag.Parse()
 	for _, path := range []*string{&b.preadmit, &b.kaptest, &b.kat, &b.yamlServer, &b.shared} {
 		if *path != "" {
@@ -47,7 +47,7 @@ func main() {
 		run  func()
 	}{
 		{"test", b.tests}, {"lint", b.lint}, {"init", b.initTests}, {"diff", b.diff},
-		{"editor", b.editor}, {"scale", b.scale}, {"export", b.export},
+		{"editor", b.editor}, {"markers", b.markers}, {"scale", b.scale}, {"export", b.export},
 	} {
 		if must(regexp.MatchString(*only, part.name)) {
 			part.run()

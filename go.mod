@@ -16,6 +16,7 @@ require (
 	go.lsp.dev/jsonrpc2 v1.0.1
 	go.lsp.dev/protocol v1.0.1
 	go.lsp.dev/uri v1.0.1
+	golang.org/x/mod v0.37.0
 	k8s.io/api v0.37.3
 	k8s.io/apiextensions-apiserver v0.37.3
 	k8s.io/apimachinery v0.37.3
@@ -25,8 +26,6 @@ require (
 	k8s.io/kube-aggregator v0.37.3
 	k8s.io/kubernetes v1.37.3
 )
-
-require golang.org/x/mod v0.37.0
 
 require (
 	cyphar.com/go-pathrs v0.2.5 // indirect

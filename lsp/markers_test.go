@@ -44,7 +44,8 @@ func TestAFixMayEditAnotherGoFile(t *testing.T) {
 	e.replace(typesFile, "self.coats <= 3", "!has(self.colours) || self.colours.all(c, c.oxide.matches('^[a-z]+$'))")
 	var actions []protocol.CodeAction
 	params := e.at(typesFile, "colours.all")
-	params["range"], params["context"] = object{"start": params["position"], "end": params["position"]}, object{"only": []string{"quickfix"}}
+	params["range"] = object{"start": params["position"], "end": params["position"]}
+	params["context"] = object{"only": []string{"quickfix"}}
 	e.call(protocol.MethodTextDocumentCodeAction, params, &actions)
 	if len(actions) == 0 || len(actions[0].Edit.Changes[e.uri(typesFile)]) != 1 || len(actions[0].Edit.Changes[e.uri(colourFile)]) != 1 {
 		t.Errorf("no fix bounds both the list and the name: %s", rawJSON(actions))

@@ -19,7 +19,8 @@ func fixedLines(t *testing.T, path string) string {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return len(slices.DeleteFunc(slices.Clone(report.Findings), func(f analysis.Finding) bool { return f.Code != code })), report.Findings
+		isOther := func(f analysis.Finding) bool { return f.Code != code }
+		return len(slices.DeleteFunc(slices.Clone(report.Findings), isOther)), report.Findings
 	}
 	var text strings.Builder
 	_, findings := count(snapshot, "")

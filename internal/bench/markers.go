@@ -82,7 +82,8 @@ func (w *typeWriter) structOf(schema apiextensionsv1.JSONSchemaProps) string {
 		if !slices.Contains(schema.Required, name) {
 			tag += ",omitempty"
 		}
-		text += fmt.Sprintf("\t// %s\n\tField_%s %s `json:%q`\n", strings.ReplaceAll(field.Description, "\n", "\n\t// "), name, w.typeOf(field), tag)
+		comment := strings.ReplaceAll(field.Description, "\n", "\n\t// ")
+		text += fmt.Sprintf("\t// %s\n\tField_%s %s `json:%q`\n", comment, name, w.typeOf(field), tag)
 	}
 	return text + "}"
 }

@@ -61,7 +61,8 @@ func LintJSON(out io.Writer, result *analysis.LintReport) error {
 			written := jsonFix{Title: fix.Title, Safe: fix.Safe}
 			for _, change := range d.ChangesOf(fix) {
 				for _, edit := range change.Edits {
-					written.Edits = append(written.Edits, jsonEdit{rangeOf(analysis.Location{File: change.File, Span: edit.Span}), edit.Text})
+					at := analysis.Location{File: change.File, Span: edit.Span}
+					written.Edits = append(written.Edits, jsonEdit{rangeOf(at), edit.Text})
 				}
 			}
 			entry.Fixes = append(entry.Fixes, written)

@@ -81,7 +81,8 @@ func noCRD(rules []*marker.Marker, anyBlind, hasOthers bool) diag.Diagnostic {
 	if hasOthers {
 		advice = "use the type in a kind, and " + generated.Advice
 	}
-	d := diag.New(diag.NoSchema, rules[0].Heading(), "no generated CRD has %s, so the syntax is checked, but not %s; %s", subject, left, advice)
+	d := diag.New(diag.NoSchema, rules[0].Heading(),
+		"no generated CRD has %s, so the syntax is checked, but not %s; %s", subject, left, advice)
 	for _, m := range rules[1:] {
 		d = d.WithRelated(m.Heading(), "nor this one")
 	}

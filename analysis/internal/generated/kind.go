@@ -146,7 +146,8 @@ func (p *Project) copies(kind kinds.Kind, how merging) iter.Seq[*Copy] {
 func (c *Copy) variant() string {
 	variant := filepath.Dir(filepath.Dir(c.Versions[0].Root.File.Source.Path))
 	for _, annotation := range c.Doc.Root.At("metadata", "annotations").Fields() {
-		if name := annotation.Name; strings.Contains(name, "channel") || strings.Contains(name, "feature") || strings.HasSuffix(name, "/generator") {
+		name := annotation.Name
+		if strings.Contains(name, "channel") || strings.Contains(name, "feature") || strings.HasSuffix(name, "/generator") {
 			variant += " " + name + "=" + annotation.Str()
 		}
 	}

@@ -28,7 +28,8 @@ func (p *Project) Loose(rules []*marker.Marker) (crd *source.Document, blind map
 	}
 	schema := map[string]any{"openAPIV3Schema": map[string]any{"type": "object"}}
 	frame := source.NewFile("", source.Format(map[string]any{
-		"apiVersion": kinds.CRD.Group + "/v1", "kind": kinds.CRD.Kind, "spec": map[string]any{"versions": []any{map[string]any{"schema": schema}}},
+		"apiVersion": kinds.CRD.Group + "/v1", "kind": kinds.CRD.Kind,
+		"spec": map[string]any{"versions": []any{map[string]any{"schema": schema}}},
 	})).Documents()[0]
 	frame.Partial = false
 	version := frame.Root.At("spec", "versions", 0)

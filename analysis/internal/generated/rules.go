@@ -109,9 +109,8 @@ func (m *merger) rule(p *place, e *expected, written *source.Node) *source.Node 
 }
 
 func sameRule(entry, written *source.Node) bool {
-	return entry != nil && len(entry.Children) == len(written.Fields()) && !slices.ContainsFunc(entry.Children, func(field *source.Node) bool {
-		return field.Text != written.Get(field.Name).Str()
-	})
+	differs := func(field *source.Node) bool { return field.Text != written.Get(field.Name).Str() }
+	return entry != nil && len(entry.Children) == len(written.Fields()) && !slices.ContainsFunc(entry.Children, differs)
 }
 
 // pair finds the item of the CRD that each marker gave when it was generated, the likest first.

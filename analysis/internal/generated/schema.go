@@ -60,8 +60,8 @@ var basicTypes = map[string]schema{
 
 // wellKnown are the types of k8s.io/apimachinery whose schemas are not those of their fields.
 var wellKnown = map[string]schema{
-	"v1.Time": {kind: "string", format: "date-time"}, "v1.MicroTime": {kind: "string", format: "date-time"}, "v1.Duration": {kind: "string"},
-	"resource.Quantity": {flag: intOrString}, "intstr.IntOrString": {flag: intOrString},
+	"v1.Time": {kind: "string", format: "date-time"}, "v1.MicroTime": {kind: "string", format: "date-time"},
+	"v1.Duration": {kind: "string"}, "resource.Quantity": {flag: intOrString}, "intstr.IntOrString": {flag: intOrString},
 }
 
 const (

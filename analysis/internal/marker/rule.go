@@ -108,11 +108,13 @@ func (r *reader) channelRule(m *Marker) *Marker {
 		return source.Span{Start: m.Span.Start + match[2*i], End: m.Span.Start + match[2*i+1]}
 	}
 	m.Keyword, m.Gated, m.on, m.Head, m.Value = Validations, true, onType|onField, group(1), r.doc.NewNode(source.Mapping, m.Span)
-	quoting := source.Quoting{Escape: without(`"`), Quote: func(text string) string { return `"` + strings.ReplaceAll(text, `"`, "'") + `"` }}
+	quote := func(text string) string { return `"` + strings.ReplaceAll(text, `"`, "'") + `"` }
+	quoting := source.Quoting{Escape: without(`"`), Quote: quote}
 	for _, i := range []int{2, 4} {
 		key, value := group(i), group(i+1)
 		pieces := []source.Piece{{Text: r.text[value.Start:value.End], Span: value}}
-		m.Value.Add(r.text[key.Start:key.End], key, r.doc.NewString(source.Span{Start: value.Start - 1, End: value.End + 1}, pieces, quoting))
+		quoted := source.Span{Start: value.Start - 1, End: value.End + 1}
+		m.Value.Add(r.text[key.Start:key.End], key, r.doc.NewString(quoted, pieces, quoting))
 	}
 	return m
 }

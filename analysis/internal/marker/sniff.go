@@ -35,7 +35,8 @@ type Summary struct {
 
 var (
 	checkedMarker = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^[ \t]*//[ \t\x{a0}]*(?:\+kubebuilder:(?:validation:|object:root)|\+k8s:immutable|[+<]? ?[\w:]+:(?i:x-?val)|\+openshift:val)`)
+		return regexp.MustCompile(`^[ \t]*//[ \t\x{a0}]*` +
+			`(?:\+kubebuilder:(?:validation:|object:root)|\+k8s:immutable|[+<]? ?[\w:]+:(?i:x-?val)|\+openshift:val)`)
 	})
 	groupMarker = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^//\s*\+groupName:?=\s*"?([\w.-]+)`) })
 )
@@ -74,7 +75,8 @@ func Sniff(path, text string) (s Summary) {
 			s.Imports = append(s.Imports, path)
 		}
 	}
-	s.Declares = s.Declares || s.Validates || s.Group != "" || strings.Contains(text, "+versionName") || strings.Contains(text, "+kubebuilder:skip")
+	s.Declares = s.Declares || s.Validates || s.Group != "" ||
+		strings.Contains(text, "+versionName") || strings.Contains(text, "+kubebuilder:skip")
 	return s
 }
 

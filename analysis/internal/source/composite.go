@@ -25,7 +25,8 @@ func (n *Node) WrittenBy(author Author, name string, fields []*Node) *Node {
 
 func (n *Node) shallowCopy() *Node {
 	return &Node{
-		Kind: n.Kind, Style: n.Style, Span: n.Span, Text: n.Text, Key: n.Key, Name: n.Name, Children: n.Children, Doc: n.Doc, marks: n.marks,
+		Kind: n.Kind, Style: n.Style, Span: n.Span, Text: n.Text, Key: n.Key, Name: n.Name,
+		Children: n.Children, Doc: n.Doc, marks: n.marks,
 	}
 }
 

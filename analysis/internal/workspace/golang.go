@@ -219,7 +219,8 @@ func (v *View) PackageDir(importPath, from string) (found string) {
 	for _, root := range slices.Sorted(maps.Keys(modules)) {
 		rest, isInside := strings.CutPrefix(importPath+"/", modules[root]+"/")
 		dir := filepath.Join(root, filepath.FromSlash(rest))
-		if isInside && modules.importPath(dir) == importPath && v.workspace.Exists(dir) && (found == "" || distance(dir) < distance(found)) {
+		if isInside && modules.importPath(dir) == importPath && v.workspace.Exists(dir) &&
+			(found == "" || distance(dir) < distance(found)) {
 			found = dir
 		}
 	}

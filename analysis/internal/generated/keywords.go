@@ -17,8 +17,8 @@ func (m *merger) keywords(p *place) {
 	if p.crd.Get("allOf") != nil || p.varies && p.crd != nil {
 		return
 	}
-	for i, given := range p.schema.keywords {
-		isLater := slices.ContainsFunc(p.schema.keywords[:i], func(other *marker.Marker) bool { return other.Keyword == given.Keyword })
+	for i, given := range p.keywords {
+		isLater := slices.ContainsFunc(p.keywords[:i], func(other *marker.Marker) bool { return other.Keyword == given.Keyword })
 		if marker.IsKeyword(given.Keyword) && !isLater {
 			m.keyword(p, p.markersOf(given.Keyword))
 		}

@@ -181,11 +181,11 @@ var ownFields = []string{"apiVersion", "kind", "metadata"}
 func (m *merger) properties(p *place) {
 	written := p.crd.Get("properties")
 	isCut := p.crd != nil && written == nil && (p.kind == "" || p.crd.Get(preserveUnknown) != nil) // by a script, to keep the CRD small
-	if p.kind != "object" && p.schema.properties == nil || p.elem != nil || isCut {
+	if p.kind != "object" && p.properties == nil || p.elem != nil || isCut {
 		return
 	}
 	merged, required := fieldList(slices.Clone(written.Fields())), p.crd.Get("required").Strings()
-	for _, property := range p.schema.properties {
+	for _, property := range p.properties {
 		name := property.field.JSON
 		crd := written.Get(name)
 		if len(m.path) == 0 && name == "metadata" || crd == nil && !m.isNew && (property.gated || m.mentions(name)) {
@@ -207,7 +207,7 @@ func (m *merger) properties(p *place) {
 	}
 	strangers := 0
 	for _, crd := range written.Fields() {
-		if slices.ContainsFunc(p.schema.properties, func(own property) bool { return own.field.JSON == crd.Name }) {
+		if slices.ContainsFunc(p.properties, func(own property) bool { return own.field.JSON == crd.Name }) {
 			continue
 		}
 		if strangers++; m.owns(p) && !slices.Contains(ownFields, crd.Name) && !m.mentions(crd.Name) {

@@ -18,14 +18,14 @@ type expected struct {
 }
 
 func (m *merger) expectedAt(p *place) (all []*expected) {
-	for _, r := range p.schema.rules {
+	for _, r := range p.rules {
 		e := &expected{rule: r, entry: r.Value}
 		if r.Older != nil && m.version < oneOfAddsUp {
 			e.entry = r.Older
 		}
 		all = append(all, e)
 	}
-	for _, property := range p.schema.properties {
+	for _, property := range p.properties {
 		for _, r := range property.rules {
 			if r.OnParent != nil && r.Decl == property.field && p.fields.get("properties").Get(r.Decl.JSON) != nil {
 				required, certain := property.isRequired(m.version)
@@ -132,7 +132,7 @@ func pair(wanted []*expected, written []*source.Node) {
 	taken := map[*source.Node]bool{}
 	for _, c := range candidates {
 		if c.written == nil && !taken[c.item] {
-			c.expected.written, taken[c.item] = c.item, true
+			c.written, taken[c.item] = c.item, true
 		}
 	}
 }

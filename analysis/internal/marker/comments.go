@@ -72,7 +72,7 @@ func (r *reader) annotate(decl *Decl, holder *source.Node, on target, above []*a
 		case m == nil && !strings.HasPrefix(text, "+") && !isIgnore(text):
 			prose = append(prose, text)
 		case m == nil:
-		case m.definition.on == onPackage:
+		case m.on == onPackage:
 			r.Markers = append(r.Markers, m)
 		default:
 			m.Decl, decl.Markers, r.attached = decl, append(decl.Markers, m), append(r.attached, m)

@@ -6,6 +6,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/google/cel-go/cel"
+
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -116,7 +118,24 @@ func (x *expression) repair(d diag.Diagnostic, title string, obvious bool, edits
 	return d.WithFix(x.fix(title, obvious && parsesAsCEL(source.Apply(x.Text, edits)), edits...))
 }
 
+// quotedWhole is for typographic quotes around a condition. They are meant for YAML or the marker, and not as a string of CEL.
+func (x *expression) quotedWhole() (diag.Diagnostic, bool) {
+	for _, quotes := range [][2]string{{"“", "”"}, {"‘", "’"}} {
+		rest, opens := strings.CutPrefix(x.Text, quotes[0])
+		inner, closes := strings.CutSuffix(rest, quotes[1])
+		if opens && closes && slices.Contains(x.Role.Results, cel.BoolType) && parsesAsCEL(inner) {
+			d := x.diagnose(diag.CELSyntax, source.Span{End: len(quotes[0])},
+				"`%s` is a typographic quote, so it has become part of the expression; write straight ones", quotes[0])
+			return x.repair(d, "Mend the quotes", true, source.Edit{Span: source.Span{End: len(x.Text)}, Text: inner}), true
+		}
+	}
+	return diag.Diagnostic{}, false
+}
+
 func (x *expression) typographicQuotes(tokens []policy.Token, stray int) (diag.Diagnostic, bool) {
+	if d, isWhole := x.quotedWhole(); isWhole {
+		return d, true
+	}
 	var outside, all []source.Edit
 	for offset, char := range x.Text {
 		if !strings.ContainsRune("‘’“”„´", char) {

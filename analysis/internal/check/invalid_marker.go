@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
@@ -39,26 +40,40 @@ func notParsed(first *marker.Marker, err *source.Error, what string) diag.Diagno
 		what, err.Location.File.Position(err.Location.Span.Start).Line, err.Message).WithRelated(err.Location, "mend this first")
 }
 
-// tooNewMarkers reports the rules that the version of controller-gen which made the CRDs passes over.
-func (p *markerPass) tooNewMarkers() {
+// invalidInProject reports the rules that are well written, and that controller-gen still makes nothing of.
+func (p *markerPass) invalidInProject() {
 	for _, m := range p.file.Rules {
-		if version, isTooNew := p.isTooNew(m); isTooNew {
-			p.Diagnostics = append(p.Diagnostics, diag.New(diag.InvalidMarker, m.Heading(),
-				"the CRD is made by controller-gen v0.%d, which silently makes no rule of this marker: it needs v0.%d or later",
-				version, m.Since).As(diag.Warning))
+		if why := p.whyPassedOver(m); why != "" {
+			p.Diagnostics = append(p.Diagnostics, diag.New(diag.InvalidMarker, m.Heading(), "%s", why).As(diag.Warning))
+		} else if name := p.project.RequiredAmong(m); name != nil && m.Fault == nil && !p.isInFreshCRD(m) && !p.file.IsGenerated {
+			p.Diagnostics = append(p.Diagnostics, diag.New(diag.InvalidMarker, name.Location(),
+				marker.Refuses+"`%s` is required, so it is always set; give the field `omitempty`, and no marker that requires it",
+				name.Text))
 		}
 	}
 }
 
-func (p *markerPass) isTooNew(m *marker.Marker) (newest int, isTooNew bool) {
-	if m.Fault != nil || slices.ContainsFunc(p.origins[m.Span.Start], func(o origin) bool { return o.Node != nil }) {
-		return 0, false
+// isInFreshCRD reports whether the project's generator, which may be a fork, evidently takes a marker as the types now stand.
+func (p *markerPass) isInFreshCRD(m *marker.Marker) bool {
+	return slices.ContainsFunc(p.origins[m.Span.Start], func(o origin) bool { return o.Same && len(o.in.Differences) == 0 })
+}
+
+// whyPassedOver gives "" unless controller-gen silently leaves a rule out of the CRDs that have types of the file.
+func (p *markerPass) whyPassedOver(m *marker.Marker) string {
+	isGenerated := slices.ContainsFunc(p.origins[m.Span.Start], func(o origin) bool { return o.Node != nil })
+	if m.Fault != nil || len(p.Versions) == 0 || isGenerated {
+		return ""
+	} else if generated.IsReadPast(m.Decl) {
+		return "controller-gen reads past an alias, and silently makes no rule of this marker: " +
+			"remove the `=`, or move the marker to the fields that have the type"
 	}
+	newest := 0
 	for _, v := range p.Versions {
 		version, known := generated.GeneratorVersion(v.Copy.Doc)
-		if newest = max(newest, version); !known {
-			return 0, false
+		if newest = max(newest, version); !known || version >= m.Since {
+			return ""
 		}
 	}
-	return newest, len(p.Versions) > 0 && newest < m.Since
+	return fmt.Sprintf("the CRD is made by controller-gen v0.%d, which silently makes no rule of this marker: it needs v0.%d or later",
+		newest, m.Since)
 }

@@ -14,15 +14,16 @@ import (
 
 // rulesInNoCRD checks the rules that no overlay has as far as the Go code alone allows, and says what is left.
 func (p *markerPass) rulesInNoCRD() {
-	var loose, unexplained []*marker.Marker
+	var loose, unexplained, withheld []*marker.Marker
 	for _, m := range p.file.Rules {
 		origins := p.origins[m.Span.Start]
 		if m.Fault != nil || slices.ContainsFunc(origins, func(o origin) bool { return o.in.IsChecked && !o.Withheld }) {
 			continue
 		}
-		// A rule that waits for the next run of controller-gen has its stale-crd.
-		if _, isTooNew := p.isTooNew(m); !isTooNew && len(origins) == 0 {
+		if len(origins) == 0 && p.whyPassedOver(m) == "" {
 			unexplained = append(unexplained, m)
+		} else if slices.ContainsFunc(origins, func(o origin) bool { return o.Withheld }) {
+			withheld = append(withheld, m)
 		}
 		loose = append(loose, m)
 	}
@@ -47,8 +48,12 @@ func (p *markerPass) rulesInNoCRD() {
 		}
 	}
 	if len(unexplained) > 0 && !p.project.IsRetired(p.file) {
-		isBlind := func(m *marker.Marker) bool { return blind[m] != nil }
-		p.Diagnostics = append(p.Diagnostics, noCRD(unexplained, slices.ContainsFunc(unexplained, isBlind), len(p.Versions) > 0))
+		p.Diagnostics = append(p.Diagnostics, noCRD(unexplained, blind, len(p.Versions) > 0))
+	}
+	if len(withheld) > 0 {
+		p.Diagnostics = append(p.Diagnostics, onEach(withheld, "so may this one", diag.New(diag.NotChecked, withheld[0].Heading(),
+			"%s may read a field of an imported type that the CRD does not have yet, so the syntax is checked, but not %s: %s",
+			theseRules(withheld), leftUnchecked(withheld, blind), generated.Advice).As(diag.Info)))
 	}
 }
 
@@ -69,22 +74,33 @@ func amongUnknowns(d diag.Diagnostic, others []string) diag.Diagnostic {
 	return d
 }
 
-func noCRD(rules []*marker.Marker, anyBlind, hasOthers bool) diag.Diagnostic {
-	subject, left := "this rule", "costs and guards"
-	if len(rules) > 1 {
-		subject = fmt.Sprintf("%d rules of this file", len(rules))
-	}
-	if anyBlind {
-		left = "costs, guards and the fields of imported types"
-	}
+func noCRD(rules []*marker.Marker, blind map[*marker.Marker]*generated.Unknowns, hasOthers bool) diag.Diagnostic {
 	advice := "generate the CRD, as with `make manifests`, and keep it in the workspace or name it under `schemas` in .preadmit.yaml"
 	if hasOthers {
 		advice = "use the type in a kind, and " + generated.Advice
 	}
-	d := diag.New(diag.NoSchema, rules[0].Heading(),
-		"no generated CRD has %s, so the syntax is checked, but not %s; %s", subject, left, advice)
+	return onEach(rules, "nor this one", diag.New(diag.NoSchema, rules[0].Heading(),
+		"no generated CRD has %s, so the syntax is checked, but not %s; %s", theseRules(rules), leftUnchecked(rules, blind), advice))
+}
+
+func theseRules(rules []*marker.Marker) string {
+	if len(rules) == 1 {
+		return "this rule"
+	}
+	return fmt.Sprintf("%d rules of this file", len(rules))
+}
+
+func leftUnchecked(rules []*marker.Marker, blind map[*marker.Marker]*generated.Unknowns) string {
+	if slices.ContainsFunc(rules, func(m *marker.Marker) bool { return blind[m] != nil }) {
+		return "types, costs and guards"
+	}
+	return "costs and guards"
+}
+
+// onEach links a notice on the first of some rules to the others.
+func onEach(rules []*marker.Marker, message string, d diag.Diagnostic) diag.Diagnostic {
 	for _, m := range rules[1:] {
-		d = d.WithRelated(m.Heading(), "nor this one")
+		d = d.WithRelated(m.Heading(), "%s", message)
 	}
 	return d
 }

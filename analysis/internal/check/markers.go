@@ -57,7 +57,7 @@ func Markers(ctx context.Context, file *source.File, view *workspace.View, optio
 	}
 	if p.checkVersions(p.findCopies(view)); ctx.Err() == nil {
 		p.findingsOnMarkers()
-		p.tooNewMarkers()
+		p.invalidInProject()
 		p.rulesInNoCRD()
 		p.staleCRDs()
 	}

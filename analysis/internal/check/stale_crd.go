@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
@@ -56,23 +57,28 @@ var release = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`
 
 func (p *markerPass) laggingCopies(copies []*generated.Copy) {
 	lagging := slices.DeleteFunc(slices.Clone(copies), func(c *generated.Copy) bool {
-		return !c.Lags || c.RootIn(p.file.Source) != c.Versions[0].Root || release().MatchString(p.pathTo(c.Doc.File))
+		return !c.Lags || firstDiffering(c).Root.File.Source.Path != p.file.Source.Path || release().MatchString(p.pathTo(c.Doc.File))
 	})
 	if len(lagging) == 0 {
 		return
 	}
 	first := lagging[0]
-	d := diag.New(diag.StaleCRD, first.Versions[0].Root.Node.Location(),
+	d := diag.New(diag.StaleCRD, firstDiffering(first).Root.Node.Location(),
 		"%s is behind the other copies of this kind's CRD: it %s%s; bring it up to date, or exclude it if it is kept on purpose",
-		filepath.Base(first.Doc.File.Path), first.Differences[0].What, generated.MoreDifferences(len(first.Differences)-1))
+		p.pathTo(first.Doc.File), first.Differences[0].What, generated.MoreDifferences(len(first.Differences)-1))
 	for _, c := range lagging {
 		d = d.WithRelated(c.Differences[0].In, "this copy is behind")
 	}
 	p.Diagnostics = append(p.Diagnostics, d)
 }
 
+// firstDiffering is for a copy that lags, and so has a difference.
+func firstDiffering(c *generated.Copy) *generated.Version {
+	return c.Versions[slices.IndexFunc(c.Versions, func(v *generated.Version) bool { return v.Differences != nil })]
+}
+
 // pathTo leaves out the folders that another file shares with the one in hand.
 func (p *markerPass) pathTo(other *source.File) string {
 	path, _ := filepath.Rel(p.file.Source.Path, other.Path) // Both are absolute.
-	return path
+	return strings.ReplaceAll(filepath.ToSlash(path), "../", "")
 }

@@ -136,6 +136,10 @@ func (x *expression) noOverload(n *policy.Node, got []string) diag.Diagnostic {
 		return x.withConversion(d, n)
 	}
 	d := x.mistyped(span, "there is no `%s`", signature(n.Name, n.Target != nil, got))
+	if x.Host.Typed && n.Target.IsRoot("oldSelf") && !x.OptionalOldSelf && slices.Contains(optionalMethods, n.Name) {
+		d.Message += "; `oldSelf` is an optional only in a rule whose `optionalOldSelf` is true"
+		return d
+	}
 	var forms []string
 	if function := x.Function(n.Name); function != nil {
 		for _, overload := range function.OverloadDecls() {
@@ -156,7 +160,10 @@ func (x *expression) noOverload(n *policy.Node, got []string) diag.Diagnostic {
 	return d
 }
 
-var comparisonMethods = []string{"compareTo", "isGreaterThan", "isLessThan"}
+var (
+	comparisonMethods = []string{"compareTo", "isGreaterThan", "isLessThan"}
+	optionalMethods   = []string{"hasValue", "value", "orValue", "or"}
+)
 
 // withParser offers to make text into what it is compared with: a quantity or a version.
 func (x *expression) withParser(d diag.Diagnostic, typ string, text *policy.Node) diag.Diagnostic {

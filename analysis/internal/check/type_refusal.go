@@ -16,7 +16,7 @@ import (
 
 var (
 	quotedInIssue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`'([^']*)'`) })
-	selfTypeName  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`selfType[\w.@]*`) })
+	selfTypeName  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`selfType\w*(\.[\w@]+)*`) })
 )
 
 // refusedType words an issue of the server's checker.

@@ -3,6 +3,7 @@ package generated
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -55,9 +56,16 @@ func overlaid(view *workspace.View, doc *source.Document, c *Copy) (*source.Docu
 func (c *Copy) note() string {
 	var notes []string
 	if len(c.Differences) > 0 {
-		first := c.Differences[0]
+		first, advice := c.Differences[0], Advice
+		if c.Lags {
+			advice = "bring it up to date with the other copies"
+		}
 		notes = append(notes, fmt.Sprintf("%s is taken with its Go markers as they now stand: as generated, it %s (%s)%s; %s",
-			c.Doc.Name, first.What, fileAndLine(first.At), MoreDifferences(len(c.Differences)-1), Advice))
+			c.Doc.Name, first.What, fileAndLine(first.At), MoreDifferences(len(c.Differences)-1), advice))
+	}
+	if i := slices.IndexFunc(c.Versions, func(v *Version) bool { return v.unmarked != nil }); i >= 0 {
+		notes = append(notes, fmt.Sprintf("the rule at %s counts although no marker gives it, since a script or a generator may: "+
+			"if you have removed its marker, generate the CRD again", fileAndLine(c.Versions[i].unmarked[0].Location())))
 	}
 	for origin := range c.Origins() {
 		if !origin.Withheld {

@@ -28,7 +28,7 @@ func (m *merger) keywords(p *place) {
 		case !m.owns(p) || !marker.IsKeyword(name) || name == marker.Validations || name == "type" || name == "format":
 		case m.version > marker.Newest: // It may know more markers.
 		case m.version >= requiredNonEmpty && p.markersOf(marker.Required) != nil && strings.HasPrefix(name, "min"):
-		case p.markersOf(name) != nil || name == "enum" && p.markersOf(marker.ConstEnum) != nil || m.mentions(name):
+		case p.markersOf(name) != nil || name == "enum" && p.markersOf(marker.ConstEnum) != nil || m.scripts.maySet(name, m.path):
 		default:
 			m.differ(p.at.Node.Location(), written, "has a `%s` on %s that no marker gives", name, m.here())
 			m.Origins = append(m.Origins, Origin{Node: written, At: p.at.Node.Location()})
@@ -72,7 +72,7 @@ func (m *merger) keyword(p *place, markers []*marker.Marker) {
 	case same && written == nil:
 		return
 	case same:
-	case written.Templated() || written != nil && (m.mentions(name) || name == "enum" && p.open):
+	case written.Templated() || written != nil && (m.scripts.maySet(name, m.path) || name == "enum" && p.open != closed):
 		return
 	case name == "default" && p.crd != nil && p.kind != "object" && value.Kind == source.Mapping && len(value.Children) == 0:
 		return // Versions of controller-gen differ on what `{}` is.

@@ -26,6 +26,9 @@ type Copy struct {
 	Lags bool
 	// IsChecked is set if what is found in its overlay counts: it does not lag, and is no template of another.
 	IsChecked bool
+
+	// frame is the overlay, but for its versions.
+	frame *source.Node
 }
 
 // An Origin ties a rule, a keyword or a field of a CRD to the Go code.
@@ -59,8 +62,11 @@ func (p *Project) crdsOf(kind kinds.Kind, from *source.File) []*source.Document 
 	docs := slices.DeleteFunc(p.view.Search(from, workspace.Query{Kind: kinds.CRD, Defines: kind.Group, By: byKind, Key: kind.Kind}),
 		func(doc *source.Document) bool { return KindOf(doc) != kind || doc.MadeOf != nil })
 	rank := func(doc *source.Document) []int {
-		inChart := strings.Contains(filepath.ToSlash(doc.File.Path), "/crds/")
-		return []int{count(doc.Partial), len(doc.File.Documents()), count(inChart), workspace.FoldersApart(from.Path, doc.File.Path)}
+		isIn := func(folder string) int { return count(strings.Contains(filepath.ToSlash(doc.File.Path), folder)) }
+		return []int{
+			count(doc.Partial), len(doc.File.Documents()), isIn("/crds/") + isIn("/bundle/") - isIn("/config/crd/"),
+			workspace.FoldersApart(from.Path, doc.File.Path),
+		}
 	}
 	return slices.SortedStableFunc(slices.Values(docs), func(a, b *source.Document) int {
 		return cmp.Or(slices.Compare(rank(a), rank(b)), strings.Compare(a.File.Path, b.File.Path))
@@ -82,6 +88,11 @@ func (c *Copy) RootIn(file *source.File) *marker.Decl {
 		}
 	}
 	return nil
+}
+
+// Uses reports whether some version has a type of a file in it.
+func (c *Copy) Uses(file *source.File) bool {
+	return slices.ContainsFunc(c.Versions, func(v *Version) bool { return slices.Contains(v.Files, file.Path) })
 }
 
 // Origins yields those of all the versions.

@@ -35,7 +35,7 @@ func (p *Project) Loose(rules []*marker.Marker) (crd *source.Document, blind map
 	version := frame.Root.At("spec", "versions", 0)
 	root := version.At("schema", "openAPIV3Schema")
 	root = replacing(root, root.With(properties).As("properties"))
-	return withVersions(frame, []*source.Node{replacing(version, replacing(version.Get("schema"), root))}), blind
+	return withVersions(frame.Root, []*source.Node{replacing(version, replacing(version.Get("schema"), root))}), blind
 }
 
 // looseValue gives the schema of a rule's self, with no rules in it. It has no type if that is not known.
@@ -43,10 +43,10 @@ func (p *Project) looseValue(m *marker.Marker) (*source.Node, Unknowns) {
 	holder := p.outermost(m.Decl)
 	s := new(p.declared(holder))
 	if m.OnItems {
-		s = cmp.Or(s.elem, &schema{open: true})
+		s = cmp.Or(s.elem, &schema{open: toAnything})
 	}
 	isRoot := !m.OnItems && p.isRoot(holder)
-	merger := &merger{Version: &Version{}, merging: merging{bare: true}, version: marker.Newest, scripts: func() string { return "" }}
+	merger := &merger{Version: &Version{}, merging: merging{bare: true}, version: marker.Newest, scripts: p.scripts}
 	if !isRoot {
 		merger.path = []string{".self"}
 	}

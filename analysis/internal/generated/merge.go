@@ -7,7 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"k8s.io/kube-openapi/pkg/validation/spec"
+
 	"github.com/preadmit/preadmit/analysis/internal/marker"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
@@ -29,12 +30,13 @@ type merger struct {
 	merging
 	version int
 	// isPure is set if the CRD is controller-gen's own work, so that what no marker gives is left over from an earlier run.
-	isPure bool
-	// scripts gives the text of those that change CRDs.
-	scripts func() string
+	isPure  bool
+	scripts *scripts
 	// path is that of the value in hand, and isNew is set within a field that the CRD lacks.
 	path  []string
 	isNew bool
+	// expanding are the models around that value. One that holds itself is not known from there on.
+	expanding []*spec.Schema
 }
 
 // merge gives nil unless a CRD was generated from some of the roots.
@@ -52,14 +54,19 @@ func (p *Project) merge(crd *source.Document, roots []*marker.Decl, how merging)
 		}
 		m.Version = &Version{Copy: c, Root: root, Files: p.filesOf(root), written: version}
 		node, _ := m.node(written, new(p.named(root)), root)
-		m.merged = replacing(version, replacing(version.Get("schema"), node))
-		merged[i], c.Versions, c.Differences = m.merged, append(c.Versions, m.Version), append(c.Differences, m.Differences...)
+		m.merged = m.withStatus(replacing(version, replacing(version.Get("schema"), node)))
+		merged[i], c.Versions = m.merged, append(c.Versions, m.Version)
 		sharesRule = sharesRule || slices.ContainsFunc(m.Origins, func(o Origin) bool { return o.Marker.IsRule() && o.Node != nil })
 	}
 	if len(c.Versions) == 0 || !sharesRule && !IsGenerated(crd) {
 		return nil // It is written by hand.
 	}
-	c.Overlay = sync.OnceValue(func() *source.Document { return withVersions(crd, merged) })
+	c.frame = m.withScope(crd.Root, c.Versions)
+	m.laterVersions(p, crd, roots)
+	for _, v := range c.Versions {
+		c.Differences = append(c.Differences, v.Differences...)
+	}
+	c.Overlay = sync.OnceValue(func() *source.Document { return withVersions(c.frame, merged) })
 	return c
 }
 
@@ -125,14 +132,17 @@ func (m *merger) node(crd *source.Node, s *schema, around *marker.Decl) (*source
 	if crd != nil {
 		name = crd.Name
 	}
-	if s.kind != "" && written != "" && s.kind != written && !s.open && !crd.Get("type").Templated() && !m.isScripted(p) {
-		m.differ(p.at.Node.Location(), crd.Get("type"), "has %s as %s", m.here(), diag.Indefinite(written))
+	if former := m.formerType(p); former != "" {
+		m.differ(p.at.Node.Location(), cmp.Or(crd.Get("type"), crd), "has %s as %s", m.here(), former)
 		m.Origins = append(m.Origins, Origin{Node: crd, At: p.at.Node.Location()})
 		p.crd = nil
 	}
 	if p.crd == nil {
 		defer func(was bool) { m.isNew = was }(m.isNew)
-		m.isNew = true
+		if m.isNew = true; s.model != nil && (m.bare || m.drafts) && !slices.Contains(m.expanding, s.model) {
+			defer func(was []*spec.Schema) { m.expanding = was }(m.expanding)
+			p.schema, m.expanding = s.expanded(p.at), append(m.expanding, s.model)
+		}
 		p.start()
 	} else {
 		p.fields = slices.Clone(crd.Fields())
@@ -155,7 +165,8 @@ func (p *place) start() {
 			p.fields.set(field[0], doc.NewText(field[1], span))
 		}
 	}
-	if p.whole = p.open && p.flag == "" && (p.kind == "" || p.kind == "object" || p.kind == "array"); p.whole {
+	isGuess := p.kind == "" && p.open != closed || (p.kind == "object" || p.kind == "array") && p.open == toAnything
+	if p.whole = isGuess && p.flag == ""; p.whole {
 		p.fields.set(preserveUnknown, doc.NewPlain("true", span))
 	} else if p.flag != "" {
 		p.fields.set(p.flag, doc.NewPlain("true", span))
@@ -175,89 +186,8 @@ func (m *merger) elements(p *place) {
 	}
 }
 
-// ownFields are those of a whole object that controller-gen writes the same whatever the types say.
-var ownFields = []string{"apiVersion", "kind", "metadata"}
-
-func (m *merger) properties(p *place) {
-	written := p.crd.Get("properties")
-	isCut := p.crd != nil && written == nil && (p.kind == "" || p.crd.Get(preserveUnknown) != nil) // by a script, to keep the CRD small
-	if p.kind != "object" && p.properties == nil || p.elem != nil || isCut {
-		return
-	}
-	merged, required := fieldList(slices.Clone(written.Fields())), p.crd.Get("required").Strings()
-	for _, property := range p.properties {
-		name := property.field.JSON
-		crd := written.Get(name)
-		if len(m.path) == 0 && name == "metadata" || crd == nil && !m.isNew && (property.gated || m.mentions(name)) {
-			continue
-		}
-		m.path = append(m.path, "."+name)
-		if crd == nil {
-			m.differ(property.field.Node.Location(), p.crd, "lacks the field %s", m.here())
-		}
-		node, unknown := m.node(crd, property.schema, property.field)
-		if p.names = append(p.names, unknown.names...); unknown.whole {
-			p.names = append(p.names, name)
-		}
-		if !m.bare || !unknown.whole {
-			merged.set(name, node)
-		}
-		required = m.require(p, property, required)
-		m.path = m.path[:len(m.path)-1]
-	}
-	strangers := 0
-	for _, crd := range written.Fields() {
-		if slices.ContainsFunc(p.properties, func(own property) bool { return own.field.JSON == crd.Name }) {
-			continue
-		}
-		if strangers++; m.owns(p) && !slices.Contains(ownFields, crd.Name) && !m.mentions(crd.Name) {
-			at := cmp.Or(p.home, p.at).Node.Location()
-			m.differ(at, crd, "has a field `%s` in %s that the Go type has not", crd.Name, m.here())
-			m.Origins = append(m.Origins, Origin{Node: crd, At: at})
-			merged.set(crd.Name, nil)
-			required = slices.DeleteFunc(required, func(name string) bool { return name == crd.Name })
-		}
-	}
-	p.whole = p.whole || p.open && p.kind == "object" && strangers == 0 // It has come to embed a type from elsewhere.
-	doc, span := p.at.Node.Doc, p.at.Node.Span
-	if written != nil || len(merged) > 0 {
-		p.fields.set("properties", p.at.Node.With(merged))
-	}
-	if !slices.Equal(required, p.crd.Get("required").Strings()) {
-		list := doc.NewNode(source.Sequence, span)
-		for _, name := range required {
-			list.Add("", span, doc.NewText(name, span))
-		}
-		p.fields.set("required", list)
-	}
-}
-
-// require gives the list of required fields with or without one.
-func (m *merger) require(p *place, property property, required []string) []string {
-	name := property.field.JSON
-	is, certain := property.isRequired(m.version)
-	isThere := p.crd.At("properties", name) != nil
-	if was := slices.Contains(required, name); is == was ||
-		isThere && (!certain || p.open && was || property.varies || p.crd.Get("required").Templated() || m.mentions(name)) {
-		return required
-	}
-	if isThere {
-		m.differ(property.field.Node.Location(), p.crd.At("properties", name), "has %s as %s", m.here(),
-			map[bool]string{true: "optional", false: "required"}[is])
-	}
-	if is {
-		return append(required, name)
-	}
-	return slices.DeleteFunc(required, func(other string) bool { return other == name })
-}
-
 // owns reports whether all that a node of the CRD has must come from the Go code of the workspace, or from a script.
-func (m *merger) owns(p *place) bool { return m.isPure && !p.open }
-
-// mentions reports whether a script that changes CRDs has a word in it.
-func (m *merger) mentions(word string) bool { return strings.Contains(m.scripts(), word) }
-
-func (m *merger) isScripted(p *place) bool { return p.at.JSON != "" && m.mentions(p.at.JSON) }
+func (m *merger) owns(p *place) bool { return m.isPure && p.open == closed }
 
 // here names the value in hand.
 func (m *merger) here() string {

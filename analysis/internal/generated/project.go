@@ -10,7 +10,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/marker"
@@ -27,11 +26,10 @@ type Project struct {
 	imported map[importKey]*goPackage
 	schemas  map[*marker.Decl]*schema
 	// uses has the named types that each is made of, and within those whose schemas are being built.
-	uses   map[*marker.Decl][]*marker.Decl
-	within []*marker.Decl
-	files  map[*marker.Decl][]string
-	// scripts gives the text of those that change CRDs.
-	scripts func() string
+	uses    map[*marker.Decl][]*marker.Decl
+	within  []*marker.Decl
+	files   map[*marker.Decl][]string
+	scripts *scripts
 }
 
 type importKey struct {
@@ -44,7 +42,7 @@ func In(view *workspace.View, draft *source.File) *Project {
 	return &Project{
 		view: view, draft: draft, packages: map[string]*goPackage{}, imported: map[importKey]*goPackage{},
 		schemas: map[*marker.Decl]*schema{}, uses: map[*marker.Decl][]*marker.Decl{}, files: map[*marker.Decl][]string{},
-		scripts: sync.OnceValue(view.CRDScripts),
+		scripts: scriptsOf(view.CRDScripts),
 	}
 }
 

@@ -3,6 +3,7 @@ package generated
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/marker"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -54,11 +55,13 @@ func (m *merger) rules(p *place) {
 			next[wanted[i]] = len(merged)
 		} else if i := slices.IndexFunc(wanted, func(e *expected) bool { return sameRule(e.entry, item) }); i >= 0 {
 			merged = append(merged, m.rule(p, wanted[i], item)) // Some versions write a rule twice.
-		} else if m.isLeftOver(p, wanted) {
+		} else if m.hasOtherSource(p, item, wanted) {
+			merged = append(merged, item)
+		} else if !m.isPure || m.scripts.maySet(marker.Validations, m.path) {
+			merged, m.unmarked = append(merged, item), append(m.unmarked, item)
+		} else {
 			m.differ(p.at.Node.Location(), item.Get("rule"), "has a rule on %s that no marker gives", m.here())
 			m.Origins = append(m.Origins, Origin{Node: item, At: p.at.Node.Location()})
-		} else {
-			merged = append(merged, item)
 		}
 	}
 	at, added := 0, 0
@@ -79,9 +82,11 @@ func (m *merger) rules(p *place) {
 	p.fields.set(marker.Validations, list)
 }
 
-// isLeftOver reports whether a rule that no marker gives must be that of a marker which has gone.
-func (m *merger) isLeftOver(p *place, wanted []*expected) bool {
-	return m.owns(p) && !m.mentions(marker.Validations) && !slices.ContainsFunc(wanted, func(e *expected) bool { return e.Fault != nil })
+// hasOtherSource reports whether there is a better account of a rule that no marker gives than that its marker has gone.
+func (m *merger) hasOtherSource(p *place, item *source.Node, wanted []*expected) bool {
+	return m.keepsAll || p.open == toAnything || slices.ContainsFunc(wanted, func(e *expected) bool { return e.Fault != nil }) ||
+		p.open == toBuiltin && strings.HasSuffix(item.Get("message").Str(), marker.OnceSet) ||
+		m.scripts.maySet(marker.Validations, m.path) && m.scripts.quote(item.Get("rule").Str())
 }
 
 // rule gives what the overlay has for a marker, in place of an item of the CRD or of nil.

@@ -1,12 +1,13 @@
 package generated
 
 import (
-	"cmp"
-	"path"
 	"slices"
 	"strings"
 
+	"k8s.io/kube-openapi/pkg/validation/spec"
+
 	"github.com/preadmit/preadmit/analysis/internal/marker"
+	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
 // A schema is what the Go code says of one value. Copies share their parts, so a part is copied before it is changed.
@@ -20,8 +21,12 @@ type schema struct {
 	keywords   []*marker.Marker
 	// rules are in controller-gen's order.
 	rules []rule
-	// open is set if a type from outside the workspace may add to it, and varies if the variants of a CRD differ in its keywords.
-	open, varies bool
+	open  openness
+	// varies is set if the variants of a CRD differ in its keywords.
+	varies bool
+	// model is set for a type of Kubernetes. embeds are the inline fields whose types are from outside the workspace.
+	model  *spec.Schema
+	embeds []property
 	// flag is a keyword that a well-known type has, and that stands in for its `type`.
 	flag string
 
@@ -31,6 +36,16 @@ type schema struct {
 	// isEvident is set if controller-gen knows the `type` when it reads the next markers. If not, it refuses a bound.
 	isEvident bool
 }
+
+// An openness tells what may add to a schema besides the Go code of the workspace.
+type openness int
+
+const (
+	closed openness = iota
+	// toBuiltin is for Kubernetes' own types, which have no markers for rules.
+	toBuiltin
+	toAnything
+)
 
 type slot struct {
 	decl    *marker.Decl
@@ -58,12 +73,6 @@ var basicTypes = map[string]schema{
 	"int64": {kind: "integer", format: "int64"}, "uint64": {kind: "integer", format: "int64"},
 }
 
-// wellKnown are the types of k8s.io/apimachinery whose schemas are not those of their fields.
-var wellKnown = map[string]schema{
-	"v1.Time": {kind: "string", format: "date-time"}, "v1.MicroTime": {kind: "string", format: "date-time"},
-	"v1.Duration": {kind: "string"}, "resource.Quantity": {flag: intOrString}, "intstr.IntOrString": {flag: intOrString},
-}
-
 const (
 	intOrString     = "x-kubernetes-int-or-string"
 	preserveUnknown = "x-kubernetes-preserve-unknown-fields"
@@ -78,7 +87,7 @@ func (p *Project) named(decl *marker.Decl) schema {
 	if known := p.schemas[decl]; known != nil {
 		return *known
 	}
-	p.schemas[decl], p.within = &schema{open: true}, append(p.within, decl)
+	p.schemas[decl], p.within = &schema{open: toAnything}, append(p.within, decl)
 	s := p.declared(decl)
 	p.schemas[decl], p.within = &s, p.within[:len(p.within)-1]
 	return s
@@ -91,7 +100,8 @@ func (p *Project) declared(decl *marker.Decl) schema {
 		s = p.written(decl.Type, decl.File)
 	}
 	if p.marshalsItself(decl) {
-		s.kind, s.open = "", true // Which of its fields and markers count depends on the method, and on the version.
+		// Which of its fields and markers count depends on the method, and on the version.
+		s.kind, s.open, s.model, s.embeds = "", toAnything, nil, nil
 	}
 	if s.decl, s.varies = decl, s.varies || decl.Varies; s.isEvident {
 		s.bounds = slot{decl: decl}
@@ -105,9 +115,27 @@ func (p *Project) declared(decl *marker.Decl) schema {
 			s.elem.bounds = slot{decl, true}
 		}
 	}
-	// controller-gen reads past an alias of a type with a name, unless another package uses it.
-	s.annotate(decl.Markers, decl.IsAlias && basicTypes[decl.Type.Name].kind == "")
+	s.annotate(decl.Markers, IsReadPast(decl))
 	return s
+}
+
+// IsReadPast reports whether a type is an alias whose markers count only where another package uses it.
+func IsReadPast(decl *marker.Decl) bool {
+	return decl != nil && decl.IsAlias && basicTypes[decl.Type.Name].kind == ""
+}
+
+// RequiredAmong finds, among the names in ExactlyOneOf or one of its kin, that of a field which is required. It may give nil.
+func (p *Project) RequiredAmong(m *marker.Marker) *source.Node {
+	if m.OneOf == nil || m.Decl == nil {
+		return nil
+	}
+	for _, field := range m.Decl.Type.Fields {
+		required, certain := property{field: field, optionalByDefault: p.packageOf(field.File).optional}.isRequired(assumedVersion)
+		if i := slices.Index(m.OneOf.Strings(), field.JSON); i >= 0 && required && certain {
+			return m.OneOf.Children[i]
+		}
+	}
+	return nil
 }
 
 func (p *Project) marshalsItself(decl *marker.Decl) bool {
@@ -133,7 +161,8 @@ func (s *schema) annotate(markers []*marker.Marker, unsure bool) {
 		case unsure:
 			target.varies = true
 		case m.Keyword == "type" && m.Value.Str() != target.kind:
-			target.kind, target.format, target.properties, target.elem, target.open = m.Value.Str(), "", nil, nil, true
+			target.kind, target.format, target.properties, target.elem = m.Value.Str(), "", nil, nil
+			target.open, target.model, target.embeds = toAnything, nil, nil
 		default:
 			target.keywords = append(slices.Clip(target.keywords), m)
 		}
@@ -147,7 +176,7 @@ func (s *schema) annotate(markers []*marker.Marker, unsure bool) {
 func (p *Project) written(e *marker.Expr, in *marker.File) schema {
 	switch e.Form {
 	case marker.Slice:
-		if name := e.Elem.Name; e.Elem.Package == "" && (name == "byte" || name == "uint8") {
+		if e.IsBytes() {
 			return schema{kind: "string", format: "byte", isEvident: true}
 		}
 		return schema{kind: "array", elem: new(p.written(e.Elem, in)), isEvident: true}
@@ -163,28 +192,17 @@ func (p *Project) written(e *marker.Expr, in *marker.File) schema {
 			s := p.named(decl)
 			s.isEvident = s.isEvident && e.Package == "" && s.kind != "object" && s.kind != "array"
 			return s
-		}
-		s := wellKnown[machineryName(e, in)]
-		s.open = true
-		return s
-	}
-	return schema{open: true}
-}
-
-// machineryName spells a type of k8s.io/apimachinery by the last part of its package's path, and gives "" for any other.
-func machineryName(e *marker.Expr, in *marker.File) string {
-	for _, spec := range in.Imports {
-		if cmp.Or(spec.Name, path.Base(spec.Path)) == e.Package && strings.HasPrefix(spec.Path, "k8s.io/apimachinery/") {
-			return path.Base(spec.Path) + "." + e.Name
+		} else if name := modelName(e, in); name != "" {
+			return builtinSchema(name)
 		}
 	}
-	return ""
+	return schema{open: toAnything}
 }
 
 func (p *Project) structOf(e *marker.Expr, in *marker.File) schema {
 	s := schema{kind: "object", isEvident: true}
 	for _, field := range e.Fields {
-		if field.JSON == "" && machineryName(field.Type, in) == "v1.TypeMeta" {
+		if field.JSON == "" && modelName(field.Type, in) == typeMeta {
 			continue // The server gives every object these fields.
 		}
 		own := p.declared(field)
@@ -196,7 +214,12 @@ func (p *Project) structOf(e *marker.Expr, in *marker.File) schema {
 			inlined.gated = inlined.gated || field.Gated
 			s.add(inlined)
 		}
-		s.open, s.varies = s.open || own.open, s.varies || own.varies
+		if s.embeds = slices.Concat(s.embeds, own.embeds); own.kind == "" && own.properties == nil {
+			if s.embeds = append(s.embeds, property{schema: &own, field: field, gated: field.Gated}); own.model == nil {
+				own.open = toAnything
+			}
+		}
+		s.open, s.varies = max(s.open, own.open), s.varies || own.varies
 		s.keywords, s.rules = slices.Concat(s.keywords, own.keywords), slices.Concat(own.rules, s.rules)
 	}
 	return s
@@ -210,8 +233,12 @@ func (s *schema) add(added property) {
 		return
 	}
 	merged := *s.properties[i].schema
-	merged.open, merged.varies, merged.rules = true, true, slices.Concat(added.rules, merged.rules)
+	merged.open, merged.varies, merged.rules = toAnything, true, slices.Concat(added.rules, merged.rules)
 	s.properties[i].schema = &merged
+}
+
+func (s *schema) declares(field string) bool {
+	return slices.ContainsFunc(s.properties, func(own property) bool { return own.field.JSON == field })
 }
 
 // isRequired tells whether a version of controller-gen requires a field. It reports false twice if that is not certain.

@@ -42,7 +42,7 @@ func CopiesFor(view *workspace.View, file *source.File) (picked []*Copy) {
 	covered := map[source.Span]bool{}
 	for _, kind := range In(view, nil).KindsUsing(file) {
 		copies := CopiesOf(view, kind)
-		i := slices.IndexFunc(copies, func(c *Copy) bool { return c.IsChecked && !c.Doc.Partial })
+		i := slices.IndexFunc(copies, func(c *Copy) bool { return c.IsChecked && !c.Doc.Partial && c.Uses(file) })
 		if i < 0 {
 			continue
 		}

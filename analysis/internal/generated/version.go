@@ -18,6 +18,8 @@ type Version struct {
 	Files       []string
 	Origins     []Origin
 	Differences []Difference
+	// unmarked are the rules that no marker gives, and that stay since something else may.
+	unmarked []*source.Node
 
 	// written is the CRD's item of `versions`, and merged the overlay's.
 	written, merged *source.Node
@@ -32,12 +34,12 @@ func Once[T any](v *Version, key any, compute func(overlay *source.Document) T) 
 
 // Overlay composes a CRD that has only this version, as it would be generated now.
 func (v *Version) Overlay() *source.Document {
-	return withVersions(v.Copy.Doc, []*source.Node{v.merged})
+	return withVersions(v.Copy.frame, []*source.Node{v.merged})
 }
 
-func withVersions(crd *source.Document, versions []*source.Node) *source.Document {
-	spec := crd.Root.Get("spec")
-	return source.Compose(replacing(crd.Root, replacing(spec, spec.Get("versions").With(versions))))
+func withVersions(crd *source.Node, versions []*source.Node) *source.Document {
+	spec := crd.Get("spec")
+	return source.Compose(replacing(crd, replacing(spec, spec.Get("versions").With(versions))))
 }
 
 // Repeats reports whether the overlay has the same schema as another, from the same markers.

@@ -41,7 +41,7 @@ func (a *arguments) readAll() {
 
 func (a *arguments) refuse(span source.Span, format string, args ...any) {
 	if a.fault == nil {
-		a.fault = &Fault{Span: span, Message: "controller-gen refuses this marker: " + fmt.Sprintf(format, args...), Refused: true}
+		a.fault = refusal(span, fmt.Sprintf(format, args...))
 	}
 }
 
@@ -76,6 +76,7 @@ func (a *arguments) match(pattern *regexp.Regexp) (string, source.Span) {
 
 var (
 	wordPattern   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_][\pL\d_]*`) })
+	scopePattern  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[:,]\s*scope\s*=\W*(\w+)`) })
 	numberPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?`) })
 )
 
@@ -110,6 +111,15 @@ func (a *arguments) remarkedNumber() *source.Node {
 		a.at = a.Span.End
 	}
 	return number
+}
+
+// scope passes over the other arguments of a resource.
+func (a *arguments) scope() *source.Node {
+	a.at = a.Span.End
+	if match := scopePattern().FindStringSubmatch(a.Text()); match != nil {
+		return a.doc.NewText(match[1], a.Span)
+	}
+	return a.doc.NewText(DefaultScope, a.Span)
 }
 
 func (a *arguments) string() *source.Node { return a.stringBefore(",;}") }
@@ -271,7 +281,7 @@ func without(characters string) func(string) (string, bool) {
 
 var (
 	raw         = source.Quoting{Quote: quote, Escape: without("`")}
-	bare        = source.Quoting{Quote: quote, Escape: without(",;}`\"")}
+	bare        = source.Quoting{Quote: quote, Escape: without(" ,;}`\"")}
 	interpreted = source.Quoting{Quote: quote, Escape: func(text string) (string, bool) {
 		quoted := quote(text)
 		return quoted[1 : len(quoted)-1], true

@@ -65,8 +65,16 @@ type Decl struct {
 }
 
 // Has reports whether some marker on the declaration sets a keyword.
-func (d *Decl) Has(keyword string) bool {
-	return slices.ContainsFunc(d.Markers, func(m *Marker) bool { return m.Keyword == keyword })
+func (d *Decl) Has(keyword string) bool { return d.Last(keyword) != nil }
+
+// Last finds the marker on the declaration that has the last word on a keyword, or gives nil.
+func (d *Decl) Last(keyword string) *Marker {
+	for _, m := range slices.Backward(d.Markers) {
+		if m.Keyword == keyword {
+			return m
+		}
+	}
+	return nil
 }
 
 // An Expr is a type as it is written, less its pointers.
@@ -76,6 +84,11 @@ type Expr struct {
 	Package, Name string
 	Elem          *Expr
 	Fields        []*Decl
+}
+
+// IsBytes reports whether a type is the one slice that is a string in JSON.
+func (e *Expr) IsBytes() bool {
+	return e.Form == Slice && e.Elem.Package == "" && (e.Elem.Name == "byte" || e.Elem.Name == "uint8")
 }
 
 // A Form is a way to write a type.
@@ -204,6 +217,7 @@ func (r *reader) namedType(spec *ast.TypeSpec, whole ast.Node, above []*ast.Comm
 	if decl.Type = r.expr(spec.Type); spec.TypeParams != nil {
 		decl.Type = &Expr{}
 	}
+	decl.refuseMisplacedItems()
 	r.Types, r.docs = append(r.Types, decl), append(r.docs, r.doc)
 }
 
@@ -262,6 +276,7 @@ func (r *reader) field(field *ast.Field, above []*ast.CommentGroup) *Decl {
 	}
 	r.annotate(decl, holder, onField, above, field.Comment)
 	decl.Type = r.expr(field.Type)
+	decl.refuseMisplacedItems()
 	decl.Gated = decl.Gated || len(field.Names) > 0 && !ast.IsExported(decl.Name) // controller-gen has a flag for these
 	if isTagged && tag != "-" {
 		return decl

@@ -24,6 +24,8 @@ type Marker struct {
 	Older *source.Node
 	// OnParent is the item that the object gets which holds the field, unless the field is required.
 	OnParent *source.Node
+	// OneOf has the names of the fields that ExactlyOneOf or one of its kin counts.
+	OneOf *source.Node
 	// Fault is nil unless the marker is meant as a rule, and gives none.
 	Fault *Fault
 }
@@ -38,6 +40,13 @@ type Fault struct {
 	Repair source.Edit
 }
 
+// Refuses starts the message of a marker at which controller-gen stops.
+const Refuses = "controller-gen refuses this marker: "
+
+func refusal(span source.Span, why string) *Fault {
+	return &Fault{Span: span, Message: Refuses + why, Refused: true}
+}
+
 // The keywords that are not a schema's.
 const (
 	Required   = "(required)"
@@ -50,8 +59,13 @@ const (
 	VersionName = "(version)"
 	Skip        = "(skip)"
 	// SkipVersion keeps the version of a kind out of its CRD.
-	SkipVersion = "(skip version)"
+	SkipVersion       = "(skip version)"
+	Scope             = "(scope)"
+	StatusSubresource = "(status)"
 )
+
+// DefaultScope is that of a kind whose markers name none.
+const DefaultScope = "Namespaced"
 
 // Validations is the keyword that holds rules.
 const Validations = "x-kubernetes-validations"
@@ -93,7 +107,9 @@ var definitions = sync.OnceValue(func() map[string]definition {
 		"versionName":      {Keyword: VersionName, on: onPackage, read: text},
 		"kubebuilder:skip": {Keyword: Skip, on: onPackage, read: flag},
 
-		"kubebuilder:skipversion": {Keyword: SkipVersion, on: onType, read: flag},
+		"kubebuilder:skipversion":        {Keyword: SkipVersion, on: onType, read: flag},
+		"kubebuilder:resource":           {Keyword: Scope, on: onType, read: (*arguments).scope},
+		"kubebuilder:subresource:status": {Keyword: StatusSubresource, on: onType, read: flag},
 
 		validation + "Optional":   {Keyword: Optional, on: onField | onPackage, read: flag},
 		validation + "Required":   {Keyword: Required, on: onField, read: flag},
@@ -217,7 +233,8 @@ func (r *reader) marker(comment source.Span, on target) *Marker {
 }
 
 var likeRule = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?i)\+? ?k[a-z]{8,11}:+(?:[a-z]{9,11}:+)?(items:)?x-?val[a-z]{5,8}\b[:= ]+(?:(rule|message)\w*(:?)=)`)
+	return regexp.MustCompile(`^(?i)\+? ?k[a-z]{8,11}:+(?:[a-z]{9,11}:+)?(?:items:)?x-?val[a-z]{5,8}\b(?::items)?[:= ]+` +
+		`(?:(rule|message)\w*(:?)=)`)
 })
 
 // misspeltRule gives nil unless a comment that controller-gen does not know is meant as an XValidation.
@@ -228,11 +245,11 @@ func misspeltRule(m *Marker) *Marker {
 		return nil
 	}
 	meant := "+" + validation + "XValidation:"
-	if match[2] >= 0 {
+	if strings.Contains(strings.ToLower(text[:match[1]]), ":items") {
 		meant = "+" + items + "XValidation:"
 	}
 	m.Keyword, m.Head = Validations, source.Span{Start: m.Span.Start, End: m.Span.Start + match[1]}
-	meant += text[match[4]:match[6]] + "="
+	meant += text[match[2]:match[4]] + "="
 	m.ignore("controller-gen does not know this marker, and silently makes no rule of it: write `" + meant + "`")
 	m.Fault.Repair = source.Edit{Span: m.Head, Text: meant}
 	return m

@@ -2,6 +2,7 @@ package marker
 
 import (
 	"fmt"
+	"go/ast"
 	"regexp"
 	"slices"
 	"strings"
@@ -119,6 +120,20 @@ func (r *reader) channelRule(m *Marker) *Marker {
 	return m
 }
 
+// refuseMisplacedItems is for a declaration whose type has been read. controller-gen does not look into a name for its items.
+func (d *Decl) refuseMisplacedItems() {
+	for _, m := range d.Markers {
+		switch {
+		case !m.IsRule() || !m.OnItems || m.Fault != nil || d.Type.Form == Slice && !d.Type.IsBytes():
+		case d.Type.Form == Named && ast.IsExported(d.Type.Name):
+			m.Fault = refusal(m.Head, "`items:` needs a list that is written out here, as in `[]string`; if `"+d.Type.Name+
+				"` is a list, move the marker to that type")
+		default:
+			m.Fault = refusal(m.Head, "`items:` is only for a list; write a rule on the whole value, with `all` for a map")
+		}
+	}
+}
+
 // A oneOf is a marker that stands for a rule on how many of some fields are set.
 type oneOf struct{ message, test string }
 
@@ -155,12 +170,15 @@ func (o oneOf) read(a *arguments) *source.Node {
 		pieces = append(pieces, source.Piece{Text: after, Span: source.Span{Start: end, End: end}})
 		return derivedRule(a.Marker, a.doc.NewString(names.Span, pieces, fieldName), fmt.Sprintf(o.message, names.Strings()))
 	}
-	a.Older = entry("[has(self.", "),has(self.", ")].filter(x,x==true).size()"+o.test)
+	a.OneOf, a.Older = names, entry("[has(self.", "),has(self.", ")].filter(x,x==true).size()"+o.test)
 	if o == atLeastOne {
 		return entry("has(self.", ")||has(self.", ")")
 	}
 	return entry("(has(self.", ")?1:0)+(has(self.", ")?1:0)"+o.test)
 }
+
+// OnceSet ends the message of the rule that keeps an immutable field from being removed.
+const OnceSet = " is immutable once set"
 
 func (m *Marker) deriveImmutable(doc *source.Document) {
 	if m.Fault != nil {
@@ -169,7 +187,7 @@ func (m *Marker) deriveImmutable(doc *source.Document) {
 	name := m.Decl.JSON
 	m.Value = derivedRule(m, doc.NewText("self == oldSelf", m.Head), "field is immutable")
 	m.OnParent = derivedRule(m, doc.NewText(fmt.Sprintf("!has(oldSelf.%s) || has(self.%[1]s)", name), m.Head),
-		"field "+name+" is immutable once set")
+		"field "+name+OnceSet)
 }
 
 // derivedRule makes the item that controller-gen writes for a marker with no rule in it.

@@ -13,7 +13,7 @@ import (
 func (q *Query) Complete(ctx context.Context, offset int) []Completion {
 	p := q.probe(offset)
 	if p.expr == nil && source.IsForeign(q.File) {
-		return nil
+		return q.completeArgument(offset)
 	} else if p.expr == nil {
 		return p.completeYAML()
 	}

@@ -194,8 +194,8 @@ func (d *draft) startGenerated() error {
 	if err := marker.Of(d.File).Err; err != nil {
 		return err
 	} else if len(d.Generated) == 0 {
-		return errors.New("no CRD in the workspace is generated from the types of this file, and a test needs one: " +
-			"generate it first, as with `make manifests`")
+		return errors.New("no CRD in the workspace has a kind or a rule of this file, and a test needs one: " +
+			"name the file of a kind, or generate its CRD first, as with `make manifests`")
 	}
 	for _, crd := range d.Generated {
 		add(&d.policies, d.relative(crd.File.Path))

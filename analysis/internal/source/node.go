@@ -165,8 +165,12 @@ func (n *Node) Strings() []string {
 
 // Steps is the path from the document's root, as At takes it.
 func (n *Node) Steps() fieldpath.Path {
-	var steps fieldpath.Path
-	for ; n != nil && n.Parent != nil; n = n.Parent {
+	depth := 0
+	for above := n; above != nil && above.Parent != nil; above = above.Parent {
+		depth++
+	}
+	steps := slices.Grow(fieldpath.Path(nil), depth)
+	for ; len(steps) < depth; n = n.Parent {
 		if n.Parent.Kind == Mapping {
 			steps = append(steps, n.Name)
 		} else {

@@ -52,8 +52,8 @@ func (m *merger) properties(p *place) {
 	}
 	doc, span := p.at.Node.Doc, p.at.Node.Span
 	if p.open == toAnything && p.kind == "object" && strangers == 0 {
-		p.whole = true
-		if i := slices.IndexFunc(p.embeds, func(e property) bool { return e.model == nil && !e.gated }); i >= 0 && m.isPure {
+		i := slices.IndexFunc(p.embeds, func(e property) bool { return e.model == nil && !e.gated })
+		if p.whole = true; i >= 0 && m.isPure && p.crd.Get(preserveUnknown) == nil {
 			m.differ(p.embeds[i].field.Node.Location(), p.crd, "lacks the fields of %s in %s", p.embeds[i].field.Name, m.here())
 			p.fields.set(preserveUnknown, doc.NewPlain("true", span))
 		}

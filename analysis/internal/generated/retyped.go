@@ -46,8 +46,10 @@ func mayBeOf(object *source.Node, model *spec.Schema) bool {
 }
 
 func hasFieldOf(properties *source.Node, model *spec.Schema) bool {
-	return slices.ContainsFunc(properties.Fields(), func(field *source.Node) bool {
-		_, isModelled := model.Properties[field.Name]
-		return isModelled
-	})
+	return slices.ContainsFunc(properties.Fields(), func(field *source.Node) bool { return hasField(model, field.Name) })
+}
+
+func hasField(model *spec.Schema, name string) bool {
+	_, has := model.Properties[name]
+	return has
 }

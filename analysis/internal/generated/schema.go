@@ -214,13 +214,21 @@ func (p *Project) structOf(e *marker.Expr, in *marker.File) schema {
 			inlined.gated = inlined.gated || field.Gated
 			s.add(inlined)
 		}
-		if s.embeds = slices.Concat(s.embeds, own.embeds); own.kind == "" && own.properties == nil {
-			if s.embeds = append(s.embeds, property{schema: &own, field: field, gated: field.Gated}); own.model == nil {
-				own.open = toAnything
-			}
+		switch s.embeds = slices.Concat(s.embeds, own.embeds); {
+		case own.model != nil, own.open == toAnything && own.kind == "" && own.properties == nil:
+			s.embeds = append(s.embeds, property{schema: &own, field: field, gated: field.Gated})
+		case own.open == toBuiltin && own.embeds == nil:
+			own.open = toAnything // It marshals itself, as a Duration does, and now so does the struct.
 		}
 		s.open, s.varies = max(s.open, own.open), s.varies || own.varies
 		s.keywords, s.rules = slices.Concat(s.keywords, own.keywords), slices.Concat(own.rules, s.rules)
+	}
+	for _, embedded := range s.embeds {
+		for _, own := range s.properties {
+			if embedded.model != nil && hasField(embedded.model, own.field.JSON) {
+				s.add(property{schema: &schema{}, field: own.field})
+			}
+		}
 	}
 	return s
 }

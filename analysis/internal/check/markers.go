@@ -78,7 +78,7 @@ func (p *markerPass) findCopies(view *workspace.View) (versions []*generated.Ver
 		}
 		for _, v := range c.Versions {
 			isRepeated := func(other *generated.Version) bool { return other.Copy.Doc.Name == c.Doc.Name && v.Repeats(other) }
-			if c.IsChecked && slices.Contains(v.Files, path) && !slices.ContainsFunc(versions, isRepeated) {
+			if c.IsChecked && v.Uses(p.file.Source) && !slices.ContainsFunc(versions, isRepeated) {
 				versions = append(versions, v)
 			}
 		}

@@ -46,7 +46,8 @@ func modelName(e *marker.Expr, in *marker.File) string {
 // builtinSchema gives that of a type by its model's name.
 func builtinSchema(name string) schema {
 	s, isWellKnown := wellKnown[name]
-	if s.open = toBuiltin; !isWellKnown {
+	s.open = toBuiltin
+	if !isWellKnown {
 		if model := models.Model(name); model != nil && len(model.Properties) > 0 {
 			s.model = model
 		}

@@ -65,7 +65,7 @@ func (c *Copy) note() string {
 	}
 	if i := slices.IndexFunc(c.Versions, func(v *Version) bool { return v.unmarked != nil }); i >= 0 {
 		notes = append(notes, fmt.Sprintf("the rule at %s counts although no marker gives it, since a script or a generator may: "+
-			"if you have removed its marker, generate the CRD again", fileAndLine(c.Versions[i].unmarked[0].Location())))
+			"if you have removed its marker, generate the CRD again", fileAndLine(c.Versions[i].unmarked.Location())))
 	}
 	for origin := range c.Origins() {
 		if !origin.Withheld {

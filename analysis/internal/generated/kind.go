@@ -90,11 +90,6 @@ func (c *Copy) RootIn(file *source.File) *marker.Decl {
 	return nil
 }
 
-// Uses reports whether some version has a type of a file in it.
-func (c *Copy) Uses(file *source.File) bool {
-	return slices.ContainsFunc(c.Versions, func(v *Version) bool { return slices.Contains(v.Files, file.Path) })
-}
-
 // Origins yields those of all the versions.
 func (c *Copy) Origins() iter.Seq[Origin] {
 	return func(yield func(Origin) bool) {
@@ -153,9 +148,12 @@ func (p *Project) copies(kind kinds.Kind, how merging) iter.Seq[*Copy] {
 	}
 }
 
+// apiFolder has the packages of all the versions of a type, and so tells one project's from another's.
+func apiFolder(root *marker.Decl) string { return filepath.Dir(filepath.Dir(root.File.Source.Path)) }
+
 // variant is the same for the copies that should agree with each other: those of one project, channel and set of features.
 func (c *Copy) variant() string {
-	variant := filepath.Dir(filepath.Dir(c.Versions[0].Root.File.Source.Path))
+	variant := apiFolder(c.Versions[0].Root)
 	for _, annotation := range c.Doc.Root.At("metadata", "annotations").Fields() {
 		name := annotation.Name
 		if strings.Contains(name, "channel") || strings.Contains(name, "feature") || strings.HasSuffix(name, "/generator") {

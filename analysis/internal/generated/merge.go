@@ -139,7 +139,8 @@ func (m *merger) node(crd *source.Node, s *schema, around *marker.Decl) (*source
 	}
 	if p.crd == nil {
 		defer func(was bool) { m.isNew = was }(m.isNew)
-		if m.isNew = true; s.model != nil && (m.bare || m.drafts) && !slices.Contains(m.expanding, s.model) {
+		m.isNew = true
+		if s.model != nil && (m.bare || m.drafts) && !slices.Contains(m.expanding, s.model) {
 			defer func(was []*spec.Schema) { m.expanding = was }(m.expanding)
 			p.schema, m.expanding = s.expanded(p.at), append(m.expanding, s.model)
 		}

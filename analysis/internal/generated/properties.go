@@ -52,8 +52,9 @@ func (m *merger) properties(p *place) {
 	}
 	doc, span := p.at.Node.Doc, p.at.Node.Span
 	if p.open == toAnything && p.kind == "object" && strangers == 0 {
+		p.whole = true // It has come to embed a type from elsewhere.
 		i := slices.IndexFunc(p.embeds, func(e property) bool { return e.model == nil && !e.gated })
-		if p.whole = true; i >= 0 && m.isPure && p.crd.Get(preserveUnknown) == nil {
+		if i >= 0 && m.isPure && p.crd.Get(preserveUnknown) == nil {
 			m.differ(p.embeds[i].field.Node.Location(), p.crd, "lacks the fields of %s in %s", p.embeds[i].field.Name, m.here())
 			p.fields.set(preserveUnknown, doc.NewPlain("true", span))
 		}

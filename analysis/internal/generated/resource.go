@@ -3,7 +3,6 @@ package generated
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/version"
@@ -57,7 +56,6 @@ func (m *merger) withScope(crd *source.Node, versions []*Version) *source.Node {
 
 // laterVersions notes the types that are in a later version than any copy has. An earlier one may be kept only to convert from.
 func (m *merger) laterVersions(p *Project, crd *source.Document, roots []*marker.Decl) {
-	apis := func(root *marker.Decl) string { return filepath.Dir(filepath.Dir(root.File.Source.Path)) }
 	for _, root := range roots {
 		name := p.packageOf(root.File).version
 		reaches := func(crd *source.Document) bool {
@@ -65,7 +63,7 @@ func (m *merger) laterVersions(p *Project, crd *source.Document, roots []*marker
 				return compareVersions(item.Get("name").Str(), name) >= 0
 			})
 		}
-		if m.isPure && !reaches(crd) && apis(root) == apis(m.Root) && p.isRoot(root) && !root.Has(marker.SkipVersion) &&
+		if m.isPure && !reaches(crd) && apiFolder(root) == apiFolder(m.Root) && p.isRoot(root) && !root.Has(marker.SkipVersion) &&
 			!m.scripts.mention(name) && !slices.ContainsFunc(p.crdsOf(KindOf(crd), root.File.Source), reaches) {
 			m.differ(root.Node.Location(), crd.Root.At("spec", "versions"), "lacks the version %s", name)
 		}

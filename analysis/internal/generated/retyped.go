@@ -28,7 +28,10 @@ func (m *merger) formerType(p *place) string {
 		former = diag.Indefinite(written)
 	case isKnown && p.kind == "string" && format != p.format && m.isPure && !p.varies && p.crd.Get("allOf") == nil &&
 		p.markersOf("format") == nil && !m.scripts.maySet("format", m.path):
-		former = "a string with " + map[bool]string{true: "no format", false: "the format " + format}[format == ""]
+		former = "a string with no format"
+		if format != "" {
+			former = "a string with the format " + format
+		}
 	}
 	if former == "" || p.at.JSON != "" && m.scripts.mention(p.at.JSON) {
 		return ""

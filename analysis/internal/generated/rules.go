@@ -58,7 +58,7 @@ func (m *merger) rules(p *place) {
 		} else if m.hasOtherSource(p, item, wanted) {
 			merged = append(merged, item)
 		} else if !m.isPure || m.scripts.maySet(marker.Validations, m.path) {
-			merged, m.unmarked = append(merged, item), append(m.unmarked, item)
+			merged, m.unmarked = append(merged, item), cmp.Or(m.unmarked, item)
 		} else {
 			m.differ(p.at.Node.Location(), item.Get("rule"), "has a rule on %s that no marker gives", m.here())
 			m.Origins = append(m.Origins, Origin{Node: item, At: p.at.Node.Location()})

@@ -214,7 +214,8 @@ func (p *Project) structOf(e *marker.Expr, in *marker.File) schema {
 			inlined.gated = inlined.gated || field.Gated
 			s.add(inlined)
 		}
-		switch s.embeds = slices.Concat(s.embeds, own.embeds); {
+		s.embeds = slices.Concat(s.embeds, own.embeds)
+		switch {
 		case own.model != nil, own.open == toAnything && own.kind == "" && own.properties == nil:
 			s.embeds = append(s.embeds, property{schema: &own, field: field, gated: field.Gated})
 		case own.open == toBuiltin && own.embeds == nil:

@@ -42,7 +42,9 @@ func CopiesFor(view *workspace.View, file *source.File) (picked []*Copy) {
 	covered := map[source.Span]bool{}
 	for _, kind := range In(view, nil).KindsUsing(file) {
 		copies := CopiesOf(view, kind)
-		i := slices.IndexFunc(copies, func(c *Copy) bool { return c.IsChecked && !c.Doc.Partial && c.Uses(file) })
+		i := slices.IndexFunc(copies, func(c *Copy) bool {
+			return c.IsChecked && !c.Doc.Partial && slices.ContainsFunc(c.Versions, func(v *Version) bool { return v.Uses(file) })
+		})
 		if i < 0 {
 			continue
 		}

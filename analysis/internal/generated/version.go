@@ -18,8 +18,8 @@ type Version struct {
 	Files       []string
 	Origins     []Origin
 	Differences []Difference
-	// unmarked are the rules that no marker gives, and that stay since something else may.
-	unmarked []*source.Node
+	// unmarked is the first rule that no marker gives, and that stays since something else may. It may be nil.
+	unmarked *source.Node
 
 	// written is the CRD's item of `versions`, and merged the overlay's.
 	written, merged *source.Node
@@ -48,6 +48,9 @@ func (v *Version) Repeats(other *Version) bool {
 		slices.EqualFunc(v.Differences, other.Differences, func(a, b Difference) bool { return a.At == b.At && a.What == b.What }) &&
 		digestOf(v.written.Get("schema")) == digestOf(other.written.Get("schema"))
 }
+
+// Uses reports whether some type of a file is in the version.
+func (v *Version) Uses(file *source.File) bool { return slices.Contains(v.Files, file.Path) }
 
 // HasRuleOf reports whether some marker of a file gives the overlay a rule.
 func (v *Version) HasRuleOf(file *source.File) bool {

@@ -35,7 +35,8 @@ func (q *Query) completeArgument(offset int) (items []Completion) {
 	for _, name := range argument.Unused {
 		offered := item(name, Field)
 		if !strings.HasPrefix(q.File.Text[argument.Word.End:], "=") {
-			if offered.Edit.Text += "="; argumentValues[name] == nil {
+			offered.Edit.Text += "="
+			if argumentValues[name] == nil {
 				offered.Snippet = name + `="$0"`
 			}
 		}

@@ -30,13 +30,15 @@ example: bin/preadmit ## check examples/ and run its tests
 
 # Most test binaries hold Kubernetes. They link in half the time without debug information, and `make lint` vets them.
 GOTEST = go test -vet=off -ldflags '-s -w'
-TESTED = $(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...)
+# In reverse, so that a run ends with `analysis`, whose tests keep every core busy.
+TESTED = $(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./... | sort -r)
 
 # The compiler and the linker spend a fifth of their time on garbage unless they may use more memory.
 test test-checks: export GOGC := 400
 
+# The server's tests mostly wait for its timers, so more of them run at once than there are cores.
 test: ## run the quick tests, which need only Go
-	@$(GOTEST) -short $(TESTED)
+	@$(GOTEST) -short -parallel 8 $(TESTED)
 
 test-checks: ## run only those of the diagnostics, while you work on a check
 	@$(GOTEST) -short ./analysis/internal/check

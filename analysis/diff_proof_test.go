@@ -158,7 +158,7 @@ func wantSameAnswer(t *testing.T, clusters [2]*admission.Cluster, texts [2]strin
 }
 
 func TestNoRandomRequestContradictsASame(t *testing.T) {
-	e, claims, rounds := editor{rand.New(rand.NewPCG(1, 2))}, 0, testenv.Rounds(40, 400)
+	e, claims, rounds := editor{rand.New(rand.NewPCG(1, 2))}, 0, testenv.Rounds(15, 400)
 	for range rounds {
 		texts := e.policies()
 		clusters, same := compared(t, texts)

@@ -10,6 +10,7 @@ import (
 )
 
 func TestTheEditorGoesByTheBaseline(t *testing.T) {
+	t.Parallel()
 	e := startQuiet(t, nil)
 	e.write("crd.yaml", widgetCRD)
 	e.write("widgets.yaml", widgetPolicy)
@@ -40,6 +41,7 @@ findings:
 }
 
 func TestADiagnosticLinksToItsPageIfTheClientCanShowThat(t *testing.T) {
+	t.Parallel()
 	for _, supported := range []bool{true, false} {
 		document := object{"publishDiagnostics": object{"codeDescriptionSupport": supported}}
 		e := startQuiet(t, object{"capabilities": object{"textDocument": document}})

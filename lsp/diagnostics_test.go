@@ -52,6 +52,7 @@ func startQuiet(t testing.TB, params object) *editor {
 }
 
 func TestRangesAreExactInEachEncoding(t *testing.T) {
+	t.Parallel()
 	for encoding, want := range map[protocol.PositionEncodingKind]uint32{utf8Encoding: 45, utf16Encoding: 43} {
 		for _, newline := range []string{"\n", "\r\n"} {
 			e := startQuiet(t, object{"capabilities": object{"general": object{"positionEncodings": []any{encoding}}}})
@@ -68,6 +69,7 @@ func TestRangesAreExactInEachEncoding(t *testing.T) {
 }
 
 func TestSeveralChangesInOneMessageApplyInOrder(t *testing.T) {
+	t.Parallel()
 	e := startQuiet(t, nil)
 	e.open(policyFile)
 	whole := "# 🚀\n" + e.texts[policyFile]
@@ -87,6 +89,7 @@ func TestSeveralChangesInOneMessageApplyInOrder(t *testing.T) {
 }
 
 func TestAByteOrderMarkInTheBufferShiftsNothing(t *testing.T) {
+	t.Parallel()
 	e := startQuiet(t, nil)
 	e.write("p.yaml", byteOrderMark+`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, `+
 		`metadata: {name: b}, spec: {policyName: nobody, validationActions: [Deny]}}`)
@@ -95,6 +98,7 @@ func TestAByteOrderMarkInTheBufferShiftsNothing(t *testing.T) {
 }
 
 func TestClosingABufferGoesBackToTheDisk(t *testing.T) {
+	t.Parallel()
 	e := startQuiet(t, nil)
 	e.open(policyFile)
 	e.replace(policyFile, "spec.replicas", "spec.replcas")
@@ -104,6 +108,7 @@ func TestClosingABufferGoesBackToTheDisk(t *testing.T) {
 }
 
 func TestAnUnsavedCRDUpdatesThePolicyThatUsesIt(t *testing.T) {
+	t.Parallel()
 	e := startQuiet(t, nil)
 	e.write("crd.yaml", widgetCRD)
 	e.write("widgets.yaml", widgetPolicy)
@@ -115,6 +120,7 @@ func TestAnUnsavedCRDUpdatesThePolicyThatUsesIt(t *testing.T) {
 }
 
 func TestChangesOnDiskAreNoticed(t *testing.T) {
+	t.Parallel()
 	e := startQuiet(t, nil)
 	e.write("widgets.yaml", widgetPolicy)
 	e.open("widgets.yaml")
@@ -132,6 +138,7 @@ func TestChangesOnDiskAreNoticed(t *testing.T) {
 }
 
 func TestAClientThatWatchesFilesIsAskedTo(t *testing.T) {
+	t.Parallel()
 	e := startQuiet(t, object{"capabilities": object{"workspace": object{"didChangeWatchedFiles": object{"dynamicRegistration": true}}}})
 	e.wantMessage(protocol.MethodClientRegisterCapability, "yaml")
 	e.write(policyFile, strings.Replace(e.text(policyFile), "spec.replicas", "spec.replcas", 1))
@@ -140,6 +147,7 @@ func TestAClientThatWatchesFilesIsAskedTo(t *testing.T) {
 }
 
 func TestYAMLThatIsNotOursGetsNothing(t *testing.T) {
+	t.Parallel()
 	e := startQuiet(t, nil)
 	e.write("compose.yaml", "services: [broken\n")
 	e.open("compose.yaml")
@@ -152,6 +160,7 @@ func TestYAMLThatIsNotOursGetsNothing(t *testing.T) {
 }
 
 func TestFoldersComeAndGo(t *testing.T) {
+	t.Parallel()
 	e := startQuiet(t, object{"workspaceFolders": nil})
 	e.write("a/widgets.yaml", widgetPolicy)
 	e.write("b/crd.yaml", widgetCRD)
@@ -163,6 +172,7 @@ func TestFoldersComeAndGo(t *testing.T) {
 }
 
 func TestAFileWithNoFolderIsCheckedAndTested(t *testing.T) {
+	t.Parallel()
 	e := connect(t, workspace(t))
 	e.initialize(object{"workspaceFolders": nil})
 	e.open(policyFile)
@@ -173,6 +183,7 @@ func TestAFileWithNoFolderIsCheckedAndTested(t *testing.T) {
 }
 
 func TestAnUntitledBufferIsChecked(t *testing.T) {
+	t.Parallel()
 	e := startQuiet(t, nil)
 	untitled := uri.URI("untitled:Untitled-1")
 	e.notify(protocol.MethodTextDocumentDidOpen, object{"textDocument": object{
@@ -187,6 +198,7 @@ func TestAnUntitledBufferIsChecked(t *testing.T) {
 }
 
 func TestSettingsChangeTheTargetVersion(t *testing.T) {
+	t.Parallel()
 	e := startQuiet(t, object{"capabilities": object{"workspace": object{"configuration": true}}})
 	e.open(policyFile)
 	e.replace(policyFile, "object.spec.replicas <= 5", "[1].all(i, n, n > i)")
@@ -230,6 +242,7 @@ func (e *editor) runAction(name, text, title string) {
 }
 
 func TestAQuickFixMendsATypo(t *testing.T) {
+	t.Parallel()
 	e := startQuiet(t, nil)
 	e.open(policyFile)
 	want := e.text(policyFile)

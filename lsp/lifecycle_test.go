@@ -30,6 +30,7 @@ func connectWith(t *testing.T, extra func(*server, context.Context, *state, *obj
 }
 
 func TestPhases(t *testing.T) {
+	t.Parallel()
 	e := connect(t, workspace(t))
 	e.open(policyFile)
 	wantCode(t, e.try(protocol.MethodTextDocumentCodeLens, e.doc(policyFile), nil), jsonrpc2.ServerNotInitialized)
@@ -48,6 +49,7 @@ func TestPhases(t *testing.T) {
 }
 
 func TestExitBeforeShutdownFails(t *testing.T) {
+	t.Parallel()
 	e := start(t)
 	e.notify(protocol.MethodExit, nil)
 	if err := <-e.exited; err == nil {
@@ -56,6 +58,7 @@ func TestExitBeforeShutdownFails(t *testing.T) {
 }
 
 func TestEndOfInputStopsAServerThatIsBusy(t *testing.T) {
+	t.Parallel()
 	busy, release := make(chan struct{}), make(chan struct{})
 	defer close(release)
 	e := connectWith(t, func(*server, context.Context, *state, *object) (any, error) {
@@ -71,6 +74,7 @@ func TestEndOfInputStopsAServerThatIsBusy(t *testing.T) {
 }
 
 func TestServerExitsWithItsClientProcess(t *testing.T) {
+	t.Parallel()
 	// This test's own binary stands in for the editor, and lives until its input ends.
 	if os.Getenv("PREADMIT_TEST_AS_EDITOR") != "" {
 		_, _ = io.Copy(io.Discard, os.Stdin)
@@ -90,6 +94,7 @@ func TestServerExitsWithItsClientProcess(t *testing.T) {
 }
 
 func TestAPanicCostsOneRequest(t *testing.T) {
+	t.Parallel()
 	e := connectWith(t, func(*server, context.Context, *state, *object) (any, error) { panic("on purpose") })
 	e.initialize(nil)
 	wantCode(t, e.try("extra", nil, nil), jsonrpc2.InternalError)
@@ -98,6 +103,7 @@ func TestAPanicCostsOneRequest(t *testing.T) {
 }
 
 func TestARequestCanBeCancelledWhileOthersAreAnswered(t *testing.T) {
+	t.Parallel()
 	busy := make(chan struct{})
 	e := connectWith(t, func(_ *server, ctx context.Context, _ *state, _ *object) (any, error) {
 		close(busy)
@@ -114,6 +120,7 @@ func TestARequestCanBeCancelledWhileOthersAreAnswered(t *testing.T) {
 }
 
 func TestLongWorkShowsProgressThatCanBeCancelled(t *testing.T) {
+	t.Parallel()
 	e := connectWith(t, func(s *server, ctx context.Context, _ *state, _ *object) (any, error) {
 		return nil, s.withProgress(ctx, nil, "Waiting", func(ctx context.Context, p *progress) error {
 			p.set(1, 4)
@@ -133,6 +140,7 @@ func TestLongWorkShowsProgressThatCanBeCancelled(t *testing.T) {
 }
 
 func TestBadFramesAreSkipped(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ body, want string }{
 		"not JSON":  {"{oops", "not JSON-RPC"},
 		"empty":     {"", "not JSON-RPC"},
@@ -150,6 +158,7 @@ func TestBadFramesAreSkipped(t *testing.T) {
 }
 
 func TestABadHeaderEndsTheServerWithItsCause(t *testing.T) {
+	t.Parallel()
 	for input, want := range map[string]string{
 		"hello\n":                     `expected a Content-Length header, got "hello"`,
 		"Content-Length: -1\r\n\r\n":  "gives no length",
@@ -164,6 +173,7 @@ func TestABadHeaderEndsTheServerWithItsCause(t *testing.T) {
 }
 
 func TestBadParamsLeaveTheServerAnswering(t *testing.T) {
+	t.Parallel()
 	e := start(t)
 	e.open(policyFile)
 	s := newServer("test")

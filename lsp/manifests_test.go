@@ -30,6 +30,7 @@ func (e *editor) wantOnlyLenses(name string, want ...string) {
 }
 
 func TestACustomResourceGetsItsVerdictWithNoSetting(t *testing.T) {
+	t.Parallel()
 	e := startWithKilns(t)
 	e.open(kilnFile)
 	e.wantOnlyLenses(kilnFile, "✓ admitted by its CRD")
@@ -50,6 +51,7 @@ func TestACustomResourceGetsItsVerdictWithNoSetting(t *testing.T) {
 }
 
 func TestAnObjectGetsTheVerdictOfThePoliciesThatMatchIt(t *testing.T) {
+	t.Parallel()
 	e := startWithKilns(t)
 	e.open(fixtureFile)
 	e.wantOnlyLenses(fixtureFile, "✓ admitted by safe-deployments")
@@ -69,6 +71,7 @@ func TestAnObjectGetsTheVerdictOfThePoliciesThatMatchIt(t *testing.T) {
 }
 
 func TestYAMLThatNothingMatchesGetsNoLens(t *testing.T) {
+	t.Parallel()
 	e := startWithKilns(t)
 	for name, text := range map[string]string{
 		"map.yaml":     "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}",
@@ -82,6 +85,7 @@ func TestYAMLThatNothingMatchesGetsNoLens(t *testing.T) {
 }
 
 func TestANamedManifestFollowsItsTextItsRulesAndTheSettings(t *testing.T) {
+	t.Parallel()
 	e := startWithKilns(t)
 	e.write(settingsFile, "manifests: [{paths: [studio.yaml]}]")
 	e.open(kilnFile)
@@ -107,6 +111,7 @@ func TestANamedManifestFollowsItsTextItsRulesAndTheSettings(t *testing.T) {
 }
 
 func TestAFaultInTheSettingGoesWhenItsFileAppears(t *testing.T) {
+	t.Parallel()
 	e := startWithKilns(t)
 	e.write(settingsFile, "manifests: [{paths: [apps], cluster: [shop.yaml, replicas.yaml]}]")
 	e.wantProblems(settingsFile, "invalid-settings: apps", "invalid-settings: shop.yaml")

@@ -23,6 +23,7 @@ func startInOperator(t *testing.T) *editor {
 }
 
 func TestAFindingShowsOnItsMarkerAlone(t *testing.T) {
+	t.Parallel()
 	e := startInOperator(t)
 	e.open(glazesCRD)
 	e.replace(glazesCRD, "self.coats", "self.caots")
@@ -38,6 +39,7 @@ func TestAFindingShowsOnItsMarkerAlone(t *testing.T) {
 }
 
 func TestAFixMayEditAnotherGoFile(t *testing.T) {
+	t.Parallel()
 	const colourFile = "api/v1/colour.go"
 	e := startInOperator(t)
 	e.open(typesFile)
@@ -53,6 +55,7 @@ func TestAFixMayEditAnotherGoFile(t *testing.T) {
 }
 
 func TestSavingAnyGoFileOfAKindRunsItsTests(t *testing.T) {
+	t.Parallel()
 	e := startInOperator(t)
 	e.open(typesFile)
 	e.wantLens(typesFile, "✓ 2 passed")
@@ -62,6 +65,7 @@ func TestSavingAnyGoFileOfAKindRunsItsTests(t *testing.T) {
 }
 
 func TestNothingIsSaidOutsideMarkers(t *testing.T) {
+	t.Parallel()
 	e := startInOperator(t)
 	for name, word := range map[string]string{typesFile: "Coats", "main.go": "main()"} {
 		e.open(name)

@@ -28,6 +28,7 @@ func startAfterEmoji(t *testing.T, capabilities object) *editor {
 }
 
 func TestAnswersSuitTheClient(t *testing.T) {
+	t.Parallel()
 	plain, rich := startAfterEmoji(t, object{}), startAfterEmoji(t, richClient)
 	for _, c := range []struct{ method, at, both, onlyRich string }{
 		{protocol.MethodTextDocumentHover, "replicas\n", "Number of desired pods", `"kind":"markdown"`},
@@ -50,6 +51,7 @@ func TestAnswersSuitTheClient(t *testing.T) {
 }
 
 func TestCompletionReplacesTheHalfTypedWord(t *testing.T) {
+	t.Parallel()
 	e := startAfterEmoji(t, object{})
 	e.replace(policyFile, "spec.replicas", "spec.minR")
 	var list protocol.CompletionList
@@ -65,6 +67,7 @@ func TestCompletionReplacesTheHalfTypedWord(t *testing.T) {
 }
 
 func TestAnOperatorOpensNoListUnasked(t *testing.T) {
+	t.Parallel()
 	e := startQuiet(t, nil)
 	e.open(policyFile)
 	e.replace(policyFile, "<= 5", "in [")
@@ -79,6 +82,7 @@ func TestAnOperatorOpensNoListUnasked(t *testing.T) {
 }
 
 func TestReferencesAndRename(t *testing.T) {
+	t.Parallel()
 	e := startAfterEmoji(t, object{})
 	params := e.at(policyFile, "containers) <=")
 	for declaration, want := range map[bool]int{false: 2, true: 3} {
@@ -105,6 +109,7 @@ func TestReferencesAndRename(t *testing.T) {
 }
 
 func TestWorkspaceSymbols(t *testing.T) {
+	t.Parallel()
 	e := startQuiet(t, nil)
 	if got := e.result(protocol.MethodWorkspaceSymbol, object{"query": "six"}); !strings.Contains(got, sixReplicas) ||
 		!strings.Contains(got, testsFile) {
@@ -113,6 +118,7 @@ func TestWorkspaceSymbols(t *testing.T) {
 }
 
 func TestSemanticTokensColourOnlyCEL(t *testing.T) {
+	t.Parallel()
 	e := startAfterEmoji(t, object{})
 	var tokens protocol.SemanticTokens
 	e.call(protocol.MethodTextDocumentSemanticTokensFull, e.doc(policyFile), &tokens)
@@ -137,6 +143,7 @@ func TestSemanticTokensColourOnlyCEL(t *testing.T) {
 }
 
 func TestEachKindOfHintCanBeTurnedOff(t *testing.T) {
+	t.Parallel()
 	e := startQuiet(t, nil)
 	for _, types := range []bool{true, false} {
 		for _, cost := range []bool{true, false} {

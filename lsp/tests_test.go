@@ -48,6 +48,7 @@ func (e *editor) hints(name string) (labels []string) {
 }
 
 func TestAFailureLinksToItsRuleAndFollowsEdits(t *testing.T) {
+	t.Parallel()
 	e := start(t)
 	e.open(policyFile)
 	e.open(testsFile)
@@ -67,6 +68,7 @@ func TestAFailureLinksToItsRuleAndFollowsEdits(t *testing.T) {
 }
 
 func TestSavingAFixtureRunsOnlyTheTestsThatReadIt(t *testing.T) {
+	t.Parallel()
 	e := connect(t, workspace(t))
 	check(t, os.CopyFS(e.path("other"), os.DirFS("testdata/workspace")))
 	e.initialize(object{"capabilities": object{"experimental": object{"preadmit": object{"notifications": true}}}})
@@ -88,6 +90,7 @@ func TestSavingAFixtureRunsOnlyTheTestsThatReadIt(t *testing.T) {
 }
 
 func TestABufferThatIsReloadedCountsAsSaved(t *testing.T) {
+	t.Parallel()
 	e := connect(t, workspace(t))
 	e.initialize(object{"capabilities": object{"workspace": object{"codeLens": object{"refreshSupport": true}}}})
 	e.open(policyFile)
@@ -103,6 +106,7 @@ func TestABufferThatIsReloadedCountsAsSaved(t *testing.T) {
 }
 
 func TestADeletedTestFileTakesItsFailuresAlong(t *testing.T) {
+	t.Parallel()
 	e := start(t)
 	e.write(policyFile, strings.Replace(e.text(policyFile), "<= 5", "<= 50", 1))
 	e.wantProblems(policyFile, "test-failed:")
@@ -112,6 +116,7 @@ func TestADeletedTestFileTakesItsFailuresAlong(t *testing.T) {
 }
 
 func TestLensesRunTestsInAPlainClient(t *testing.T) {
+	t.Parallel()
 	e := startQuiet(t, nil)
 	e.open(testsFile)
 	want := []string{"Run 3 tests", "Run", "Show values", "Run", "Show values", "Run", "Show values"}
@@ -129,6 +134,7 @@ func TestLensesRunTestsInAPlainClient(t *testing.T) {
 }
 
 func TestCustomRequests(t *testing.T) {
+	t.Parallel()
 	e := startQuiet(t, nil)
 	var listed testsResult
 	e.call(methodTests, nil, &listed)
@@ -168,6 +174,7 @@ func TestCustomRequests(t *testing.T) {
 }
 
 func TestCoverage(t *testing.T) {
+	t.Parallel()
 	e := start(t)
 	e.wantLens(policyFile, "coverage 100%")
 	e.wantText(", measured ", func() []string { return e.hints(policyFile) })
@@ -193,6 +200,7 @@ func TestCoverage(t *testing.T) {
 }
 
 func TestACasesValuesShowBesideTheExpressions(t *testing.T) {
+	t.Parallel()
 	e := startQuiet(t, object{"capabilities": object{
 		"window": object{"showDocument": object{"support": true}}, "workspace": object{"inlayHint": object{"refreshSupport": true}},
 	}})
@@ -209,6 +217,7 @@ func TestACasesValuesShowBesideTheExpressions(t *testing.T) {
 }
 
 func TestAConditionTestHasValuesToo(t *testing.T) {
+	t.Parallel()
 	e := startQuiet(t, nil)
 	e.write("work.yaml", `apiVersion: work.open-cluster-management.io/v1
 kind: ManifestWork
@@ -231,6 +240,7 @@ cases:
 }
 
 func TestAnActionAcceptsTheActualResult(t *testing.T) {
+	t.Parallel()
 	e := start(t)
 	e.open(testsFile)
 	e.replace(testsFile, "expect: allow", "expect: deny # keep me")
@@ -241,6 +251,7 @@ func TestAnActionAcceptsTheActualResult(t *testing.T) {
 }
 
 func TestALensWritesAFirstTest(t *testing.T) {
+	t.Parallel()
 	e := connect(t, workspace(t))
 	check(t, os.Remove(e.path(testsFile)))
 	e.initialize(nil)
@@ -278,6 +289,7 @@ func startWithEdits(t *testing.T) *editor {
 }
 
 func TestALensAddsTheCasesThatAreMissing(t *testing.T) {
+	t.Parallel()
 	e := startWithEdits(t)
 	e.replace(policyFile, "  validations:\n", "  validations:\n    - expression: object.metadata.name != 'reserved'\n")
 	e.save(policyFile)
@@ -290,6 +302,7 @@ func TestALensAddsTheCasesThatAreMissing(t *testing.T) {
 }
 
 func TestAnActionAddsAnExampleOfAWarning(t *testing.T) {
+	t.Parallel()
 	e := startWithEdits(t)
 	e.replace(policyFile, "  validations:\n", "  validations:\n    - expression: object.spec.template.spec.hostname != 'root'\n")
 	e.save(policyFile)
@@ -300,6 +313,7 @@ func TestAnActionAddsAnExampleOfAWarning(t *testing.T) {
 }
 
 func TestTestsReadNothingOutsideTheWorkspace(t *testing.T) {
+	t.Parallel()
 	e := connect(t, workspace(t))
 	check(t, os.Rename(e.path(fixtureFile), e.path("../"+fixtureFile)))
 	e.write(testsFile, strings.ReplaceAll(e.text(testsFile), fixtureFile, "../"+fixtureFile))
@@ -333,6 +347,7 @@ func TestNoProgramStartsUnlessTheSettingsAllowIt(t *testing.T) {
 }
 
 func TestALensComparesWithHeadOnlyIfProgramsAreAllowed(t *testing.T) {
+	t.Parallel()
 	e := connect(t, workspace(t))
 	testenv.Commit(t, e.dir)
 	e.initialize(object{"capabilities": object{"window": object{"showDocument": object{"support": true}}}})
@@ -361,6 +376,7 @@ func TestALensComparesWithHeadOnlyIfProgramsAreAllowed(t *testing.T) {
 }
 
 func TestAnEndlessExpressionLeavesTheServerAnswering(t *testing.T) {
+	t.Parallel()
 	e := start(t)
 	e.open(policyFile)
 	endless := "object.spec.replicas > 0"

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/preadmit/preadmit/internal/newfile"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
@@ -94,5 +96,14 @@ func TestCoverProfileReplacesOnlyAProfile(t *testing.T) {
 		if mustDo(t, err); info.Mode() != want && info.Mode().Type() != want || !strings.HasPrefix(testenv.Read(t, path), "TN:") {
 			t.Errorf("%s is %v after\n%s", path, info.Mode(), output)
 		}
+	}
+}
+
+// In package newfile, this test would cost one more link of Kubernetes.
+func TestANewFileNeverReplacesAnother(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "new", "a.yaml")
+	mustDo(t, newfile.Write(path, "first"))
+	if err := newfile.Write(path, "second"); !errors.Is(err, fs.ErrExist) || testenv.Read(t, path) != "first" {
+		t.Errorf("got %v, and the file holds %q", err, testenv.Read(t, path))
 	}
 }

@@ -64,10 +64,11 @@ type pass struct {
 	options Options
 	catalog *schema.Catalog
 	host    *policy.Host
-	// policy and binding are nil unless the document is one. bindings are those of the policy.
-	policy   *model.Policy
-	binding  *model.Binding
-	bindings []*model.Binding
+	// policy and binding are nil unless the document is one.
+	policy  *model.Policy
+	binding *model.Binding
+	// input has the policy's bindings and params.
+	input flow.Input
 	// slots are the places for expressions, whatever they hold.
 	slots []*policy.Site
 	// traps are where YAML has changed an expression, or a slip has lost a section.
@@ -108,29 +109,16 @@ func (p *pass) run() *Result {
 	return &p.Result
 }
 
-// Flow walks some of a document's expressions, with its schemas, bindings and params.
-func Flow(ctx context.Context, doc *source.Document, world *lookup.World, expressions []policy.Expression) *flow.Result {
-	p := newPass(ctx, doc, world, Options{})
-	p.Expressions = expressions
-	return p.walk()
-}
-
 func newPass(ctx context.Context, doc *source.Document, world *lookup.World, options Options) *pass {
 	p := &pass{
 		options: options, catalog: world.Catalog, policy: model.PolicyOf(doc),
-		binding: model.BindingOf(doc), reported: map[reportKey]bool{},
+		binding: model.BindingOf(doc), input: flow.InputFor(doc, world), reported: map[reportKey]bool{},
 	}
 	p.Review = policy.Review{
 		Context: ctx, Doc: doc, World: world, Version: cmp.Or(options.KubernetesVersion, policy.Newest()), Report: p.report,
 	}
 	p.host, p.Kind = hosts.All.Of(doc)
-	p.bindings = p.policy.Bindings(world)
 	return p
-}
-
-func (p *pass) walk() *flow.Result {
-	params := p.policy.Params(p.World, p.bindings)
-	return flow.Analyze(p.Context, flow.Input{Expressions: p.Expressions, World: p.World, Bindings: p.bindings, Params: params})
 }
 
 // hostChecks finds what is particular to the document's host.

@@ -58,7 +58,7 @@ func (x *expression) consequence(cause string) string {
 
 // takesNoAction reports whether the policy has bindings, and none of them has an action.
 func (x *expression) takesNoAction(action string) bool {
-	bindings := x.pass.bindings
+	bindings := x.pass.input.Bindings
 	return len(bindings) > 0 && !slices.ContainsFunc(bindings, func(binding *model.Binding) bool { return binding.MayTake(action) })
 }
 

@@ -12,7 +12,8 @@ import (
 
 // expressions runs the flow analysis, and words what it and the compiler have found.
 func expressions(p *pass) {
-	p.Flow = p.walk()
+	p.input.Expressions = p.Expressions
+	p.Flow = flow.Analyze(p.Context, p.input)
 	if p.Context.Err() != nil {
 		return
 	}

@@ -28,7 +28,7 @@ func nullObjects(x *expression) {
 			take(&x.findings, func(other *flow.Finding) bool {
 				return other.Problem == flow.Absent && strings.HasPrefix(other.Path, "params.")
 			})
-			if slices.ContainsFunc(x.pass.bindings, func(b *model.Binding) bool { return hasLost(b.Spec, "paramRef") }) {
+			if slices.ContainsFunc(x.pass.input.Bindings, func(b *model.Binding) bool { return hasLost(b.Spec, "paramRef") }) {
 				continue
 			}
 		}
@@ -87,7 +87,7 @@ func (x *expression) nullObject(f *flow.Finding, operand *policy.Node) diag.Diag
 			path, x.lacking(f), consequence)
 	case variable == "params":
 		d := x.diagnose(diag.NullObject, span, "`params` is null under a binding with no `paramRef`, so %s %s", x.affected(f), consequence)
-		for _, binding := range x.pass.bindings {
+		for _, binding := range x.pass.input.Bindings {
 			if binding.ParamRef() == nil {
 				d = d.WithRelated(binding.Doc.NameNode().Location(), "this binding has none")
 			}

@@ -49,5 +49,5 @@ func looksInside(n *policy.Node) bool {
 
 func (p *pass) selectsByLabel() bool {
 	return p.policy != nil && !p.policy.Match().ObjectSelector().IsNull() ||
-		slices.ContainsFunc(p.bindings, func(b *model.Binding) bool { return !b.Match().ObjectSelector().IsNull() })
+		slices.ContainsFunc(p.input.Bindings, func(b *model.Binding) bool { return !b.Match().ObjectSelector().IsNull() })
 }

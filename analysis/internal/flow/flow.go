@@ -35,6 +35,13 @@ type Input struct {
 	budget budget // a test may lower it
 }
 
+// InputFor finds a document's bindings and params. The caller adds the expressions.
+func InputFor(doc *source.Document, world *lookup.World) Input {
+	owner := model.PolicyOf(doc)
+	bindings := owner.Bindings(world)
+	return Input{World: world, Bindings: bindings, Params: owner.Params(world, bindings)}
+}
+
 // Result has an entry for each expression of the Input, in the same order.
 type Result struct {
 	Expressions []*Expression

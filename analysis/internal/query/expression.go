@@ -9,7 +9,6 @@ import (
 
 	"github.com/google/cel-go/cel"
 
-	"github.com/preadmit/preadmit/analysis/internal/check"
 	"github.com/preadmit/preadmit/analysis/internal/flow"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -78,11 +77,11 @@ func (e *expression) walk(ctx context.Context, others ...*expression) {
 		}
 	}
 	slices.Reverse(all)
-	compiled := make([]policy.Expression, len(all))
-	for i, one := range all {
-		compiled[i] = one.Expression.Expression
+	in := flow.InputFor(e.Node.Doc, e.draft.World)
+	for _, one := range all {
+		in.Expressions = append(in.Expressions, one.Expression.Expression)
 	}
-	for i, walked := range check.Flow(ctx, e.Node.Doc, e.draft.World, compiled).Expressions {
+	for i, walked := range flow.Analyze(ctx, in).Expressions {
 		all[i].Expression = walked
 	}
 }

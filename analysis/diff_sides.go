@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
-	"github.com/preadmit/preadmit/analysis/internal/check"
 	"github.com/preadmit/preadmit/analysis/internal/compare"
 	"github.com/preadmit/preadmit/analysis/internal/header"
 	"github.com/preadmit/preadmit/analysis/internal/hosts"
@@ -151,8 +150,8 @@ func (l *loader) thatMatter(ctx context.Context, found objectfile.Contents, matt
 	})
 	objects, err := found.Objects()
 	for _, object := range objects {
-		if refusal := check.TooNew(ctx, object.Origin, l.minorVersion(l.workspace.Config(path))); refusal != nil {
-			return nil, &source.Error{Location: refusal.Location, Message: refusal.Message}
+		if refusal := checkAcceptedBy(ctx, object.Origin, l.minorVersion(l.workspace.Config(path))); refusal != nil {
+			return nil, refusal
 		}
 	}
 	for _, note := range found.Notes {

@@ -50,10 +50,17 @@ func (l *loader) clusterAt(ctx context.Context, paths []string, namespace string
 // checkAccepted returns why the targeted version would refuse an object.
 func (l *loader) checkAccepted(ctx context.Context, object *source.Node) error {
 	version := l.minorVersion(l.viewOf(object.Doc.File.Path).ConfigOf(object.Doc.File.Path))
+	if err := checkAcceptedBy(ctx, object, version); err != nil {
+		return err
+	}
+	return ctx.Err()
+}
+
+func checkAcceptedBy(ctx context.Context, object *source.Node, version int) error {
 	if refusal := check.TooNew(ctx, object, version); refusal != nil {
 		return &source.Error{Location: refusal.Location, Message: refusal.Message}
 	}
-	return ctx.Err()
+	return nil
 }
 
 // checkHasRules keeps a wrong path from passing for a cluster that admits everything. A run that has something else

@@ -70,9 +70,10 @@ func (p *markerPass) whyPassedOver(m *marker.Marker) string {
 	newest := 0
 	for _, v := range p.Versions {
 		version, known := generated.GeneratorVersion(v.Copy.Doc)
-		if newest = max(newest, version); !known || version >= m.Since {
+		if !known || version >= m.Since {
 			return ""
 		}
+		newest = max(newest, version)
 	}
 	return fmt.Sprintf("the CRD is made by controller-gen v0.%d, which silently makes no rule of this marker: it needs v0.%d or later",
 		newest, m.Since)

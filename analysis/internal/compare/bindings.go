@@ -24,17 +24,6 @@ type objectName struct {
 
 func nameOf(doc *source.Document) objectName { return objectName{doc.GroupKind(), doc.Name} }
 
-func bindingsIn(docs []*source.Document) map[objectName][]*model.Binding {
-	bindings := map[objectName][]*model.Binding{}
-	for _, doc := range docs {
-		if binding := model.BindingOf(doc); binding != nil {
-			name := objectName{doc.GroupKind().Policy(), binding.PolicyName().Str()}
-			bindings[name] = append(bindings[name], binding)
-		}
-	}
-	return bindings
-}
-
 func documentsOf(objects []admission.Object) (docs []*source.Document) {
 	for _, object := range objects {
 		docs = append(docs, objectfile.DocumentOf(object.Origin))
@@ -45,24 +34,24 @@ func documentsOf(objects []admission.Object) (docs []*source.Document) {
 // addedBindings has one for some of the unbound policies of a side that the other side has too. It matches nothing if the other side
 // binds the policy. Otherwise it names a param, if unbound policies take more than one kind of those.
 func addedBindings(own, other []*source.Document) (added []admission.Object) {
-	bound, boundElsewhere := bindingsIn(own), bindingsIn(other)
+	bound, boundElsewhere := model.IndexBindings(own), model.IndexBindings(other)
 	elsewhere, paramKinds := map[objectName]*source.Document{}, map[schema.GVK]bool{}
 	for _, doc := range other {
 		elsewhere[nameOf(doc)] = doc
 	}
 	for _, doc := range slices.Concat(own, other) {
 		kind, takesParams := model.PolicyOf(doc).ParamKind()
-		if takesParams && bound[nameOf(doc)] == nil && boundElsewhere[nameOf(doc)] == nil {
+		if takesParams && bound.Of(doc) == nil && boundElsewhere.Of(doc) == nil {
 			paramKinds[kind] = true
 		}
 	}
 	for _, doc := range own {
-		if !doc.GroupKind().IsPolicy() || bound[nameOf(doc)] != nil || elsewhere[nameOf(doc)] == nil {
+		if !doc.GroupKind().IsPolicy() || bound.Of(doc) != nil || elsewhere[nameOf(doc)] == nil {
 			continue
 		}
 		_, takesParams := model.PolicyOf(doc).ParamKind()
 		_, takesThem := model.PolicyOf(elsewhere[nameOf(doc)]).ParamKind()
-		if all := []any{"*"}; boundElsewhere[nameOf(doc)] != nil {
+		if all := []any{"*"}; boundElsewhere.Of(doc) != nil {
 			added = append(added, bindingWith(doc, "matchResources", map[string]any{"excludeResourceRules": []any{
 				map[string]any{"apiGroups": all, "apiVersions": all, "operations": all, "resources": []any{"*/*"}},
 			}}))

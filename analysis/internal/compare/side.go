@@ -99,10 +99,10 @@ func newSide(objects []admission.Object, namespace string) (*side, error) {
 	}
 	s.catalog = schema.NewCatalog(func() []*source.Document { return byKind[kinds.CRD] })
 	s.namespaces, s.rights = digestOf(valuesOf(byKind[namespaceKind])), digestOf(valuesOf(rights))
-	bindings := bindingsIn(s.docs)
+	bindings := model.IndexBindings(s.docs)
 	for _, doc := range slices.Concat(byKind[kinds.MutatingPolicy], byKind[kinds.ValidatingPolicy]) {
 		expressions := sync.OnceValue(func() []policy.Expression { return coverage.Expressions(doc) })
-		own := bindings[nameOf(doc)]
+		own := bindings.Of(doc)
 		if own == nil {
 			own = []*model.Binding{nil}
 		}
@@ -149,12 +149,7 @@ func (u *unit) paramRef() *source.Node {
 	return u.binding.ParamRef()
 }
 
-func (u *unit) matches() []model.Match {
-	if u.binding == nil {
-		return []model.Match{u.Match()}
-	}
-	return []model.Match{u.Match(), u.binding.Match()}
-}
+func (u *unit) matches() []model.Match { return u.Matches(u.binding) }
 
 func (u *unit) expressionsFor(purposes ...policy.Purpose) []policy.Expression {
 	return slices.DeleteFunc(slices.Clone(u.expressions()), func(e policy.Expression) bool { return !e.Is(purposes...) })

@@ -17,17 +17,14 @@ import (
 // Kubernetes' own types are known by their OpenAPI models. Those give the fields and their types, but not the bounds and defaults
 // that controller-gen finds in the source, and a project may use another release. So they never stand in a CRD that tests run on.
 
-const (
-	machinery = "io.k8s.apimachinery.pkg."
-	typeMeta  = machinery + "apis.meta.v1.TypeMeta"
-)
+const machinery = "io.k8s.apimachinery.pkg."
 
 // wellKnown are the types for which controller-gen has schemas of its own.
 var wellKnown = map[string]schema{
 	machinery + "apis.meta.v1.Time":       {kind: "string", format: "date-time"},
 	machinery + "apis.meta.v1.MicroTime":  {kind: "string", format: "date-time"},
 	machinery + "apis.meta.v1.Duration":   {kind: "string"},
-	machinery + "apis.meta.v1.ObjectMeta": {}, // Its fields depend on a flag.
+	models.ObjectMetaModel:                {}, // Its fields depend on a flag.
 	machinery + "api.resource.Quantity":   {flag: intOrString},
 	machinery + "util.intstr.IntOrString": {flag: intOrString},
 }

@@ -7,6 +7,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"github.com/preadmit/preadmit/analysis/internal/marker"
+	models "github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -202,7 +203,7 @@ func (p *Project) written(e *marker.Expr, in *marker.File) schema {
 func (p *Project) structOf(e *marker.Expr, in *marker.File) schema {
 	s := schema{kind: "object", isEvident: true}
 	for _, field := range e.Fields {
-		if field.JSON == "" && modelName(field.Type, in) == typeMeta {
+		if field.JSON == "" && modelName(field.Type, in) == models.TypeMetaModel {
 			continue // The server gives every object these fields.
 		}
 		own := p.declared(field)

@@ -3,6 +3,7 @@ package model
 import (
 	"slices"
 
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -52,6 +53,39 @@ func (b *Binding) Policy(in workspace.Searcher) *Policy {
 		return nil
 	}
 	return PolicyOf(lookup.Named(in, b.Doc.File, b.Doc.GroupKind().Policy(), name))
+}
+
+// Matches gives all that a request must match under a binding, which may be nil.
+func (p *Policy) Matches(binding *Binding) []Match {
+	if binding == nil {
+		return []Match{p.Match()}
+	}
+	return []Match{p.Match(), binding.Match()}
+}
+
+// A BindingIndex has the bindings of one cluster, in which a name is all that ties one to its policy.
+type BindingIndex map[boundPolicy][]*Binding
+
+type boundPolicy struct {
+	kind kinds.Kind
+	name string
+}
+
+// IndexBindings passes over the documents that are no bindings.
+func IndexBindings(docs []*source.Document) BindingIndex {
+	index := BindingIndex{}
+	for _, doc := range docs {
+		if binding := BindingOf(doc); binding != nil {
+			bound := boundPolicy{doc.GroupKind().Policy(), binding.PolicyName().Str()}
+			index[bound] = append(index[bound], binding)
+		}
+	}
+	return index
+}
+
+// Of lists the bindings of a policy, in the order of their documents.
+func (index BindingIndex) Of(policy *source.Document) []*Binding {
+	return index[boundPolicy{policy.GroupKind(), policy.Name}]
 }
 
 // strayKey is among the keys of a binding whose policy is not found.

@@ -9,9 +9,10 @@ import (
 	"sync"
 )
 
+// The models of the fields that every object has.
 const (
-	objectMetaModel = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"
-	typeMetaModel   = "io.k8s.apimachinery.pkg.apis.meta.v1.TypeMeta"
+	ObjectMetaModel = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"
+	TypeMetaModel   = "io.k8s.apimachinery.pkg.apis.meta.v1.TypeMeta"
 )
 
 // table is lines of a key, a tab and a value, sorted by key. It is searched
@@ -54,20 +55,28 @@ func decodeRow[T any](row string) (value T) {
 	return value
 }
 
-// Both caches are bounded by the tables.
-var builtinModels, builtinTypes sync.Map
+// These caches are bounded by the tables.
+var builtinModels, openAPIModels, builtinTypes sync.Map
 
-func builtinModel(name string) definition {
-	if d, ok := builtinModels.Load(name); ok {
-		return d.(definition)
+// decodedModel decodes a row of the models once for each cache. It gives the zero value for a name that has none.
+func decodedModel[T any](decoded *sync.Map, name string) (none T) {
+	if model, ok := decoded.Load(name); ok {
+		return model.(T)
 	}
 	row, ok := modelTable.lookup(name)
 	if !ok {
+		return none
+	}
+	model, _ := decoded.LoadOrStore(name, decodeRow[T](row))
+	return model.(T)
+}
+
+func builtinModel(name string) definition {
+	raw := decodedModel[map[string]any](&builtinModels, name)
+	if raw == nil {
 		return definition{}
 	}
-	d := definition{raw: decodeRow[map[string]any](row), key: name}
-	builtinModels.Store(name, d)
-	return d
+	return definition{raw: raw, key: name}
 }
 
 func kindKey(kind GVK) string { return kind.GroupVersion().String() + " " + kind.Kind }

@@ -12,21 +12,7 @@ var referencePattern = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // Model gives a built-in type by its name in OpenAPI, or nil. Callers share it, and must not change it.
-func Model(name string) *spec.Schema {
-	if model, known := openAPIModels.Load(name); known {
-		return model.(*spec.Schema)
-	}
-	row, ok := modelTable.lookup(name)
-	if !ok {
-		return nil
-	}
-	model := decodeRow[*spec.Schema](row)
-	openAPIModels.Store(name, model)
-	return model
-}
-
-// openAPIModels is bounded by the table.
-var openAPIModels sync.Map
+func Model(name string) *spec.Schema { return decodedModel[*spec.Schema](&openAPIModels, name) }
 
 // OpenAPI returns the models that a built-in kind is made of, as
 // managedfields.NewTypeConverter takes them, or nil for any other kind.

@@ -272,15 +272,15 @@ func (tr *tree) addObjectMeta(properties map[string]definition) {
 	}
 	for _, name := range []string{"apiVersion", "kind"} {
 		if properties[name].raw == nil {
-			properties[name] = definition{raw: map[string]any{"type": "string"}, key: typeMetaModel + "." + name}
+			properties[name] = definition{raw: map[string]any{"type": "string"}, key: TypeMetaModel + "." + name}
 		}
 	}
-	raw := map[string]any{"$ref": objectMetaModel}
+	raw := map[string]any{"$ref": ObjectMetaModel}
 	if tr.rules {
 		text := map[string]any{"type": "string", "maxLength": int64(253)}
 		raw = map[string]any{"type": "object", "properties": map[string]any{"name": text, "generateName": text}}
 	}
-	properties["metadata"] = definition{raw: raw, node: metadata.node, key: objectMetaModel}
+	properties["metadata"] = definition{raw: raw, node: metadata.node, key: ObjectMetaModel}
 }
 
 // declares reports whether a rule can name a field: one with no type is hidden from it.

@@ -90,7 +90,7 @@ func (s *search) escapes(d *draft, own *Subject) drafts {
 		return these()
 	}
 	matches, others := []model.Match{own.policy.Match()}, s.contrast.subject.matches()
-	for _, binding := range s.bindingsOf(own) {
+	for _, binding := range s.bindings.Of(own.Doc) {
 		matches = append(matches, binding.Match())
 	}
 	byRoot := map[string][]*source.Node{}

@@ -29,13 +29,9 @@ type param struct {
 	fixed bool
 }
 
-func (g *Generator) bindingsOf(subject *Subject) []*model.Binding {
-	return g.bindings[policyName{subject.Doc.GroupKind(), subject.Doc.Name}]
-}
-
 // chooseBinding gives a policy's first, or the namesake of the one that it is contrasted with. It gives nil if there is none.
 func (g *Generator) chooseBinding(subject *Subject) (chosen *model.Binding) {
-	for _, binding := range g.bindingsOf(subject) {
+	for _, binding := range g.bindings.Of(subject.Doc) {
 		if chosen == nil || g.contrast != nil && g.contrast.Binding != nil && binding.Doc.Name == g.contrast.Binding.Doc.Name {
 			chosen = binding
 		}

@@ -14,7 +14,6 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
-	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/objectfile"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
@@ -34,7 +33,7 @@ type Generator struct {
 	subjects    []*Subject
 	byRoot      map[*source.Node]*Subject
 	params      []*param
-	bindings    map[policyName][]*model.Binding
+	bindings    model.BindingIndex
 	seeds       int
 	prover      coverage.Prover
 
@@ -59,11 +58,6 @@ type Known struct {
 type listed struct {
 	*source.Document
 	underTest bool
-}
-
-type policyName struct {
-	kind kinds.Kind
-	name string
 }
 
 // A Subject is a policy or a CRD.
@@ -91,18 +85,17 @@ func New(cluster *admission.Cluster, namespace string, known ...Known) *Generato
 func newGenerator(cluster *admission.Cluster, namespace string, known []Known, contrast *Contrast) *Generator {
 	g := &Generator{
 		cluster: cluster, namespace: cmp.Or(namespace, "default"), known: known, contrast: contrast,
-		listed: listedIn(cluster), byRoot: map[*source.Node]*Subject{}, bindings: map[policyName][]*model.Binding{},
+		listed: listedIn(cluster), byRoot: map[*source.Node]*Subject{},
 		stored: cache.New[cache.Digest, map[string]any](4096), traces: cache.New[cache.Digest, *admission.Trace](128),
 	}
-	var definitions []*source.Document
+	var docs, definitions []*source.Document
 	for _, doc := range g.listed {
 		if doc.GroupKind().IsCRD() {
 			definitions, g.definitions = append(definitions, doc.Document), append(g.definitions, doc.Root)
-		} else if binding := model.BindingOf(doc.Document); binding != nil {
-			name := policyName{doc.GroupKind().Policy(), binding.PolicyName().Str()}
-			g.bindings[name] = append(g.bindings[name], binding)
 		}
+		docs = append(docs, doc.Document)
 	}
+	g.bindings = model.IndexBindings(docs)
 	g.catalog = schema.NewCatalog(func() []*source.Document { return definitions })
 	for _, doc := range g.listed {
 		if doc.GroupKind().IsTestable() {

@@ -203,13 +203,10 @@ func excludesByName(name string, selectors []*source.Node) bool {
 
 // matches lists what a policy and its binding match. A CRD has none.
 func (s *Subject) matches() []model.Match {
-	switch {
-	case s.policy == nil:
+	if s.policy == nil {
 		return nil
-	case s.binding == nil:
-		return []model.Match{s.policy.Match()}
 	}
-	return []model.Match{s.policy.Match(), s.binding.Match()}
+	return s.policy.Matches(s.binding)
 }
 
 // find gives the cluster's object of a kind and name, or nil. The namespace may be "" for any.

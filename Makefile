@@ -36,9 +36,11 @@ TESTED = $(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}
 # The compiler and the linker spend a fifth of their time on garbage unless they may use more memory.
 test test-checks: export GOGC := 400
 
-# The server's tests mostly wait for its timers, so more of them run at once than there are cores.
+# The server's tests mostly wait for its timers. So more of them run at once than there are cores, and two cores take three jobs.
+JOBS = $(if $(filter 2,$(shell getconf _NPROCESSORS_ONLN)),-p 3)
+
 test: ## run the quick tests, which need only Go
-	@$(GOTEST) -short -parallel 8 $(TESTED)
+	@$(GOTEST) -short -parallel 8 $(JOBS) $(TESTED)
 
 test-checks: ## run only those of the diagnostics, while you work on a check
 	@$(GOTEST) -short ./analysis/internal/check

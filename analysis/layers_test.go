@@ -28,7 +28,7 @@ var restricted = map[string]string{
 	`/cel-go/`: "query check flow meaning cost ocm dra compare search mutate mutant coverage explain admission model crd interpret " +
 		"secret policy",
 	`^k8s\.io/`: "query check flow cost ocm fleet dra kaptest scaffold witness compare search sample olm apiserver suite eval " +
-		"admission model crd kube interpret policy generated schema source objectdiff",
+		"admission plugins model crd kube interpret policy generated schema source objectdiff",
 }
 
 // productFiles parses the source of the product, by package. Tests and the programs that build it are left out.

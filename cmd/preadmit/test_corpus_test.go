@@ -43,6 +43,7 @@ func wantPasses(t *testing.T, path string, want int) {
 
 func TestRecordedAnswersPass(t *testing.T) {
 	wantPasses(t, testenv.Root("testdata", "conformance", "admission"), 152)
+	wantPasses(t, testenv.Root("testdata", "conformance", "full"), 47)
 	wantPasses(t, testenv.Root("testdata", "conformance", "outcomes.test.yaml"), 17)
 }
 

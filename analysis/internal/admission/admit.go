@@ -26,6 +26,7 @@ type exchange struct {
 	*route
 	cluster *Cluster
 	hooks   *hooks
+	chain   []step
 	purpose purpose
 	stored  runtime.Object // the subject, or nil
 
@@ -34,11 +35,13 @@ type exchange struct {
 	visits         []*visit // in the order of dispatch
 	waiting        []*visit // those that the dispatcher is yet to run
 	current        *visit
-	mutations      []Mutation
+	changes        []Mutation // by policies and by plugins
+	ofServer       []finding  // the refusal of a plugin, or of a built-in kind's own validation
 	schema         schemaVerdict
 	secrets        secret.Mask
 	secretMessages []string
 	invalid        field.ErrorList
+	unvalidated    bool // the kind's own validation stumbled over the object
 }
 
 type purpose int
@@ -47,7 +50,7 @@ const (
 	answering   purpose = iota
 	tracing             // and keeping every step
 	repeating           // the mutations, on their own output
-	normalizing         // with no policies and no validation
+	normalizing         // with no policies, and no refusal by validation
 )
 
 // Admit answers a request. An error is an *InvalidError, that of the context, or a bug of ours.
@@ -70,6 +73,11 @@ func (c *Cluster) exchange(ctx context.Context, request Request, why purpose) (x
 	if x.hooks, _, err = x.cluster.hooksFor(request); err != nil {
 		return nil, nil, err
 	}
+	release, err := x.buildChain()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer release()
 	object, refusal := x.serve(x.endpoint.context(x.attach(ctx), x.admissionNamespace(), x.User.info()))
 	if err := ctx.Err(); err != nil {
 		return nil, nil, err
@@ -137,6 +145,9 @@ func (x *exchange) create(ctx context.Context, object runtime.Object) (runtime.O
 	}
 	if x.endpoint.strategy() == nil {
 		x.prepareUnstored(object)
+		if err := x.checkSent(ctx, object); err != nil {
+			return nil, err
+		}
 		return object, x.validate(ctx, x.attributes(object, nil, options))
 	}
 	if err := rest.EnsureObjectNamespaceMatchesRequestNamespace(x.Namespace, metadata); err != nil {
@@ -233,26 +244,26 @@ func (x *exchange) replaceStored(ctx context.Context, e *endpoint, object runtim
 	return x.check(ctx, e, object, x.stored)
 }
 
-// check runs a CRD's validation, though not a built-in kind's, and adds the kind's warnings. old is nil on create.
-func (x *exchange) check(ctx context.Context, e *endpoint, object, old runtime.Object) error {
-	if e.definition != nil && !e.guessed() && x.purpose != normalizing {
-		if err := x.checkSchema(ctx, e, object, old); err != nil {
-			return err
-		}
-	} else if old != nil {
-		if err := checkIdentity(e, metadataOf(object), metadataOf(old)); err != nil {
-			return err
-		}
+// check validates an object by its CRD or its built-in kind, and adds the kind's warnings. old is nil on create.
+func (x *exchange) check(ctx context.Context, e *endpoint, object, old runtime.Object) (err error) {
+	hasSchema := e.definition != nil && !e.guessed() && x.purpose != normalizing
+	if hasSchema {
+		err = x.checkSchema(ctx, e, object, old)
+	} else if e.definition == nil {
+		err = x.checkStored(ctx, e, object, old)
 	}
-	if e.definition == nil && x.request.validatesKind {
-		x.invalid = validateKind(ctx, e, object, old)
+	if err == nil && !hasSchema && old != nil {
+		err = checkIdentity(e, metadataOf(object), metadataOf(old))
+	}
+	if err != nil {
+		return err
 	}
 	x.warnings.add(warningsOfKind(ctx, e.strategy(), object, old))
 	e.strategy().Canonicalize(object)
 	return nil
 }
 
-// checkIdentity refuses an update in which a mutation renamed the object. That is no part of a kind's own validation.
+// checkIdentity refuses an update in which a mutation renamed the object, even one that cannot be validated.
 func checkIdentity(e *endpoint, metadata, old metav1.Object) error {
 	path := field.NewPath("metadata")
 	errs := append(apivalidation.ValidateImmutableField(metadata.GetName(), old.GetName(), path.Child("name")),
@@ -274,6 +285,9 @@ func (x *exchange) delete(ctx context.Context) error {
 		if err != nil || pending {
 			return err
 		}
+	}
+	if err := x.mutate(ctx, nil, x.stored, options); err != nil {
+		return err
 	}
 	return x.validate(ctx, x.attributes(nil, x.stored, options))
 }

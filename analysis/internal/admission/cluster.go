@@ -22,6 +22,7 @@ import (
 
 // Cluster is a set of objects to admit requests against. It never changes, and is safe for concurrent use.
 type Cluster struct {
+	server      Server
 	namespace   string
 	entries     map[identity]*entry
 	definitions map[schema.GroupKind]*entry // the CRDs, by the kind that they define
@@ -29,7 +30,8 @@ type Cluster struct {
 
 	hooks      func() (*hooks, error)
 	authorizer func() authorizer.UnconditionalAuthorizer
-	namespaces sync.Map // name to *corev1.Namespace
+	byKind     func() map[schema.GroupKind][]*entry // in order, for plugins
+	namespaces sync.Map                             // name to *corev1.Namespace
 }
 
 type identity struct {
@@ -52,7 +54,7 @@ type entry struct {
 // NewCluster returns a cluster in which the objects exist. Those that need a namespace and name none
 // are in namespace, or in "default". An error is an *InvalidError.
 func NewCluster(objects []Object, namespace string) (*Cluster, error) {
-	return (&Cluster{namespace: cmp.Or(namespace, metav1.NamespaceDefault)}).With(objects)
+	return (&Cluster{server: Policies, namespace: cmp.Or(namespace, metav1.NamespaceDefault)}).With(objects)
 }
 
 // With returns a cluster that also has the objects. One of the same kind, namespace and name as the cluster's replaces that.
@@ -79,9 +81,10 @@ func (c *Cluster) with(objects []Object) (*Cluster, []twins, error) {
 	if len(objects) == 0 && c.entries != nil {
 		return c, nil, nil
 	}
-	next := &Cluster{namespace: c.namespace, entries: map[identity]*entry{}, definitions: map[schema.GroupKind]*entry{}}
+	next := &Cluster{server: c.server, namespace: c.namespace, entries: map[identity]*entry{}, definitions: map[schema.GroupKind]*entry{}}
 	next.hooks = sync.OnceValues(next.link)
 	next.authorizer = sync.OnceValue(next.newAuthorizer)
+	next.byKind = next.indexByKind()
 	maps.Copy(next.entries, c.entries)
 
 	// CRDs come first, since they decide how other objects are read.

@@ -29,8 +29,8 @@ func (x *exchange) exempt() bool {
 	return kinds.Kind(x.main.kind.GroupKind()).IsPolicyOrBinding() || slices.Contains(exclusion.Excluded(), x.main.resource.GroupResource())
 }
 
-func (x *exchange) validate(ctx context.Context, attributes admission.Attributes) error {
-	if len(x.hooks.validating) == 0 || x.exempt() || x.purpose == normalizing || x.purpose == repeating {
+func (x *exchange) runValidatingPolicies(ctx context.Context, attributes admission.Attributes) error {
+	if len(x.hooks.validating) == 0 || x.exempt() {
 		return nil
 	}
 	matcher := generic.NewPolicyMatcher(x.matcher())
@@ -74,36 +74,10 @@ func (x *exchange) dropRepeatedOwners(object runtime.Object, when string) {
 	}
 }
 
-// mutate changes the object in place.
-func (x *exchange) mutate(ctx context.Context, object, old, options runtime.Object) error {
-	if len(x.hooks.mutating) == 0 || x.exempt() || x.purpose == normalizing {
+func (x *exchange) runMutatingPolicies(ctx context.Context, attributes admission.Attributes) error {
+	if len(x.hooks.mutating) == 0 || x.exempt() || x.Operation == Delete || x.purpose == normalizing {
 		return nil
 	}
-	err := x.mutateAndReinvoke(ctx, x.attributes(object, old, options))
-	if err == nil && x.purpose == repeating {
-		x.mutations, x.visits = nil, nil
-		if err := x.mutateAndReinvoke(ctx, x.attributes(object, old, options)); err != nil {
-			x.mutations = []Mutation{x.failedMutation(object, err)}
-		}
-	}
-	return err
-}
-
-// mutateAndReinvoke goes round a second time, and no more, if a policy changed the object.
-func (x *exchange) mutateAndReinvoke(ctx context.Context, attributes admission.Attributes) error {
-	err := x.mutateOnce(ctx, attributes)
-	if reinvocation := attributes.GetReinvocationContext(); err == nil && reinvocation.ShouldReinvoke() {
-		reinvocation.SetIsReinvoke()
-		err = x.mutateOnce(ctx, attributes)
-	}
-	if err == nil && len(x.mutations) > 0 {
-		// Of the versions in which policies saw the object, the dispatcher keeps only the last.
-		x.mutations[len(x.mutations)-1].After, err = x.endpoint.encode(attributes.GetObject())
-	}
-	return err
-}
-
-func (x *exchange) mutateOnce(ctx context.Context, attributes admission.Attributes) error {
 	matcher := x.matcher()
 	matched, err := x.plan(x.hooks.mutating, generic.NewPolicyMatcher(matcher), attributes)
 	if err != nil {
@@ -111,8 +85,14 @@ func (x *exchange) mutateOnce(ctx context.Context, attributes admission.Attribut
 	}
 	hooks := upstreamHooks[*mutating.Policy, *mutating.PolicyBinding](matched,
 		func(p *compiledPolicy) mutating.PolicyEvaluator { return p.mutator })
-	return mutating.NewDispatcher(clusterAuthorizer{x.cluster}, matcher, typeConverters{x.endpoint.codec}).
+	earlier := len(x.changes)
+	err = mutating.NewDispatcher(clusterAuthorizer{x.cluster}, matcher, typeConverters{x.endpoint.codec}).
 		Dispatch(ctx, attributes, x.endpoint.interfaces(), hooks)
+	if err == nil && len(x.changes) > earlier {
+		// Of the versions in which policies saw the object, the dispatcher keeps only the last.
+		x.changes[len(x.changes)-1].After, err = x.endpoint.encode(attributes.GetObject())
+	}
+	return err
 }
 
 func upstreamHooks[P, B runtime.Object, E generic.Evaluator](hooks []*hook,

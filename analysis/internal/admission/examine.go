@@ -2,11 +2,6 @@ package admission
 
 import (
 	"context"
-	"slices"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
@@ -23,17 +18,6 @@ func (c *Cluster) Examine(ctx context.Context, request Request) (*Trace, error) 
 		}
 	}
 	return trace, err
-}
-
-func validateKind(ctx context.Context, e *endpoint, object, old runtime.Object) (errs field.ErrorList) {
-	// A few strategies validate with a client or an authorizer, which they are not given here.
-	defer func() { _ = recover() }()
-	if old != nil {
-		old = old.DeepCopyObject()
-	}
-	errs = kube.ValidateObject(ctx, e.kind.Group, e.strategy(), object.DeepCopyObject(), old)
-	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Error(), b.Error()) }) // some come from maps
-	return errs
 }
 
 // AsStored gives an object with its defaults, and without what the server drops. It is not validated.

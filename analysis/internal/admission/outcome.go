@@ -10,11 +10,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/plugins"
 )
 
 // result sums up an exchange. refusal is nil if the request was admitted.
 func (x *exchange) result(refusal error) *Result {
-	result := &Result{Mutations: x.mutations, Notes: x.notes(), Secrets: x.secrets, secretMessages: x.secretMessages}
+	result := &Result{Mutations: x.mutations(), Changes: x.changes, Notes: x.notes(), Secrets: x.secrets, secretMessages: x.secretMessages}
 	result.Allowed, result.Warnings, result.AuditAnnotations = refusal == nil, x.warnings.sent(), x.annotations
 	if refusal == nil {
 		result.Outcome, result.Causes = x.admittedOutcome()
@@ -34,6 +35,8 @@ func (x *exchange) result(refusal error) *Result {
 	result.Refusing, result.Warning = those(func(f finding) bool { return f.refuses }), those(func(f finding) bool { return f.warns })
 	result.Auditing = those(func(f finding) bool { return f.audits })
 	result.Ignored = those(func(f finding) bool { return f.failed && !f.refuses && !f.warns && !f.audits })
+	result.Refusing = append(result.Refusing, causesOf(x.ofServer)...)
+	result.Invalidating = causesOf(slices.DeleteFunc(slices.Clone(x.ofServer), func(f finding) bool { return !f.failed }))
 	if len(result.Causes) > 0 {
 		result.By = result.Causes[0].By
 	}
@@ -65,9 +68,9 @@ func causesOf(findings []finding) []Cause {
 func (x *exchange) refusedOutcome(message string) (Outcome, []Cause) {
 	refusing := x.findings(func(f finding) bool { return f.refuses })
 	seen := slices.IndexFunc(refusing, func(f finding) bool { return strings.Contains(message, f.Message) })
-	if len(x.schema.findings) > 0 {
-		// The client sees all of a schema's errors, and one false rule among them makes a denial.
-		refusing = x.schema.findings
+	if own := slices.Concat(x.schema.findings, x.ofServer); len(own) > 0 {
+		// The client sees all errors of validation, and one that is no failure makes a denial.
+		refusing = own
 		seen = max(0, slices.IndexFunc(refusing, func(f finding) bool { return !f.failed }))
 	}
 	if seen < 0 {
@@ -127,6 +130,11 @@ func (x *exchange) refusals(message string) []string {
 func (x *exchange) notes() (notes []Note) {
 	for _, text := range x.hooks.notes {
 		notes = append(notes, Note{Text: text})
+	}
+	if x.cluster.server == Full {
+		for _, text := range plugins.Notes(clusterView{x}, x.Namespace) {
+			notes = append(notes, Note{Text: text})
+		}
 	}
 	if x.main.guessed() {
 		notes = append(notes, Note{Text: x.guessNote(), LacksCRD: true})

@@ -43,6 +43,11 @@ func (x *exchange) scale(ctx context.Context, object runtime.Object) (runtime.Ob
 	if err := x.mutateWrite(ctx, object, old, x.updateOptions()); err != nil {
 		return nil, err
 	}
+	if x.main.definition == nil {
+		if err := x.checkSent(ctx, object); err != nil {
+			return nil, err
+		}
+	}
 	sent := object.(*autoscaling.Scale)
 	parent, err := x.main.withReplicas(x.stored, map[string]int32{x.main.scale.wanted: sent.Spec.Replicas})
 	if err != nil {

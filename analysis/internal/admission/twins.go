@@ -7,6 +7,9 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/analysis/internal/plugins"
 )
 
 // twins are two objects of one kind, namespace and name that were given together, and differ. A cluster can hold only one.
@@ -53,6 +56,9 @@ func (e *entry) substance() any {
 // consults reports whether admission may read an object. A folder of policies often has samples and roles too, which it does not.
 func (c *Cluster) consults(e *entry) bool {
 	if e.stored == nil || e.kind == namespaceKind.GroupKind() {
+		return true
+	}
+	if c.server == Full && slices.ContainsFunc(plugins.Settings, func(kind schema.GroupVersionKind) bool { return kind.GroupKind() == e.kind }) {
 		return true
 	}
 	return slices.ContainsFunc(slices.Concat(c.all(mutatingPolicyKind), c.all(validatingPolicyKind)), func(policy *entry) bool {

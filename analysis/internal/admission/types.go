@@ -1,8 +1,8 @@
 // Package admission answers a request as the API server would, with no cluster.
 //
 // A Cluster holds what exists: policies, bindings, CRDs, params, Namespaces and RBAC objects.
-// Admit takes one request along the server's path (decoding, defaults, mutating policies, the
-// kind's strategy, a CRD's schema and rules, validating policies) on upstream's own dispatchers.
+// Admit takes one request along the server's path (decoding, defaults, mutating admission, the kind's strategy
+// and validation, validating admission) on upstream's own code. Cluster.On says whether admission has the default plugins.
 //
 // Maps that are passed in are never changed, and those that come back must not be.
 package admission
@@ -73,9 +73,11 @@ const (
 )
 
 // By names a policy and the binding through which it ran. For a CRD's schema, Policy is the CRD's name.
+// Or it names an admission plugin. It is empty for a built-in kind's own validation.
 type By struct {
 	Policy  string `json:"policy,omitempty"`
 	Binding string `json:"binding,omitempty"`
+	Plugin  string `json:"plugin,omitempty"`
 }
 
 // Answer is what the client and the audit log see, and the outcome.
@@ -104,6 +106,10 @@ type Result struct {
 	// Mutations are those that changed the object, in order. The first one's Before is the object
 	// before any mutation and the last one's After is the object after all, both defaulted.
 	Mutations []Mutation
+	// Changes are the Mutations and what plugins did to the object, in order.
+	Changes []Mutation
+	// Invalidating are the errors of a built-in kind's own validation that mutations caused, each with the mutation as its Rule.
+	Invalidating []Cause
 	// Notes tell what was assumed: an implicit binding, a guessed resource name.
 	Notes []Note
 	// Refusals are the messages of which the server, visiting policies in any order, gives one.
@@ -120,15 +126,15 @@ type Note struct {
 	LacksCRD bool // it is that the request's kind was guessed
 }
 
-// Cause is a policy's or a CRD's part in an outcome.
+// Cause is a policy's, a CRD's or a plugin's part in an outcome.
 type Cause struct {
 	By
 	Rule    *source.Node // the expression or schema that decided, else the policy or binding; nil with no Origin
 	Message string       // the rule's own message or error, also where failurePolicy ignored it
-	Field   string       // of a CRD's error, the place in the object as the server spells it
+	Field   string       // of an error of validation, the place in the object as the server spells it
 }
 
-// Mutation is one entry of a policy's `mutations`, at work on an object.
+// Mutation is one entry of a policy's `mutations`, or a plugin, at work on an object.
 type Mutation struct {
 	By
 	Rule          *source.Node

@@ -135,7 +135,7 @@ func (w watchedPatcher) Patch(ctx context.Context, request patch.Request, budget
 		last := &v.evaluations[len(v.evaluations)-1]
 		last.Changed, last.Err = changed, cmp.Or(last.Err, err)
 		if changed {
-			x.followMutation(*last, x.mutations[len(x.mutations)-1])
+			x.followMutation(*last, x.changes[len(x.changes)-1])
 		}
 	}
 	return patched, err
@@ -155,7 +155,7 @@ func (x *exchange) noteMutation(mutation Mutation, attributes *admission.Version
 	mutation.Before, _ = x.endpoint.encode(before)
 	mutation.After, _ = x.endpoint.encode(after)
 	if changed = !reflect.DeepEqual(mutation.Before, mutation.After); changed {
-		x.mutations = append(x.mutations, mutation)
+		x.changes = append(x.changes, mutation)
 	}
 	return changed, nil
 }

@@ -93,11 +93,11 @@ func UpdateStrategy(kind schema.GroupKind, subresource string) rest.RESTUpdateSt
 	return strategies()[kind.String()+"/"+subresource]
 }
 
-// strategies has a row for each stored kind and each subresource that updates it. The clients and
-// authorizers that some take serve only a kind's own validation, and are left out.
+// strategies has a row for each stored kind and each subresource that updates it.
 var strategies = sync.OnceValue(func() map[string]rest.RESTUpdateStrategy {
 	// With no authorizer it is never asked, but a nil one is refused.
 	noResolver := resolver.ResourceResolverFunc(nil)
+	claims := resourceclaim.NewStrategy(contextNamespaces{}, contextAuthorizer{})
 	return map[string]rest.RESTUpdateStrategy{
 		"APIService.apiregistration.k8s.io":                      apiservice.NewStrategy(nil),
 		"APIService.apiregistration.k8s.io/status":               apiservice.NewStatusStrategy(nil),
@@ -166,7 +166,7 @@ var strategies = sync.OnceValue(func() map[string]rest.RESTUpdateStrategy {
 		"Pod/status":                      pod.StatusStrategy,
 		"PodCertificateRequest.certificates.k8s.io": podcertificaterequest.NewStrategy(),
 		"PodCertificateRequest.certificates.k8s.io/status": podcertificaterequest.NewStatusStrategy(
-			podcertificaterequest.NewStrategy(), nil, clock.RealClock{}),
+			podcertificaterequest.NewStrategy(), contextAuthorizer{}, clock.RealClock{}),
 		"PodDisruptionBudget.policy":                                     poddisruptionbudget.Strategy,
 		"PodDisruptionBudget.policy/status":                              poddisruptionbudget.StatusStrategy,
 		"PodGroup.scheduling.k8s.io":                                     podgroup.NewStrategy(),
@@ -179,32 +179,31 @@ var strategies = sync.OnceValue(func() map[string]rest.RESTUpdateStrategy {
 		"ReplicaSet.apps/status":                                         replicaset.StatusStrategy,
 		"ReplicationController":                                          replicationcontroller.Strategy,
 		"ReplicationController/status":                                   replicationcontroller.StatusStrategy,
-		"ResourceClaim.resource.k8s.io":                                  resourceclaim.NewStrategy(nil, nil),
-		"ResourceClaim.resource.k8s.io/status": resourceclaim.NewStatusStrategy(resourceclaim.NewStrategy(nil,
-			nil)),
-		"ResourceClaimTemplate.resource.k8s.io":            resourceclaimtemplate.NewStrategy(nil),
-		"ResourcePoolStatusRequest.resource.k8s.io":        resourcepoolstatusrequest.Strategy,
-		"ResourcePoolStatusRequest.resource.k8s.io/status": resourcepoolstatusrequest.StatusStrategy,
-		"ResourceQuota":                                          resourcequota.Strategy,
-		"ResourceQuota/status":                                   resourcequota.StatusStrategy,
-		"ResourceSlice.resource.k8s.io":                          resourceslice.Strategy,
-		"Role.rbac.authorization.k8s.io":                         role.Strategy,
-		"RoleBinding.rbac.authorization.k8s.io":                  rolebinding.Strategy,
-		"RuntimeClass.node.k8s.io":                               runtimeclass.Strategy,
-		"Secret":                                                 secret.Strategy,
-		"Service":                                                service.Strategy,
-		"Service/status":                                         service.StatusStrategy,
-		"ServiceAccount":                                         serviceaccount.Strategy,
-		"ServiceCIDR.networking.k8s.io":                          servicecidr.Strategy,
-		"ServiceCIDR.networking.k8s.io/status":                   servicecidr.StatusStrategy,
-		"StatefulSet.apps":                                       statefulset.Strategy,
-		"StatefulSet.apps/status":                                statefulset.StatusStrategy,
-		"StorageClass.storage.k8s.io":                            storageclass.Strategy,
-		"StorageVersion.internal.apiserver.k8s.io":               storageversion.Strategy,
-		"StorageVersion.internal.apiserver.k8s.io/status":        storageversion.StatusStrategy,
-		"StorageVersionMigration.storagemigration.k8s.io":        storagemigration.Strategy,
-		"StorageVersionMigration.storagemigration.k8s.io/status": storagemigration.StatusStrategy,
-		"ValidatingAdmissionPolicy.admissionregistration.k8s.io": validatingadmissionpolicy.NewStrategy(nil, noResolver),
+		"ResourceClaim.resource.k8s.io":                                  claims,
+		"ResourceClaim.resource.k8s.io/status":                           resourceclaim.NewStatusStrategy(claims),
+		"ResourceClaimTemplate.resource.k8s.io":                          resourceclaimtemplate.NewStrategy(contextNamespaces{}),
+		"ResourcePoolStatusRequest.resource.k8s.io":                      resourcepoolstatusrequest.Strategy,
+		"ResourcePoolStatusRequest.resource.k8s.io/status":               resourcepoolstatusrequest.StatusStrategy,
+		"ResourceQuota":                                                  resourcequota.Strategy,
+		"ResourceQuota/status":                                           resourcequota.StatusStrategy,
+		"ResourceSlice.resource.k8s.io":                                  resourceslice.Strategy,
+		"Role.rbac.authorization.k8s.io":                                 role.Strategy,
+		"RoleBinding.rbac.authorization.k8s.io":                          rolebinding.Strategy,
+		"RuntimeClass.node.k8s.io":                                       runtimeclass.Strategy,
+		"Secret":                                                         secret.Strategy,
+		"Service":                                                        service.Strategy,
+		"Service/status":                                                 service.StatusStrategy,
+		"ServiceAccount":                                                 serviceaccount.Strategy,
+		"ServiceCIDR.networking.k8s.io":                                  servicecidr.Strategy,
+		"ServiceCIDR.networking.k8s.io/status":                           servicecidr.StatusStrategy,
+		"StatefulSet.apps":                                               statefulset.Strategy,
+		"StatefulSet.apps/status":                                        statefulset.StatusStrategy,
+		"StorageClass.storage.k8s.io":                                    storageclass.Strategy,
+		"StorageVersion.internal.apiserver.k8s.io":                       storageversion.Strategy,
+		"StorageVersion.internal.apiserver.k8s.io/status":                storageversion.StatusStrategy,
+		"StorageVersionMigration.storagemigration.k8s.io":                storagemigration.Strategy,
+		"StorageVersionMigration.storagemigration.k8s.io/status":         storagemigration.StatusStrategy,
+		"ValidatingAdmissionPolicy.admissionregistration.k8s.io":         validatingadmissionpolicy.NewStrategy(nil, noResolver),
 		"ValidatingAdmissionPolicy.admissionregistration.k8s.io/status": validatingadmissionpolicy.NewStatusStrategy(
 			validatingadmissionpolicy.NewStrategy(nil, noResolver)),
 		"ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io": validatingadmissionpolicybinding.NewStrategy(nil, nil, noResolver),

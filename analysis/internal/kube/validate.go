@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,10 +13,17 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/kubernetes/pkg/apis/authentication"
+	authenticationvalidation "k8s.io/kubernetes/pkg/apis/authentication/validation"
+	"k8s.io/kubernetes/pkg/apis/autoscaling"
+	autoscalingvalidation "k8s.io/kubernetes/pkg/apis/autoscaling/validation"
+	"k8s.io/kubernetes/pkg/apis/core"
+	corevalidation "k8s.io/kubernetes/pkg/apis/core/validation"
 	"k8s.io/kubernetes/pkg/capabilities"
 
 	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 )
 
 // verdicts are keyed by an object less its withheld expressions, so that typing in one of those is free.
@@ -84,15 +92,51 @@ func validate(ctx context.Context, kind schema.GroupKind, internal runtime.Objec
 var allowPrivileged = sync.OnceFunc(func() { capabilities.Setup(true, 0) })
 
 // ValidateObject runs a built-in kind's own validation on an object that its strategy has prepared. old is nil on create.
+// The context must come from WithCluster.
 func ValidateObject(ctx context.Context, group string, strategy rest.RESTUpdateStrategy, object, old runtime.Object) field.ErrorList {
 	allowPrivileged()
 	// The wrappers hide the declarative part, which would look for the kind in the server's one scheme.
 	if old == nil {
 		handwritten := struct{ rest.RESTCreateStrategy }{strategy.(rest.RESTCreateStrategy)}
-		return withDeclared(ctx, group, strategy, object, nil, rest.ValidateCreate(ctx, object, handwritten))
+		return inFixedOrder(withDeclared(ctx, group, strategy, object, nil, rest.ValidateCreate(ctx, object, handwritten)))
 	}
-	return withDeclared(ctx, group, strategy, object, old,
-		rest.ValidateUpdate(ctx, object, old, struct{ rest.RESTUpdateStrategy }{strategy}))
+	return inFixedOrder(withDeclared(ctx, group, strategy, object, old,
+		rest.ValidateUpdate(ctx, object, old, struct{ rest.RESTUpdateStrategy }{strategy})))
+}
+
+// ValidateSent runs the validation of what is sent to a subresource, and never stored.
+func ValidateSent(object runtime.Object) field.ErrorList {
+	switch sent := object.(type) {
+	case *autoscaling.Scale:
+		return autoscalingvalidation.ValidateScale(sent)
+	case *core.Binding:
+		return corevalidation.ValidatePodBinding(sent)
+	case *authentication.TokenRequest:
+		return authenticationvalidation.ValidateTokenRequest(sent)
+	}
+	return nil
+}
+
+// mapKey matches the last step of a field that is an entry of a map.
+var mapKey = pattern.Lazy(`\[[^\]]*[^\]\d][^\]]*\]$`)
+
+// inFixedOrder keeps the server's order of errors, and sorts those that it finds by walking one map.
+func inFixedOrder(errs field.ErrorList) field.ErrorList {
+	holder := func(err *field.Error) string { return mapKey().ReplaceAllString(err.Field, "") }
+	for start, end := 0, 0; start < len(errs); start = end {
+		for end < len(errs) && holder(errs[end]) == holder(errs[start]) {
+			end++
+		}
+		slices.SortStableFunc(errs[start:end], func(a, b *field.Error) int {
+			first, aIsText := a.BadValue.(string)
+			second, bIsText := b.BadValue.(string)
+			if a.Field != b.Field || !aIsText || !bIsText {
+				return cmp.Compare(a.Field, b.Field)
+			}
+			return cmp.Compare(first, second)
+		})
+	}
+	return errs
 }
 
 // withDeclared adds the errors of a kind's declarative validation to those of its handwritten one.

@@ -130,6 +130,8 @@ func (j *judge) actualOfAdmitted(field string) (any, error) {
 func (j *judge) actualBy() any {
 	by := j.Result.By
 	switch {
+	case by.Plugin != "":
+		return map[string]any{"plugin": by.Plugin}
 	case by.Policy == "":
 		return nil
 	case by.Binding == "" || j.By.Binding == "":

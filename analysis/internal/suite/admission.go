@@ -42,6 +42,7 @@ type Exchange struct {
 // admissionSuite is what the cases of a file share.
 type admissionSuite struct {
 	*Loader
+	server       admission.Server
 	defaults     caseFields
 	defaultsNode *source.Node
 	contents     contents
@@ -74,6 +75,7 @@ func loadAdmission(l *Loader) *Suite {
 	root, schema := l.Doc.Root, admissionSchema()
 	file := &admissionSuite{Loader: l, defaultsNode: root.Get("defaults")}
 	if l.CheckHeader(schema) {
+		file.server, _ = admission.ParseServer(root.Get("server").Str()) // the schema has refused any other
 		tested := l.underTest()
 		if len(tested) > 0 && len(l.problems) == 0 && !tested.haveRules() {
 			l.Problemf(cmp.Or(root.Get("policies"), root.Get("kind")),
@@ -124,6 +126,7 @@ func (s *admissionSuite) loadCase(loaded *Case) {
 	}
 	if expect := c.field("expect"); expect != nil {
 		c.expected = s.expected(expect, spec.Expect)
+		s.checkDecider(expect.Get("by"), spec.Expect.By)
 	} else {
 		loaded.Unfinished = len(s.problems) == 0
 		s.Problemf(c.Label, "the case has no `expect`: write one, or let `preadmit test --update` fill it in")
@@ -193,7 +196,11 @@ func (s *admissionSuite) cluster(ctx context.Context, namespace string) (*admiss
 	if build == nil {
 		build = sync.OnceValues(func() (*admission.Cluster, error) {
 			objects, _ := s.resolved()
-			return admission.NewCluster(objects, namespace)
+			cluster, err := admission.NewCluster(objects, namespace)
+			if err != nil {
+				return nil, err
+			}
+			return cluster.On(s.server)
 		})
 		s.clusters[namespace] = build
 	}

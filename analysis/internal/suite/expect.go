@@ -49,6 +49,18 @@ func (l *Loader) expected(node *source.Node, spec expectation) expected {
 	}
 }
 
+func (s *admissionSuite) checkDecider(node *source.Node, by *decider) {
+	switch {
+	case by == nil || len(s.problems) > 0:
+	case by.Plugin == "" && by.Policy == "":
+		s.Problemf(node, "`by` needs `policy` or `plugin`")
+	case by.Plugin != "" && by.Policy+by.Binding != "":
+		s.Problemf(node, "an outcome comes from a policy or from a plugin: name only one")
+	case by.Plugin != "" && s.server != admission.Full:
+		s.Problemf(node.Get("plugin"), "no plugin runs in this file: add `server: full` at its top")
+	}
+}
+
 func (e expectation) checksSomething() bool {
 	return e.Outcome != "" || e.By != nil || e.Allowed != nil || e.Code != nil || e.Reason != nil || len(e.Message) > 0 ||
 		e.Violations != nil || e.Warnings != nil || len(e.AuditAnnotations) > 0 || len(e.Contains) > 0 || len(e.Absent) > 0 ||
@@ -172,12 +184,12 @@ func (j *judge) verdict() {
 		j.failed = append(j.failed, "by")
 		return
 	}
-	want := describeBy(admission.By(*j.By))
+	want := describeBy(admission.By{Policy: j.By.Policy, Binding: j.By.Binding, Plugin: string(j.By.Plugin)})
 	j.fail("by", want, describeBy(got.By), "expected the outcome to come from %s, got %s", want, Account(got))
 }
 
 func (d *decider) matches(cause admission.Cause) bool {
-	return d.Policy == cause.Policy && (d.Binding == "" || d.Binding == cause.Binding)
+	return d.Policy == cause.Policy && string(d.Plugin) == cause.Plugin && (d.Binding == "" || d.Binding == cause.Binding)
 }
 
 func (j *judge) refusal() {
@@ -247,7 +259,7 @@ func (j *judge) auditAnnotations() {
 
 // Summary is an outcome and who decided it: `deny by "replicas"`.
 func Summary(result *admission.Result) string {
-	if result.By.Policy == "" {
+	if result.By == (admission.By{}) {
 		return string(result.Outcome)
 	}
 	return fmt.Sprintf("%s by %s", result.Outcome, describeBy(result.By))
@@ -256,7 +268,7 @@ func Summary(result *admission.Result) string {
 // Account is the Summary and the message that goes with it.
 func Account(result *admission.Result) string {
 	message := result.Message
-	if len(result.Causes) > 0 {
+	if len(result.Causes) > 0 && len(result.Invalidating) == 0 && result.By != (admission.By{}) {
 		message = cmp.Or(result.Causes[0].Message, message)
 	}
 	if result.Allowed && result.Outcome == admission.Error {
@@ -269,6 +281,9 @@ func Account(result *admission.Result) string {
 }
 
 func describeBy(by admission.By) string {
+	if by.Plugin != "" {
+		return "the " + by.Plugin + " plugin"
+	}
 	if by.Binding == "" || by.Binding == by.Policy {
 		return by.Policy
 	}

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/plugins"
 	"github.com/preadmit/preadmit/analysis/internal/shape"
 )
 
@@ -16,13 +17,14 @@ const admissionKind = "AdmissionTest"
 // The types below are the AdmissionTest format. After a change, `go test ./analysis -run Schemas -update-schemas`.
 
 type admissionFile struct {
-	APIVersion formatVersion  `json:"apiVersion" jsonschema:"The version of the test format."`
-	Kind       formatKind     `json:"kind" jsonschema:"Marks the file as a test of admission."`
-	Metadata   map[string]any `json:"metadata,omitempty" jsonschema:"For other tools. The annotation config.kubernetes.io/local-config makes Kustomize skip the file."`
-	Policies   []entry        `json:"policies,omitempty" jsonschema:"What is under test: policies, bindings and CRDs. Default: the adjacent file, x.yaml for x.test.yaml."`
-	Cluster    []entry        `json:"cluster,omitempty" jsonschema:"What exists already: Namespaces, params, CRDs, RBAC objects, bindings, other policies."`
-	Defaults   *caseFields    `json:"defaults,omitempty" jsonschema:"Case fields for every case that does not give them."`
-	Cases      []namedCase    `json:"cases" jsonschema:"The requests to try, each with what must come of it."`
+	APIVersion formatVersion    `json:"apiVersion" jsonschema:"The version of the test format."`
+	Kind       formatKind       `json:"kind" jsonschema:"Marks the file as a test of admission."`
+	Metadata   map[string]any   `json:"metadata,omitempty" jsonschema:"For other tools. The annotation config.kubernetes.io/local-config makes Kustomize skip the file."`
+	Server     admission.Server `json:"server,omitempty" jsonschema:"policies: requests meet policies and CRDs. full: also the default admission plugins, and each built-in kind's own validation. Default: policies."`
+	Policies   []entry          `json:"policies,omitempty" jsonschema:"What is under test: policies, bindings and CRDs. Default: the adjacent file, x.yaml for x.test.yaml."`
+	Cluster    []entry          `json:"cluster,omitempty" jsonschema:"What exists already: Namespaces, params, CRDs, RBAC objects, bindings, other policies."`
+	Defaults   *caseFields      `json:"defaults,omitempty" jsonschema:"Case fields for every case that does not give them."`
+	Cases      []namedCase      `json:"cases" jsonschema:"The requests to try, each with what must come of it."`
 }
 
 type namedCase struct {
@@ -52,8 +54,8 @@ type user struct {
 }
 
 type expectation struct {
-	Outcome          admission.Outcome `json:"outcome,omitempty" jsonschema:"deny: refused by a false rule or a schema. error: refused for another cause, or an expression failed. warn, audit: admitted with a false rule under that action. allow: admitted, and something under test ran. skip: admitted, and nothing under test ran."`
-	By               *decider          `json:"by,omitempty" jsonschema:"The policy, and the binding if given, that the outcome came from."`
+	Outcome          admission.Outcome `json:"outcome,omitempty" jsonschema:"deny: refused by a false rule, a schema, a plugin or the kind's own validation. error: refused for another cause, such as a mutation that made the object invalid, or an expression failed. warn, audit: admitted with a false rule under that action. allow: admitted, and something under test ran. skip: admitted, and nothing under test ran."`
+	By               *decider          `json:"by,omitempty" jsonschema:"The policy, and the binding if given, or the plugin that the outcome came from."`
 	Allowed          *bool             `json:"allowed,omitempty" jsonschema:"Whether the client sees success."`
 	Code             *int              `json:"code,omitempty" jsonschema:"The refusal's HTTP code."`
 	Reason           *string           `json:"reason,omitempty" jsonschema:"The refusal's Status.reason, such as Invalid or Forbidden."`
@@ -71,8 +73,9 @@ type expectation struct {
 }
 
 type decider struct {
-	Policy  string `json:"policy" jsonschema:"The name of a policy or a CRD."`
-	Binding string `json:"binding,omitempty" jsonschema:"The name of a binding of that policy."`
+	Policy  string     `json:"policy,omitempty" jsonschema:"The name of a policy or a CRD."`
+	Binding string     `json:"binding,omitempty" jsonschema:"The name of a binding of that policy."`
+	Plugin  pluginName `json:"plugin,omitempty" jsonschema:"The admission plugin that refused the request, under server: full."`
 }
 
 // ObjectSource is a field that gives one object: inline, as a path, or derived from another. Loader.Object reads it.
@@ -117,6 +120,7 @@ type (
 	formatVersion string
 	formatKind    string
 	patchVerb     string
+	pluginName    string
 )
 
 func inlineSchema() *shape.Schema {
@@ -148,6 +152,8 @@ var admissionSchema = sync.OnceValue(func() *shape.Schema {
 		reflect.TypeFor[formatKind]():          shape.Enum(admissionKind),
 		reflect.TypeFor[admission.Operation](): shape.Enum(admission.Create, admission.Update, admission.Delete, admission.Connect),
 		reflect.TypeFor[admission.Outcome]():   outcome,
+		reflect.TypeFor[admission.Server]():    shape.Enum(admission.Policies, admission.Full),
+		reflect.TypeFor[pluginName]():          shape.Enum(plugins.Names()...),
 		reflect.TypeFor[texts]():               {Types: []string{"string", "array"}, Items: text},
 		reflect.TypeFor[values]():              {Types: []string{"string", "object"}},
 		reflect.TypeFor[ObjectSource]():        ObjectSchema(),

@@ -60,18 +60,20 @@ func run(t *testing.T, loaded *Suite) []Result {
 }
 
 func TestVersion1StillPasses(t *testing.T) {
-	results := run(t, load(testenv.Read(t, "testdata/v1.test.yaml"))[0])
-	if len(results) == 0 {
-		t.Fatal("no case ran")
-	}
-	for _, result := range results {
-		for _, failure := range result.Failures {
-			t.Errorf("%s: %s", failure.Location, failure.Message)
+	for _, path := range testenv.Files(t, "testdata", ".test.yaml") {
+		results := run(t, load(testenv.Read(t, path))[0])
+		if len(results) == 0 {
+			t.Fatalf("no case of %s ran", path)
+		}
+		for _, result := range results {
+			for _, failure := range result.Failures {
+				t.Errorf("%s: %s: %s", path, failure.Location, failure.Message)
+			}
 		}
 	}
 }
 
-func TestVersion1FileUsesEveryKey(t *testing.T) {
+func TestVersion1FilesUseEveryKey(t *testing.T) {
 	unused := map[string]bool{}
 	var collect func(*shape.Schema)
 	collect = func(schema *shape.Schema) {
@@ -84,13 +86,15 @@ func TestVersion1FileUsesEveryKey(t *testing.T) {
 		}
 	}
 	collect(admissionSchema())
-	load(testenv.Read(t, "testdata/v1.test.yaml"))[0].Doc.Root.Walk(func(node *source.Node) bool {
-		if schema := shape.At(admissionSchema(), node); schema != nil {
-			delete(unused, node.Name+": "+schema.Description)
-		}
-		return true
-	})
+	for _, path := range testenv.Files(t, "testdata", ".test.yaml") {
+		load(testenv.Read(t, path))[0].Doc.Root.Walk(func(node *source.Node) bool {
+			if schema := shape.At(admissionSchema(), node); schema != nil {
+				delete(unused, node.Name+": "+schema.Description)
+			}
+			return true
+		})
+	}
 	if len(unused) > 0 {
-		t.Errorf("add these keys to testdata/v1.test.yaml:\n%s", strings.Join(slices.Sorted(maps.Keys(unused)), "\n"))
+		t.Errorf("pin these keys in a new file of testdata:\n%s", strings.Join(slices.Sorted(maps.Keys(unused)), "\n"))
 	}
 }

@@ -38,8 +38,9 @@ func (s *Snapshot) ApplyBaseline(found []Diagnostic) (fresh, recorded []Diagnost
 	return fresh, recorded
 }
 
-// CheckBaselines gives the diagnostics of the workspace's baselines themselves. It runs no test.
-func (s *Snapshot) CheckBaselines(ctx context.Context) ([]Diagnostic, error) {
+// CheckBaselines gives the diagnostics of the workspace's baselines themselves. It runs no test and no probe, and takes
+// the results of those probes that have run.
+func (s *Snapshot) CheckBaselines(ctx context.Context, probes ...*ProbeRun) ([]Diagnostic, error) {
 	files, err := s.Files(ctx)
 	scope := newLintScope(s.options.Roots, files, LintOptions{NoTests: true})
 	if err != nil || len(s.baselinesOf(scope)) == 0 {
@@ -49,6 +50,11 @@ func (s *Snapshot) CheckBaselines(ctx context.Context) ([]Diagnostic, error) {
 	if err != nil {
 		return nil, err
 	}
+	probed, err := s.probeDiagnostics(ctx, scope, probes)
+	if err != nil {
+		return nil, err
+	}
+	found = append(found, probed...)
 	isRecorded, used := s.matchBaselines(found)
 	return s.baselineDiagnostics(scope, found, isRecorded, used), nil
 }
@@ -172,6 +178,8 @@ func (s *Snapshot) searchedBy(scope *lintScope, found []Diagnostic) func(dir str
 		case !s.workspace.Exists(path):
 			return scope.covers(path)
 		case unchecked[part{path, ""}] || unchecked[part{path, entry.Document}] || scope.NoTests && diag.NeedsTests(Code(entry.Code)):
+			return false
+		case diag.NeedsProbes(Code(entry.Code)) && s.lacksProbes(scope, path):
 			return false
 		case Code(entry.Code) == diag.ManifestRefused && faultySettings[s.workspace.Config(path).Path]:
 			return false

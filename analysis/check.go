@@ -23,8 +23,10 @@ type checkedFile struct {
 	policies    []Policy
 	// costs are those of the expressions in the file.
 	costs []Cost
-	// unsettled has a Go file's findings before the settings and the ignore comments have had their say.
+	// unsettled has the findings of a Go file, or of one that awaits probes, before the settings and the ignore comments have had their say.
 	unsettled []Diagnostic
+	// awaitsProbes is set if the file has an admission policy.
+	awaitsProbes bool
 }
 
 // checkCache holds the last result for each path. Snapshots share it, and each
@@ -33,7 +35,7 @@ type checkCache = cache.Cache[string, *checkedFile]
 
 func newCheckCache() checkCache { return cache.New[string, *checkedFile](1 << 14) }
 
-// Check gives a file's diagnostics, but for those of running its tests. A file
+// Check gives a file's diagnostics, but for those of Probe and of running its tests. A file
 // that is not ours, or is excluded, has none. The result must not be changed.
 func (s *Snapshot) Check(ctx context.Context, path string) ([]Diagnostic, error) {
 	checked, err := s.checkCached(ctx, path)
@@ -117,6 +119,9 @@ func (s *Snapshot) check(ctx context.Context, view *workspace.View, path string)
 		if policy != nil && i < len(docs) {
 			checked.policies, checked.costs = append(checked.policies, *policy), append(checked.costs, policy.Costs...)
 		}
+	}
+	if checked.awaitsProbes = slices.ContainsFunc(docs, isPolicy); checked.awaitsProbes {
+		checked.unsettled = found
 	}
 	checked.diagnostics = s.settleFile(file, found)
 	return checked, ctx.Err()

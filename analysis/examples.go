@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/marker"
+	"github.com/preadmit/preadmit/analysis/internal/probe"
 	"github.com/preadmit/preadmit/analysis/internal/scaffold"
 	"github.com/preadmit/preadmit/analysis/internal/search"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -27,7 +29,7 @@ func exampleOf(ctx context.Context, g *search.Generator, found *search.Example, 
 }
 
 // CanShow reports whether a diagnostic is about some request, so that there may be an example of it.
-func CanShow(d Diagnostic) bool { return witness.Applies(d) }
+func CanShow(d Diagnostic) bool { return witness.Applies(d) || probe.Shows(d) }
 
 // addExamples gives the findings their examples, where one is found.
 func (s *Snapshot) addExamples(ctx context.Context, scope *lintScope, findings []Finding) error {
@@ -39,25 +41,56 @@ func (s *Snapshot) addExamples(ctx context.Context, scope *lintScope, findings [
 	}
 	paths = slices.Compact(paths)
 	return eachFile(ctx, paths, func(ctx context.Context, i int) error {
-		bench, err := s.bench(ctx, paths[i])
-		if err != nil {
-			return ctx.Err() // No request reaches what the server would not accept, and that has a finding of its own.
-		}
+		bench := sync.OnceValues(func() (*scaffold.Bench, error) { return s.bench(ctx, paths[i]) })
+		probed := sync.OnceValue(func() []probe.Finding {
+			_, found, _ := s.probe(ctx, paths[i]) // It has run before.
+			return found
+		})
 		examined := func(doc *source.Document) bool {
 			kind := doc.GroupKind()
 			return doc.File.Path == paths[i] || marker.IsGo(paths[i]) && kind.IsCRD() ||
 				scope.files[doc.File.Path] && (kind.Defines() || kind.IsBinding())
 		}
 		for j := range findings {
-			if findings[j].Location.File.Path != paths[i] {
-				continue
-			}
-			if found := witness.Find(ctx, bench.Generator, findings[j].Diagnostic); found != nil {
-				findings[j].Example = exampleOf(ctx, bench.Generator, found, examined)
+			switch d := findings[j].Diagnostic; {
+			case d.Location.File.Path != paths[i]:
+			case probe.Shows(d):
+				findings[j].Example = probedExample(ctx, evidenceFor(probed(), d), examined)
+			default:
+				// No request reaches what the server would not accept, and that has a finding of its own.
+				if bench, err := bench(); err == nil {
+					if found := witness.Find(ctx, bench.Generator, d); found != nil {
+						findings[j].Example = exampleOf(ctx, bench.Generator, found, examined)
+					}
+				}
 			}
 		}
 		return ctx.Err()
 	})
+}
+
+// probedExample is exampleOf for the evidence of a probe, which may be nil.
+func probedExample(ctx context.Context, evidence *probe.Evidence, has func(*source.Document) bool) *Example {
+	if evidence == nil {
+		return nil
+	}
+	g, found := evidence.Standalone(ctx, has)
+	if found == nil {
+		return nil
+	}
+	return &Example{Fields: found.Fields(), Case: scaffold.CaseText(ctx, g, found)}
+}
+
+// show finds a request to a generator's cluster that shows a diagnostic, or gives nil.
+func (s *Snapshot) show(ctx context.Context, g *search.Generator, d Diagnostic) *search.Example {
+	if !probe.Shows(d) {
+		return witness.Find(ctx, g, d)
+	}
+	_, probed, _ := s.probe(ctx, d.Location.File.Path) // With an error there are none.
+	if evidence := evidenceFor(probed, d); evidence != nil {
+		return evidence.In(ctx, g)
+	}
+	return nil
 }
 
 func (s *Snapshot) bench(ctx context.Context, policyPath string) (*scaffold.Bench, error) {
@@ -78,7 +111,7 @@ func (s *Snapshot) ExampleCase(ctx context.Context, d Diagnostic) (added *AddedC
 	if err != nil {
 		return nil, err
 	} else if tests != nil {
-		if found := witness.Find(ctx, tests.Generator, d); found != nil {
+		if found := s.show(ctx, tests.Generator, d); found != nil {
 			return tests.with(ctx, []*search.Example{found}, remark)
 		}
 		return nil, notFound
@@ -87,7 +120,7 @@ func (s *Snapshot) ExampleCase(ctx context.Context, d Diagnostic) (added *AddedC
 	if err != nil {
 		return nil, err
 	}
-	if found := witness.Find(ctx, bench.Generator, d); found != nil {
+	if found := s.show(ctx, bench.Generator, d); found != nil {
 		return newTestFile(bench.Path, bench.NewFile(ctx, []*search.Example{found}, remark)), nil
 	}
 	return nil, notFound

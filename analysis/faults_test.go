@@ -59,7 +59,8 @@ func TestFaults(t *testing.T) {
 				touches := d.Location.Span.Start < start+len(want[3]) && start < d.Location.Span.End
 				if !seen && string(d.Severity) == want[1] && string(d.Code) == want[2] && touches && last-first < 3 {
 					seen = true
-				} else if isGrave(d) && string(d.Code) != want[2] && d.Code != "container-bypass" { // Some check only `containers`.
+				} else if isGrave(d) && string(d.Code) != want[2] && d.Code != "container-bypass" && d.Code != "lock-out" {
+					// Some check only `containers`, and one forbids a deletion.
 					t.Errorf("surplus: %s", reportLine(d))
 				}
 			}

@@ -27,7 +27,7 @@ var restricted = map[string]string{
 	`/golang-lru/`:   "cache",
 	`/cel-go/`: "query check flow meaning cost ocm dra compare search mutate mutant coverage explain admission model crd interpret " +
 		"secret policy",
-	`^k8s\.io/`: "query check flow cost ocm fleet dra kaptest scaffold witness compare search sample olm apiserver suite eval " +
+	`^k8s\.io/`: "query check flow cost ocm fleet dra kaptest scaffold witness probe compare search sample olm apiserver suite eval " +
 		"admission plugins model crd kube interpret policy generated schema source objectdiff",
 }
 

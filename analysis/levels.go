@@ -48,5 +48,7 @@ func (s *Snapshot) level(code Code, path string) string {
 func (s *Snapshot) settleFile(file *File, found []Diagnostic) []Diagnostic {
 	ignores := file.Ignores()
 	found = append(unknownIgnores(file, ignores), found...)
-	return s.settle(append(found, s.unusedIgnores(file, ignores, found, func(code Code) bool { return !diag.NeedsTests(code) })...))
+	awaitsProbes := slices.ContainsFunc(file.Documents(), isPolicy)
+	searched := func(code Code) bool { return !diag.NeedsTests(code) && (!awaitsProbes || !diag.NeedsProbes(code)) }
+	return s.settle(append(found, s.unusedIgnores(file, ignores, found, searched)...))
 }

@@ -37,10 +37,12 @@ type lintScope struct {
 	LintOptions
 	// paths were named, and files are ours at or under them.
 	paths, files map[string]bool
+	// probed are those of the files whose policies have been probed.
+	probed map[string]bool
 }
 
 func newLintScope(paths, files []string, options LintOptions) *lintScope {
-	return &lintScope{LintOptions: options, paths: setOf(paths), files: setOf(files)}
+	return &lintScope{LintOptions: options, paths: setOf(paths), files: setOf(files), probed: map[string]bool{}}
 }
 
 func setOf(paths []string) map[string]bool {
@@ -65,7 +67,7 @@ func isUnder(path string, wanted func(string) bool) bool {
 	return true
 }
 
-// Lint gives all that an editor shows in the files: Check, and the
+// Lint gives all that an editor shows in the files: Check, ProbeDiagnostics, and the
 // TestDiagnostics of the tests among them and of the tests that read them.
 func (s *Snapshot) Lint(ctx context.Context, files []string, options LintOptions) ([]Diagnostic, error) {
 	report, err := s.lint(ctx, files, files, options)
@@ -94,6 +96,11 @@ func (s *Snapshot) lint(ctx context.Context, paths, files []string, options Lint
 	if err != nil {
 		return nil, err
 	}
+	probed, err := s.probeFiles(ctx, scope, files)
+	if err != nil {
+		return nil, err
+	}
+	found = append(found, probed...)
 	inUse := slices.DeleteFunc(slices.Clone(files), func(path string) bool { return !s.Concerns(path) })
 	report.Files = len(inUse)
 	if !options.NoTests {

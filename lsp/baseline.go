@@ -3,6 +3,7 @@ package lsp
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,7 +15,7 @@ import (
 
 // diagnoseBaselines publishes what is wrong with the baselines, which is known only once every other file is checked.
 func (s *server) diagnoseBaselines(ctx context.Context, st *state, done map[string]bool) error {
-	found, err := st.snapshot.CheckBaselines(ctx)
+	found, err := st.snapshot.CheckBaselines(ctx, slices.Collect(maps.Values(st.probes))...)
 	for path, own := range byPath(found) {
 		s.publish(st, path, own)
 		done[path] = true

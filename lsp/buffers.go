@@ -23,6 +23,7 @@ func (s *server) didOpen(params *protocol.DidOpenTextDocumentParams) error {
 	s.edited(path)
 	// A file outside the folders brings its tests along.
 	s.testJob.again(settleDelay)
+	s.probeJob.again(settleDelay)
 	s.headJob.again(settleDelay)
 	return nil
 }
@@ -70,6 +71,7 @@ func (s *server) saved(path, text string) {
 		}
 	})
 	s.testJob.restart(0)
+	s.probeJob.restart(0)
 	s.headJob.restart(settleDelay)
 }
 
@@ -97,5 +99,6 @@ func (s *server) didClose(params *protocol.DidCloseTextDocumentParams) error {
 	s.diskJob.restart(0)
 	s.workspaceJob.restart(settleDelay)
 	s.testJob.restart(settleDelay)
+	s.probeJob.again(settleDelay)
 	return nil
 }

@@ -87,13 +87,17 @@ func (s *server) diagnose(ctx context.Context, st *state, path string, failures 
 	}
 }
 
-// check leaves the findings of a generated CRD to its Go markers.
+// check adds what the last probe found, and leaves the findings of a generated CRD to its Go markers.
 func (st *state) check(ctx context.Context, path string) ([]analysis.Diagnostic, error) {
 	found, err := st.snapshot.Check(ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	return st.snapshot.WithoutGenerated(ctx, found)
+	probed, err := st.snapshot.ProbeDiagnostics(ctx, st.probes[path])
+	if err != nil {
+		return nil, err
+	}
+	return st.snapshot.WithoutGenerated(ctx, slices.Concat(found, probed))
 }
 
 // testDiagnostics gives the diagnostics of some of the last runs, by path.

@@ -73,6 +73,7 @@ func (s *server) refresh() *state {
 	})
 	s.workspaceJob.restart(0)
 	s.testJob.again(0)
+	s.probeJob.again(0)
 	s.headJob.again(settleDelay)
 	return st
 }

@@ -91,11 +91,13 @@ func (s *server) initialized(*protocol.InitializedParams) error {
 		s.runJob(s.settingsJob, "reading the settings", s.pullSettings)
 		s.runJob(s.workspaceJob, "checking the workspace", s.diagnoseWorkspace)
 		s.runJob(s.testJob, "running the affected tests", s.runAffectedTests)
+		s.runJob(s.probeJob, "probing the saved policies", s.probeSaved)
 		s.runJob(s.headJob, "comparing with HEAD", s.compareWithHead)
 		s.runJob(s.diskJob, "looking for changes on disk", s.pollDisk)
 		s.watchDisk()
 		s.workspaceJob.restart(settleDelay)
 		s.testJob.restart(settleDelay)
+		s.probeJob.restart(settleDelay)
 	})
 	return nil
 }

@@ -54,7 +54,7 @@ type server struct {
 	// listings holds the last answer of testListings, by path.
 	listings atomic.Pointer[testRuns]
 
-	editedJob, workspaceJob, testJob, headJob, diskJob, settingsJob *job
+	editedJob, workspaceJob, testJob, probeJob, headJob, diskJob, settingsJob *job
 	// scratchFolder makes one for the files that are only shown. It goes when the server stops.
 	scratchFolder func() (string, error)
 
@@ -78,7 +78,8 @@ func newServer(version string) *server {
 		version:   version,
 		published: publisher{sent: map[string]publication{}},
 		announced: announcements{seed: maphash.MakeSeed()},
-		editedJob: newJob(), workspaceJob: newJob(), testJob: newJob(), headJob: newJob(), diskJob: newJob(), settingsJob: newJob(),
+		editedJob: newJob(), workspaceJob: newJob(), testJob: newJob(), probeJob: newJob(),
+		headJob: newJob(), diskJob: newJob(), settingsJob: newJob(),
 		notifications: map[string]handler{
 			protocol.MethodInitialized:                        notification((*server).initialized),
 			protocol.MethodCancelRequest:                      notification((*server).cancelRequest),

@@ -23,6 +23,8 @@ type state struct {
 	buffers  map[string]buffer
 	runs     testRuns
 	shown    shownCase
+	// probes has the last run for each file with a policy, by path.
+	probes map[string]*analysis.ProbeRun
 	// fromHead has the open files that differ from git's HEAD, by path.
 	fromHead map[string]headDiff
 }
@@ -83,6 +85,7 @@ func (s *server) changeOptions(change func(*state)) {
 	})
 	s.workspaceJob.restart(0)
 	s.testJob.restart(0)
+	s.probeJob.restart(0)
 	s.headJob.restart(settleDelay)
 }
 

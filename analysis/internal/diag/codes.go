@@ -51,6 +51,7 @@ const (
 	ManifestRefused     Code = "manifest-refused"
 	InvalidMarker       Code = "invalid-marker"
 	StaleCRD            Code = "stale-crd"
+	LockOut             Code = "lock-out"
 )
 
 // traits are what the rest of the program needs to know of a code.
@@ -58,6 +59,8 @@ type traits struct {
 	severity Severity
 	// needsIndex is set if another file can disprove a finding, and needsTests if running tests can give one.
 	needsIndex, needsTests bool
+	// needsProbes is set if sending requests through a policy can give one.
+	needsProbes bool
 }
 
 var codes = map[Code]traits{
@@ -91,7 +94,7 @@ var codes = map[Code]traits{
 	FleetPatch:          {severity: Warning},
 	InvalidSettings:     {severity: Error},
 	OverLimit:           {severity: Error},
-	NotChecked:          {severity: Warning, needsIndex: true},
+	NotChecked:          {severity: Warning, needsIndex: true, needsProbes: true},
 	MayFail:             {severity: Warning, needsIndex: true},
 	ConstantCondition:   {severity: Warning},
 	OrderedAsText:       {severity: Warning},
@@ -101,6 +104,7 @@ var codes = map[Code]traits{
 	ContainerBypass:     {severity: Warning, needsIndex: true},
 	RepeatedMutation:    {severity: Warning, needsIndex: true},
 	ManifestRefused:     {severity: Error, needsIndex: true},
+	LockOut:             {severity: Warning, needsIndex: true, needsProbes: true},
 	UnusedIgnore:        {severity: Hint, needsIndex: true},
 }
 
@@ -112,6 +116,9 @@ func NeedsIndex(c Code) bool { return codes[c].needsIndex }
 
 // NeedsTests reports whether running tests can give a finding of the code.
 func NeedsTests(c Code) bool { return codes[c].needsTests }
+
+// NeedsProbes reports whether sending requests through a policy can give a finding of the code.
+func NeedsProbes(c Code) bool { return codes[c].needsProbes }
 
 // Codes lists every code by name.
 func Codes() []Code { return slices.Sorted(maps.Keys(codes)) }

@@ -1,0 +1,257 @@
+package probe
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/objectfile"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/sample"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/search"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// A cluster has a target and what that needs for requests about one resource. It has no other policy, which could hide a refusal.
+type cluster struct {
+	*target
+	generator *search.Generator
+	subject   *search.Subject
+	resource  *schema.Resource
+	// objects are all but the policy.
+	objects []admission.Object
+	// params are those of the workspace. With none, the generator makes one up.
+	params []*source.Document
+	// lacksParams is set if they are left out.
+	lacksParams bool
+}
+
+type clusterKey struct {
+	kind        schema.GVK
+	subresource string
+	lacksParams bool
+}
+
+// clusterFor gives nil if the cluster cannot be built.
+func (t *target) clusterFor(r *schema.Resource) *cluster { return t.open(r, false) }
+
+// clusterWithoutParams is clusterFor at a time when the params do not exist.
+func (t *target) clusterWithoutParams(r *schema.Resource) *cluster { return t.open(r, true) }
+
+func (t *target) open(r *schema.Resource, lacksParams bool) *cluster {
+	key := clusterKey{r.Kind, r.Subresource, lacksParams}
+	if _, tried := t.clusters[key]; !tried {
+		c := &cluster{target: t, lacksParams: lacksParams}
+		if t.clusters[key] = nil; t.ctx.Err() == nil && c.build(r) {
+			t.clusters[key] = c
+		}
+	}
+	return t.clusters[key]
+}
+
+func (c *cluster) build(r *schema.Resource) bool {
+	policyObject, ok := c.addBinding()
+	if !ok || !c.addDefinition(r) || !c.addParams() {
+		return false
+	}
+	c.addNamespaces()
+	policyObject.UnderTest = true
+	built, err := admission.NewCluster(append([]admission.Object{policyObject}, c.objects...), sample.Name)
+	if err != nil {
+		return c.skip("it does not load with its binding, params and CRDs: %v", err)
+	}
+	c.generator = search.New(built, sample.Name)
+	c.subject, c.resource = c.generator.Subjects()[0], r
+	if own := c.generator.Catalog().Match([]string{r.Group}, []string{r.Version}, []string{r.Path()}); len(own) > 0 {
+		c.resource = own[0]
+	}
+	return true
+}
+
+func (t *target) skip(cause string, args ...any) bool {
+	t.skipped = new(t.notChecked(cause, args...))
+	return false
+}
+
+// addBinding gives the policy. Both get plain names where a template or Kustomize decides those.
+func (c *cluster) addBinding() (policyObject admission.Object, ok bool) {
+	doc, name := c.Policy.Doc, c.Policy.Doc.Name
+	if c.Policy.Spec.Templated() || c.binding != nil && slices.ContainsFunc(c.binding.Spec.Fields(), func(field *source.Node) bool {
+		return field != c.binding.PolicyName() && field.Templated()
+	}) {
+		return policyObject, c.skip("a template decides a part of it or of its binding; %s", diag.RenderAdvice)
+	}
+	if policyObject = objectfile.ObjectOf(doc); doc.Root.Templated() {
+		name = sample.Name
+		policyObject = madeUp(renamed(doc, name, c.Policy.Spec.Value()))
+	}
+	switch b := c.binding; {
+	case b == nil:
+	case b.Doc.Root.Templated() || b.PolicyName().Str() != name:
+		spec, _ := b.Spec.Value().(map[string]any)
+		spec["policyName"] = name
+		c.objects = append(c.objects, madeUp(renamed(b.Doc, name, spec)))
+	default:
+		c.objects = append(c.objects, objectfile.ObjectOf(b.Doc))
+	}
+	return policyObject, true
+}
+
+func renamed(doc *source.Document, name string, spec any) map[string]any {
+	return map[string]any{"apiVersion": doc.APIVersion, "kind": doc.Kind, "metadata": map[string]any{"name": name}, "spec": spec}
+}
+
+// madeUp gives a value a document, which is what the generator reads. That is in a file of no name.
+func madeUp(value map[string]any) admission.Object {
+	return objectfile.ObjectOf(source.NewFile("", source.Format(value)).Documents()[0])
+}
+
+// addDefinition adds the CRD of a resource that is not built in: the workspace's, or else one that takes any object.
+func (c *cluster) addDefinition(r *schema.Resource) bool {
+	kind := kinds.Kind(r.Kind.GroupKind())
+	switch {
+	case r.Source == nil && !c.isGuessed(r), slices.ContainsFunc(c.objects, func(o admission.Object) bool { return defines(o, kind) }):
+	case r.Source != nil && r.Source.GroupKind().IsCRD():
+		object, err := c.Definition(r.Source)
+		if err != nil {
+			return c.skip("the CRD of %s does not load: %v", kind.Kind, err)
+		} else if r.Source.Templated() {
+			object = madeUp(object.Value)
+		}
+		c.objects = append(c.objects, object)
+	case !strings.Contains(r.Group, "."):
+		return false // No CRD can be in such a group, so the rule has a mistake, which has a finding of its own.
+	default:
+		c.objects = append(c.objects, madeUp(openDefinition(r)))
+	}
+	return true
+}
+
+func defines(object admission.Object, kind kinds.Kind) bool {
+	spec := object.Origin.Get("spec")
+	return kinds.OfObject(object.Value).IsCRD() && spec.Get("group").Str() == kind.Group && spec.At("names", "kind").Str() == kind.Kind
+}
+
+func openDefinition(r *schema.Resource) map[string]any {
+	scope := "Cluster"
+	if r.Namespaced {
+		scope = "Namespaced"
+	}
+	return map[string]any{
+		"apiVersion": kinds.CRD.Group + "/v1", "kind": kinds.CRD.Kind,
+		"metadata": map[string]any{"name": r.Name + "." + r.Group, "annotations": map[string]any{"api-approved.kubernetes.io": "unapproved"}},
+		"spec": map[string]any{
+			"group": r.Group, "scope": scope, "names": map[string]any{"kind": r.Kind.Kind, "plural": r.Name},
+			"versions": []any{map[string]any{
+				"name": r.Version, "served": true, "storage": true,
+				"schema": map[string]any{"openAPIV3Schema": map[string]any{"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
+			}},
+		},
+	}
+}
+
+// addNamespaces adds those of the workspace in which the cluster works or the params are, since selectors may read their labels.
+func (c *cluster) addNamespaces() {
+	names := []string{systemNamespace, nodeLeaseNamespace, c.paramRef().Get("namespace").Str()}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		if name == "" {
+			continue
+		}
+		if doc := c.World.Named(namespaceKind, name); doc != nil && !doc.Partial && doc.Name == name {
+			c.objects = append(c.objects, objectfile.ObjectOf(doc))
+		}
+	}
+}
+
+var namespaceKind = kinds.Kind{Kind: "Namespace"}
+
+// least gives the least request about the cluster's resource, or nil.
+func (c *cluster) least(operation admission.Operation, user admission.User) *search.Example {
+	return c.generator.Least(c.ctx, c.subject, search.Sort{Resource: c.resource, Operation: string(operation)}, user)
+}
+
+// send runs a request among some more objects. It gives nil if no client could send it.
+// What belongs in a namespace is given one, so that the request means the same in a test file.
+func (c *cluster) send(request admission.Request, objects []map[string]any, title string) *search.Example {
+	request.Object, request.OldObject, request.Namespace = c.placed(request.Object), c.placed(request.OldObject), ""
+	request.Params = c.placed(request.Params)
+	var placed []map[string]any
+	for _, object := range objects {
+		placed = append(placed, c.placed(object))
+	}
+	return c.generator.Given(c.ctx, c.subject, request, placed, title)
+}
+
+func (c *cluster) placed(object map[string]any) map[string]any {
+	if r := c.resourceOf(object); r == nil || !r.Namespaced {
+		return object
+	}
+	return withMetadata(object, "namespace", cmp.Or(namespaceOf(object), sample.Name))
+}
+
+// expression finds the policy's expression at a node of the cluster.
+func (c *cluster) expression(node *source.Node) (policy.Expression, bool) {
+	i := slices.IndexFunc(c.subject.Expressions, func(e policy.Expression) bool { return e.Node == node })
+	if i < 0 {
+		return policy.Expression{}, false
+	}
+	return c.subject.Expressions[i], true
+}
+
+func (c *cluster) reads(e policy.Expression, names ...string) bool {
+	return mentions(c.subject.Expressions, e, names...)
+}
+
+// decidesBy reports whether an expression reads one of some names, or a match condition does.
+func (c *cluster) decidesBy(e policy.Expression, names ...string) bool {
+	return c.reads(e, names...) || slices.ContainsFunc(c.subject.Expressions, func(other policy.Expression) bool {
+		return other.Is(policy.MatchCondition) && c.reads(other, names...)
+	})
+}
+
+// written gives the user's node for one of the cluster's policy.
+func (c *cluster) written(node *source.Node) *source.Node {
+	return c.Policy.Doc.Root.Nearest(node.Steps()...)
+}
+
+// refuser gives the first expression that refuses a request, unless the refusal is no news or may be of our own making:
+// another check explains the failure, or it depends on a param that was made up. It accepts nil.
+func (c *cluster) refuser(example *search.Example) (policy.Expression, bool) {
+	if example == nil {
+		return policy.Expression{}, false
+	}
+	result := example.Trace.Result
+	for _, cause := range result.Refusing {
+		e, isOurs := c.expression(cause.Rule)
+		if isOurs && !c.restsOnMadeUpParam(e) && (slices.Contains(result.Violations, cause) || !c.isKnownToFail(e)) {
+			return e, true
+		}
+	}
+	return policy.Expression{}, false
+}
+
+var failureCodes = []diag.Code{diag.NullObject, diag.UnguardedField, diag.MayFail, diag.PatchPath, diag.UnknownParamKey}
+
+func (c *cluster) isKnownToFail(e policy.Expression) bool {
+	isFailure := func(d diag.Diagnostic) bool { return slices.Contains(failureCodes, d.Code) }
+	return c.explains(c.written(e.Node).Span, isFailure) || c.explains(c.Policy.Spec.Get("variables").Location().Span, isFailure)
+}
+
+func (c *cluster) finding(d diag.Diagnostic, example *search.Example) []Finding {
+	if c.binding != nil && d.Related == nil && c.binding.Doc.File != c.Policy.Doc.File {
+		d = d.WithRelated(c.binding.PolicyName().Head(), "under this binding")
+	}
+	return []Finding{{d, &Evidence{example, c}}}
+}
+
+func (c *cluster) resourceOf(object map[string]any) *schema.Resource {
+	if object == nil {
+		return nil
+	}
+	return c.generator.Catalog().ResourceOf(kube.KindOf(object))
+}

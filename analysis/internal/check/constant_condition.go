@@ -110,7 +110,7 @@ func (x *expression) testOfDefault(n *policy.Node) *diag.Diagnostic {
 		}
 	}
 	// A rule that demands the field is met. One that forbids it, or counts it, refuses what it was meant to admit.
-	if top, negated := polarity(n); top.Parent == nil && !negated || isPremise(n) || !x.Info(n).Reached() {
+	if top, negated := polarity(n); top.Parent == nil && !negated || isPremise(n) || x.isCoveredByDefault(n) || !x.Info(n).Reached() {
 		return nil
 	}
 	return x.constant(n, "`%s` has a default, so this is true even if the user leaves it out; compare it with the default, or remove that",
@@ -146,6 +146,8 @@ func (x *expression) constantRule(n *policy.Node) *diag.Diagnostic {
 		return x.constant(n, "this is never true, so every request that it runs on is refused; %s", advice)
 	case x.OnSchema():
 		return new(x.constant(n, "the schema lets no object break this rule; remove it, or check that it says what you mean").As(diag.Hint))
+	case x.restatesMatch(n):
+		return new(x.constant(n, "this holds of all that the policy matches, and it sees nothing else; remove it, or match more").As(diag.Hint))
 	}
 	return x.constant(n, "no request that the policy matches can break this; check that it names the kinds and operations that are matched")
 }

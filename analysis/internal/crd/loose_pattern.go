@@ -4,6 +4,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/generated"
 	"github.com/preadmit/preadmit/analysis/internal/pattern"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -18,8 +19,7 @@ func loosePatterns(r *policy.Review, node *source.Node) {
 			edits := written.ReplaceAll([]source.Edit{source.Insertion(split.Start, "("), source.Insertion(split.End, ")")})
 			d = d.WithFix(diag.Fix{Title: "Group the alternatives", Edits: edits})
 		}
-		// Kubernetes' own APIs are copied into many repositories, which cannot change them.
-		if r.Doc.Root.At("metadata", "annotations", apiextensionsv1.KubeAPIApprovedAnnotation) != nil {
+		if isCopied(r.Doc, written) {
 			d = d.As(diag.Info)
 		}
 		r.Report(d)
@@ -34,4 +34,12 @@ func loosePatterns(r *policy.Review, node *source.Node) {
 			loosePatterns(r, field)
 		}
 	}
+}
+
+// isCopied reports whether a pattern cannot be mended where it stands. Kubernetes' own APIs are copied into many repositories.
+// controller-gen takes a pattern from a marker, which gets the warning if it is in the workspace, and not in a dependency.
+func isCopied(crd *source.Document, written *source.Node) bool {
+	_, isGenerated := generated.GeneratorVersion(crd)
+	return isGenerated && !source.IsForeign(written.Location().File) ||
+		crd.Root.At("metadata", "annotations", apiextensionsv1.KubeAPIApprovedAnnotation) != nil
 }

@@ -40,6 +40,12 @@ func namesKind(n *policy.Node) bool {
 	return n.Target.Kind == policy.Select && n.Target.Target.IsRoot("request") && (n.Target.Name == "kind" || n.Target.Name == "resource")
 }
 
+// meetsLeastCount reports whether a rule asks for at least so many fields, as AtLeastOneOf does, and every object has them.
+func (x *expression) meetsLeastCount() bool {
+	outcome, isFixed := x.Info(x.Root).Always()
+	return isFixed && outcome && (x.Root.Name == operators.GreaterEquals || x.Root.Name == operators.Greater) && x.Root.Args[1].IsConstant()
+}
+
 // isCoveredByDefault recognises the dead rule `!has(self.a) ? then : true`, where the rule for a's default demands the same.
 func (x *expression) isCoveredByDefault(test *policy.Node) bool {
 	if !x.OnSchema() || !isOperandOf(test, operators.LogicalNot) {

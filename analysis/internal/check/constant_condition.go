@@ -149,7 +149,8 @@ func (x *expression) constantRule(n *policy.Node) *diag.Diagnostic {
 	case x.OnSchema():
 		return new(x.constant(n, "the schema lets no object break this rule; remove it, or check that it says what you mean").As(diag.Hint))
 	case x.restatesMatch(n):
-		return new(x.constant(n, "this holds of all that the policy matches, and it sees nothing else; remove it, or match more").As(diag.Hint))
+		d := x.constant(n, "this holds of all that the policy matches, and it sees nothing else; remove it, or match more")
+		return new(d.As(diag.Hint))
 	}
 	return x.constant(n, "no request that the policy matches can break this; check that it names the kinds and operations that are matched")
 }

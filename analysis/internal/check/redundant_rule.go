@@ -66,7 +66,8 @@ func (x *expression) isCoveredByDefault(test *policy.Node) bool {
 			switch {
 			case n.Name == operators.LogicalAnd:
 				return holdsOfDefault(n.Args[0]) && holdsOfDefault(n.Args[1])
-			case n.Name != operators.Equals && (n.Kind != policy.Macro || n.Name != "has"), other.code(n.Args[0].Span) != x.code(field.Span):
+			case n.Name != operators.Equals && (n.Kind != policy.Macro || n.Name != "has"),
+				other.code(n.Args[0].Span) != x.code(field.Span):
 				return false
 			}
 			return n.Name == "has" || n.Args[1].Value != nil && n.Args[1].Value.Value() == x.Info(field).Fields[0].Default

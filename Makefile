@@ -13,7 +13,7 @@ PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64 win
 TRIMPATH ?= -trimpath
 HOST = $(shell go env GOOS)_$(shell go env GOARCH)
 
-.PHONY: help build example test test-checks test-sweeps test-programs test-race lint typecheck generate fuzz bench \
+.PHONY: help build example test test-checks test-sweeps test-programs test-releases test-race lint typecheck generate fuzz bench \
 	dist test-dist apiserver kubernetes workspace clean FORCE
 
 help: ## list the targets
@@ -51,6 +51,16 @@ test-sweeps: ## run them all: also the long seeded ones, the manual's commands a
 test-programs: $(ASSETS)/kube-apiserver ## run the tests that need helm, kustomize, etcd and kube-apiserver
 	PATH="$$PATH:$(TOOLS)/bin" KUBEBUILDER_ASSETS="$(ASSETS)" $(GOTEST) -tags programs -run WithPrograms -timeout 30m \
 		$(sort $(dir $(shell grep -rlx --include='*_test.go' '//go:build programs' .)))
+
+# conda-forge has no later ones. RELEASES may also name any other folder with the two programs, such as $(ASSETS).
+RELEASES ?= $(addprefix $(TOOLS)/releases/,1.30.3 1.31.4 1.32.3 1.33.4 1.34.3)
+
+test-releases: $(addsuffix /kube-apiserver,$(RELEASES)) ## compare lint and cost with kube-apiserver 1.30 to 1.34; needs micromamba
+	RELEASES="$(RELEASES)" $(GOTEST) -tags programs -run TestEachRelease -count 1 -v -timeout 60m ./analysis/internal/apiserver
+
+$(TOOLS)/releases/%/kube-apiserver:
+	micromamba create --yes --quiet --prefix $(@D) --channel conda-forge --no-deps kubernetes-server=$* etcd=3.4.16
+	ln -s bin/etcd bin/kube-apiserver $(@D)
 
 # This compiles Kubernetes again. Its generated types and clients take the most time, and share no state, so they go unwatched.
 UNWATCHED = k8s.io/api/... k8s.io/client-go/... k8s.io/kubernetes/pkg/apis/...

@@ -152,7 +152,7 @@ func (a admitter) admit(ctx context.Context, base *manifestCluster, added []*sou
 	}
 	verdict, err := manifest.Admit(ctx, cluster.Cluster, doc, manifest.Options{
 		Namespace: a.view.KustomizedNamespace(doc.File.Path), Gathered: gathered,
-		OlderTarget: a.minorVersion(a.view.Config()) < workspace.NewestVersion,
+		Targets: a.targets(a.view.Config()),
 	})
 	return admittedObject{doc: doc, Verdict: verdict}, err
 }

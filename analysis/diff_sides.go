@@ -150,7 +150,7 @@ func (l *loader) thatMatter(ctx context.Context, found objectfile.Contents, matt
 	})
 	objects, err := found.Objects()
 	for _, object := range objects {
-		if refusal := checkAcceptedBy(ctx, object.Origin, l.minorVersion(l.workspace.Config(path))); refusal != nil {
+		if refusal := checkAcceptedBy(ctx, object.Origin, l.targets(l.workspace.Config(path))); refusal != nil {
 			return nil, refusal
 		}
 	}

@@ -57,7 +57,7 @@ func isUnlistedPatch(view *workspace.View, doc *source.Document) bool {
 
 func (s *Snapshot) checkOptions(view *workspace.View) check.Options {
 	config := view.Config()
-	return check.Options{KubernetesVersion: s.minorVersion(config), Assume: cost.Sizes(config.Assume)}
+	return check.Options{Targets: s.targets(config), Assume: cost.Sizes(config.Assume)}
 }
 
 // checkDocument also describes the document, if it holds expressions.

@@ -102,23 +102,6 @@ func TestLintAgreesWithTheServer(t *testing.T) {
 	}
 }
 
-func TestLintAgreesWithTheNewestServerWhereReleasesDiffer(t *testing.T) {
-	dir := testenv.Root("testdata", "conformance", "versions")
-	var recorded map[string]map[string]string
-	if err := json.Unmarshal([]byte(testenv.Read(t, filepath.Join(dir, "expected.json"))), &recorded); err != nil {
-		t.Fatal(err)
-	}
-	for _, path := range testenv.Files(t, dir, ".yaml") {
-		got, found := "accepted", lintAlone(t, map[string]string{"document.yaml": testenv.Read(t, path)}, "")
-		if slices.ContainsFunc(found, func(d Diagnostic) bool { return d.Severity == Error }) {
-			got = "refused"
-		}
-		if want := recorded[filepath.Base(path)]["1.37"]; got != want {
-			t.Errorf("%s is %s, and the server has %s it", filepath.Base(path), got, want)
-		}
-	}
-}
-
 // An API server accepts all of these, so an error is a false alarm unless it is listed.
 func TestCorporaHaveNoErrors(t *testing.T) {
 	for _, folder := range []string{"kubescape", "openshift", "gateway-api", "helm", "capz", "olm"} {

@@ -12,6 +12,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/eval"
 	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/objectfile"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
@@ -49,15 +50,15 @@ func (l *loader) clusterAt(ctx context.Context, paths []string, namespace string
 
 // checkAccepted returns why the targeted version would refuse an object.
 func (l *loader) checkAccepted(ctx context.Context, object *source.Node) error {
-	version := l.minorVersion(l.viewOf(object.Doc.File.Path).ConfigOf(object.Doc.File.Path))
-	if err := checkAcceptedBy(ctx, object, version); err != nil {
+	targets := l.targets(l.viewOf(object.Doc.File.Path).ConfigOf(object.Doc.File.Path))
+	if err := checkAcceptedBy(ctx, object, targets); err != nil {
 		return err
 	}
 	return ctx.Err()
 }
 
-func checkAcceptedBy(ctx context.Context, object *source.Node, version int) error {
-	if refusal := check.TooNew(ctx, object, version); refusal != nil {
+func checkAcceptedBy(ctx context.Context, object *source.Node, targets release.Set) error {
+	if refusal := check.TooNew(ctx, object, targets); refusal != nil {
 		return &source.Error{Location: refusal.Location, Message: refusal.Message}
 	}
 	return nil

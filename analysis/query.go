@@ -112,7 +112,7 @@ func ask[Answer any](ctx context.Context, s *Snapshot, path string, question fun
 		return none, nil
 	}
 	answer := question(&query.Query{
-		File: file, World: lookup.From(file, view), Tests: s.testEnvironment(view, ""), Version: s.minorVersion(view.Config()),
+		File: file, World: lookup.From(file, view), Tests: s.testEnvironment(view, ""), Version: s.targets(view.Config()).First(),
 		Workspace: view, Costs: sync.OnceValue(func() []query.Cost { return s.costs(ctx, path) }),
 	})
 	if err := ctx.Err(); err != nil {

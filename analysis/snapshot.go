@@ -13,6 +13,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/header"
 	"github.com/preadmit/preadmit/analysis/internal/hosts"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
@@ -22,7 +23,7 @@ type Options struct {
 	// Roots are the folders in which names are looked up. A file outside them has
 	// the workspace that RootOf gives.
 	Roots []string
-	// KubernetesVersion, such as "1.34", overrides .preadmit.yaml. One that
+	// KubernetesVersion, such as "1.34" or "1.31-1.37", overrides .preadmit.yaml. One that
 	// CheckKubernetesVersion refuses is ignored.
 	KubernetesVersion string
 	// AllowPrograms lets tests run helm and kustomize.
@@ -131,28 +132,29 @@ func isSettings(path string) bool {
 // KubernetesVersions lists the versions that can be targeted, oldest first.
 func KubernetesVersions() []string {
 	var versions []string
-	for minor := workspace.OldestVersion; minor <= workspace.NewestVersion; minor++ {
-		versions = append(versions, fmt.Sprintf("1.%d", minor))
+	for minor := range release.All.Minors() {
+		versions = append(versions, release.Only(minor).Setting())
 	}
 	return versions
 }
 
-// CheckKubernetesVersion says why a version cannot be targeted, or gives nil.
+// CheckKubernetesVersion says why a version or a range cannot be targeted, or gives nil.
 func CheckKubernetesVersion(version string) error {
-	_, err := workspace.ParseVersion(version)
+	_, err := release.Parse(version)
 	return err
 }
 
-// KubernetesVersion is the version that a file is checked for.
+// KubernetesVersion is the version or the range that a file is checked for.
 func (s *Snapshot) KubernetesVersion(path string) string {
-	return fmt.Sprintf("1.%d", s.minorVersion(s.workspace.Config(path)))
+	return s.targets(s.workspace.Config(path)).Setting()
 }
 
-func (s *Snapshot) minorVersion(config *workspace.Config) int {
-	if minor, err := workspace.ParseVersion(s.options.KubernetesVersion); err == nil {
-		return minor
+// targets are the versions on each of which a document must work.
+func (s *Snapshot) targets(config *workspace.Config) release.Set {
+	if targets, err := release.Parse(s.options.KubernetesVersion); err == nil {
+		return targets
 	}
-	return config.Version
+	return config.Targets
 }
 
 // Concerns reports whether a file holds something that is checked. Unlike Files, it parses.

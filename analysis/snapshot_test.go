@@ -6,13 +6,13 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/analysis/internal/policy"
-	"github.com/preadmit/preadmit/analysis/internal/workspace"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
 func TestTheNewestTargetIsTheLinkedKubernetes(t *testing.T) {
-	if workspace.NewestVersion != policy.Newest() {
-		t.Errorf("1.%d can be targeted, and 1.%d is linked", workspace.NewestVersion, policy.Newest())
+	if release.Newest != policy.Newest() {
+		t.Errorf("1.%d can be targeted, and 1.%d is linked", release.Newest, policy.Newest())
 	}
 }
 

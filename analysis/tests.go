@@ -119,8 +119,12 @@ func (s *Snapshot) loadTests(path, namespace string) (*TestRun, error) {
 	if run.suites = s.testEnvironment(view, namespace).Load(file); run.suites == nil {
 		return nil, nil
 	}
+	run.targets = s.targets(view.Config())
 	for _, loaded := range run.suites {
 		run.describe(loaded)
+		for _, subject := range loaded.Subjects {
+			run.targets |= s.targets(view.ConfigOf(subject.Doc.File.Path))
+		}
 	}
 	return run, nil
 }

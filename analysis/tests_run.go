@@ -35,7 +35,7 @@ func (r *TestRun) run(ctx context.Context, options TestOptions, meter *progressM
 		})
 		results, err := loaded.Run(ctx, picked, suite.Options{
 			Timeout: options.Timeout, Explain: options.Explain, Coverage: options.Coverage,
-			OmitObjects: options.OmitObjects, Done: meter.caseDone,
+			OmitObjects: options.OmitObjects, Targets: r.targets, Done: meter.caseDone,
 		})
 		if err != nil {
 			return err

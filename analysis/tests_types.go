@@ -3,6 +3,7 @@ package analysis
 import (
 	"time"
 
+	"github.com/preadmit/preadmit/analysis/internal/release"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
@@ -63,6 +64,7 @@ type TestRun struct {
 	Results []TestResult
 
 	suites  []*suite.Suite
+	targets release.Set
 	reads   *workspace.Record
 	options Options
 }

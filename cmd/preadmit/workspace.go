@@ -25,7 +25,7 @@ type workspaceFlags struct {
 
 func (w *workspaceFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&w.kubernetesVersion, "kubernetes-version", "",
-		"the `version` of the cluster that must accept the documents, such as 1.34 (default: .preadmit.yaml, else the newest)")
+		"the `version` of the cluster that must accept the documents, such as 1.34 or 1.31-1.37 (default: .preadmit.yaml, else the newest)")
 	completeWith(cmd, "kubernetes-version", analysis.KubernetesVersions())
 }
 

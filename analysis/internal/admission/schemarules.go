@@ -115,7 +115,7 @@ func (w *ruleWalker) evaluate(ctx context.Context, site *policy.Site, place sche
 		Ratcheted: result == types.False && !transition && pair.CachedDeepEqual(),
 	}
 	if w.keepSteps {
-		evaluation.Steps = interpret.Trace(ctx, expression.Compiled, activation, err)
+		evaluation.Steps, evaluation.Input = interpret.Trace(ctx, expression.Compiled, activation, err), activation
 	}
 	w.evaluations, w.budget = append(w.evaluations, evaluation), w.budget-int64(evaluation.Cost)
 }

@@ -72,6 +72,7 @@ type Evaluation struct {
 	Err   error // of a mutation, also the failure to apply its value
 	Cost  uint64
 	Steps *interpret.Frame // nil if the cost limit stopped the run
+	Input any              // the variables that it ran with, in a Trace
 	// Secrets tells which of the steps a report must not show.
 	Secrets secret.Shapes
 

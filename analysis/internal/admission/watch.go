@@ -39,7 +39,7 @@ func (p watchedProgram) ContextEval(ctx context.Context, activation any) (ref.Va
 	evaluation := Evaluation{Expression: p.expression, Value: value, Err: err, Cost: ptr.Deref(details.ActualCost(), 0)}
 	if x.purpose == tracing && ctx.Err() == nil {
 		// The variables that it reads have been computed by now, so this adds nothing to the request's cost.
-		evaluation.Steps = interpret.Trace(ctx, p.expression.Compiled, activation, err)
+		evaluation.Steps, evaluation.Input = interpret.Trace(ctx, p.expression.Compiled, activation, err), activation
 	}
 	x.followSecrets(&evaluation)
 	x.current.evaluations = append(x.current.evaluations, evaluation)

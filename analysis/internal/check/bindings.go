@@ -71,7 +71,7 @@ func unboundPolicy(p *pass) {
 func (p *pass) bindingBelow() []source.Edit {
 	doc, root := p.Doc, p.Doc.Root
 	_, written, _ := strings.Cut(doc.APIVersion, "/")
-	kind, served := servedVersion(kubeschema.GroupKind(doc.GroupKind().Binding()).WithVersion(""), p.Version, written)
+	kind, served := servedVersion(kubeschema.GroupKind(doc.GroupKind().Binding()).WithVersion(""), p.Targets, written)
 	isIndented := doc.File.Position(root.Span.Start).Column > 1
 	if !served || doc.Partial || root.Style == source.Flow || isIndented || p.policy.ParamKindNode() != nil {
 		return nil

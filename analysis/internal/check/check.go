@@ -15,14 +15,15 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
 // Options are the settings that change what is found.
 type Options struct {
-	// KubernetesVersion is the minor version of the target cluster; 0 is the newest.
-	KubernetesVersion int
+	// Targets are the versions that must accept the document; none stands for the newest.
+	Targets release.Set
 	// Assume gives the sizes for a policy's cost; a zero is the default.
 	Assume cost.Sizes
 }
@@ -34,8 +35,7 @@ type Result struct {
 	// Flow has the types and facts of the expressions. It is nil for a document that is not ours, or not YAML.
 	Flow *flow.Result
 	// Costs has an entry for each expression, in the order of its sites.
-	Costs   []cost.Estimate
-	Budgets []cost.Budget
+	Costs []cost.Estimate
 }
 
 // checks run in this order. One that needs another's result comes after it.
@@ -114,9 +114,8 @@ func newPass(ctx context.Context, doc *source.Document, world *lookup.World, opt
 		options: options, catalog: world.Catalog, policy: model.PolicyOf(doc),
 		binding: model.BindingOf(doc), input: flow.InputFor(doc, world), reported: map[reportKey]bool{},
 	}
-	p.Review = policy.Review{
-		Context: ctx, Doc: doc, World: world, Version: cmp.Or(options.KubernetesVersion, policy.Newest()), Report: p.report,
-	}
+	targets := cmp.Or(options.Targets, release.Default)
+	p.Review = policy.Review{Context: ctx, Doc: doc, World: world, Targets: targets, Version: targets.First(), Report: p.report}
 	p.host, p.Kind = hosts.All.Of(doc)
 	return p
 }

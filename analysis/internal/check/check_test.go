@@ -14,6 +14,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
@@ -66,7 +67,10 @@ func readFixture(t *testing.T, file txtar.File) *fixture {
 		case "#include":
 			text.WriteString(include(t, strings.Fields(rest)))
 		case "#kubernetes":
-			f.options.KubernetesVersion, _ = strconv.Atoi(strings.TrimPrefix(rest, "1."))
+			var err error
+			if f.options.Targets, err = release.Parse(rest); err != nil {
+				t.Fatal(err)
+			}
 		case "#show":
 			f.shown = append(f.shown, rest)
 		case "#!":

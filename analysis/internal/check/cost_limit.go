@@ -11,43 +11,57 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/flow"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
 func costLimit(p *pass) {
 	onSchema := p.host.Order == policy.BySchema
+	// A remedy should outlast an upgrade, so later versions are estimated too.
+	versions := p.Targets | p.Targets.Later()
+	var estimates []cost.Estimate
+	var budgets []cost.Budget
 	if onSchema {
-		p.Costs, p.Budgets = cost.Rules(p.Expressions)
+		estimates, budgets = cost.Rules(p.Expressions, versions)
 	} else {
-		p.Costs, p.Budgets = cost.Policy(p.Expressions, p.options.Assume.OrDefaults(), p.schemas())
+		estimates, budgets = cost.Policy(p.Expressions, versions, p.options.Assume.OrDefaults(), p.schemas())
 	}
+	p.Costs = cost.Constraint{Parts: estimates}.On(p.Targets).Parts
 	if onSchema && p.Doc.IsFragment() {
 		return // The patched document may have the bounds.
 	}
 	remedies := map[*policy.Site]cost.Remedy{}
-	for _, budget := range p.Budgets {
+	for _, budget := range budgets {
 		if onSchema {
 			maps.Copy(remedies, cost.Remedies(budget))
 		}
 		// What is over its own limit is reported below.
-		if rest := slices.DeleteFunc(slices.Clone(budget.Parts), cost.Estimate.Over); cost.Total(rest) > budget.Limit {
+		shared := cost.Constraint{Parts: budget.Parts, Limit: budget.Limit}
+		if !shared.Broken() {
+			continue
+		}
+		if o, ok := p.overrunOf(func(versions release.Set) cost.Constraint { return shared.On(versions).Within() }); ok {
 			var remedy cost.Remedy
 			if onSchema {
-				remedy = cost.RemedyFor(cost.Constraint{Parts: rest, Limit: budget.Limit})
+				remedy = cost.RemedyFor(o.On(versions))
 			}
-			p.overLimit(rest, budget.Limit, budget.Name, remedy)
+			p.reportOverrun(o, budget.Name, remedy)
 		}
 	}
-	for _, e := range p.Costs {
-		if e.Over() {
-			p.overLimit([]cost.Estimate{e}, e.Limit, "this "+e.Expression.Role.Name, remedies[e.Expression.Site])
+	for _, e := range estimates {
+		if p.uncertainCost(e) || !e.Over() {
+			continue
+		}
+		if o, ok := p.overrunOf(cost.Constraint{Parts: []cost.Estimate{e}, Limit: e.Limit}.On); ok {
+			p.reportOverrun(o, "this "+e.Expression.Role.Name, remedies[e.Expression.Site])
 		}
 	}
 }
 
-// overLimit reports on the costliest of the parts that they cost more than a limit together.
-func (p *pass) overLimit(parts []cost.Estimate, limit uint64, subject string, remedy cost.Remedy) {
+// overLimit says on the costliest of the parts that they cost more than a limit together. It is false if a template may mend that.
+func (p *pass) overLimit(o overrun, subject string, remedy cost.Remedy) (diag.Diagnostic, bool) {
+	parts, limit := o.Parts, o.Limit
 	slices.SortStableFunc(parts, func(a, b cost.Estimate) int { return cmp.Compare(b.Cost, a.Cost) })
 	worst := parts[0]
 	loops := worst.Loops()
@@ -69,16 +83,17 @@ func (p *pass) overLimit(parts []cost.Estimate, limit uint64, subject string, re
 	}
 	if worst.Expression.OnSchema() {
 		if fixed, ok := p.withFormat(d, worst); ok && len(remedy.Choices) == 0 {
-			p.report(fixed)
-		} else if !slices.ContainsFunc(remedy.Causes, func(place cost.Place) bool { return place.Node.Templated() }) {
-			p.report(withRemedy(d, worst, loops, remedy))
+			return fixed, true
 		}
-		return
+		d = withRemedy(d, worst, loops, remedy)
+		if len(remedy.Choices) == 0 && o.versions.Has(release.Newest) {
+			d.Message += "; no bound is enough, as the server cannot size a computed value, so simplify the rule"
+		}
+		return d, !slices.ContainsFunc(remedy.Causes, func(place cost.Place) bool { return place.Node.Templated() })
 	}
 	if p.host.Estimate != nil {
 		d.Message += ", so " + p.host.Runner + " refuses it; use fewer loops inside each other, and fewer patterns in those"
-		p.report(d)
-		return
+		return d, true
 	}
 	sizes := p.options.Assume.OrDefaults()
 	d.Message = fmt.Sprintf("with %d containers, %d items in a list and %d characters in a string, %s, and %s stops it",
@@ -91,7 +106,7 @@ func (p *pass) overLimit(parts []cost.Estimate, limit uint64, subject string, re
 	} else {
 		d.Message += "; simplify it, or set smaller sizes under `assume`"
 	}
-	p.report(d.As(diag.Warning))
+	return d.As(diag.Warning), true
 }
 
 func describeLoops(e policy.Expression, loops []*policy.Node) string {
@@ -123,9 +138,6 @@ func withRemedy(d diag.Diagnostic, worst cost.Estimate, loops []*policy.Node, re
 	}
 	if reasons = append(reasons, unbounded[:min(len(unbounded), 3)]...); len(reasons) > 0 {
 		d.Message += ": " + strings.Join(reasons, ", ")
-	}
-	if len(remedy.Choices) == 0 {
-		d.Message += "; no bound is enough, as the server cannot size a computed value, so simplify the rule"
 	}
 	for i, choice := range remedy.Choices {
 		var bounds []string

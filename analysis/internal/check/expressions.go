@@ -44,6 +44,9 @@ func expressions(p *pass) {
 var expressionChecks = []func(*expression){
 	syntaxErrors,
 	tooNew,
+	computedFormats,
+	laterIssues,
+	plainAlternatives,
 	splitNames,
 	undeclared,
 	unknownFields,

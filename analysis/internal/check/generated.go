@@ -20,7 +20,7 @@ func checkGenerated(p *pass) {
 		own.isGenerated = true
 		result := own.run()
 		if i == 0 {
-			p.Flow, p.Costs, p.Budgets = result.Flow, result.Costs, result.Budgets
+			p.Flow, p.Costs = result.Flow, result.Costs
 		}
 		added := p.Doc.File.LineAround(generated.Added.Start)
 		for _, d := range result.Diagnostics {

@@ -58,12 +58,12 @@ func (v *validation) validate(value map[string]any) {
 	if v.Kind.Adapt == nil {
 		withheld = policy.Compilable(v.host.Sites(v.Doc))
 	}
-	errs := kube.Validate(v.Context, value, withheld...)
+	errs := byVersion(value, func(value map[string]any) field.ErrorList { return kube.Validate(v.Context, value, withheld...) })
 	// Some come in map order. Backwards, "validations" is named before its alternative.
-	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(b.Field, a.Field) })
+	slices.SortStableFunc(errs, func(a, b versionedError) int { return strings.Compare(b.Field, a.Field) })
 	for _, err := range errs {
-		if !v.isDerived(err) {
-			for _, path := range v.adapter.Paths(err) {
+		if !v.isDerived(err.Error) && err.versions&(v.Targets|v.Targets.Later()) != 0 {
+			for _, path := range v.adapter.Paths(err.Error) {
 				v.refuse(fieldpath.Parse(value, path), err)
 			}
 		}
@@ -87,7 +87,8 @@ func (v *validation) isOmitted(path fieldpath.Path) bool {
 }
 
 // refuse reports one of the server's errors, unless it follows from what is reported already.
-func (v *validation) refuse(path []any, err *field.Error) {
+func (v *validation) refuse(path []any, versioned versionedError) {
+	err := versioned.Error
 	node := v.Doc.Root.At(path...)
 	if node == nil {
 		node = offender(v.Doc.Root.Nearest(path...), path, err)
@@ -113,7 +114,7 @@ func (v *validation) refuse(path []any, err *field.Error) {
 	if node == nil {
 		v.report(v.missing(holder, path, err))
 	} else {
-		v.report(refused(node, err))
+		v.ReportOn(versioned.versions, refused(node, err).Because(versioned.causes...))
 	}
 }
 

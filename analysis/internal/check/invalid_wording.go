@@ -106,6 +106,7 @@ func detailOf(err *field.Error) string {
 	if _, complaint, ok := strings.Cut(detail, " in body "); ok {
 		detail = complaint
 	}
+	detail = strings.TrimSuffix(detail, " in ") // What follows is the path inside a default.
 	if detail == "" || detail == "must be specified" || strings.HasSuffix(detail, " is not specified") {
 		if err.Type == field.ErrorTypeRequired {
 			return ""

@@ -8,20 +8,21 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 )
 
 // needsVersion reports an API version that the target does not have. What an expression needs is found with its other issues.
 func needsVersion(p *pass) {
 	if isBuiltin := kube.Scheme(p.Kind.Group) != nil; isBuiltin && (p.Kind.Validated || len(p.Expressions) > 0) {
-		checkAPIVersion(p, p.Version)
+		checkAPIVersion(p)
 	}
 }
 
 // A lifetime is the minor versions from since up to, and not including, until.
 type lifetime struct{ since, until int }
 
-func (l lifetime) has(minor int) bool { return l.since <= minor && minor < l.until }
+func (l lifetime) versions() release.Set { return release.From(l.since) & release.Before(l.until) }
 
 var apiVersions = []string{"v1", "v1beta2", "v1beta1", "v1alpha1"}
 
@@ -46,7 +47,7 @@ func lifetimeOf(kind schema.GVK) (lifetime, bool) {
 	return served, true
 }
 
-func checkAPIVersion(p *pass, target int) {
+func checkAPIVersion(p *pass) {
 	node := p.Doc.Root.Get("apiVersion")
 	written, ok := node.Known()
 	if !ok {
@@ -54,36 +55,42 @@ func checkAPIVersion(p *pass, target int) {
 	}
 	kind := schema.GVK{Group: p.Doc.Group(), Version: written[len(p.Doc.Group())+1:], Kind: p.Doc.Kind}
 	served, exists := lifetimeOf(kind)
+	lacking, suited := p.Targets&^served.versions(), p.Targets
 	var d diag.Diagnostic
 	switch {
 	case !exists:
 		d = diag.New(diag.InvalidDocument, node.Location(), "%s has no version `%s`", kind.Kind, kind.Version)
-	case served.has(target) || p.Doc.Partial: // A chart may test for the version around the document, and a fragment is never sent.
+	case p.Doc.Partial: // A chart may test for the version around the document, and a fragment is never sent.
 		return
-	case target < served.since:
-		d = diag.New(diag.NeedsVersion, node.Location(), "%s `%s` needs Kubernetes 1.%d, and the target is 1.%d",
-			kind.Kind, kind.Version, served.since, target)
+	case lacking == 0 && served.until > release.Newest:
+		return
+	case lacking == 0:
+		d = diag.New(diag.BreaksOnUpgrade, node.Location(), "%s `%s` is removed in Kubernetes 1.%d", kind.Kind, kind.Version, served.until)
+		suited = release.Only(served.until)
+	case lacking.First() < served.since:
+		d = diag.New(diag.NeedsVersion, node.Location(), "%s `%s` needs Kubernetes 1.%d, and the target is %s",
+			kind.Kind, kind.Version, served.since, p.Targets.Setting())
 	default:
-		d = diag.New(diag.NeedsVersion, node.Location(), "%s `%s` was removed in Kubernetes 1.%d, and the target is 1.%d",
-			kind.Kind, kind.Version, served.until, target)
+		d = diag.New(diag.NeedsVersion, node.Location(), "%s `%s` was removed in Kubernetes 1.%d, and the target is %s",
+			kind.Kind, kind.Version, served.until, p.Targets.Setting())
 	}
 	_, hasMoved := outdated[kind]
-	if kind, ok := servedVersion(kind, target); ok {
+	if kind, ok := servedVersion(kind, suited); ok {
 		d.Message += "; it serves `" + kind.Version + "`"
 		if kind.Version != "v1" {
 			d.Message += " if that is switched on"
 		}
-		if !hasMoved {
+		if served, _ := lifetimeOf(kind); !hasMoved && p.Targets&^served.versions() == 0 {
 			d = d.WithFix(diag.Fix{Title: "Use " + kind.Version, Edits: node.SetText(kind.GroupVersion().String())})
 		}
 	}
 	p.report(d)
 }
 
-// servedVersion gives a kind in a version that the target serves: a preferred one, else the most stable.
-func servedVersion(kind schema.GVK, target int, preferred ...string) (schema.GVK, bool) {
+// servedVersion gives a kind in a version that all the targets serve: a preferred one, else the most stable.
+func servedVersion(kind schema.GVK, targets release.Set, preferred ...string) (schema.GVK, bool) {
 	for _, kind.Version = range append(preferred, apiVersions...) {
-		if served, ok := lifetimeOf(kind); ok && served.has(target) {
+		if served, ok := lifetimeOf(kind); ok && targets&^served.versions() == 0 {
 			return kind, true
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 )
 
 // tooNew reports the functions, macros and syntax that the target cluster does not accept yet.
@@ -21,6 +22,9 @@ func tooNew(x *expression) {
 			what += " with two variables"
 		case x.Text[issue.Span.Start] == '`':
 			what = "a name between backticks"
+		case node.IsChainedOptMap():
+			x.add(x.diagnose(diag.NeedsVersion, issue.Span, "a 1.%d cluster refuses this %s", x.pass.Version, what).Because(release.ChainedOptMap))
+			continue
 		case isKeyword:
 			what = "the reserved word " + what + " as a field"
 		}
@@ -35,5 +39,18 @@ func tooNew(x *expression) {
 			d.Message += "; do without it, or raise `kubernetesVersion`"
 		}
 		x.add(d)
+	}
+}
+
+// computedFormats reports a call that one release cannot compile, though those on either side of it can.
+func computedFormats(x *expression) {
+	if x.Host.Standalone || x.Checked == nil || x.pass.Targets == release.Default {
+		return
+	}
+	for n := range x.Root.All() {
+		if n.Kind == policy.Call && n.Name == "format" && n.Target != nil && n.Target.Kind != policy.Literal {
+			x.addOn(release.ComputedFormat.Older(),
+				x.diagnose(diag.NeedsVersion, n.NameSpan, "the server refuses this").Because(release.ComputedFormat))
+		}
 	}
 }

@@ -52,12 +52,12 @@ func (p *markerPass) differencesHere(c *generated.Copy) (here []generated.Differ
 	return here
 }
 
-// release matches the path of a file that is kept as it was released.
-var release = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d+\.\d+`) })
+// releasedPath matches the path of a file that is kept as it was released.
+var releasedPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d+\.\d+`) })
 
 func (p *markerPass) laggingCopies(copies []*generated.Copy) {
 	lagging := slices.DeleteFunc(slices.Clone(copies), func(c *generated.Copy) bool {
-		return !c.Lags || firstDiffering(c).Root.File.Source.Path != p.file.Source.Path || release().MatchString(p.pathTo(c.Doc.File))
+		return !c.Lags || firstDiffering(c).Root.File.Source.Path != p.file.Source.Path || releasedPath().MatchString(p.pathTo(c.Doc.File))
 	})
 	if len(lagging) == 0 {
 		return

@@ -25,10 +25,14 @@ func (p Place) Keyword() string {
 			return "maxLength"
 		}
 	}
-	if p.Node.Get("x-kubernetes-int-or-string").Value() == true {
+	if isIntOrString(p.Node) {
 		return "maxLength"
 	}
 	return ""
+}
+
+func isIntOrString(node *source.Node) bool {
+	return node.Get("x-kubernetes-int-or-string").Value() == true
 }
 
 // Bound is the value of Keyword, if the schema gives it.

@@ -9,22 +9,55 @@ import (
 
 	"github.com/google/cel-go/checker"
 	"github.com/google/cel-go/common/ast"
-	"k8s.io/apiserver/pkg/cel/library"
 
+	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 )
 
 // Estimate is the cost of one expression, in CEL's units.
 type Estimate struct {
 	Expression policy.Expression
 	// Cost is 0 for an expression that does not compile. For a CRD's rule it is
-	// that of all the values which the rule runs on.
+	// that of all the values which the rule runs on. Where versions differ, it is the highest.
 	Cost uint64
 	// Limit is 0 where there is none.
 	Limit uint64
 
-	// recost estimates again with other sizes.
+	versions release.Set
+	*costing
+}
+
+// A costing gives the cost of an expression on any version, and with other sizes.
+type costing struct {
 	recost func(resizing) uint64
+	// differences are those that recost heeds. since is the first version that compiles the expression.
+	differences []release.Difference
+	since       int
+	costs       cache.Memo
+}
+
+func newEstimate(e policy.Expression, limit uint64, versions release.Set, m *costing) Estimate {
+	for _, issue := range e.Issues {
+		m.since = max(m.since, issue.Since)
+	}
+	return Estimate{Expression: e, Limit: limit, costing: m}.On(versions)
+}
+
+// On gives the estimate for other versions.
+func (e Estimate) On(versions release.Set) Estimate {
+	e.versions = versions
+	e.Cost = Total([]Estimate{e})
+	return e
+}
+
+// cost takes a version that does not compile the expression for the first that does.
+func (m *costing) cost(r resizing) uint64 {
+	r.behavior &= release.BehaviorOf(m.since, m.differences)
+	if r.isResized() {
+		return m.recost(r)
+	}
+	return cache.Once(&m.costs, r.behavior, func() uint64 { return m.recost(r) })
 }
 
 // Over reports whether the expression costs more than its limit.
@@ -36,26 +69,31 @@ type Budget struct {
 	Parts []Estimate
 }
 
-// Total is the sum of some costs.
+// Total is the sum of some costs, on the version where that is highest.
 func Total(parts []Estimate) uint64 { return total(parts, resizing{}) }
 
-func total(parts []Estimate, r resizing) uint64 {
-	var sum uint64
-	for _, part := range parts {
-		if r.bounds == nil {
-			sum = add(sum, part.Cost)
-		} else {
-			sum = add(sum, part.recost(r))
-		}
+func total(parts []Estimate, r resizing) (highest uint64) {
+	if len(parts) == 0 {
+		return 0
 	}
-	return sum
+	for r.behavior = range parts[0].versions.Behaviors(parts[0].differences) {
+		highest = max(highest, sum(parts, r))
+	}
+	return highest
+}
+
+func sum(parts []Estimate, r resizing) (all uint64) {
+	for _, part := range parts {
+		all = add(all, part.cost(r))
+	}
+	return all
 }
 
 // Loops lists the loops that make up much of the cost, outermost first.
 func (e Estimate) Loops() []*policy.Node {
 	var loops []*policy.Node
 	for node := range e.Expression.Root.All() {
-		if node.Kind == policy.Macro && node.Target != nil && e.recost(resizing{once: node.Target}) <= e.Cost-e.Cost/4 {
+		if node.Kind == policy.Macro && node.Target != nil && total([]Estimate{e}, resizing{once: node.Target}) <= e.Cost-e.Cost/4 {
 			loops = append(loops, node)
 		}
 	}
@@ -64,6 +102,8 @@ func (e Estimate) Loops() []*policy.Node {
 
 // resizing is a change to the sizes of an estimate.
 type resizing struct {
+	// behavior is that of the version whose estimate it is.
+	behavior release.Behavior
 	// once is the range of a loop that is taken to have one item.
 	once *policy.Node
 	// bounds are set on places of a CRD's schema.
@@ -72,35 +112,7 @@ type resizing struct {
 	consulted func(Place)
 }
 
-// sizer answers cel-go's questions about sizes, and leaves calls to Kubernetes' library.
-type sizer func(checker.AstNode) *checker.SizeEstimate
-
-func (s sizer) EstimateSize(node checker.AstNode) *checker.SizeEstimate { return s(node) }
-
-func (sizer) EstimateCallCost(string, string, *checker.AstNode, []checker.AstNode) *checker.CallEstimate {
-	return nil
-}
-
-// estimate is the most that one evaluation costs.
-func estimate(e policy.Expression, once *policy.Node, size sizer) uint64 {
-	if e.Checked == nil {
-		return 0
-	}
-	var sizes checker.CostEstimator = sizer(func(node checker.AstNode) *checker.SizeEstimate {
-		if once != nil && writtenAs(e, node.Expr()) == once {
-			return atMost(1)
-		}
-		return size(node)
-	})
-	if !e.Host.Standalone {
-		sizes = &library.CostEstimator{SizeEstimator: sizes}
-	}
-	result, err := e.Env.EstimateCost(e.Checked, sizes)
-	if err != nil {
-		return 0 // Only a faulty cost option fails.
-	}
-	return result.Max
-}
+func (r resizing) isResized() bool { return r.once != nil || r.bounds != nil || r.consulted != nil }
 
 // writtenAs finds the node that the user wrote for expr. It is nil for the insides of a macro's expansion.
 func writtenAs(e policy.Expression, expr ast.Expr) *policy.Node {

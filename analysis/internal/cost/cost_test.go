@@ -14,6 +14,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/crd"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
@@ -70,7 +71,7 @@ func serverCosts(t *testing.T, doc *source.Document) map[string]uint64 {
 }
 
 func estimatesOf(doc *source.Document) []Estimate {
-	estimates, _ := Rules(policy.Compile(crd.Host.Sites(doc), 0))
+	estimates, _ := Rules(policy.Compile(crd.Host.Sites(doc), 0), release.Default)
 	return estimates
 }
 

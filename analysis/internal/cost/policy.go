@@ -13,6 +13,7 @@ import (
 	"github.com/google/cel-go/common/types"
 
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 )
 
@@ -31,16 +32,18 @@ func (s Sizes) OrDefaults() Sizes {
 type Schemas func(site *policy.Site, node *policy.Node) []*schema.Type
 
 // Policy estimates the expressions that no schema bounds, and gives the budgets that they share.
-func Policy(expressions []policy.Expression, sizes Sizes, schemas Schemas) ([]Estimate, []Budget) {
+func Policy(expressions []policy.Expression, releases release.Set, sizes Sizes, schemas Schemas) ([]Estimate, []Budget) {
 	m := &estimator{sizes: sizes, schemas: schemas, variables: map[string]Estimate{}, variableSizes: map[string]uint64{}}
 	var estimates []Estimate
 	for _, e := range expressions {
-		recost := func(r resizing) uint64 { return m.cost(e, r.once) }
+		counted := &costing{recost: func(r resizing) uint64 { return m.cost(e, r) }}
 		if e.Host.Estimate != nil {
 			own := e.Host.Estimate(e)
-			recost = func(resizing) uint64 { return own }
+			counted.recost = func(resizing) uint64 { return own }
+		} else if !e.Host.Standalone {
+			counted.differences = inRuns
 		}
-		estimate := Estimate{Expression: e, Cost: recost(resizing{}), Limit: e.Role.CostLimit, recost: recost}
+		estimate := newEstimate(e, e.Role.CostLimit, releases, counted)
 		estimates = append(estimates, estimate)
 		if e.Is(policy.Variable) && e.Checked != nil {
 			m.variables[e.Name], m.variableSizes[e.Name] = estimate, m.size(e, e.Root)
@@ -56,11 +59,11 @@ type estimator struct {
 	variableSizes map[string]uint64
 }
 
-func (m *estimator) cost(e policy.Expression, once *policy.Node) uint64 {
+func (m *estimator) cost(e policy.Expression, r resizing) uint64 {
 	if e.Checked == nil {
 		return 0
 	}
-	calls := estimate(m.withRanges(e), once, func(node checker.AstNode) *checker.SizeEstimate {
+	calls := estimate(m.withRanges(e), r, func(node checker.AstNode) *checker.SizeEstimate {
 		if written := writtenAs(e, node.Expr()); written != nil {
 			return atMost(m.size(e, written))
 		}
@@ -69,7 +72,7 @@ func (m *estimator) cost(e policy.Expression, once *policy.Node) uint64 {
 	if calls > math.MaxInt64 {
 		calls = 0 // cel-go takes a size that it cannot tell for infinite, which is no ground for a warning.
 	}
-	return add(calls, m.selections(e, e.Root, once))
+	return add(calls, m.selections(e, e.Root, r.once))
 }
 
 // withRanges sizes lists.range(n), which cel-go does only for a literal n. An environment's

@@ -9,6 +9,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -45,7 +46,7 @@ func TestPolicyEstimatesAreNearTheMeasuredCost(t *testing.T) {
 		doc := source.NewFile("policy.yaml", fmt.Sprintf(
 			"{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, spec: {validations: [{expression: %q}]}}",
 			text)).Documents()[0]
-		estimates, _ := Policy(policy.Compile(model.Host.Sites(doc), 0), sizes,
+		estimates, _ := Policy(policy.Compile(model.Host.Sites(doc), 0), release.Default, sizes,
 			func(*policy.Site, *policy.Node) []*schema.Type { return nil })
 		e := estimates[0]
 		program, err := e.Expression.Env.Program(e.Expression.Checked, cel.CostTracking(&library.CostEstimator{}))

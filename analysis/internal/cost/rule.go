@@ -9,18 +9,24 @@ import (
 	apiservercel "k8s.io/apiserver/pkg/cel"
 
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-// Rules estimates the expressions of a CRD as the server does, and gives the budget of each version's schema.
-func Rules(expressions []policy.Expression) ([]Estimate, []Budget) {
+const (
+	// unboundedText is the size of a string that fills a request.
+	unboundedText     = uint64(celconfig.MaxRequestSizeBytes - 2)
+	bytesPerCharacter = 4
+)
+
+// Rules estimates the expressions of a CRD as the servers of some releases do, and gives the budget of each version's schema.
+func Rules(expressions []policy.Expression, releases release.Set) ([]Estimate, []Budget) {
 	var estimates []Estimate
 	var budgets []Budget
 	for i, e := range expressions {
-		recost := func(r resizing) uint64 { return ruleCost(e, r) }
-		estimates = append(estimates,
-			Estimate{Expression: e, Cost: recost(resizing{}), Limit: validation.StaticEstimatedCostLimit, recost: recost})
+		m := &costing{recost: func(r resizing) uint64 { return ruleCost(e, r) }, differences: inEstimates}
+		estimates = append(estimates, newEstimate(e, validation.StaticEstimatedCostLimit, releases, m))
 		if i == 0 || e.Version != expressions[i-1].Version {
 			name := "the rules of version " + e.Version.Get("name").Str()
 			budgets = append(budgets, Budget{Budget: policy.Budget{Name: name, Limit: validation.StaticEstimatedCRDCostLimit}})
@@ -44,13 +50,13 @@ func ruleCost(e policy.Expression, r resizing) uint64 {
 
 func (r resizing) oneRun(e policy.Expression) uint64 {
 	compute := func() uint64 {
-		return estimate(e, r.once, func(node checker.AstNode) *checker.SizeEstimate { return r.sizeAt(e, node.Path()) })
+		return estimate(e, r, func(node checker.AstNode) *checker.SizeEstimate { return r.sizeAt(e, node.Path()) })
 	}
-	if r.once != nil || r.bounds != nil || r.consulted != nil {
+	if r.isResized() || isInMetadata(e.Owner) {
 		return compute()
 	}
-	type asDeclared struct{}
-	return policy.Derived(e.Compiled, asDeclared{}, compute)
+	type asDeclared release.Behavior
+	return policy.Derived(e.Compiled, asDeclared(r.behavior), compute)
 }
 
 // sizeAt follows cel-go's path from self. Like the server, it does not look at which variable starts the path.
@@ -77,14 +83,24 @@ func (r resizing) sizeAt(e policy.Expression, path []string) *checker.SizeEstima
 			return nil
 		}
 	}
+	size := uint64(declared.MaxElements)
+	if limit, isName := impliedNameLength(e.Owner, path[1:]); isName {
+		if r.behavior.Before(release.NameSize) {
+			return atMost(unboundedText)
+		}
+		size = min(size, limit*bytesPerCharacter)
+	}
+	if r.behavior.Before(release.IntOrStringSize) && isIntOrString(node) {
+		return atMost(unboundedText)
+	}
 	place := Place{node}
 	if bound, ok := r.bound(place); ok {
 		if place.Keyword() == "maxLength" && node.Get("format").Str() != "byte" {
-			bound *= 4 // The server counts bytes, and a character may take four.
+			bound *= bytesPerCharacter
 		}
 		return atMost(bound)
 	}
-	return atMost(uint64(declared.MaxElements))
+	return atMost(size)
 }
 
 func (r resizing) bound(place Place) (uint64, bool) {

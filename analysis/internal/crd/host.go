@@ -8,6 +8,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 )
 
 const rulesKey = "x-kubernetes-validations"
@@ -65,16 +66,12 @@ func declareSelf(d *policy.Declarer) *cel.Type {
 	return d.Object(d.Self)
 }
 
-// versionFields are the fields of a CRD's versions that some target drops, with the first that keeps each by default.
-var versionFields = map[string]int{"selectableFields": 31}
-
+// droppedFields reports the field of a CRD's versions that some target does not keep by default.
 func droppedFields(r *policy.Review) {
-	for _, version := range r.Doc.Root.At("spec", "versions").Items() {
-		for _, field := range version.Fields() {
-			if since := versionFields[field.Name]; r.Version < since {
-				r.Report(diag.New(diag.NeedsVersion, field.Key.Location(),
-					"`%s` needs Kubernetes 1.%d; the target, 1.%d, drops it", field.Name, since, r.Version))
-			}
+	for _, field := range policy.Descend(r.Doc.Root, "spec.versions.*.selectableFields") {
+		if since := release.SelectableFields.Since(); r.Version < since {
+			r.Report(diag.New(diag.NeedsVersion, field.Key.Location(),
+				"`%s` needs Kubernetes 1.%d; the target, 1.%d, drops it", field.Name, since, r.Version))
 		}
 	}
 }

@@ -152,8 +152,16 @@ func holdsOf(e policy.Expression, value any) bool {
 		if err != nil {
 			return false
 		}
-		self := apiextensionscel.UnstructuredToVal(value, &e.Schema.(*selfSchema).structural)
-		result, _, _ := program.Eval(map[string]any{"self": self, "oldSelf": self}) // The cost limit ends it.
+		result, _, _ := program.Eval(unchanged(e, value)) // The cost limit ends it.
 		return result == types.True
 	})
+}
+
+// unchanged gives a rule's variables for an update that leaves a value as it is.
+func unchanged(e policy.Expression, value any) map[string]any {
+	self := apiextensionscel.UnstructuredToVal(value, &e.Schema.(*selfSchema).structural)
+	if e.OptionalOldSelf {
+		return map[string]any{"self": self, "oldSelf": types.OptionalOf(self)}
+	}
+	return map[string]any{"self": self, "oldSelf": self}
 }

@@ -40,9 +40,11 @@ func checkRules(r *policy.Review) policy.Adapter {
 			continue
 		}
 		checkOldSelf(r, e)
-		rules.doubted[e.Node] = slices.ContainsFunc(defaultsOf(e.Owner), func(value *source.Node) bool {
-			return !holdsOf(e, value.Value())
-		})
+		for _, value := range defaultsOf(e.Owner) {
+			if !checkByVersion(r, e, value) && !holdsOf(e, value.Value()) {
+				rules.doubted[e.Node] = true
+			}
+		}
 	}
 	return rules
 }

@@ -18,6 +18,7 @@ const (
 	UnknownField        Code = "unknown-field"
 	TypeMismatch        Code = "type-mismatch"
 	NeedsVersion        Code = "needs-version"
+	BreaksOnUpgrade     Code = "breaks-on-upgrade"
 	CostLimit           Code = "cost-limit"
 	AtomicField         Code = "atomic-field"
 	UnguardedField      Code = "unguarded-field"
@@ -72,6 +73,7 @@ var codes = map[Code]traits{
 	UnknownField:        {severity: Error},
 	TypeMismatch:        {severity: Error},
 	NeedsVersion:        {severity: Error},
+	BreaksOnUpgrade:     {severity: Warning},
 	CostLimit:           {severity: Error},
 	AtomicField:         {severity: Error},
 	UnguardedField:      {severity: Warning, needsIndex: true},

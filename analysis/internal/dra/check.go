@@ -5,20 +5,19 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
-
-const derivedAttributesSince = 37
 
 // check finds what the server refuses in a list of selectors, and keys that no selected device has.
 func check(r *policy.Review) {
 	for _, owner := range r.Kind.Owners(r.Doc.Root) {
 		checkSelectors(r, owner.Owner.Get("selectors"))
-		if derived := owner.Owner.Get("derivedAttributes"); derived != nil && r.Version < derivedAttributesSince {
+		if derived := owner.Owner.Get("derivedAttributes"); derived != nil && r.Version < release.DerivedAttributes.Since() {
 			r.Report(diag.New(diag.NeedsVersion, derived.Head(),
 				"`derivedAttributes` needs Kubernetes 1.%d, with the feature gate DRADerivedAttributes; "+
 					"do without it, or raise `kubernetesVersion`",
-				derivedAttributesSince))
+				release.DerivedAttributes.Since()))
 		}
 	}
 	for _, e := range r.Expressions {

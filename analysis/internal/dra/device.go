@@ -9,12 +9,10 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
-
-// multipleAllocationsSince is the first version in which the feature DRAConsumableCapacity is on by default.
-const multipleAllocationsSince = 36
 
 // declareDevice repeats the server's declaration, which it makes for its own version alone.
 func declareDevice(d *policy.Declarer) *cel.Type {
@@ -27,7 +25,7 @@ func declareDevice(d *policy.Declarer) *cel.Type {
 		"attributes": byDomainAndName(apiservercel.AnyType),
 		"capacity":   byDomainAndName(apiservercel.QuantityDeclType),
 	}
-	if d.Minor >= multipleAllocationsSince {
+	if d.Minor >= release.MultipleAllocations.Since() { // The feature DRAConsumableCapacity is then on by default.
 		fieldTypes["allowMultipleAllocations"] = apiservercel.BoolType
 	}
 	fields := map[string]*apiservercel.DeclField{}

@@ -12,6 +12,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/eval"
 	"github.com/preadmit/preadmit/analysis/internal/explain"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -57,8 +58,8 @@ type Options struct {
 	Namespace string
 	// Gathered is set for a cluster that nobody has listed. A param that it lacks may well exist.
 	Gathered bool
-	// OlderTarget is set if the cluster is older than the evaluator, and so may serve what that no longer does.
-	OlderTarget bool
+	// Targets are the cluster's versions. One that is older than the evaluator may accept what that no longer does.
+	Targets release.Set
 }
 
 // A judge words the answer to one manifest.
@@ -110,7 +111,7 @@ func (j *judge) reportInvalid(invalid *admission.InvalidError) {
 		return
 	}
 	node := j.doc.Root.Nearest(invalid.Path...)
-	if j.OlderTarget && j.definition() == nil && invalid.Path[0] == "apiVersion" {
+	if !j.Targets.Has(release.Newest) && j.definition() == nil && invalid.Path[0] == "apiVersion" {
 		j.add(node, NotChecked(j.mark(node), "objects are admitted as the newest Kubernetes does, where %s", invalid.Message))
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/explain"
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/xrd"
 )
@@ -33,7 +34,13 @@ func (j *judge) reportOfSchema(trace *admission.Trace, cause admission.Cause, ac
 			d = d.Suggesting(at.node, meant, certain)
 		}
 	}
-	j.add(at.deciding(read), Finding{j.withPlaces(d, at, read), Refused, message})
+	effect := Refused
+	if difference, differs := release.OfSchemaError(cause.Message); differs {
+		if d, _ = diag.OnVersions(d.Because(difference), difference.Newer(), j.Targets); d.Code == diag.BreaksOnUpgrade {
+			effect = Warned
+		}
+	}
+	j.add(at.deciding(read), Finding{j.withPlaces(d, at, read), effect, message})
 }
 
 func describeConstraint(node *source.Node, skippedRules bool) string {

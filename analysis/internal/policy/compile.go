@@ -34,6 +34,8 @@ type Compiled struct {
 	Self *apiservercel.DeclType
 	// Issues are the reasons for which the server refuses the expression.
 	Issues []Issue
+	// Later are those for which only a later version refuses it.
+	Later []LaterIssue
 
 	byID      map[int64]*Node
 	functions func() map[string]*decls.FunctionDecl
@@ -116,7 +118,10 @@ func Compile(sites []*Site, version int) []Expression {
 	return expressions
 }
 
-func compile(site *Site, scope *scope) (c *Compiled) {
+// A checker does what cel.Env.Check does.
+type checker func(*cel.Env, *cel.Ast) (*cel.Ast, *cel.Issues)
+
+func compile(site *Site, scope *scope, check checker) (c *Compiled) {
 	c = &Compiled{Env: scope.env, Self: scope.self, functions: scope.functions, derived: &cache.Memo{}}
 	if strings.TrimSpace(site.Text) == "" {
 		return c
@@ -137,7 +142,7 @@ func compile(site *Site, scope *scope) (c *Compiled) {
 			c.Checked, c.Issues = nil, []Issue{crashIssue(c.Root, cause)}
 		}
 	}()
-	checked, issues := c.Env.Check(parsed)
+	checked, issues := check(c.Env, parsed)
 	if issues.Err() != nil {
 		for _, err := range issues.Errors() {
 			node := c.byID[err.ExprID]
@@ -182,20 +187,24 @@ func (c *Compiled) plan() {
 		if node == nil || node.Kind != Call || !slices.Contains(computedEarly, node.Name) {
 			continue
 		}
-		call := ast.NewCheckedAST(ast.NewAST(expr, checked.SourceInfo()), checked.TypeMap(), checked.ReferenceMap())
-		if text, _ := node.Args[0].StringValue(); source.IsPlaceholder(text) {
+		constant := node.Args[0]
+		if node.Name == "matches" { // The pattern of the method is checked with the other literals.
+			constant = node.Args[len(node.Args)-1]
+		}
+		if text, _ := constant.StringValue(); source.IsPlaceholder(text) {
 			continue
 		}
-		if node.Name == "find" || node.Name == "findAll" || node.IsConstant() {
+		if node.Name == "find" || node.Name == "findAll" || node.Name == "matches" && node.Target == nil || node.IsConstant() {
+			call := ast.NewCheckedAST(ast.NewAST(expr, checked.SourceInfo()), checked.TypeMap(), checked.ReferenceMap())
 			if _, err := c.Env.PlanProgram(call); err != nil {
-				c.Issues = append(c.Issues, Issue{Stage: Planning, Message: err.Error(), Node: node, Span: node.Args[0].Span})
+				c.Issues = append(c.Issues, Issue{Stage: Planning, Message: err.Error(), Node: node, Span: constant.Span})
 				return
 			}
 		}
 	}
 }
 
-var computedEarly = []string{"find", "findAll", "bool", "bytes", "double", "duration", "int", "string", "timestamp", "uint"}
+var computedEarly = []string{"find", "findAll", "matches", "bool", "bytes", "double", "duration", "int", "string", "timestamp", "uint"}
 
 // syntaxIssues keeps the first syntax error, since the rest follow from it, or else every misused macro.
 func syntaxIssues(text string, env *cel.Env, issues *cel.Issues) []Issue {

@@ -18,6 +18,7 @@ import (
 	"k8s.io/apiserver/pkg/cel/mutation"
 
 	"github.com/preadmit/preadmit/analysis/internal/cache"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 )
 
 // Newest is the minor version of the Kubernetes that is built in.
@@ -30,9 +31,6 @@ func Newest() int {
 func ServerLibraries(minor int) *cel.Env {
 	return environment.MustBaseEnvSet(version.MajorMinor(1, uint(max(minor-1, 0)))).NewExpressionsEnv()
 }
-
-// keywordFieldsSince is the first version to accept self.namespace for self.__namespace__.
-const keywordFieldsSince = 32
 
 // A declaration is a policy's variable as later expressions see it.
 type declaration struct {
@@ -161,7 +159,7 @@ func (d *Declarer) environment(site *Site) (*cel.Env, error) {
 	}
 	base := site.Host.Libraries(d.Minor)
 	provider := apiservercel.NewDeclTypeProvider(d.objects...)
-	provider.SetRecognizeKeywordAsFieldName(d.Minor >= keywordFieldsSince)
+	provider.SetRecognizeKeywordAsFieldName(d.Minor >= release.ReservedWords.Since())
 	providerOptions, err := provider.EnvOptions(base.CELTypeProvider())
 	if err != nil {
 		return nil, fmt.Errorf("declaring the types of a %s: %w", site.Role.Name, err)

@@ -12,6 +12,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -93,10 +94,18 @@ type Review struct {
 	Doc     *source.Document
 	Kind    *Kind
 	World   *lookup.World
-	// Version is the minor version of the target cluster.
+	// Targets are the versions that must accept it. Version is the oldest of them, for which its expressions are compiled.
+	Targets     release.Set
 	Version     int
 	Expressions []Expression
 	Report      func(diag.Diagnostic)
+}
+
+// ReportOn reports what holds on some versions of Kubernetes, if those include a target or a later one.
+func (r *Review) ReportOn(affected release.Set, d diag.Diagnostic) {
+	if d, matters := diag.OnVersions(d, affected, r.Targets); matters {
+		r.Report(d)
+	}
 }
 
 // An Adapter stands between a document and the API server's validation of it.

@@ -1,29 +1,67 @@
 package policy
 
-import "slices"
+import (
+	"slices"
 
-// backticksSince is the first version whose parser reads a.`b-c`.
-const backticksSince = 37
+	"github.com/preadmit/preadmit/analysis/internal/release"
+)
 
 // compileFor compiles for a target version.
 func compileFor(site *Site, declared []declaration, key scopeKey) *Compiled {
 	c := compileLibraries(site, declared, key)
+	if site.Host.Standalone || key.version >= release.Newest {
+		return c
+	}
 	for n := range c.Root.All() {
-		if key.version < backticksSince && !site.Host.Standalone && n.Name != "" && site.Text[n.NameSpan.Start] == '`' {
-			c.Issues = append(c.Issues,
-				Issue{Stage: Checking, Message: "unsupported syntax: '`'", Node: n, Span: n.NameSpan, Since: backticksSince})
+		issue := Issue{Stage: Checking, Node: n, Span: n.NameSpan, Since: sinceOf(n, site.Text)}
+		if key.version < issue.Since && !c.has(issue) {
+			issue.Message = "unsupported: " + site.Text[n.NameSpan.Start:n.NameSpan.End]
+			c.Issues = append(c.Issues, issue)
 		}
 	}
 	return c
+}
+
+// sinceOf gives the first version that accepts a node, where the linked cel-go accepts it for all. Otherwise it is 0.
+func sinceOf(n *Node, text string) int {
+	switch {
+	case n.Name == "":
+		return 0
+	case text[n.NameSpan.Start] == '`':
+		return release.Backticks.Since()
+	case n.IsChainedOptMap():
+		return release.ChainedOptMap.Since()
+	case n.Kind == Call || n.Kind == Macro:
+		return release.SinceOf(n.Name)
+	case n.IsRoot("optional_type"):
+		return release.OptionalTypeName.Since()
+	}
+	return 0
+}
+
+// IsChainedOptMap reports whether a node is an optMap or an optFlatMap whose receiver has a part of a type that is yet to be
+// inferred. Older compilers check the receiver twice, and take the two types of that part for a conflict.
+func (n *Node) IsChainedOptMap() bool {
+	isOptMap := func(n *Node) bool { return n.Kind == Macro && (n.Name == "optMap" || n.Name == "optFlatMap") }
+	if !isOptMap(n) {
+		return false
+	}
+	for part := range n.Target.All() {
+		if isOptMap(part) || part.Kind == Macro && (part.Name == "map" || part.Name == "filter") ||
+			part.Kind == Call && part.Name == "optional.none" || (part.Kind == List || part.Kind == Map) && len(part.Args) == 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // compileLibraries with the target's libraries. What they refuse is compiled again with every library that
 // is built in, which tells mistakes from what is merely too new.
 func compileLibraries(site *Site, declared []declaration, key scopeKey) *Compiled {
 	in := func(version int) *Compiled {
-		key := key
-		key.version = version
-		return compile(site, scopeOf(site, declared, key))
+		other := key
+		other.version = version
+		return compileLeniently(site, scopeOf(site, declared, other), key.version)
 	}
 	target, next := in(key.version), Newest()+1
 	if !slices.ContainsFunc(target.Issues, func(issue Issue) bool { return issue.Stage == Checking }) || key.version >= next {

@@ -139,7 +139,7 @@ func (c *completer) operands() {
 			c.variables("variables.")
 		}
 	}
-	c.functions(formsIn(e.environment(c.Version), func(string) bool { return true }), "", func(f form) bool { return f.receiver == nil })
+	c.functions(e.formsIn(c.Version, func(string) bool { return true }), "", func(f form) bool { return f.receiver == nil })
 	for _, keyword := range []string{"true", "false", "null"} {
 		c.add(Completion{Label: keyword, Kind: Keyword}, keyword, "")
 	}

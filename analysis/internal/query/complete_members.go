@@ -25,7 +25,7 @@ func (c *completer) members(receiver *policy.Node) {
 		return
 	case path != "" && !e.Declares(first) && !source.IsPlaceholder(first):
 		inNamespace := func(name string) bool { return strings.HasPrefix(name, path+".") }
-		c.functions(formsIn(e.environment(c.Version), inNamespace), path+".", func(form) bool { return true })
+		c.functions(e.formsIn(c.Version, inNamespace), path+".", func(form) bool { return true })
 		return
 	case path == "authorizer":
 		c.add(Completion{Label: "requestResource", Kind: Field, Detail: "ResourceCheck", Doc: requestResourceDoc}, "requestResource", "")
@@ -38,7 +38,7 @@ func (c *completer) members(receiver *policy.Node) {
 	}
 	if !c.node.Optional && (!c.isTested() || len(c.items) == 0) {
 		methodsOf := withoutObjects(info)
-		c.functions(formsIn(e.environment(c.Version), isName), "", func(f form) bool {
+		c.functions(e.formsIn(c.Version, isName), "", func(f form) bool {
 			return f.receiver != nil && methodsOf != nil && accepts(f.receiver, methodsOf)
 		})
 	}

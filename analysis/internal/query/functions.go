@@ -15,8 +15,8 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/flow"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 	"github.com/preadmit/preadmit/analysis/internal/source"
-	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
 
 // The environment says which functions there are, and their types. It does not
@@ -55,6 +55,13 @@ type parameter struct {
 	name string
 	// typ is nil for a macro's, which is not a value.
 	typ *types.Type
+}
+
+// formsIn lists the forms that a version of Kubernetes accepts in the expression, and whose names are wanted.
+func (e *expression) formsIn(version int, wanted func(name string) bool) []form {
+	return formsIn(e.environment(version), func(name string) bool {
+		return wanted(name) && (e.Host.Standalone || release.SinceOf(name) <= version)
+	})
 }
 
 // formsIn lists the forms in an environment whose names are wanted, by name.
@@ -167,9 +174,9 @@ func (e *expression) describeVersion(f form) string {
 	if e.Host.Standalone {
 		return ""
 	}
-	const oldest = workspace.OldestVersion
+	const oldest = release.Oldest
 	first := oldest + sort.Search(policy.Newest()+1-oldest, func(i int) bool {
-		return slices.ContainsFunc(formsIn(e.environment(oldest+i), func(name string) bool { return name == f.name }),
+		return slices.ContainsFunc(e.formsIn(oldest+i, func(name string) bool { return name == f.name }),
 			func(other form) bool {
 				return other.overload == f.overload && len(other.parameters) == len(f.parameters)
 			})

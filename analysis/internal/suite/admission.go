@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -163,6 +164,7 @@ func (c *admissionCase) run(ctx context.Context, options Options) Result {
 		result.Notes = append(result.Notes, fmt.Sprintf("line %d: %s", at.Line, doubt.Message))
 	}
 	result.checks, exchange.Checks = c.expected.checks(), c.expected.checks()
+	result.annotations = slices.Collect(maps.Keys(c.expected.AuditAnnotations))
 	exchange.PassesIn = func(ctx context.Context, cluster *admission.Cluster) (bool, error) {
 		return c.expected.holdsIn(ctx, cluster, request)
 	}

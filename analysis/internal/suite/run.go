@@ -13,6 +13,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/explain"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -26,6 +27,7 @@ type Options struct {
 	Explain     bool          // also say why passing cases came out as they did
 	Coverage    bool
 	OmitObjects bool          // leave out of Actual a resulting object that no expectation is about
+	Targets     release.Set   // the versions of Kubernetes that the cases are meant for; none stands for the newest
 	Done        func(*Result) // called as each case ends, from any goroutine
 
 	prover *coverage.Prover
@@ -107,14 +109,17 @@ func (r *Result) writersFirst(why []diag.Related) []diag.Related {
 // trace adds what needs a second, slower run. It never changes the verdict, and a passing case does not pay for it unasked.
 func (r *Result) trace(ctx context.Context, options Options) {
 	wantWhy := r.Status == Fail || options.Explain
-	if r.Trace == nil || !wantWhy && !options.Coverage {
+	if r.Trace == nil || !wantWhy && !options.Coverage && !options.hasOlderTargets() {
 		return
 	}
 	trace, err := r.Trace(ctx)
 	if err != nil {
 		cause := cmp.Or(context.Cause(ctx), err)
-		r.Notes = append(slices.Clip(r.Notes), fmt.Sprintf("a case is neither explained nor counted for coverage: %v", cause))
+		r.Notes = append(slices.Clip(r.Notes), fmt.Sprintf("a case is not explained, counted for coverage or compared with older versions: %v", cause))
 		return
+	}
+	if options.hasOlderTargets() {
+		r.Notes = slices.Concat(r.Notes, r.skewNotes(ctx, trace, options.Targets))
 	}
 	if wantWhy {
 		r.Why = r.writersFirst(explain.Why(trace, r.checks.Texts...))

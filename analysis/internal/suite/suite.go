@@ -91,8 +91,9 @@ type Result struct {
 	// AcceptsSecrets is set where those edits may spell a Secret's values, so that no report may carry them.
 	AcceptsSecrets bool
 
-	checks     coverage.Checks // the rules that have its texts are explained first
-	causeKnown bool            // the case is invalid for a reason that says more than that its time ran out
+	checks      coverage.Checks // the rules that have its texts are explained first
+	annotations []string        // the keys of the audit annotations that it expects
+	causeKnown  bool            // the case is invalid for a reason that says more than that its time ran out
 }
 
 // Failure is an expectation that does not hold, or a reason why a case cannot run.

@@ -2,31 +2,24 @@ package workspace
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
 // ConfigName is the file of settings that the editor and the command line share.
 const ConfigName = ".preadmit.yaml"
 
-// The minor versions of Kubernetes 1 that can be targeted.
-const (
-	OldestVersion = 30
-	NewestVersion = 37
-)
-
 // Settings is the format of .preadmit.yaml. The JSON Schema is generated from it.
 type Settings struct {
-	KubernetesVersion string            `json:"kubernetesVersion,omitempty" jsonschema:"The version of the cluster that must accept the documents, such as \"1.34\". The default is the newest that is built in."`
+	KubernetesVersion string            `json:"kubernetesVersion,omitempty" jsonschema:"The version of the cluster that must accept the documents, such as \"1.34\", or a range such as \"1.31-1.37\". The default is the newest that is built in."`
 	Schemas           []string          `json:"schemas,omitempty" jsonschema:"Files or folders with CRDs or OpenAPI v3 documents from outside the workspace."`
 	Exclude           []string          `json:"exclude,omitempty" jsonschema:"Globs of files that are neither checked nor searched for names."`
 	Rules             map[string]string `json:"rules,omitempty" jsonschema:"The level of each diagnostic code: error, warning, info, hint or off."`
@@ -58,24 +51,12 @@ var Levels = []string{string(diag.Error), string(diag.Warning), string(diag.Info
 // Schemas made absolute. A setting that is wrong is left out, and is in Problems.
 type Config struct {
 	Settings
-	// Version is the minor version in KubernetesVersion.
-	Version  int
+	// Targets are the versions in KubernetesVersion.
+	Targets  release.Set
 	Problems []diag.Diagnostic
 	// Path is "" if there is no file.
 	Path string
 	file *source.File
-}
-
-// ParseVersion reads 1.N, v1.N or 1.N.P, and gives N.
-func ParseVersion(text string) (int, error) {
-	rest, isOne := strings.CutPrefix(strings.TrimPrefix(text, "v"), "1.")
-	rest, _, _ = strings.Cut(rest, ".")
-	minor, err := strconv.Atoi(rest)
-	if !isOne || err != nil || minor < OldestVersion || minor > NewestVersion {
-		return 0, fmt.Errorf("%q is not a Kubernetes version that can be targeted: choose from 1.%d to 1.%d",
-			text, OldestVersion, NewestVersion)
-	}
-	return minor, nil
 }
 
 // Config gives the nearest settings at or above a file, within its repository.
@@ -87,7 +68,7 @@ func (w *Workspace) configAt(dir string) *Config {
 		if !w.endsSearch(dir) {
 			return w.configAt(filepath.Dir(dir))
 		}
-		config := &Config{Version: NewestVersion, Settings: Settings{Assume: Assume{Containers: 8, Items: 32, Characters: 64}}}
+		config := &Config{Targets: release.Default, Settings: Settings{Assume: Assume{Containers: 8, Items: 32, Characters: 64}}}
 		file, err := w.Read(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			return config
@@ -118,10 +99,10 @@ func (c *Config) read(w *Workspace, doc *source.Document) {
 	root := c.fields(doc.Root, "kubernetesVersion", "schemas", "exclude", "rules", "overrides", "assume", "manifests")
 	// The text, not the value: unquoted, 1.30 would be the number 1.3.
 	if node := root.Get("kubernetesVersion"); !node.IsNull() {
-		if minor, err := ParseVersion(node.Text); err != nil {
+		if targets, err := release.Parse(node.Text); err != nil {
 			c.problem(node.Head(), "%v", err)
 		} else {
-			c.Version, c.KubernetesVersion = minor, node.Text
+			c.Targets, c.KubernetesVersion = targets, node.Text
 		}
 	}
 	for _, item := range c.items(root.Get("schemas")) {

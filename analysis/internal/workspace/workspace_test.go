@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
@@ -151,7 +152,7 @@ func TestConfinement(t *testing.T) {
 			t.Errorf("%s: got %v, want allowed = %v", entry, err, allowed)
 		}
 	}
-	if _, err := view.Helm(t.Context(), at("repo/chart"), "", "", NewestVersion); err == nil ||
+	if _, err := view.Helm(t.Context(), at("repo/chart"), "", "", release.Newest); err == nil ||
 		!strings.Contains(err.Error(), "allowPrograms") {
 		t.Errorf("helm without leave: %v", err)
 	}
@@ -163,7 +164,7 @@ func TestConfinement(t *testing.T) {
 func TestAMissingProgramIsNamed(t *testing.T) {
 	w, at := open(t, map[string]string{"chart/Chart.yaml": ""})
 	t.Setenv("PATH", "")
-	_, err := w.WithOptions(Options{AllowPrograms: true}).View(at("t.yaml")).Helm(t.Context(), at("chart"), "", "", NewestVersion)
+	_, err := w.WithOptions(Options{AllowPrograms: true}).View(at("t.yaml")).Helm(t.Context(), at("chart"), "", "", release.Newest)
 	if err == nil || !strings.Contains(err.Error(), "`helm` program, which is not on PATH") {
 		t.Errorf("got %v", err)
 	}
@@ -184,7 +185,7 @@ func TestKustomizeNames(t *testing.T) {
 func TestReleasedSettingsStillOpen(t *testing.T) {
 	w, at := open(t, map[string]string{".preadmit.yaml": testenv.Read(t, "testdata/released.preadmit.yaml"), "crds/c.yaml": ""})
 	c := w.Config(at("config/crd/a.yaml"))
-	if len(c.Problems) > 0 || c.Version != 30 || c.Assume != (Assume{4, 16, 128}) ||
+	if len(c.Problems) > 0 || c.Targets != release.Only(30) || c.Assume != (Assume{4, 16, 128}) ||
 		c.Schemas[0] != at("crds") || !w.Excluded(at("vendor/a/b.yaml")) {
 		t.Errorf("got %+v", c)
 	}

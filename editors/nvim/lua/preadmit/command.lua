@@ -17,14 +17,18 @@ local function target_version(client, version)
   ---@param status preadmit.Status
   server.request(client, 'preadmit/status', { uri = vim.uri_from_bufnr(0) }, function(status)
     local choices = table.concat(status.kubernetesVersions, ', ')
+    local function known(one)
+      return vim.list_contains(status.kubernetesVersions, one)
+    end
+    local first, last = (version or ''):match('^(.+)%-(.+)$')
     if not version then
       server.notify(('checking for Kubernetes %s (%s)'):format(status.kubernetesVersion, choices))
-    elseif version == 'default' or vim.list_contains(status.kubernetesVersions, version) then
+    elseif version == 'default' or known(version) or (known(first) and known(last)) then
       local setting = { preadmit = { kubernetesVersion = version == 'default' and '' or version } }
       client.settings = vim.tbl_deep_extend('force', client.settings, setting)
       client:notify('workspace/didChangeConfiguration', { settings = client.settings })
     else
-      server.notify(('no version %s: use default, %s'):format(version, choices), vim.log.levels.ERROR)
+      server.notify(('no version %s: use default, a range, %s'):format(version, choices), vim.log.levels.ERROR)
     end
   end)
 end

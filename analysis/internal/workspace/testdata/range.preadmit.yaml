@@ -1,0 +1,1 @@
+kubernetesVersion: "1.31-1.37"

@@ -20,6 +20,8 @@ type DiffOptions struct {
 	Cluster []string
 	// Namespace replaces "default".
 	Namespace string
+	// Server is "full" for the default admission plugins too. The default is "policies".
+	Server string
 	// Against has the paths of objects that exist. Each is told of those that are treated differently, in order.
 	Against  []string
 	Each     func(ObjectChange) error
@@ -102,7 +104,10 @@ type Verdict struct {
 
 // Diff compares two sides. One that the server would not accept is an error.
 func (s *Snapshot) Diff(ctx context.Context, options DiffOptions) (*Diff, error) {
-	l := &loader{Snapshot: s}
+	l, err := s.loaderFor(options.Server)
+	if err != nil {
+		return nil, err
+	}
 	old, next, err := l.sidesOf(ctx, options)
 	if err != nil {
 		return nil, err
@@ -111,7 +116,7 @@ func (s *Snapshot) Diff(ctx context.Context, options DiffOptions) (*Diff, error)
 }
 
 func (l *loader) diff(ctx context.Context, old, next []admission.Object, options DiffOptions) (*Diff, error) {
-	pair, err := admission.Await(ctx, func() (*compare.Pair, error) { return compare.NewPair(old, next, options.Namespace) })
+	pair, err := admission.Await(ctx, func() (*compare.Pair, error) { return compare.NewPair(old, next, options.Namespace, l.server) })
 	if err != nil {
 		return nil, eval.At(nil, err)
 	}

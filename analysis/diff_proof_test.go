@@ -132,7 +132,7 @@ func compared(t *testing.T, texts [2]string) (clusters [2]*admission.Cluster, sa
 			t.Fatalf("%v\n%s", err, text)
 		}
 	}
-	pair, err := compare.NewPair(sides[0], sides[1], "")
+	pair, err := compare.NewPair(sides[0], sides[1], "", admission.Policies)
 	if err != nil {
 		t.Fatal(err)
 	}

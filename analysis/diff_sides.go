@@ -29,7 +29,7 @@ func (l *loader) sidesOf(ctx context.Context, options DiffOptions) (old, next []
 			return nil, nil, err
 		}
 	}
-	matters := kindsThatMatter(slices.Concat(own[0].Documents, own[1].Documents, shared[0].Documents))
+	matters := l.kindsThatMatter(slices.Concat(own[0].Documents, own[1].Documents, shared[0].Documents))
 	var sides [2][]admission.Object
 	for i, path := range []string{options.Old, options.New} {
 		if sides[i], err = l.thatMatter(ctx, own[i], matters, options.New); err != nil {
@@ -123,14 +123,14 @@ func (l *loader) contentsOf(found []string, path string, isLeftOut func(file str
 }
 
 // kindsThatMatter tells those that have a say in an answer, params included.
-func kindsThatMatter(docs []*source.Document) func(kinds.Kind) bool {
+func (l *loader) kindsThatMatter(docs []*source.Document) func(kinds.Kind) bool {
 	params := map[kinds.Kind]bool{}
 	for _, doc := range docs {
 		if kind, takesParams := model.PolicyOf(doc).ParamKind(); takesParams {
 			params[kinds.Kind(kind.GroupKind())] = true
 		}
 	}
-	return func(kind kinds.Kind) bool { return compare.Matters(kind) || params[kind] }
+	return func(kind kinds.Kind) bool { return compare.Matters(kind, l.server) || params[kind] }
 }
 
 // thatMatter leaves out the other manifests of a folder, and their faults. The path decides the version of Kubernetes.

@@ -20,8 +20,10 @@ type EvalOptions struct {
 	Cluster []string
 	// Namespace replaces "default", and is where an operator is installed.
 	Namespace string
-	User      string
-	Groups    []string
+	// Server is "full" for the default admission plugins too. The default is "policies".
+	Server string
+	User   string
+	Groups []string
 	// Old has the paths of stored objects. A manifest of one of them is an update.
 	Old []string
 	// Pods also admits the first Pod of each workload.
@@ -72,6 +74,8 @@ type EvalRequest struct {
 	// Actual is the answer in full. It is good only for encoding as JSON.
 	Actual    any            `json:"actual"`
 	Mutations []EvalMutation `json:"mutations,omitempty"`
+	// Plugins are the admission plugins that changed the object.
+	Plugins []EvalPlugin `json:"plugins,omitempty"`
 	// Invalid says, with the place, why no client could send the request.
 	Invalid error `json:"-"`
 
@@ -85,7 +89,7 @@ type EvalRequest struct {
 	Warnings []string `json:"-"`
 	// Why has the rules behind any outcome but allow and skip, with the values that mattered.
 	Why []Related `json:"-"`
-	// Mutated is the object as the mutations left it, with nothing that the server sets later. It must not be changed.
+	// Mutated is the object as the mutations and the plugins left it, with nothing that the server sets later. It must not be changed.
 	Mutated map[string]any `json:"-"`
 }
 
@@ -100,6 +104,13 @@ type EvalMutation struct {
 	Policy  string `json:"policy"`
 	Binding string `json:"binding,omitempty"`
 	// Changes are lines of a diff by path, such as `~ spec.replicas: 1 -> 3`.
+	Changes []string `json:"changes"`
+}
+
+// EvalPlugin is what an admission plugin changed.
+type EvalPlugin struct {
+	Plugin string `json:"plugin"`
+	// Changes are as those of an EvalMutation.
 	Changes []string `json:"changes"`
 }
 
@@ -165,22 +176,29 @@ func newEvalRequest(step *eval.Step) EvalRequest {
 		Outcome: string(result.Outcome), Allowed: result.Allowed, Message: result.Message,
 		Warnings: result.Warnings, Mutated: eval.Mutated(step),
 	}
-	if len(result.Mutations) > 0 || step.Derived {
+	if len(result.Changes) > 0 || step.Derived {
 		// It has been through its Go type, which writes nulls and an empty status.
 		request.Mutated = objectdiff.Without(objectdiff.Normalize(request.Mutated), fieldpath.Pointer{"status"})
 	}
-	for _, mutation := range result.Mutations {
-		changed := EvalMutation{Policy: mutation.Policy, Binding: mutation.Binding}
-		for _, change := range objectdiff.Diff(mutation.Before, mutation.After) {
-			parts := []objectdiff.Change{change}
-			if !result.Secrets.Change(change).FitsLine() {
-				parts = change.Leaves()
-			}
-			for _, part := range parts {
-				changed.Changes = append(changed.Changes, result.Secrets.Change(part).String())
-			}
+	for _, change := range result.Changes {
+		if lines := diffLines(result, change); change.Plugin == "" {
+			request.Mutations = append(request.Mutations, EvalMutation{change.Policy, change.Binding, lines})
+		} else {
+			request.Plugins = append(request.Plugins, EvalPlugin{change.Plugin, lines})
 		}
-		request.Mutations = append(request.Mutations, changed)
 	}
 	return request
+}
+
+func diffLines(result *admission.Result, mutation admission.Mutation) (lines []string) {
+	for _, change := range objectdiff.Diff(mutation.Before, mutation.After) {
+		parts := []objectdiff.Change{change}
+		if !result.Secrets.Change(change).FitsLine() {
+			parts = change.Leaves()
+		}
+		for _, part := range parts {
+			lines = append(lines, result.Secrets.Change(part).String())
+		}
+	}
+	return lines
 }

@@ -24,7 +24,7 @@ const keptBytes = 1 << 20
 // An export is the objects in some files, of which there may be more than memory holds. All have been read once, without fault.
 type export struct {
 	files []*stream.File
-	// groundwork has the Namespaces and the CRDs among them, in order.
+	// groundwork has the Namespaces, the CRDs and the settings of the server's plugins among them.
 	groundwork []admission.Object
 	owners     eval.Owners
 
@@ -71,7 +71,7 @@ func (l *loader) survey(ctx context.Context, inputs []evalInput, options exportO
 		e.files = append(e.files, input.files...)
 	}
 	surveyor := &stream.Surveyor{
-		Workspace: l.workspace, Reader: l.reader(), Keep: cmp.Or(options.keep, keptBytes),
+		Workspace: l.workspace, Reader: l.reader(), Server: l.server, Keep: cmp.Or(options.keep, keptBytes),
 		Progress: func(done, total int) { e.report(ObjectProgress{Reading: true, Done: done, Total: total}) },
 		Visit: func(doc *source.Document) error {
 			if e.owners.Learn(doc); options.visit != nil {
@@ -85,7 +85,8 @@ func (l *loader) survey(ctx context.Context, inputs []evalInput, options exportO
 	}
 	for _, input := range inputs {
 		for _, file := range input.files {
-			e.total, e.groundwork, l.notes = e.total+file.Count, append(e.groundwork, file.Groundwork...), append(l.notes, file.Notes...)
+			e.total, l.notes = e.total+file.Count, append(l.notes, file.Notes...)
+			e.groundwork = append(append(e.groundwork, file.Groundwork...), file.Settings...)
 		}
 		if input.required != "" && !slices.ContainsFunc(input.files, func(file *stream.File) bool { return file.Count > 0 }) {
 			return nil, l.noObjectAt(input.required)

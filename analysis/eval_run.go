@@ -17,11 +17,11 @@ import (
 func (s *Snapshot) Eval(ctx context.Context, paths []string, options EvalOptions) (*Evaluation, error) {
 	var requests []EvalRequest
 	run := &evalRun[EvalRequest]{
-		loader: &loader{Snapshot: s}, options: options, keep: math.MaxInt64,
+		options: options, keep: math.MaxInt64,
 		prepare: func(request EvalRequest) (EvalRequest, error) { return request, nil },
 		emit:    func(request EvalRequest) error { requests = append(requests, request); return nil },
 	}
-	result, err := run.all(ctx, paths)
+	result, err := run.all(ctx, s, paths)
 	if err == nil {
 		result.Requests = requests
 	}
@@ -34,7 +34,7 @@ func (s *Snapshot) Eval(ctx context.Context, paths []string, options EvalOptions
 // The File of a request's Location may have only that object's text, though its positions are those in the whole file.
 func EvalEach[T any](ctx context.Context, s *Snapshot, paths []string, options EvalOptions,
 	prepare func(EvalRequest) (T, error), emit func(T) error) (*Evaluation, error) {
-	return (&evalRun[T]{loader: &loader{Snapshot: s}, options: options, prepare: prepare, emit: emit}).all(ctx, paths)
+	return (&evalRun[T]{options: options, prepare: prepare, emit: emit}).all(ctx, s, paths)
 }
 
 // An evalRun is one run of Eval or EvalEach.
@@ -62,7 +62,10 @@ type answered[T any] struct {
 	entry    tallyEntry
 }
 
-func (r *evalRun[T]) all(ctx context.Context, paths []string) (*Evaluation, error) {
+func (r *evalRun[T]) all(ctx context.Context, s *Snapshot, paths []string) (_ *Evaluation, err error) {
+	if r.loader, err = s.loaderFor(r.options.Server); err != nil {
+		return nil, err
+	}
 	if err := r.load(ctx, paths); err != nil {
 		return nil, err
 	}

@@ -21,9 +21,10 @@ type SummarySection struct {
 	Rules   []SummaryRule `json:"rules,omitempty"`
 }
 
-// SummaryRule is a rule and its objects. What the server does by itself has no Policy, File or Line.
+// SummaryRule is a rule and its objects. What the server does by itself has no Policy, and may have no File or Line.
 type SummaryRule struct {
 	Policy string `json:"policy,omitempty"`
+	Plugin string `json:"plugin,omitempty"`
 	File   string `json:"file,omitempty"`
 	Line   int    `json:"line,omitempty"`
 	// Message is the one for the first object.
@@ -69,9 +70,9 @@ type sectionTally struct {
 }
 
 type ruleKey struct {
-	policy, file string
-	line         int
-	message      string // tells apart the rules that have no place
+	policy, plugin, file string
+	line                 int
+	message              string // tells apart the rules that have no place
 }
 
 // mostMessages bounds the rules that are told apart by their message, which may be another for each object. The rest are one.
@@ -120,7 +121,7 @@ func (s *summary) add(heading string, object summaryObject, rules ...admission.V
 	section.Objects++
 	group := unique.Make(summaryGroup{object.Namespace, object.Kind, object.Owner})
 	for _, rule := range rules {
-		key := ruleKey{policy: rule.Policy, file: rule.File, line: rule.Line}
+		key := ruleKey{policy: rule.Policy, plugin: rule.Plugin, file: rule.File, line: rule.Line}
 		if rule.File == "" {
 			key.message = strings.ReplaceAll(rule.Message, `"`+object.Name+`"`, "")
 		}
@@ -130,7 +131,7 @@ func (s *summary) add(heading string, object summaryObject, rules ...admission.V
 		tally := section.rules[key]
 		if tally == nil {
 			tally = &ruleTally{
-				SummaryRule: SummaryRule{Policy: rule.Policy, File: rule.File, Line: rule.Line, Message: rule.Message},
+				SummaryRule: SummaryRule{Policy: rule.Policy, Plugin: rule.Plugin, File: rule.File, Line: rule.Line, Message: rule.Message},
 				groups:      map[unique.Handle[summaryGroup]]groupTally{},
 			}
 			section.rules[key] = tally

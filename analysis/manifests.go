@@ -24,9 +24,16 @@ const noPolicies = "the cluster has no policies: name them with -p"
 // A loader reads the paths of one run of eval or drift, as a test reads its entries.
 type loader struct {
 	*Snapshot
-	notes []string
+	// server may be empty for the default.
+	server admission.Server
+	notes  []string
 	// view, if it is set, records what is read.
 	view *workspace.View
+}
+
+func (s *Snapshot) loaderFor(serverName string) (*loader, error) {
+	server, err := admission.ParseServer(serverName)
+	return &loader{Snapshot: s, server: server}, err
 }
 
 // clusterAt returns a cluster of the objects at some paths, and the objects.
@@ -42,6 +49,9 @@ func (l *loader) clusterAt(ctx context.Context, paths []string, namespace string
 		}
 	}
 	cluster, err := admission.Await(ctx, func() (*admission.Cluster, error) { return admission.NewCluster(objects, namespace) })
+	if err == nil {
+		cluster, err = cluster.On(l.server)
+	}
 	if err != nil {
 		return nil, nil, eval.At(nil, err)
 	}
@@ -68,7 +78,7 @@ func checkAcceptedBy(ctx context.Context, object *source.Node, targets release.S
 // to check, or that names no cluster, gets only a note.
 func (l *loader) checkHasRules(cluster *admission.Cluster, paths []string, checksMore bool) error {
 	switch {
-	case cluster.HasRules():
+	case cluster.HasRules(), l.server == admission.Full:
 	case len(paths) == 0 || checksMore:
 		l.notes = append(l.notes, noPolicies)
 	default:

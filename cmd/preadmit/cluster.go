@@ -23,6 +23,14 @@ func (c *clusterFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&c.namespace, "namespace", "n", "default", "the namespace of objects that name none")
 }
 
+func addServerFlag(cmd *cobra.Command, server *string) {
+	servers := []string{"policies", "full"}
+	*server = servers[0]
+	cmd.Flags().Var(choice{server, servers}, "server",
+		"what requests meet: policies, which is those and CRDs; or full, also the default admission plugins and each kind's own validation")
+	completeWith(cmd, "server", servers)
+}
+
 // open gives the workspace, and makes the cluster's paths and those of each list absolute, in place.
 func (c *clusterFlags) open(cmd *cobra.Command, lists ...[]string) (*analysis.Snapshot, error) {
 	lists = append(lists, c.paths)

@@ -19,6 +19,7 @@ import (
 type diffFlags struct {
 	cluster              clusterFlags
 	base, format, failOn string
+	server               string
 	against              []string
 	all                  bool
 }
@@ -37,6 +38,7 @@ is the same, stricter, looser, both or changed, with a request that shows each d
 		RunE: flags.run,
 	}
 	flags.cluster.add(cmd)
+	addServerFlag(cmd, &flags.server)
 	addFormatFlag(cmd, &flags.format, "markdown")
 	set, effects := cmd.Flags(), []string{"stricter", "looser", "any", "none"}
 	set.StringVar(&flags.base, "base", "", "take the old side from this git commit, branch or tag (`REF`)")
@@ -61,6 +63,7 @@ func (f *diffFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	options := analysis.DiffOptions{
 		New: paths[len(paths)-1], Base: f.base, Cluster: f.cluster.paths, Namespace: f.cluster.namespace, Against: f.against,
+		Server: f.server,
 	}
 	if f.base == "" {
 		options.Old = paths[0]

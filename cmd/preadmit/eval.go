@@ -36,6 +36,7 @@ func newEvalCommand() *cobra.Command {
 		Short: "Admit manifests or an operator bundle, and print verdicts and mutations",
 		Example: `  preadmit eval -p policies/ deploy/                      would these be admitted?
   helm template . | preadmit eval -p policies/ --pods -   and would their Pods start?
+  preadmit eval -p policies/ --server full --pods deploy/  with PodSecurity, quotas and the other plugins
   preadmit eval -p policies/ --old live.yaml deploy/      as updates
   preadmit eval -p policies/ --show summary export.yaml   a whole cluster, by rule and workload
   preadmit eval -p policies/ -o yaml web.yaml             the object after mutation
@@ -43,6 +44,7 @@ func newEvalCommand() *cobra.Command {
 		RunE: flags.run,
 	}
 	flags.cluster.add(cmd)
+	addServerFlag(cmd, &flags.options.Server)
 	addFormatFlag(cmd, &flags.format)
 	set, options := cmd.Flags(), &flags.options
 	set.VarP(choice{&flags.output, []string{"yaml"}}, "output", "o",

@@ -67,6 +67,9 @@ func printSummary(p *report.Printer, sections []analysis.SummarySection, full bo
 // describeRule gives "host (p.yaml:9): no host network", on one line.
 func describeRule(rule analysis.SummaryRule) string {
 	text := cmp.Or(rule.Policy, "the API server")
+	if rule.Plugin != "" {
+		text = "the " + rule.Plugin + " plugin"
+	}
 	if rule.File != "" {
 		text += fmt.Sprintf(" (%s:%d)", rule.File, rule.Line)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis"
@@ -94,6 +95,15 @@ func printRequest(p *report.Printer, request analysis.EvalRequest) {
 	}
 	p.Printf("%s %s %s %s\n", p.Paint(colour, fmt.Sprintf("%-7s", verdict)), request.Kind, objectName(request.Namespace, request.Name),
 		p.Paint(report.Dim, "("+strings.Join(details, ", ")+")"))
+	var plugins []string
+	for _, change := range request.Plugins {
+		if !slices.Contains(plugins, change.Plugin) {
+			plugins = append(plugins, change.Plugin)
+		}
+	}
+	if plugins != nil {
+		p.Printf("%s%s\n", indent, p.Paint(report.Dim, "changed by plugins: "+strings.Join(plugins, ", ")))
+	}
 	for i, mutation := range request.Mutations {
 		if i == 0 || mutation.Policy != request.Mutations[i-1].Policy {
 			p.Printf("%smutated by %s\n", indent, mutation.Policy)

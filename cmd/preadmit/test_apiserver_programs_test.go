@@ -17,6 +17,7 @@ func TestTheServerAgreesWithPrograms(t *testing.T) {
 	for name, path := range map[string]func(*testing.T) string{
 		"examples":    func(*testing.T) string { return testenv.Root("examples") },
 		"confirmed":   func(*testing.T) string { return confirmedCases() },
+		"plugins":     func(t *testing.T) string { return testenv.Root("testdata", "conformance", "full") },
 		"conformance": func(t *testing.T) string { return testenv.Root("testdata", "conformance", "admission") },
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -36,7 +36,8 @@ type exchange struct {
 	waiting        []*visit // those that the dispatcher is yet to run
 	current        *visit
 	changes        []Mutation // by policies and by plugins
-	ofServer       []finding  // the refusal of a plugin, or of a built-in kind's own validation
+	reads          pluginReads
+	ofServer       []finding // the refusal of a plugin, or of a built-in kind's own validation
 	schema         schemaVerdict
 	secrets        secret.Mask
 	secretMessages []string

@@ -16,7 +16,8 @@ func (c *Cluster) MutateAgain(ctx context.Context, request Request) ([]Mutation,
 	if err != nil || len(result.Mutations) == 0 {
 		return nil, err
 	}
-	if first, last := result.Changes[0], result.Changes[len(result.Changes)-1]; last.Failure == "" && reflect.DeepEqual(first.Before, last.After) {
+	first, last := result.Changes[0], result.Changes[len(result.Changes)-1]
+	if last.Failure == "" && reflect.DeepEqual(first.Before, last.After) {
 		return nil, nil
 	}
 	return result.Mutations, nil

@@ -193,7 +193,9 @@ func (x *exchange) schemaAsWritten(resources []Object) codec {
 }
 
 func (x *exchange) resultAsWritten(object runtime.Object) *Result {
-	result := &Result{Mutations: x.changes, Changes: x.changes, Secrets: x.secrets, Answer: Answer{Warnings: []string{}, AuditAnnotations: x.annotations}}
+	result := &Result{
+		Mutations: x.changes, Changes: x.changes, Secrets: x.secrets, Answer: Answer{Warnings: []string{}, AuditAnnotations: x.annotations},
+	}
 	result.Outcome, result.Causes = x.admittedOutcome()
 	if denials := x.findings(func(f finding) bool { return !f.failed }); len(denials) > 0 && result.Outcome != Error {
 		result.Outcome, result.Causes = Deny, causesOf(denials)

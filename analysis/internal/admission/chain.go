@@ -2,6 +2,7 @@ package admission
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/audit"
 
+	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/plugins"
 )
 
@@ -41,7 +43,7 @@ func (x *exchange) stepsOf(all []plugins.Plugin) (steps []step) {
 		if mutator, ok := plugin.Interface.(admission.MutationInterface); ok {
 			s.mutate = func(ctx context.Context, attributes admission.Attributes) error {
 				return x.noteChange(by, attributes.GetObject(), func() error {
-					return x.noteRefusal(by, mutator.Admit(ctx, attributes, x.endpoint.interfaces()))
+					return x.noteRefusal(by, func() error { return mutator.Admit(ctx, attributes, x.endpoint.interfaces()) })
 				})
 			}
 		}
@@ -49,7 +51,7 @@ func (x *exchange) stepsOf(all []plugins.Plugin) (steps []step) {
 			s.validate = func(ctx context.Context, attributes admission.Attributes) error {
 				ctx = audit.WithAuditContext(ctx)
 				defer x.noteAudit(audit.AuditContextFrom(ctx))
-				return x.noteRefusal(by, validator.Validate(ctx, attributes, x.endpoint.interfaces()))
+				return x.noteRefusal(by, func() error { return validator.Validate(ctx, attributes, x.endpoint.interfaces()) })
 			}
 		}
 		steps = append(steps, s)
@@ -114,23 +116,25 @@ func (x *exchange) noteChange(by By, object runtime.Object, run func() error) er
 		change := Mutation{By: by}
 		change.Before, _ = x.endpoint.encode(before) // it was decoded
 		change.After, _ = x.endpoint.encode(object)
+		change.Rule = x.reads.behind(fmt.Sprint(objectdiff.Diff(change.Before, change.After)))
 		x.changes = append(x.changes, change)
 	}
 	return err
 }
 
-func (x *exchange) noteRefusal(by By, refusal error) error {
+// noteRefusal runs a plugin, and records its refusal.
+func (x *exchange) noteRefusal(by By, run func() error) error {
+	x.reads = pluginReads{}
+	refusal := run()
 	if refusal != nil {
-		x.ofServer = []finding{{Cause: Cause{By: by, Message: refusal.Error()}, refuses: true}}
+		x.ofServer = []finding{{Cause: Cause{By: by, Rule: x.reads.behind(refusal.Error()), Message: refusal.Error()}, refuses: true}}
 	}
 	return refusal
 }
 
-// noteAudit keeps the one annotation of a plugin that tells of a fault. The others are on every Pod.
 func (x *exchange) noteAudit(event *audit.AuditContext) {
-	const key = "pod-security.kubernetes.io/audit-violations"
-	if value, found := event.GetEventAnnotation(key); found {
-		x.annotations[key] = value
+	if value, found := event.GetEventAnnotation(plugins.ViolationsAnnotation); found {
+		x.annotations[plugins.ViolationsAnnotation] = value
 	}
 }
 

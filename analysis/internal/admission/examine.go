@@ -20,6 +20,17 @@ func (c *Cluster) Examine(ctx context.Context, request Request) (*Trace, error) 
 	return trace, err
 }
 
+// Mutated gives the object of a request as the policies alone leave it, whatever comes of it then. It is nil if none changes it.
+func (c *Cluster) Mutated(ctx context.Context, request Request) map[string]any {
+	plain, _ := c.On(Policies) // it asks less of a cluster than any other
+	request.OmitObject = true
+	result, err := plain.Admit(ctx, request)
+	if err != nil || len(result.Mutations) == 0 {
+		return nil
+	}
+	return result.Mutations[len(result.Mutations)-1].After
+}
+
 // AsStored gives an object with its defaults, and without what the server drops. It is not validated.
 // A namespaced object that names no namespace is put in the given one.
 func (c *Cluster) AsStored(value map[string]any, namespace string) (_ map[string]any, err error) {

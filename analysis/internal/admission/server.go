@@ -1,14 +1,15 @@
 package admission
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 	"slices"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apiserver/pkg/authorization/authorizer"
+
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/plugins"
 )
 
 // Server says how much of an API server a request meets.
@@ -33,12 +34,19 @@ func ParseServer(name string) (Server, error) {
 	return "", fmt.Errorf("the server %q is neither %s nor %s", name, Policies, Full)
 }
 
+// IsSetting reports whether objects of a kind tell the server's plugins what to do, as a LimitRange does.
+func (s Server) IsSetting(kind kinds.Kind) bool {
+	return s == Full && slices.ContainsFunc(plugins.Settings, func(setting schema.GroupVersionKind) bool {
+		return kinds.Kind(setting.GroupKind()) == kind
+	})
+}
+
 // Server is the one that answers the cluster's requests. That of a new cluster is Policies.
 func (c *Cluster) Server() Server { return c.server }
 
 // On returns the same cluster with another server. Clusters that are made from it keep that. An error is an *InvalidError.
 func (c *Cluster) On(server Server) (*Cluster, error) {
-	if server == c.server {
+	if server = cmp.Or(server, Policies); server == c.server {
 		return c, nil
 	}
 	next := &Cluster{
@@ -59,37 +67,4 @@ func (c *Cluster) indexByKind() func() map[schema.GroupKind][]*entry {
 		}
 		return index
 	})
-}
-
-// clusterView is the cluster as plugins read it.
-type clusterView struct{ *exchange }
-
-func (v clusterView) Authorize(ctx context.Context, attributes authorizer.Attributes) (authorizer.Decision, string, error) {
-	return clusterAuthorizer{v.cluster}.Authorize(ctx, attributes)
-}
-
-func (v clusterView) Get(kind schema.GroupVersionKind, namespace, name string) runtime.Object {
-	if kind == namespaceKind {
-		if found, err := (namespaceLister{exchange: v.exchange}).Get(name); err == nil {
-			return found
-		}
-	} else if e := v.cluster.entries[identity{kind.GroupKind(), namespace, name}]; e != nil {
-		return e.as(kind.GroupVersion())
-	}
-	return nil
-}
-
-func (v clusterView) List(kind schema.GroupVersionKind, namespace string) (objects []runtime.Object) {
-	for _, e := range v.cluster.byKind()[kind.GroupKind()] {
-		if namespace == "" || e.namespace == namespace {
-			objects = append(objects, e.as(kind.GroupVersion()))
-		}
-	}
-	return objects
-}
-
-// as gives a built-in object in a version. The two may share memory.
-func (e *entry) as(version schema.GroupVersion) runtime.Object {
-	object, _ := e.endpoint.codec.external(e.stored, version) // storing it did the same
-	return object
 }

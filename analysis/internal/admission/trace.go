@@ -18,6 +18,10 @@ import (
 type Trace struct {
 	Result *Result
 	Target Target
+	// Sent is where the request is written, and stands for what has no place of its own. It is for the caller to set.
+	Sent *source.Node
+	// Missing is the object for want of which a plugin refused the request, or nil.
+	Missing *Reference
 	// Unseen says why no policy was shown the request, where that is so.
 	Unseen string
 	Visits []Visit
@@ -35,6 +39,9 @@ type Trace struct {
 	// Invalid says why the object is not valid, a CRD's rules apart. Only Examine fills it in for a built-in kind.
 	Invalid field.ErrorList
 }
+
+// A Reference names an object.
+type Reference struct{ Kind, Name string }
 
 // Evaluations lists every run of an expression.
 func (t *Trace) Evaluations() []Evaluation {
@@ -100,6 +107,7 @@ func (c *Cluster) Trace(ctx context.Context, request Request) (*Trace, error) {
 		}
 	}
 	switch {
+	case result.By.Plugin != "":
 	case x.exempt():
 		trace.Unseen = "the API server shows no policy a request for " + x.main.resource.GroupResource().String()
 	case x.Operation == Delete && len(x.hooks.validating) == 0 && len(x.hooks.mutating) > 0:
@@ -122,6 +130,9 @@ func TraceAsWritten(ctx context.Context, policy Object, resources []Object, requ
 
 func (x *exchange) trace(result *Result) *Trace {
 	trace := &Trace{Result: result, Target: x.Target, Rules: x.schema.evaluations, Forgiven: x.schema.forgiven, Invalid: x.invalid}
+	if result.By.Plugin != "" {
+		trace.Missing = x.reads.missing
+	}
 	if x.schema.crd != nil {
 		trace.Definition, trace.SkippedRules = x.schema.crd.Origin, x.schema.skippedRules
 	}

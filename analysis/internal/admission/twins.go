@@ -7,9 +7,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/preadmit/preadmit/analysis/internal/plugins"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 )
 
 // twins are two objects of one kind, namespace and name that were given together, and differ. A cluster can hold only one.
@@ -55,10 +54,7 @@ func (e *entry) substance() any {
 
 // consults reports whether admission may read an object. A folder of policies often has samples and roles too, which it does not.
 func (c *Cluster) consults(e *entry) bool {
-	if e.stored == nil || e.kind == namespaceKind.GroupKind() {
-		return true
-	}
-	if c.server == Full && slices.ContainsFunc(plugins.Settings, func(kind schema.GroupVersionKind) bool { return kind.GroupKind() == e.kind }) {
+	if e.stored == nil || e.kind == namespaceKind.GroupKind() || c.server.IsSetting(kinds.Kind(e.kind)) {
 		return true
 	}
 	return slices.ContainsFunc(slices.Concat(c.all(mutatingPolicyKind), c.all(validatingPolicyKind)), func(policy *entry) bool {

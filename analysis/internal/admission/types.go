@@ -80,6 +80,17 @@ type By struct {
 	Plugin  string `json:"plugin,omitempty"`
 }
 
+// Title names it in a sentence: "replicas (binding in-prod)", or "the PodSecurity plugin".
+func (by By) Title() string {
+	switch {
+	case by.Plugin != "":
+		return "the " + by.Plugin + " plugin"
+	case by.Binding == "" || by.Binding == by.Policy:
+		return by.Policy
+	}
+	return by.Policy + " (binding " + by.Binding + ")"
+}
+
 // Answer is what the client and the audit log see, and the outcome.
 type Answer struct {
 	Outcome          Outcome           `json:"outcome"`
@@ -129,7 +140,7 @@ type Note struct {
 // Cause is a policy's, a CRD's or a plugin's part in an outcome.
 type Cause struct {
 	By
-	Rule    *source.Node // the expression or schema that decided, else the policy or binding; nil with no Origin
+	Rule    *source.Node // the expression or schema that decided, else the policy, the binding or what a plugin read; may be nil
 	Message string       // the rule's own message or error, also where failurePolicy ignored it
 	Field   string       // of an error of validation, the place in the object as the server spells it
 }

@@ -9,10 +9,14 @@ import (
 	"strings"
 	"time"
 
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
+	"github.com/preadmit/preadmit/analysis/internal/plugins"
 )
 
 const (
@@ -27,6 +31,7 @@ type comparison struct {
 	theirs   *admission.Answer
 	resource resource
 	wording  bool // the server is of the built-in version
+	full     bool // and has the default plugins
 
 	generatesName bool
 }
@@ -38,6 +43,11 @@ func isOwnValidation(answer *admission.Answer) bool {
 }
 
 func (c comparison) differences() []string {
+	if c.full {
+		ours := *c.ours
+		ours.Answer = *withOneTokenName(&ours.Answer)
+		c.ours, c.theirs = &ours, withOneTokenName(c.theirs)
+	}
 	var found []string
 	compare := func(what string, ours, theirs any) {
 		if ours, theirs := spell(ours), c.inOurTerms(spell(theirs)); ours != theirs {
@@ -51,7 +61,7 @@ func (c comparison) differences() []string {
 	if !ours.Allowed && !c.isOtherRefusal() {
 		compare("code", ours.Code, theirs.Code)
 		compare("reason", ours.Reason, theirs.Reason)
-		if c.wording {
+		if c.wording && !c.listsMoreFaults() {
 			compare("message", withoutMapOrder(ours.Message), withoutMapOrder(theirs.Message))
 		}
 	}
@@ -67,6 +77,25 @@ func (c comparison) differences() []string {
 			briefOrNothing(change.Old, change.Kind == objectdiff.Added), briefOrNothing(change.New, change.Kind == objectdiff.Removed)))
 	}
 	return found
+}
+
+// tokenName matches that of a Pod's token volume, which a server draws at random.
+var tokenName = pattern.Lazy(plugins.TokenVolumePrefix + `[a-z0-9]{5}\b`)
+
+func withOneTokenName(answer *admission.Answer) *admission.Answer {
+	var renamed admission.Answer
+	text := tokenName().ReplaceAllString(spell(answer), kube.GenerateName(plugins.TokenVolumePrefix))
+	_ = kubejson.Unmarshal([]byte(text), &renamed) // it was just encoded
+	return &renamed
+}
+
+// listsMoreFaults reports whether the server names the errors that mutations caused among those that the object had before,
+// which count only on a full server.
+func (c comparison) listsMoreFaults() bool {
+	isUnnamed := func(cause admission.Cause) bool {
+		return !strings.Contains(c.inOurTerms(c.theirs.Message), cause.Message)
+	}
+	return !c.full && len(c.ours.Invalidating) > 0 && !slices.ContainsFunc(c.ours.Invalidating, isUnnamed)
 }
 
 func verdict(answer *admission.Answer) string {
@@ -120,11 +149,11 @@ func withoutMapOrder(message string) string {
 	return subject + " is invalid: [" + strings.Join(faults, ", ") + "]"
 }
 
-// warnings leaves out those of a built-in kind's own checks and of deprecated APIs, which are not simulated.
+// warnings leaves out those of a built-in kind's own checks, which a partial object is spared. A full server takes none such.
 func (c comparison) warnings(all []string) []string {
 	kept := []string{}
 	for _, warning := range all {
-		if strings.HasPrefix(warning, policyWarning) || strings.HasPrefix(warning, "unknown field ") ||
+		if c.full || strings.HasPrefix(warning, policyWarning) || strings.HasPrefix(warning, "unknown field ") ||
 			slices.Contains(c.ours.Warnings, warning) {
 			kept = append(kept, warning)
 		}
@@ -142,7 +171,8 @@ func (c comparison) annotations(all map[string]string) map[string]any {
 	sorted := map[string]any{}
 	for key, value := range all {
 		isServersOwn := strings.Contains("."+key, ".k8s.io/") || strings.Contains(key, ".kubernetes.io/")
-		if _, weHaveIt := c.ours.AuditAnnotations[key]; isServersOwn && !weHaveIt && key != failureAnnotation {
+		tellsOfFault := key == failureAnnotation || key == plugins.ViolationsAnnotation
+		if _, weHaveIt := c.ours.AuditAnnotations[key]; isServersOwn && !weHaveIt && !tellsOfFault {
 			continue
 		}
 		parts := strings.Split(value, ", ")

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // process is a program that was started. A nil one is not running.
@@ -42,6 +43,13 @@ func (p *process) kill() {
 	if p != nil {
 		_ = p.command.Process.Kill() // fails only if it has ended already
 		<-p.ended
+	}
+}
+
+func (p *process) awaitEnd(limit time.Duration) {
+	select {
+	case <-p.ended:
+	case <-time.After(limit):
 	}
 }
 

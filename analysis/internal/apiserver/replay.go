@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 )
@@ -60,7 +59,7 @@ func Replay(ctx context.Context, assets string, cases []Case, progress func()) (
 		}
 	}
 	replayer := newReplayer(server)
-	for _, batch := range batchByCRDs(scenes) {
+	for _, batch := range inBatches(scenes) {
 		if err := replayer.play(ctx, batch, progress); err != nil {
 			return nil, server.explain(ctx, err)
 		}
@@ -68,8 +67,8 @@ func Replay(ctx context.Context, assets string, cases []Case, progress func()) (
 	return report, nil
 }
 
-// batchByCRDs puts together the scenarios that have the same CRDs, since changing those may take a restart.
-func batchByCRDs(scenes []*scenario) [][]*scenario {
+// inBatches puts together the scenarios that have the same server and CRDs, since changing either may take a restart.
+func inBatches(scenes []*scenario) [][]*scenario {
 	var batches [][]*scenario
 	index := map[string]int{}
 	for _, s := range scenes {
@@ -77,7 +76,7 @@ func batchByCRDs(scenes []*scenario) [][]*scenario {
 		for _, crd := range s.crds {
 			digests[digest(crd)] = true
 		}
-		key := strings.Join(slices.Sorted(maps.Keys(digests)), " ")
+		key := fmt.Sprint(s.Cluster.Server(), slices.Sorted(maps.Keys(digests)))
 		if _, seen := index[key]; !seen {
 			index[key] = len(batches)
 			batches = append(batches, nil)

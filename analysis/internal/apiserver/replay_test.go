@@ -7,11 +7,14 @@ import (
 	"errors"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/plugins"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
@@ -75,6 +78,54 @@ func TestDifferencesAndUnsentCasesWithPrograms(t *testing.T) {
 		if !matches(strings.Join(verdict.Differences, "\n"), table[i].differs) || !matches(verdict.Unsent, table[i].unsent) {
 			t.Errorf("case %d: got %+v", i, verdict)
 		}
+	}
+}
+
+func TestAServerThatDiesCostsOneCaseWithPrograms(t *testing.T) {
+	server, err := start(t.Context(), assets(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := server.stop(); err != nil {
+			t.Error(err)
+		}
+	})
+	verdicts, scenes := make([]Verdict, 3), make([]*scenario, 3)
+	for i := range scenes {
+		c := newCase(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: bad}}")
+		if scenes[i], err = newScenario(t.Context(), c, &verdicts[i]); err != nil {
+			t.Fatal(err)
+		}
+	}
+	done := 0
+	if err := newReplayer(server).play(t.Context(), scenes, func() {
+		if done++; done == 1 {
+			server.apiProcess.kill()
+		}
+	}); err != nil {
+		t.Fatal(err)
+	}
+	for i, verdict := range verdicts {
+		died := strings.Contains(strings.Join(verdict.Differences, ""), "the server died on this case")
+		if died != (i == 1) || verdict.Unsent != "" || !died && verdict.Differences != nil {
+			t.Errorf("case %d: got %+v", i, verdict)
+		}
+	}
+}
+
+func TestThePluginsAreTheServersDefaultsWithPrograms(t *testing.T) {
+	help, err := exec.Command(filepath.Join(assets(t), "kube-apiserver"), "--help").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, list, _ := strings.Cut(strings.Join(strings.Fields(string(help)), " "), "default enabled ones (")
+	list, _, _ = strings.Cut(list, ")")
+	want := slices.DeleteFunc(strings.Split(list, ", "), func(name string) bool {
+		return strings.HasSuffix(name, "AdmissionPolicy") || strings.HasSuffix(name, "AdmissionWebhook")
+	})
+	if got := plugins.Names(); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 

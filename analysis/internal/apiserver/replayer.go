@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
+	"net/url"
 	"slices"
+	"time"
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -32,7 +35,7 @@ func newReplayer(server *server) *replayer {
 	return &replayer{server: server, store: &store{etcd: server.etcd, laid: records{}, covered: records{}}}
 }
 
-// play runs scenarios that have the same CRDs.
+// play runs scenarios that have the same server and CRDs.
 func (s *replayer) play(ctx context.Context, scenes []*scenario, progress func()) error {
 	if err := s.clear(ctx); err != nil {
 		return err
@@ -47,9 +50,15 @@ func (s *replayer) play(ctx context.Context, scenes []*scenario, progress func()
 			return err
 		}
 	}
+	// What exists is prepared with no plugins, since it is not to be admitted.
+	if scenes[0].isFull() && crdErr == nil {
+		if err := s.restart(ctx, s.crds, true); err != nil {
+			return err
+		}
+	}
 	for _, scenario := range scenes {
 		if scenario.verdict.Unsent == "" {
-			if err := scenario.absorb(s.perform(ctx, scenario)); err != nil {
+			if err := s.outlive(ctx, scenario, scenario.absorb(s.perform(ctx, scenario))); err != nil {
 				return err
 			}
 		}
@@ -58,23 +67,53 @@ func (s *replayer) play(ctx context.Context, scenes []*scenario, progress func()
 	return nil
 }
 
-// clear leaves the server with no policy and no CRD. One that has had policies is restarted,
-// since it would take half a minute to learn that a new kind can be a parameter.
-func (s *replayer) clear(ctx context.Context) error {
-	if s.sentinels != nil {
-		s.server.apiProcess.kill()
-		s.server.apiProcess = nil
-	}
-	if err := s.store.lay(ctx, nil); err != nil {
+// outlive makes it a scenario's verdict if the server did not survive it, and starts another. It returns any other error.
+func (s *replayer) outlive(ctx context.Context, scenario *scenario, err error) error {
+	if err == nil || ctx.Err() != nil || s.server.etcdProcess.failure() != nil {
 		return err
 	}
-	if s.sentinels != nil {
-		s.sentinels = nil
-		if err := s.server.startAPI(ctx); err != nil {
+	_, unanswered := errors.AsType[*url.Error](err)
+	if unanswered {
+		s.server.apiProcess.awaitEnd(time.Second) // its connections close a moment earlier
+	}
+	if death := s.server.apiProcess.failure(); death != nil {
+		scenario.verdict.Differences = []string{"the server died on this case, and was started again. " + death.Error()}
+	} else if unanswered {
+		scenario.verdict.Differences = []string{"the server dropped the connection, and was started again"}
+	} else {
+		return err
+	}
+	s.server.apiProcess.kill()
+	if scenario.revision != 0 {
+		if err := s.store.undo(ctx, scenario.revision, scenario.key); err != nil {
 			return err
 		}
 	}
-	if err := s.awaitCustomKinds(ctx, false); err != nil {
+	return s.restart(ctx, s.crds, s.server.hasPlugins)
+}
+
+// restart gives a new server that has only some records.
+func (s *replayer) restart(ctx context.Context, kept records, hasPlugins bool) error {
+	s.server.apiProcess.kill()
+	s.server.apiProcess, s.server.hasPlugins, s.sentinels = nil, hasPlugins, nil
+	if err := s.store.lay(ctx, kept); err != nil {
+		return err
+	}
+	if err := s.server.startAPI(ctx); err != nil {
+		return err
+	}
+	return s.awaitCustomKinds(ctx, len(kept) > 0)
+}
+
+// clear leaves the server with no policy, no CRD and no plugins. One that has had policies is restarted,
+// since it would take half a minute to learn that a new kind can be a parameter.
+func (s *replayer) clear(ctx context.Context) (err error) {
+	if s.sentinels != nil || s.server.hasPlugins {
+		err = s.restart(ctx, nil, false)
+	} else if err = s.store.lay(ctx, nil); err == nil {
+		err = s.awaitCustomKinds(ctx, false)
+	}
+	if err != nil {
 		return err
 	}
 	s.crds, s.prepared = records{}, map[string]record{}
@@ -173,8 +212,8 @@ func (s *replayer) perform(ctx context.Context, scenario *scenario) error {
 	if err := s.set(ctx, scenario); err != nil {
 		return err
 	}
-	revision, err := s.server.etcd.revision(ctx)
-	if err != nil {
+	scenario.key = call.key
+	if scenario.revision, err = s.server.etcd.revision(ctx); err != nil {
 		return err
 	}
 	answer, err := s.server.ask(ctx, call)
@@ -182,15 +221,16 @@ func (s *replayer) perform(ctx context.Context, scenario *scenario) error {
 		return err
 	}
 	if answer.Allowed {
-		if err := s.store.undo(ctx, revision, call.key); err != nil {
+		if err := s.store.undo(ctx, scenario.revision, call.key); err != nil {
 			return err
 		}
 	}
-	if !call.resource.custom && isOwnValidation(answer) && answer.Message != scenario.Result.Message {
-		return unsendablef("the server's own validation, which is not simulated, refuses the object: %s", answer.Message)
+	validates := call.resource.custom || scenario.isFull() || len(scenario.Result.Invalidating) > 0
+	if !validates && isOwnValidation(answer) && answer.Message != scenario.Result.Message {
+		return unsendablef("the kind's own validation, which only `server: full` has, refuses the object: %s", answer.Message)
 	}
 	scenario.verdict.Differences = comparison{
-		ours: scenario.Result, theirs: answer, resource: call.resource, wording: s.server.isBuiltInVersion(),
+		ours: scenario.Result, theirs: answer, resource: call.resource, wording: s.server.isBuiltInVersion(), full: scenario.isFull(),
 		generatesName: call.Operation == admission.Create && text(call.body, "metadata", "name") == "",
 	}.differences()
 	return nil
@@ -199,7 +239,7 @@ func (s *replayer) perform(ctx context.Context, scenario *scenario) error {
 // set brings a scenario's records into force.
 func (s *replayer) set(ctx context.Context, scenario *scenario) error {
 	if s.sentinels == nil {
-		if !slices.ContainsFunc(scenario.objects, func(object map[string]any) bool {
+		if !scenario.isFull() && !slices.ContainsFunc(scenario.objects, func(object map[string]any) bool {
 			return kinds.OfObject(object).IsPolicyOrBinding()
 		}) {
 			return s.store.lay(ctx, scenario.records)

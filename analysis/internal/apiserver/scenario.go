@@ -24,6 +24,9 @@ type scenario struct {
 	verdict *Verdict
 
 	records records // the objects as etcd will hold them
+	// revision is that of etcd before the request, or 0 until it is sent, and key that of its object.
+	revision int64
+	key      string
 }
 
 func newScenario(ctx context.Context, c Case, verdict *Verdict) (_ *scenario, err error) {
@@ -46,6 +49,11 @@ func newScenario(ctx context.Context, c Case, verdict *Verdict) (_ *scenario, er
 		// It comes first, so that a Namespace that the cluster lists replaces it.
 		s.objects = append(s.objects, newObject("v1", "Namespace", target.Namespace))
 	}
+	if target.Namespace != "" && s.isFull() {
+		account := unstructured.Unstructured{Object: newObject("v1", "ServiceAccount", "default")}
+		account.SetNamespace(target.Namespace)
+		s.objects = append(s.objects, account.Object)
+	}
 	for _, object := range objects {
 		if kinds.OfObject(object).IsCRD() {
 			s.crds = append(s.crds, object)
@@ -55,6 +63,8 @@ func newScenario(ctx context.Context, c Case, verdict *Verdict) (_ *scenario, er
 	}
 	return s, nil
 }
+
+func (s *scenario) isFull() bool { return s.Cluster.Server() == admission.Full }
 
 // subject returns the stored object that the request is about, if there is one. Like the evaluator's,
 // it takes the name and the UID that it does not give from the request.

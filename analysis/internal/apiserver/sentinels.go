@@ -13,12 +13,14 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/plugins"
 )
 
 const (
-	probeName = "preadmit-probe" // a RuntimeClass, and the markers and their namespace
-	probePath = "/apis/node.k8s.io/v1/runtimeclasses"
-	rbacGroup = "rbac.authorization.k8s.io"
+	probeName  = "preadmit-probe" // a RuntimeClass, and the markers' label and namespace
+	markerName = "preadmit-marker"
+	probePath  = "/apis/node.k8s.io/v1/runtimeclasses"
+	rbacGroup  = "rbac.authorization.k8s.io"
 )
 
 // sentinels tell when the admission plugins have caught up with etcd, which takes them up to a second.
@@ -36,7 +38,7 @@ type sentinels struct {
 // lay writes a scenario's records, and returns once the plugins act on them.
 func (s *sentinels) lay(ctx context.Context, scenario *scenario) error {
 	store := s.replayer.store
-	if err := s.watch(ctx, scenario.objects); err != nil {
+	if err := s.watch(ctx, scenario); err != nil {
 		return err
 	}
 	wanted := maps.Clone(scenario.records)
@@ -60,7 +62,7 @@ func (s *sentinels) lay(ctx context.Context, scenario *scenario) error {
 	markers, names := records{}, []string{}
 	for i, resource := range s.watched {
 		if changed(resource.prefix()) {
-			markers[resource.key(probeName, probeName)] = marker(resource)
+			markers[resource.key(probeName, markerName)] = marker(resource)
 			names = append(names, watcherName(i))
 		}
 	}
@@ -77,13 +79,16 @@ func (s *sentinels) lay(ctx context.Context, scenario *scenario) error {
 
 func watcherName(i int) string { return fmt.Sprint("preadmit-watcher-", i) }
 
-// watch adds the kinds that admission will read: namespaces, RBAC and the policies' parameters.
-func (s *sentinels) watch(ctx context.Context, objects []map[string]any) error {
+// watch adds the kinds that admission will read: namespaces, RBAC, the policies' parameters, and what plugins read.
+func (s *sentinels) watch(ctx context.Context, scenario *scenario) error {
 	served := []schema.GroupVersionKind{{Version: "v1", Kind: "Namespace"}}
 	for _, kind := range []string{"Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"} {
 		served = append(served, schema.GroupVersionKind{Group: rbacGroup, Version: "v1", Kind: kind})
 	}
-	for _, object := range objects {
+	if scenario.isFull() {
+		served = slices.Concat(served, plugins.Settings, plugins.Observed)
+	}
+	for _, object := range scenario.objects {
 		if kind := text(object, "spec", "paramKind", "kind"); kind != "" && kinds.OfObject(object).IsPolicyOrBinding() {
 			served = append(served, schema.FromAPIVersionAndKind(text(object, "spec", "paramKind", "apiVersion"), kind))
 		}
@@ -111,15 +116,11 @@ func (s *sentinels) flash(ctx context.Context, written records, names []string) 
 			return err
 		}
 	}
-	if err := s.await(ctx, names, true); err != nil {
-		return err
-	}
+	err := s.await(ctx, names, true)
 	for key := range written {
-		if err := etcd.set(ctx, key, nil); err != nil {
-			return err
-		}
+		err = errors.Join(err, etcd.set(ctx, key, nil))
 	}
-	return nil
+	return err
 }
 
 // await sends the probe until all the named sentinels act, or none does. The validating ones warn and the mutating
@@ -192,7 +193,7 @@ func probe() map[string]any {
 }
 
 func marker(r resource) []byte {
-	metadata := map[string]any{"name": probeName, "labels": map[string]any{probeName: "marker"}}
+	metadata := map[string]any{"name": markerName, "labels": map[string]any{probeName: "marker"}}
 	if r.namespaced {
 		metadata["namespace"] = probeName
 	}

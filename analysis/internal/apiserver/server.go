@@ -44,6 +44,8 @@ type server struct {
 	api        *client
 	authorizer *oneTimeAuthorizer
 	audit      auditLog
+	// hasPlugins is set while it runs with the default admission plugins.
+	hasPlugins bool
 
 	etcdProcess, apiProcess *process
 }
@@ -190,7 +192,6 @@ func (s *server) startAPI(ctx context.Context) error {
 		"--audit-policy-file=" + s.file("audit.json"), "--audit-log-path=" + s.audit.path, "--audit-log-maxsize=1000000",
 		"--allow-privileged", "--enable-priority-and-fairness=false", "--profiling=false",
 	}
-	// --admission-control is the one flag that turns the other plugins off without naming them, and their names vary by version.
 	plugins, served := kinds.ValidatingPolicy.Kind, "v1beta1"
 	if mutating := s.mutatingVersion(); mutating != "" {
 		plugins = "MutatingAdmissionPolicy," + plugins
@@ -199,7 +200,13 @@ func (s *server) startAPI(ctx context.Context) error {
 			flags = append(flags, "--feature-gates=MutatingAdmissionPolicy=true")
 		}
 	}
-	flags = append(flags, "--admission-control="+plugins, "--runtime-config="+kinds.AdmissionGroup+"/"+served+"=true")
+	// This is the one flag that turns the other plugins off without naming them, and their names vary by version.
+	chain := "--admission-control=" + plugins
+	if s.hasPlugins {
+		// A test file must not make the server call an address.
+		chain = "--disable-admission-plugins=MutatingAdmissionWebhook,ValidatingAdmissionWebhook"
+	}
+	flags = append(flags, chain, "--runtime-config="+kinds.AdmissionGroup+"/"+served+"=true")
 	if s.apiProcess, err = launch(s.program, s.file("kube-apiserver.log"), flags...); err != nil {
 		return err
 	}

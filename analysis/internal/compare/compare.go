@@ -154,5 +154,6 @@ func (p *Pair) newComparison(r *schema.Resource) *comparison {
 	if c.compareDefinitions(p, r); c.evident == nil || c.directions[0].sorts != nil && c.directions[1].sorts != nil {
 		c.comparePolicies()
 	}
+	c.unproved = c.unproved || p.old.settings != p.next.settings
 	return c
 }

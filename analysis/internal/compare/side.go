@@ -34,6 +34,8 @@ type side struct {
 	units   []*unit
 	// namespaces and rights are digests of its Namespaces and its RBAC objects.
 	namespaces, rights string
+	// settings is a digest of all that the server's plugins read. It is empty if there are none.
+	settings string
 }
 
 // A unit is a policy with one of its bindings.
@@ -51,21 +53,23 @@ type unit struct {
 	isShared bool
 }
 
-// Matters reports whether objects of a kind have a say in an answer, other than as params.
-func Matters(kind kinds.Kind) bool {
-	return kind.IsPolicyOrBinding() || kind.Defines() || kind == namespaceKind || kind.Group == rbacv1.GroupName
+// Matters reports whether objects of a kind have a say in a server's answer, other than as params.
+func Matters(kind kinds.Kind, server admission.Server) bool {
+	return kind.IsPolicyOrBinding() || kind.Defines() || kind == namespaceKind || kind.Group == rbacv1.GroupName || server.IsSetting(kind)
 }
 
 var namespaceKind = kinds.Of("v1", "Namespace")
 
 // NewPair builds the clusters, which must share no document. An error is an *admission.InvalidError.
-func NewPair(old, next []admission.Object, namespace string) (*Pair, error) {
+func NewPair(old, next []admission.Object, namespace string, server admission.Server) (*Pair, error) {
 	p := &Pair{namespace: namespace}
 	oldDocs, nextDocs := documentsOf(old), documentsOf(next)
 	var errs [2]error
 	var building sync.WaitGroup
-	building.Go(func() { p.old, errs[0] = newSide(slices.Concat(old, addedBindings(oldDocs, nextDocs)), namespace) })
-	p.next, errs[1] = newSide(slices.Concat(next, addedBindings(nextDocs, oldDocs)), namespace)
+	building.Go(func() {
+		p.old, errs[0] = newSide(slices.Concat(old, addedBindings(oldDocs, nextDocs)), namespace, server)
+	})
+	p.next, errs[1] = newSide(slices.Concat(next, addedBindings(nextDocs, oldDocs)), namespace, server)
 	if building.Wait(); cmp.Or(errs[:]...) != nil {
 		return nil, cmp.Or(errs[:]...)
 	}
@@ -81,8 +85,11 @@ func NewPair(old, next []admission.Object, namespace string) (*Pair, error) {
 	return p, nil
 }
 
-func newSide(objects []admission.Object, namespace string) (*side, error) {
+func newSide(objects []admission.Object, namespace string, server admission.Server) (*side, error) {
 	cluster, err := admission.NewCluster(objects, namespace)
+	if err == nil {
+		cluster, err = cluster.On(server)
+	}
 	if err == nil {
 		_, err = cluster.Objects(admission.Request{}) // This finds a binding whose policy is missing.
 	}
@@ -99,6 +106,10 @@ func newSide(objects []admission.Object, namespace string) (*side, error) {
 	}
 	s.catalog = schema.NewCatalog(func() []*source.Document { return byKind[kinds.CRD] })
 	s.namespaces, s.rights = digestOf(valuesOf(byKind[namespaceKind])), digestOf(valuesOf(rights))
+	if server == admission.Full {
+		others := func(doc *source.Document) bool { return !server.IsSetting(doc.GroupKind()) }
+		s.settings = digestOf(s.rights, valuesOf(slices.DeleteFunc(slices.Clone(s.docs), others)))
+	}
 	bindings := model.IndexBindings(s.docs)
 	for _, doc := range slices.Concat(byKind[kinds.MutatingPolicy], byKind[kinds.ValidatingPolicy]) {
 		expressions := sync.OnceValue(func() []policy.Expression { return coverage.Expressions(doc) })
@@ -190,6 +201,8 @@ func (p *Pair) Notes() (notes []string) {
 	}
 	if p.old.namespaces != p.next.namespaces || p.old.rights != p.next.rights {
 		note("the sides have different Namespaces or RBAC objects, whose effect only --against shows")
+	} else if p.old.settings != p.next.settings {
+		note("the sides have different objects for the admission plugins, such as a LimitRange, whose effect only --against shows")
 	}
 	return notes
 }

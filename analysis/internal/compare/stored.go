@@ -13,9 +13,9 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
-	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+	"github.com/preadmit/preadmit/analysis/internal/objectfile"
 	"github.com/preadmit/preadmit/analysis/internal/pattern"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -47,14 +47,24 @@ type Fate struct {
 	Causes map[Change][]admission.Violation
 }
 
-// NewStore adds to both sides the Namespaces and the CRDs that neither has. The kinds are what Kinds gave.
+// NewStore adds to both sides the Namespaces, the CRDs and the plugins' settings that neither has. The kinds are what Kinds gave.
 func (p *Pair) NewStore(groundwork []admission.Object, compared []*Kind) (*Store, error) {
-	own := map[objectName]bool{}
+	type identity struct {
+		objectName
+		namespace string
+	}
+	identityOf := func(doc *source.Document) identity {
+		if r := p.old.catalog.ResourceOf(kube.KindOf(doc.Value())); r != nil && r.Namespaced {
+			return identity{nameOf(doc), cmp.Or(doc.Namespace, p.namespace, "default")}
+		}
+		return identity{objectName: nameOf(doc)}
+	}
+	own := map[identity]bool{}
 	for _, doc := range slices.Concat(p.old.docs, p.next.docs) {
-		own[nameOf(doc)] = true
+		own[identityOf(doc)] = true
 	}
 	groundwork = slices.DeleteFunc(slices.Clone(groundwork), func(o admission.Object) bool {
-		return own[objectName{kinds.OfObject(o.Value), o.Origin.At("metadata", "name").Str()}]
+		return own[identityOf(objectfile.DocumentOf(o.Origin))]
 	})
 	store := &Store{Pair: p, same: map[schema.GVK]bool{}}
 	for _, kind := range compared {

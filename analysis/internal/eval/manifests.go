@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
 
@@ -25,9 +26,12 @@ func identityOf(target admission.Target) identity {
 	return identity{target.Group, target.Resource, target.Namespace, target.Name}
 }
 
-// Assume makes the Namespaces and CRDs among some objects exist, whatever their order and their own verdicts.
+// Assume makes the Namespaces, the CRDs and the settings of plugins among some objects exist,
+// whatever their order and their own verdicts.
 func (r *Run) Assume(objects []admission.Object) error {
-	groundwork := slices.DeleteFunc(slices.Clone(objects), func(o admission.Object) bool { return !IsGroundwork(o.Value) })
+	groundwork := slices.DeleteFunc(slices.Clone(objects), func(o admission.Object) bool {
+		return !IsGroundwork(o.Value) && !r.Cluster.Server().IsSetting(kinds.OfObject(o.Value))
+	})
 	cluster, err := r.Cluster.Replacing(groundwork)
 	if err == nil {
 		r.Cluster = cluster

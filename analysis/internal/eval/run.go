@@ -40,6 +40,7 @@ func (s *Step) Why(ctx context.Context) ([]diag.Related, error) {
 	if err != nil {
 		return nil, err
 	}
+	trace.Sent = s.Origin
 	return explain.Why(trace), nil
 }
 
@@ -81,6 +82,14 @@ func (r *Run) Admit(ctx context.Context, step *Step) error {
 	return step.noteInvalid(r.keep(step))
 }
 
+// Install is Admit after which a plugin's setting exists too, such as the account that a later Pod names.
+func (r *Run) Install(ctx context.Context, step *Step) error {
+	if err := r.Admit(ctx, step); err != nil || !step.Result.Allowed || !r.Cluster.Server().IsSetting(kinds.OfObject(step.Object)) {
+		return err
+	}
+	return step.noteInvalid(r.keep(step))
+}
+
 // Answer is Admit for a step that leaves the cluster as it is.
 func (r *Run) Answer(ctx context.Context, step *Step) (err error) {
 	r.Steps, step.cluster = append(r.Steps, step), r.Cluster
@@ -112,10 +121,10 @@ func (r *Run) keep(step *Step) error {
 	return err
 }
 
-// Mutated returns an admitted step's object as the mutations left it, with nothing that the server sets later.
+// Mutated returns an admitted step's object as the mutations and the plugins left it, with nothing that the server sets later.
 func Mutated(step *Step) map[string]any {
-	if mutations := step.Result.Mutations; len(mutations) > 0 {
-		return mutations[len(mutations)-1].After
+	if changes := step.Result.Changes; len(changes) > 0 {
+		return changes[len(changes)-1].After
 	}
 	return step.Object
 }

@@ -36,6 +36,9 @@ func Why(trace *admission.Trace, expected ...string) []diag.Related {
 	w.expectedRules(expected)
 	if admitted {
 		w.admitted()
+		w.pluginChanges(func(fieldpath.Path) bool { return true })
+	} else {
+		w.pluginChanges(w.bearsOnOutcome)
 	}
 	if extra := len(w.entries) - maxEntries; extra > 1 {
 		w.entries[maxEntries].Message = fmt.Sprintf("and %d more, from here on", extra)
@@ -91,11 +94,11 @@ func (w *writer) causes() {
 	explained := len(w.entries) > 0
 	for _, cause := range w.Result.Causes {
 		isRule := cause.Rule != nil && cause.Rule.Name == "rule" && w.Definition != nil
-		if !w.cause(cause) && (!isRule || !explained) {
+		if !w.serverCause(cause) && !w.cause(cause) && (!isRule || !explained) {
 			w.addAt(cause.Rule, cause.Policy+": "+cause.Message, w.advice(cause.By)...)
 		}
 	}
-	if len(w.Result.Causes) == 0 || w.Result.By.Policy == w.Definition.At("metadata", "name").Str() {
+	if by := w.Result.By.Policy; by == "" || by == w.Definition.At("metadata", "name").Str() {
 		// What the server or a schema refuses may be the work of a mutation.
 		w.each(func(_ *admission.Visit, e admission.Evaluation) bool { return e.Changed })
 	}

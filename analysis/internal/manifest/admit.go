@@ -147,6 +147,8 @@ func (j *judge) reportCauses(ctx context.Context) error {
 	breaksSchema := slices.ContainsFunc(causes, isOfSchema)
 	for i, account := range explain.Accounts(trace, causes) {
 		switch cause := causes[i]; {
+		case slices.Contains(result.Invalidating, cause):
+			j.reportOfMutation(trace, cause)
 		case isOfSchema(cause):
 			j.reportOfSchema(trace, cause, account)
 		case !breaksSchema || !account.Failed: // A policy may rely on the schema.

@@ -66,6 +66,14 @@ func (j *judge) quotedPath(message string) fieldpath.Path {
 	return fieldpath.Parse(j.seen(), before[strings.LastIndex(before, `"`)+1:])
 }
 
+// reportOfMutation marks the field that a mutation has made invalid, or the nearest that is written.
+func (j *judge) reportOfMutation(trace *admission.Trace, cause admission.Cause) {
+	message, _, _ := strings.Cut(trace.Result.Shown(cause).Message, "\n")
+	at := j.place(fieldpath.Parse(j.seen(), cause.Field))
+	d := diag.New(diag.ManifestRefused, j.mark(at.node), "the policy %s makes this %s invalid: %s", cause.Policy, j.doc.Kind, message)
+	j.add(at.node, Finding{d.WithRelated(cause.Rule.Head(), "by this mutation"), Refused, cause.Policy + ": " + message})
+}
+
 // verbs say what a policy does, when a rule is false and when it fails.
 var verbs = map[Effect][2]string{
 	Refused: {"refuses this", "fails on this, and so refuses it"},

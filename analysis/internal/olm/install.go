@@ -95,7 +95,7 @@ func (in *installer) create(ctx context.Context, phase string, origin *source.No
 		if in.setting.serviceAccount != "" && !kinds.OfObject(step.Object).IsCRD() {
 			step.User = eval.ServiceAccount(in.options.Namespace, in.setting.serviceAccount)
 		}
-		if err := in.run.Admit(ctx, step); err != nil {
+		if err := in.run.Install(ctx, step); err != nil {
 			return nil, err
 		}
 		if !step.Result.Allowed {

@@ -36,6 +36,7 @@ import (
 	"k8s.io/kubernetes/plugin/pkg/admission/storage/persistentvolume/resize"
 	"k8s.io/kubernetes/plugin/pkg/admission/storage/storageclass/setdefault"
 	"k8s.io/kubernetes/plugin/pkg/admission/storage/storageobjectinuseprotection"
+	securityapi "k8s.io/pod-security-admission/api"
 )
 
 // beforePolicies are in the server's order.
@@ -65,6 +66,9 @@ var beforePolicies = []struct {
 	{podresize.PluginName, podresize.Register},
 }
 
+// ViolationsAnnotation is the one audit annotation of a plugin that tells of a fault. The others are on every Pod.
+const ViolationsAnnotation = securityapi.AuditAnnotationPrefix + securityapi.AuditViolationsAnnotationKey
+
 // Names lists the plugins in their order.
 func Names() (names []string) {
 	for _, plugin := range beforePolicies {
@@ -80,6 +84,8 @@ type Cluster interface {
 	Get(kind schema.GroupVersionKind, namespace, name string) runtime.Object
 	// List gives the objects of a namespace, or of all for "", by name.
 	List(kind schema.GroupVersionKind, namespace string) []runtime.Object
+	// Lacks is told of an object that a plugin has asked for in vain.
+	Lacks(kind schema.GroupVersionKind, name string)
 }
 
 // A Plugin is a step of admission. It may mutate, validate or do both.

@@ -29,6 +29,9 @@ var Settings = []schema.GroupVersionKind{
 	storagev1.SchemeGroupVersion.WithKind("StorageClass"),
 }
 
+// Observed are the kinds that they read besides, to warn of running Pods and to see what a Pod's node can do.
+var Observed = []schema.GroupVersionKind{corev1.SchemeGroupVersion.WithKind("Node"), corev1.SchemeGroupVersion.WithKind("Pod")}
+
 // A store is a cluster, and what every cluster has: the system's priority classes, and in each namespace its default account.
 type store struct{ cluster Cluster }
 
@@ -42,9 +45,11 @@ func (s *store) get(kind schema.GroupVersionKind, namespace, name string) runtim
 	case kind == priorityClassKind:
 		for _, class := range scheduling.SystemPriorityClasses() {
 			if class.Name == name {
+				scheduling.SetObjectDefaults_PriorityClass(class)
 				return class
 			}
 		}
 	}
+	s.cluster.Lacks(kind, name)
 	return nil
 }

@@ -38,7 +38,7 @@ func plan(ctx context.Context, g *search.Generator, subject *search.Subject, pro
 			aims = append(aims, search.Going(e, way))
 		}
 	}
-	return cover(ctx, g, append(g.Baselines(ctx, subject), g.Unselected(ctx, subject)...), aims, progress)
+	return cover(ctx, g, slices.Concat(g.Baselines(ctx, subject), g.Surprises(ctx, subject), g.Unselected(ctx, subject)), aims, progress)
 }
 
 // distinctRules leaves out those that repeat a rule on the same field of an earlier version. A copy on another field stays,

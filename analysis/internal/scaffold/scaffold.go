@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/marker"
@@ -32,6 +33,8 @@ type Input struct {
 	Kustomizations func() []string
 	// Generated has the CRDs that stand for File, if that is Go.
 	Generated []*source.Document
+	// Server is that of a new file. It may be empty for the default.
+	Server admission.Server
 }
 
 func (in Input) documents() []*source.Document {
@@ -48,11 +51,12 @@ type draft struct {
 	catalog           *schema.Catalog
 	subjects          []*source.Document // those of own that get cases
 	policies, cluster []any
+	remark            string // goes at the top
 }
 
 // Test returns the place and the text of a test file that passes: each case expects what happens now.
 func Test(ctx context.Context, in Input, progress Progress) (path, text string, unmet []Goal, err error) {
-	bench, err := Open(ctx, in)
+	bench, err := openFull(ctx, in)
 	if err != nil {
 		return "", "", nil, err
 	}
@@ -66,6 +70,27 @@ func Test(ctx context.Context, in Input, progress Progress) (path, text string, 
 		return "", "", nil, bench.whyNone(ctx)
 	}
 	return bench.Path, bench.NewFile(ctx, all.Examples, ""), all.Unmet, nil
+}
+
+// openFull does without a full server where that refuses the least request before any rule has had its say.
+func openFull(ctx context.Context, in Input) (*Bench, error) {
+	full := in
+	full.Server = admission.Full
+	bench, err := Open(ctx, full)
+	if err != nil {
+		return nil, err
+	}
+	for _, subject := range bench.Subjects {
+		for _, base := range bench.Baselines(ctx, subject) {
+			if result := base.Trace.Result; result.Outcome == admission.Deny && result.By.Policy == "" && len(base.Trace.Invalid) > 0 {
+				if bench, err = Open(ctx, in); err == nil {
+					bench.draft.remark = "No request was found that gets past `server: full`, which says: " + result.Message
+				}
+				return bench, err
+			}
+		}
+	}
+	return bench, nil
 }
 
 // A Bench is the cluster that a new test file would have, and a generator for it.

@@ -29,8 +29,11 @@ func (d *draft) header() source.Ordered {
 			{Key: "name", Value: d.stem() + "-test"},
 			{Key: "annotations", Value: map[string]any{"config.kubernetes.io/local-config": "true"}},
 		}},
-		{Key: "policies", Value: source.InOrder(d.policies, nil)},
 	}
+	if d.Server != "" {
+		header = append(header, source.Field{Key: "server", Value: string(d.Server)})
+	}
+	header = append(header, source.Field{Key: "policies", Value: source.InOrder(d.policies, nil)})
 	if d.cluster != nil {
 		header = append(header, source.Field{Key: "cluster", Value: source.InOrder(d.cluster, nil)})
 	}
@@ -47,7 +50,8 @@ func (b *Bench) NewFile(ctx context.Context, examples []*search.Example, remark 
 	file := *b.draft
 	for _, example := range examples {
 		for _, object := range example.Cluster {
-			if canShare(object, examples) && !slices.ContainsFunc(w.shared, isNamesake(object)) {
+			if (canShare(object, examples) || example == example.Base && example.IsPrerequisite(object)) &&
+				!slices.ContainsFunc(w.shared, isNamesake(object)) {
 				w.shared, file.cluster = append(w.shared, object), append(slices.Clip(file.cluster), object)
 			}
 		}
@@ -59,7 +63,11 @@ func (b *Bench) NewFile(ctx context.Context, examples []*search.Example, remark 
 		params := w.anchors.refer(examples[0].Request.Params, "params", source.InOrder(examples[0].Request.Params, nil))
 		header = append(header, source.Field{Key: "defaults", Value: source.Ordered{{Key: "params", Value: params}}})
 	}
-	return withoutIdleAnchors(preamble+source.Format(header)+"cases:\n"+indented(w.cases(ctx, examples)), 0, nil)
+	top := preamble
+	if file.remark != "" {
+		top = "# " + oneLine(file.remark) + "\n" + top
+	}
+	return withoutIdleAnchors(top+source.Format(header)+"cases:\n"+indented(w.cases(ctx, examples)), 0, nil)
 }
 
 func isNamesake(object map[string]any) func(map[string]any) bool {
@@ -165,7 +173,7 @@ func headingOf(rule policy.Expression, all []*search.Example) string {
 // remarkOn explains what the author is unlikely to expect.
 func remarkOn(example *search.Example) string {
 	switch result := example.Trace.Result; {
-	case result.Outcome == admission.Error:
+	case result.Outcome == admission.Error, result.By.Plugin != "":
 		return suite.Account(result)
 	case example != example.Base:
 	case len(example.Trace.Invalid) > 0:

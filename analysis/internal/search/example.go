@@ -51,7 +51,7 @@ func (e *Example) hits() coverage.Hits {
 
 // Instead runs another request in the same cluster. It gives nil if that is not valid.
 func (e *Example) Instead(ctx context.Context, request admission.Request, title string) *Example {
-	trace, err := e.World().Examine(ctx, request)
+	trace, err := examineIn(ctx, e.World(), request)
 	if err != nil || len(trace.Invalid) > 0 {
 		return nil
 	}

@@ -172,7 +172,7 @@ func (g *Generator) examine(ctx context.Context, d *draft) *admission.Trace {
 	}
 	var trace *admission.Trace
 	if cluster, err := withObjects(g.cluster, d.extraObjects()); err == nil {
-		trace, _ = cluster.Examine(ctx, d.request())
+		trace, _ = examineIn(ctx, cluster, d.request())
 	}
 	if ctx.Err() == nil {
 		g.traces.Add(key, trace)

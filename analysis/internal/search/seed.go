@@ -36,6 +36,8 @@ type seed struct {
 	types     map[string]*schema.Type
 
 	baseline *Example
+	// invalidated is the first draft on the way there that was valid until it was mutated. It is usually nil.
+	invalidated *draft
 	// stepping has, for the schema node of a rule, the baseline with a value there.
 	stepping map[*source.Node]*draft
 }
@@ -150,7 +152,7 @@ func (s *seed) start() *draft {
 func (d *draft) about(object map[string]any) *draft {
 	d = d.withRoot(d.subjectRoot(), object)
 	if d.Kind == d.owner {
-		return d
+		return d.withAccount()
 	}
 	sent := sample.Object(d.generator.catalog, d.Kind)
 	if sent["metadata"] != nil {
@@ -255,6 +257,7 @@ func (s *seed) admitted(ctx context.Context) *Example {
 			}
 		}
 	})
+	s.invalidated = run.invalidated
 	if s.baseline = s.generator.example(ctx, cmp.Or(found, start)); s.baseline != nil {
 		s.baseline.Base = s.baseline
 	}
@@ -319,7 +322,7 @@ func (d *draft) request() admission.Request {
 	return request
 }
 
-// clusterObjects are the Namespace and the bound params, where the request looks for them, and the RBAC objects.
+// clusterObjects are the Namespace and the bound params, where the request looks for them, the RBAC objects, and what plugins need.
 func (d *draft) clusterObjects() (objects []map[string]any) {
 	if r := d.roots[namespaceRoot]; r != nil {
 		namespace := maps.Clone(r.written)
@@ -340,7 +343,8 @@ func (d *draft) clusterObjects() (objects []map[string]any) {
 			objects = append(objects, object)
 		}
 	}
-	return append(objects, d.roles()...)
+	objects = append(objects, d.roles()...)
+	return append(objects, d.prerequisites(objects)...)
 }
 
 // extraObjects are those that the cluster lacks, or has otherwise.

@@ -57,6 +57,8 @@ type search struct {
 	visited      map[visit]bool
 	// nearest meets the aim and is valid, but breaks other rules too.
 	nearest *compromise
+	// invalidated is the first draft that met the conditions, and had no fault but those of a mutation.
+	invalidated *draft
 }
 
 // An instance is a rule, and for a CRD's the place of its self.
@@ -222,6 +224,9 @@ func (s *search) settle(d *draft, conditions []condition, undos int) *draft {
 		if trace == nil {
 			return nil
 		} else if len(trace.Invalid) > 0 {
+			if s.invalidated == nil && probe.root == objectRoot && len(trace.Invalid) == len(trace.Result.Invalidating) {
+				s.invalidated = d
+			}
 			return s.follow(d, s.mended(d, probe, trace.Invalid), conditions, undos)
 		}
 		if obstacles = s.obstaclesIn(trace, probe.root); len(obstacles) > 0 && probe.root == oldRoot {
@@ -235,7 +240,7 @@ func (s *search) settle(d *draft, conditions []condition, undos int) *draft {
 	case s.contrasts:
 		return s.getPast(d, obstacles, conditions, undos)
 	case len(obstacles) == 0:
-		return nil
+		return s.follow(d, s.withoutToken(d), conditions, undos)
 	case confirmed && !s.uncompromising && (s.nearest == nil || len(obstacles) < len(s.nearest.obstacles)):
 		s.nearest = &compromise{d, conditions, obstacles, s.confirm, maps.Clone(s.tolerated)}
 	}
@@ -256,7 +261,7 @@ func (s *search) overcome(d *draft, o obstacle, conditions []condition, undos in
 		wanted = s.is(o.term, true)
 	}
 	if wanted.holds(d) {
-		return s.follow(d, s.patchable(d, o.term), conditions, undos)
+		return s.follow(d, chain(s.patchable(d, o.term), s.withoutToken(d)), conditions, undos)
 	}
 	if self := o.term.self; self != nil { // A rule has nothing to say once its value is gone.
 		holds, repairs := wanted.holds, wanted.repairs

@@ -20,6 +20,8 @@ import (
 type Surveyor struct {
 	Workspace *workspace.Workspace
 	Reader    objectfile.Reader
+	// Server decides which kinds are settings. It may be empty.
+	Server admission.Server
 	// Keep is how many bytes of files are read whole and kept, so that a small run parses nothing twice.
 	Keep int64
 	// Visit is shown each object's document, in order, and may be shown one again.
@@ -33,7 +35,9 @@ type Findings struct {
 	Count int
 	// Groundwork has the Namespaces and the CRDs.
 	Groundwork []admission.Object
-	Notes      []string
+	// Settings has the other objects that the server's plugins read.
+	Settings []admission.Object
+	Notes    []string
 
 	fingerprints []fingerprint      // of a file that is not kept
 	objects      []admission.Object // of one that is
@@ -117,6 +121,8 @@ func (s *Surveyor) record(piece surveyed) error {
 		}
 		if eval.IsGroundworkKind(doc.GroupKind()) {
 			found.Groundwork = append(found.Groundwork, objectfile.ObjectOf(doc))
+		} else if s.Server.IsSetting(doc.GroupKind()) {
+			found.Settings = append(found.Settings, objectfile.ObjectOf(doc))
 		}
 		if piece.whole {
 			found.objects = append(found.objects, objectfile.ObjectOf(doc))

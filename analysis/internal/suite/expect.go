@@ -184,8 +184,8 @@ func (j *judge) verdict() {
 		j.failed = append(j.failed, "by")
 		return
 	}
-	want := describeBy(admission.By{Policy: j.By.Policy, Binding: j.By.Binding, Plugin: string(j.By.Plugin)})
-	j.fail("by", want, describeBy(got.By), "expected the outcome to come from %s, got %s", want, Account(got))
+	want := admission.By{Policy: j.By.Policy, Binding: j.By.Binding, Plugin: string(j.By.Plugin)}.Title()
+	j.fail("by", want, got.By.Title(), "expected the outcome to come from %s, got %s", want, Account(got))
 }
 
 func (d *decider) matches(cause admission.Cause) bool {
@@ -262,7 +262,7 @@ func Summary(result *admission.Result) string {
 	if result.By == (admission.By{}) {
 		return string(result.Outcome)
 	}
-	return fmt.Sprintf("%s by %s", result.Outcome, describeBy(result.By))
+	return fmt.Sprintf("%s by %s", result.Outcome, result.By.Title())
 }
 
 // Account is the Summary and the message that goes with it.
@@ -278,16 +278,6 @@ func Account(result *admission.Result) string {
 		message = "nothing under test ran"
 	}
 	return strings.TrimSuffix(Summary(result)+": "+message, ": ")
-}
-
-func describeBy(by admission.By) string {
-	if by.Plugin != "" {
-		return "the " + by.Plugin + " plugin"
-	}
-	if by.Binding == "" || by.Binding == by.Policy {
-		return by.Policy
-	}
-	return fmt.Sprintf("%s (binding %s)", by.Policy, by.Binding)
 }
 
 // Count is "1 case" or "2 cases".

@@ -149,7 +149,7 @@ func (j *judge) failChanges(field, heading string, changes []objectdiff.Change, 
 // Mismatch is the failure of a wrong object: a short diff from the expected to the actual one, which names the
 // mutation that wrote each field.
 func Mismatch(at *source.Node, heading string, changes []objectdiff.Change, got *admission.Result) Failure {
-	return diffFailure(at, heading, changes, got.Mutations, func(c objectdiff.Change) string {
+	return diffFailure(at, heading, changes, got.Changes, func(c objectdiff.Change) string {
 		switch c = got.Secrets.Change(c); c.Kind {
 		case objectdiff.Added:
 			return fmt.Sprintf("%s: expected nothing, got %s", c.Path, objectdiff.Brief(c.New))
@@ -205,14 +205,14 @@ func followed(leaf objectdiff.Change, later []admission.Mutation) fieldpath.Path
 	return path
 }
 
-// describeMutation is "sidecar, mutations[1]".
+// describeMutation is "sidecar, mutations[1]", or names a plugin.
 func describeMutation(mutation *admission.Mutation) string {
 	for node := mutation.Rule; node != nil && node.Parent != nil; node = node.Parent {
 		if node.Parent.Name == "mutations" {
 			return fmt.Sprintf("%s, mutations[%d]", mutation.Policy, node.Index)
 		}
 	}
-	return mutation.Policy
+	return admission.By{Policy: mutation.Policy, Plugin: mutation.Plugin}.Title()
 }
 
 func asYAML(value any) string {

@@ -22,6 +22,10 @@ func Expectation(ctx context.Context, x *Exchange, mutates bool) any {
 		add("message", gists[0])
 	case len(gists) > 0:
 		add("violations", gists)
+	case got.By.Plugin != "":
+		add("by", source.Ordered{{Key: "plugin", Value: got.By.Plugin}})
+	case len(got.Invalidating) > 0:
+		add("message", got.Invalidating[0].Field)
 	}
 	changes := netChanges(got.Mutations)
 	switch {

@@ -80,7 +80,7 @@ func (s *Suite) runCase(ctx context.Context, c *Case, options Options) (result R
 	if c.Unfinished {
 		result.Status, result.Failures = Invalid, slices.Concat(c.Problems, result.Failures)
 	}
-	result.trace(ctx, options)
+	result.trace(ctx, c.Label, options)
 	return result
 }
 
@@ -107,7 +107,7 @@ func (r *Result) writersFirst(why []diag.Related) []diag.Related {
 }
 
 // trace adds what needs a second, slower run. It never changes the verdict, and a passing case does not pay for it unasked.
-func (r *Result) trace(ctx context.Context, options Options) {
+func (r *Result) trace(ctx context.Context, sent *source.Node, options Options) {
 	wantWhy := r.Status == Fail || options.Explain
 	if r.Trace == nil || !wantWhy && !options.Coverage && !options.hasOlderTargets() {
 		return
@@ -121,7 +121,7 @@ func (r *Result) trace(ctx context.Context, options Options) {
 	if options.hasOlderTargets() {
 		r.Notes = slices.Concat(r.Notes, r.skewNotes(ctx, trace, options.Targets))
 	}
-	if wantWhy {
+	if trace.Sent = sent; wantWhy {
 		r.Why = r.writersFirst(explain.Why(trace, r.checks.Texts...))
 	}
 	if options.Coverage {

@@ -1,8 +1,11 @@
 package source
 
 import (
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 )
@@ -63,8 +66,15 @@ func hasOnly(node *Node, names ...string) bool {
 	})
 }
 
-// IsAssertion reports whether a document has Chainsaw's expressions for keys or for its name, as in `(length(versions)): 1`.
+// assertionFile matches the names by which KUTTL and Chainsaw know a file of objects to look for, and not to apply.
+var assertionFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d+-(assert|errors)[-.]`) })
+
+// IsAssertion reports whether a document is in a file such as `01-assert.yaml`, or has Chainsaw's expressions
+// for keys or for its name, as in `(length(versions)): 1`.
 func (d *Document) IsAssertion() bool {
+	if assertionFile().MatchString(filepath.Base(d.File.Path)) {
+		return true
+	}
 	isExpression := func(text string) bool {
 		return strings.HasPrefix(text, "(") && strings.HasSuffix(text, ")") || strings.HasPrefix(text, "~.")
 	}

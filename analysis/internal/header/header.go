@@ -44,6 +44,9 @@ func MeantFor(hosts policy.Hosts, doc *source.Document) bool {
 func mayMean(apiVersion, group string) bool {
 	written, _, _ := strings.Cut(apiVersion, "/")
 	first, domain, _ := strings.Cut(group, ".")
+	if domain == "k8s.io" && written == first+".x-k8s.io" {
+		return false // That domain is for Kubernetes' side projects.
+	}
 	isBuiltin := !strings.Contains(written, ".") && domain == "k8s.io"
 	return written == "" || isBuiltin || written == first || written == domain || strings.HasSuffix(written, "."+domain) ||
 		closest(written, group) != "" || source.IsPlaceholder(apiVersion)

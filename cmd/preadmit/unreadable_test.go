@@ -36,3 +36,13 @@ func TestWhatCannotBeReadIsReported(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEncryptedFileIsOnlyNoted(t *testing.T) {
+	t.Chdir(testenv.Folder(t, map[string]string{"token.yaml": "\x00GITCRYPT\x00\x84\x97\x00\xd4"}))
+	output := runScriptLine(t, []string{"lint"})
+	for _, want := range []string{"token.yaml:1:1: info", "git-crypt", "[exit 0]"} {
+		if !strings.Contains(output, want) {
+			t.Errorf("want %q in\n%s", want, output)
+		}
+	}
+}

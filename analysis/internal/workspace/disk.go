@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"hash/maphash"
@@ -182,6 +183,9 @@ func load(path string) loaded {
 }
 
 func decode(path string, data []byte) (*source.File, error) {
+	if bytes.HasPrefix(data, []byte(gitCryptHeader)) {
+		return nil, encrypted(path)
+	}
 	text, err := source.Decode(data)
 	file := newFile(path, text)
 	if err != nil {
@@ -190,7 +194,7 @@ func decode(path string, data []byte) (*source.File, error) {
 		if source.IsForeign(file) {
 			code = diag.NotChecked
 		}
-		return nil, &ReadError{code, source.Location{File: file, Span: end}, err.Error()}
+		return nil, &ReadError{Code: code, Location: source.Location{File: file, Span: end}, Message: err.Error()}
 	}
 	return file, nil
 }

@@ -21,17 +21,31 @@ type ReadError struct {
 	// Location is where the trouble starts, in as much of the text as could be read.
 	Location source.Location
 	Message  string
+	// isEncrypted is set for a file that is unreadable on purpose.
+	isEncrypted bool
 }
 
 func (e *ReadError) Error() string { return e.Location.String() + ": " + e.Message }
 
 // Diagnostic is the error as a finding.
 func (e *ReadError) Diagnostic() diag.Diagnostic {
-	return diag.New(e.Code, e.Location, "%s", e.Message).As(diag.Error)
+	d := diag.New(e.Code, e.Location, "%s", e.Message)
+	if e.isEncrypted {
+		return d.As(diag.Info)
+	}
+	return d.As(diag.Error)
 }
 
-func unreadable(code diag.Code, path, format string, args ...any) error {
-	return &ReadError{code, source.Location{File: source.NewFile(path, "")}, fmt.Sprintf(format, args...)}
+func unreadable(code diag.Code, path, format string, args ...any) *ReadError {
+	return &ReadError{Code: code, Location: source.Location{File: source.NewFile(path, "")}, Message: fmt.Sprintf(format, args...)}
+}
+
+const gitCryptHeader = "\x00GITCRYPT\x00"
+
+func encrypted(path string) error {
+	err := unreadable(diag.NotChecked, path, "this is not checked, since git-crypt has encrypted it; unlock it, or exclude it")
+	err.isEncrypted = true
+	return err
 }
 
 func tooLarge(path string) error {
@@ -57,9 +71,12 @@ func refusedBySystem(path string, err error) error {
 // are often plain data, and are reported only if they may be ours.
 func (e *ReadError) kinds(ourGroups []string) []string {
 	path := e.Location.File.Path
-	if marker.IsGo(path) {
+	switch {
+	case marker.IsGo(path):
 		return sniffUnreadableGo(path)
-	} else if e.Code == diag.NotChecked {
+	case e.isEncrypted:
+		return []string{Unreadable}
+	case e.Code == diag.NotChecked:
 		return []string{Unreadable, Opaque}
 	}
 	file, err := os.Open(path)

@@ -204,6 +204,8 @@ func (s *strictReader) unknownField(field *source.Node, t *schema.Type) {
 	home := misplaced(field, t)
 	isForeign := func(inner *source.Node) bool { return !slices.Contains(free, inner.Name) }
 	switch best, certain := diag.Nearest(field.Name, free); {
+	case t.Name == "JSONSchemaProps" && best == "" && isExtension(field.Name) && d.Severity != diag.Warning:
+		d.Message, d.Severity = d.Message+"; `kubectl apply` refuses it, unless the tool that it is for takes it out first", diag.Warning
 	case len(field.Fields()) > 0 && !slices.ContainsFunc(field.Fields(), isForeign) && best == "":
 		d.Message += "; take it away, and keep what is inside it"
 	case home != nil:
@@ -219,6 +221,11 @@ func (s *strictReader) unknownField(field *source.Node, t *schema.Type) {
 		d.Message += "; it can have " + listing(free, "and")
 	}
 	s.report(d)
+}
+
+// isExtension reports whether a key is another tool's addition to OpenAPI, and no attempt at one of Kubernetes' own.
+func isExtension(key string) bool {
+	return strings.HasPrefix(key, "x-") && !strings.HasPrefix(key, "x-k") && !strings.Contains(key, "valid")
 }
 
 // BelongsAt says where a field of an object of some type belongs if it is indented one level off, or gives "".

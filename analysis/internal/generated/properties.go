@@ -13,7 +13,13 @@ var ownFields = []string{"apiVersion", "kind", "metadata"}
 func (m *merger) properties(p *place) {
 	written := p.crd.Get("properties")
 	isCut := p.crd != nil && written == nil && (p.kind == "" || p.crd.Get(preserveUnknown) != nil) // by a script, to keep the CRD small
-	if p.kind != "object" && p.properties == nil || p.elem != nil || isCut {
+	if p.kind != "object" && p.properties == nil || p.elem != nil {
+		return
+	}
+	if isCut {
+		for _, property := range p.properties {
+			p.names = append(p.names, property.field.JSON) // This copy can have no rule that reads them.
+		}
 		return
 	}
 	merged, required := fieldList(slices.Clone(written.Fields())), p.crd.Get("required").Strings()

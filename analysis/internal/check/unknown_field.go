@@ -85,6 +85,12 @@ func (x *expression) unknownField(f *flow.Finding, mentions []*flow.Finding) dia
 			d = d.WithRelated(x.Location(nameSpan(mention.Node)), "also here")
 		}
 	}
+	if !x.OnSchema() && typ != nil && typ.Node != nil && typ.Node.At("properties", f.Name) == nil {
+		if rival := x.pass.World.RivalProperty(typ.Node, f.Name); rival != nil {
+			d.Message += " in the nearest copy of its CRD, though another has it; bring that copy up to date, or exclude it"
+			return d.As(diag.Warning).WithRelated(typ.Node.Head(), "this copy lacks it").WithRelated(rival.Head(), "this one has it")
+		}
+	}
 	unescaped, _ := apiservercel.Unescape(f.Name)
 	best, certain := diag.Nearest(f.Name, f.Choices)
 	switch {

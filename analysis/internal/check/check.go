@@ -78,6 +78,8 @@ type pass struct {
 	isGenerated bool
 	// mentions are by the path of a schema. They are nil until a check asks.
 	mentions map[string][]*policy.Node
+	// quantityFaults has, for an int-or-string, which of quantity and isQuantity was first found to fail on it.
+	quantityFaults map[*schema.Type]string
 }
 
 // Document checks a document, and finds nothing in one that is not ours. Of one
@@ -113,6 +115,7 @@ func newPass(ctx context.Context, doc *source.Document, world *lookup.World, opt
 	p := &pass{
 		options: options, catalog: world.Catalog, policy: model.PolicyOf(doc),
 		binding: model.BindingOf(doc), input: flow.InputFor(doc, world), reported: map[reportKey]bool{},
+		quantityFaults: map[*schema.Type]string{},
 	}
 	targets := cmp.Or(options.Targets, release.Default)
 	p.Review = policy.Review{Context: ctx, Doc: doc, World: world, Targets: targets, Version: targets.First(), Report: p.report}

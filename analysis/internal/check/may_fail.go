@@ -128,7 +128,7 @@ func (x *expression) parseOfAnyText(call *policy.Node) *diag.Diagnostic {
 // intOrString finds a value that may be either, where only one will do.
 func (x *expression) intOrString(n *policy.Node) *diag.Diagnostic {
 	needsNumber := slices.Contains(orderings, n.Name) || slices.Contains(arithmetic, n.Name) || n.Name == "int"
-	needsText := slices.Contains([]string{"quantity", "matches", "startsWith", "endsWith", "contains", "split"}, n.Name)
+	needsText := slices.Contains([]string{"quantity", "isQuantity", "matches", "startsWith", "endsWith", "contains", "split"}, n.Name)
 	if !needsNumber && !needsText {
 		return nil
 	}
@@ -143,7 +143,7 @@ func (x *expression) intOrString(n *policy.Node) *diag.Diagnostic {
 		}
 		typ := x.untested(x.Expression, operand, []string{"type"}, isEither)
 		switch {
-		case typ == nil || x.isTriedOtherwise(n, typ):
+		case typ == nil || x.isTriedOtherwise(n, typ) || x.repeatsQuantityFault(n, typ):
 		case needsText:
 			d := x.failing(operand, "`%s` can be an integer too, and `%s` fails on one; pass it through `string()`",
 				x.code(operand.Span), n.Name)
@@ -157,6 +157,17 @@ func (x *expression) intOrString(n *policy.Node) *diag.Diagnostic {
 		}
 	}
 	return nil
+}
+
+// repeatsQuantityFault reports whether isQuantity() and quantity() both fail on a place, and the other came first. That is one mistake.
+func (x *expression) repeatsQuantityFault(call *policy.Node, typ *schema.Type) bool {
+	if call.Name != "quantity" && call.Name != "isQuantity" || !x.Info(call).Reached() || x.Is(policy.Message) {
+		return false
+	}
+	if x.pass.quantityFaults[typ] == "" {
+		x.pass.quantityFaults[typ] = call.Name
+	}
+	return x.pass.quantityFaults[typ] != call.Name
 }
 
 // isTriedOtherwise reports whether another side of a || or ?: reads the same place, and so may absorb a failure.
@@ -204,11 +215,31 @@ func (x *expression) pastTheEnd(n *policy.Node) *diag.Diagnostic {
 			tests = append(tests, "exists", "exists_one")
 		}
 		if x.untested(e, list, tests, mayBeShort) != nil {
-			return x.failing(n, "`%s` may have no item %d, and then this fails; test its `size()` first, or use `[?%[2]d]`",
+			d := x.failing(n, "`%s` may have no item %d, and then this fails; test its `size()` first, or use `[?%[2]d]`",
 				x.code(n.Target.Span), index)
+			if x.demandsItem(n) {
+				d.Message, d.Severity = d.Message+"; the rule would refuse such an object anyway", diag.Info
+			}
+			return d
 		}
 	}
 	return nil
+}
+
+// demandsItem recognises `has(list[0].a)` and `list[0].a != ""` where a CRD's rule with a message needs them to hold.
+// They are false of an empty item, so whenever their failure decides the rule, the verdict and the message would be the same.
+func (x *expression) demandsItem(n *policy.Node) bool {
+	if !x.OnSchema() || !x.Is(policy.Rule) || x.Node.Parent.Get("message").Str() == "" {
+		return false
+	}
+	for n.Parent != nil && n.Parent.Kind == policy.Select {
+		n = n.Parent
+	}
+	if !isOperandOf(n, "has") && (!isOperandOf(n, operators.NotEquals) || n.Parent.Args[1].Value != types.String("")) {
+		return false
+	}
+	top, negated := polarity(n.Parent)
+	return top.Parent == nil && !negated
 }
 
 // countsParts reports whether an expression asks for the size of a text that it has split, or of a variable.

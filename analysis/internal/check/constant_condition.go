@@ -110,9 +110,7 @@ func (x *expression) testOfDefault(n *policy.Node) *diag.Diagnostic {
 		}
 	}
 	// A rule that demands the field is met. One that forbids it, or counts it, refuses what it was meant to admit.
-	top, negated := polarity(n)
-	isDemanded := top.Parent == nil && !negated || x.meetsLeastCount()
-	if isDemanded || isPremise(n) || x.isCoveredByDefault(n) || !x.Info(n).Reached() {
+	if isDemanded(n) || x.meetsLeastCount() || isPremise(n) || !x.Info(n).Reached() {
 		return nil
 	}
 	return x.constant(n, "`%s` has a default, so this is true even if the user leaves it out; compare it with the default, or remove that",

@@ -46,43 +46,16 @@ func (x *expression) meetsLeastCount() bool {
 	return isFixed && outcome && (x.Root.Name == operators.GreaterEquals || x.Root.Name == operators.Greater) && x.Root.Args[1].IsConstant()
 }
 
-// isCoveredByDefault recognises the dead rule `!has(self.a) ? then : true`, where the rule for a's default demands the same.
-func (x *expression) isCoveredByDefault(test *policy.Node) bool {
-	if !x.OnSchema() || !isOperandOf(test, operators.LogicalNot) {
-		return false
-	}
-	demand := demandIf(x.Root, func(premise *policy.Node) bool { return premise == test.Parent })
-	if demand == nil {
-		return false
-	}
-	field := test.Args[0]
-	for _, e := range x.pass.Flow.Expressions {
-		if e.Owner != x.Owner || !e.Is(policy.Rule) || e.Root == nil || e.Root.Mention("oldSelf") != nil {
-			continue
+// isDemanded reports whether a rule can only gain from a test being true. `a ? b : true` counts as `!a || b`, and `a ? true : b` as `a || b`.
+func isDemanded(test *policy.Node) bool {
+	top, negated := polarity(test)
+	for isOperandOf(top, operators.Conditional) {
+		choice := top.Parent
+		if choice.Args[1].Value != types.True && choice.Args[2].Value != types.True {
+			return false
 		}
-		other := &expression{Expression: e}
-		var holdsOfDefault func(*policy.Node) bool
-		holdsOfDefault = func(n *policy.Node) bool {
-			switch {
-			case n.Name == operators.LogicalAnd:
-				return holdsOfDefault(n.Args[0]) && holdsOfDefault(n.Args[1])
-			case n.Name != operators.Equals && (n.Kind != policy.Macro || n.Name != "has"),
-				other.code(n.Args[0].Span) != x.code(field.Span):
-				return false
-			}
-			return n.Name == "has" || n.Args[1].Value != nil && n.Args[1].Value.Value() == x.Info(field).Fields[0].Default
-		}
-		if same := demandIf(e.Root, holdsOfDefault); same != nil && other.code(same.Span) == x.code(demand.Span) {
-			return true
-		}
+		outer, flipped := polarity(choice)
+		top, negated = outer, negated != flipped != (choice.Args[2].Value == types.True)
 	}
-	return false
-}
-
-// demandIf gives the `then` of `premise ? then : true` if a test picks the premise, or else nil.
-func demandIf(rule *policy.Node, picks func(premise *policy.Node) bool) *policy.Node {
-	if rule.Name == operators.Conditional && rule.Args[2].Value == types.True && picks(rule.Args[0]) {
-		return rule.Args[1]
-	}
-	return nil
+	return top.Parent == nil && !negated
 }

@@ -3,6 +3,7 @@ package analysis
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -126,10 +127,26 @@ func (s *Snapshot) linkCopies(findings []Finding) {
 		key.nth = seen[inValue{node, key}]
 		copies[key], ranks[i] = append(copies[key], i), s.distanceFromSource(doc, node)
 	}
+	joinPrefixed(copies)
 	for _, indexes := range copies {
 		original := slices.MinFunc(indexes, func(a, b int) int { return cmp.Or(slices.Compare(ranks[a], ranks[b]), a-b) })
 		for _, i := range indexes {
 			findings[i].Original = original
+		}
+	}
+}
+
+// joinPrefixed moves the copies in a document whose name has a prefix, as Kustomize and charts add, to those under the bare name.
+func joinPrefixed(copies map[copyKey][]int) {
+	for _, key := range slices.Collect(maps.Keys(copies)) {
+		kind, name, _ := strings.Cut(key.Document, " ")
+		for i := len(name) - 1; i > 0; i-- { // the shortest name first, which is never moved itself
+			bare := key
+			if bare.Document = kind + " " + name[i:]; name[i-1] == '-' && copies[bare] != nil {
+				copies[bare] = append(copies[bare], copies[key]...)
+				delete(copies, key)
+				break
+			}
 		}
 	}
 }

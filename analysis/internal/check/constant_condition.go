@@ -136,7 +136,7 @@ func (x *expression) constantRule(n *policy.Node) *diag.Diagnostic {
 	}
 	outcome, isFixed := x.Info(n).Always()
 	switch {
-	case !isFixed || x.isSwitched(outcome):
+	case !isFixed || x.isSwitched(outcome) || x.forbidsField():
 		return nil
 	case !outcome:
 		advice := "check it against what the schema requires or defaults"
@@ -151,6 +151,16 @@ func (x *expression) constantRule(n *policy.Node) *diag.Diagnostic {
 		return new(d.As(diag.Hint))
 	}
 	return x.constant(n, "no request that the policy matches can break this; check that it names the kinds and operations that are matched")
+}
+
+// forbidsField recognises `self == null` on an optional field. The rule runs only if the field is set, and is meant to refuse that.
+func (x *expression) forbidsField() bool {
+	if !x.OnSchema() || x.Root.Name != operators.Equals || !x.Root.Args[0].IsRoot("self") || x.Root.Args[1].Value != types.NullValue {
+		return false
+	}
+	holder := x.Owner.Parent
+	return holder != nil && holder.Name == "properties" && x.Owner.Get("default") == nil &&
+		!slices.Contains(holder.Parent.Get("required").Strings(), x.Owner.Name)
 }
 
 // isSwitched reports whether a rule may be constant on purpose: by a literal or a setting, or to forbid all the requests that it gets.

@@ -102,6 +102,8 @@ func copyKeyOf(d Diagnostic, doc *source.Document, node *source.Node) copyKey {
 		if d.Code == diag.ImmutableBypass {
 			key.message = d.Message // It is the field that needs mending, and all such rules are alike.
 		}
+	case node.Name == "pattern" && d.Code == diag.LoosePattern:
+		key.Document, key.Field = "", node.Name // and so it does its pattern
 	case !isSchemaRule && !strings.HasSuffix(strings.ToLower(node.Name), "expression"):
 		key.message = d.Message
 	}

@@ -46,7 +46,8 @@ func (x *expression) meetsLeastCount() bool {
 	return isFixed && outcome && (x.Root.Name == operators.GreaterEquals || x.Root.Name == operators.Greater) && x.Root.Args[1].IsConstant()
 }
 
-// isDemanded reports whether a rule can only gain from a test being true. `a ? b : true` counts as `!a || b`, and `a ? true : b` as `a || b`.
+// isDemanded reports whether a rule can only gain from a test being true.
+// `a ? b : true` counts as `!a || b`, and `a ? true : b` as `a || b`.
 func isDemanded(test *policy.Node) bool {
 	top, negated := polarity(test)
 	for isOperandOf(top, operators.Conditional) {

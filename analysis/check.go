@@ -23,7 +23,8 @@ type checkedFile struct {
 	policies    []Policy
 	// costs are those of the expressions in the file.
 	costs []Cost
-	// unsettled has the findings of a Go file, or of one that awaits probes, before the settings and the ignore comments have had their say.
+	// unsettled has the findings of a Go file, or of one that awaits probes, before the settings
+	// and the ignore comments have had their say.
 	unsettled []Diagnostic
 	// awaitsProbes is set if the file has an admission policy.
 	awaitsProbes bool

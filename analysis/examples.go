@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/marker"
 	"github.com/preadmit/preadmit/analysis/internal/probe"
 	"github.com/preadmit/preadmit/analysis/internal/scaffold"
@@ -78,26 +79,34 @@ func probedExample(ctx context.Context, evidence *probe.Evidence, has func(*sour
 	if found == nil {
 		return nil
 	}
-	return &Example{Fields: found.Fields(), Case: scaffold.CaseText(ctx, g, found)}
+	example := &Example{Fields: found.Fields(), Case: scaffold.CaseText(ctx, g, found)}
+	if server := evidence.Server(); server != "" {
+		example.Case = fmt.Sprintf("# in a test file with `server: %s`\n%s", server, example.Case)
+	}
+	return example
 }
 
-// show finds a request to a generator's cluster that shows a diagnostic, or gives nil.
-func (s *Snapshot) show(ctx context.Context, g *search.Generator, d Diagnostic) *search.Example {
-	if !probe.Shows(d) {
-		return witness.Find(ctx, g, d)
+// finderFor gives the way to find a request that shows a diagnostic, and the server that this needs, if it needs one.
+func (s *Snapshot) finderFor(ctx context.Context, d Diagnostic) (func(*search.Generator) *search.Example, admission.Server) {
+	if probe.Shows(d) {
+		_, probed, _ := s.probe(ctx, d.Location.File.Path) // With an error there are none.
+		if evidence := evidenceFor(probed, d); evidence != nil {
+			return func(g *search.Generator) *search.Example { return evidence.In(ctx, g) }, evidence.Server()
+		}
 	}
-	_, probed, _ := s.probe(ctx, d.Location.File.Path) // With an error there are none.
-	if evidence := evidenceFor(probed, d); evidence != nil {
-		return evidence.In(ctx, g)
-	}
-	return nil
+	return func(g *search.Generator) *search.Example { return witness.Find(ctx, g, d) }, ""
 }
 
 func (s *Snapshot) bench(ctx context.Context, policyPath string) (*scaffold.Bench, error) {
+	return s.benchOn(ctx, policyPath, "")
+}
+
+func (s *Snapshot) benchOn(ctx context.Context, policyPath string, server admission.Server) (*scaffold.Bench, error) {
 	in, err := s.scaffoldInput(policyPath, "")
 	if err != nil {
 		return nil, err
 	}
+	in.Server = server
 	return scaffold.Open(ctx, in)
 }
 
@@ -107,20 +116,23 @@ func (s *Snapshot) ExampleCase(ctx context.Context, d Diagnostic) (added *AddedC
 	defer reportPanic(path, &err)
 	remark := fmt.Sprintf("Shows %s. It expects what happens now: make it expect what you mean.", d.Code)
 	notFound := errors.New("no request was found that shows this")
+	find, server := s.finderFor(ctx, d)
 	tests, err := s.existingTest(ctx, path, "")
 	if err != nil {
 		return nil, err
 	} else if tests != nil {
-		if found := s.show(ctx, tests.Generator, d); found != nil {
+		if found := find(tests.Generator); found != nil {
 			return tests.with(ctx, []*search.Example{found}, remark)
+		} else if server != "" && server != tests.Cluster().Server() {
+			return nil, fmt.Errorf("only the default plugins show this: give %s `server: %s` first", tests.file.Path, server)
 		}
 		return nil, notFound
 	}
-	bench, err := s.bench(ctx, path)
+	bench, err := s.benchOn(ctx, path, server)
 	if err != nil {
 		return nil, err
 	}
-	if found := s.show(ctx, bench.Generator, d); found != nil {
+	if found := find(bench.Generator); found != nil {
 		return newTestFile(bench.Path, bench.NewFile(ctx, []*search.Example{found}, remark)), nil
 	}
 	return nil, notFound

@@ -57,16 +57,30 @@ func (s *Snapshot) probe(ctx context.Context, path string) (run *ProbeRun, findi
 	}
 	in := probe.Input{World: lookup.From(file, view), Known: checked.unsettled}
 	in.Definition = func(crd *source.Document) (admission.Object, error) { return s.definitionObject(view, crd) }
-	for _, doc := range file.Documents() {
-		if in.Policy = model.PolicyOf(doc); isPolicy(doc) && !view.IsPatch(path) && !isUnlistedPatch(view, doc) {
-			findings = append(findings, probe.Policy(ctx, in)...)
-		}
+	policies := slices.DeleteFunc(slices.Clone(file.Documents()), func(doc *source.Document) bool {
+		return !isPolicy(doc) || checked.hasErrorIn(doc) || view.IsPatch(path) || isUnlistedPatch(view, doc)
+	})
+	found := make([][]probe.Finding, len(policies))
+	err = eachFile(ctx, slices.Repeat([]string{path}, len(policies)), func(ctx context.Context, i int) error {
+		found[i] = probe.Policy(ctx, model.PolicyOf(policies[i]), in)
+		return nil
+	})
+	if err != nil {
+		return nil, nil, err
 	}
+	findings = slices.Concat(found...)
 	run = &ProbeRun{file: file, version: s.options.KubernetesVersion, reads: []*workspace.Record{view.Record, checked.record}}
 	for _, finding := range findings {
 		run.found = append(run.found, finding.Diagnostic)
 	}
 	return run, findings, ctx.Err()
+}
+
+// hasErrorIn reports whether a document, which may be nil, has one that is shown. Such a policy is not probed until that is mended.
+func (c *checkedFile) hasErrorIn(doc *source.Document) bool {
+	return doc != nil && slices.ContainsFunc(c.diagnostics, func(d Diagnostic) bool {
+		return d.Severity == Error && d.Location.File.Path == doc.File.Path && doc.Span.Contains(d.Location.Span.Start)
+	})
 }
 
 func isPolicy(doc *source.Document) bool { return doc.Err == nil && doc.GroupKind().IsPolicy() }
@@ -95,8 +109,8 @@ func (s *Snapshot) ProbeDiagnostics(ctx context.Context, run *ProbeRun) ([]Diagn
 		}
 	}
 	ignores := slices.DeleteFunc(slices.Clone(file.Ignores()), func(ignore source.Ignore) bool {
-		return !diag.NeedsProbes(Code(ignore.Code)) && Code(ignore.Code) != diag.UnusedIgnore ||
-			!isAsProbed(run.file, file.DocumentAt(ignore.Scope.End))
+		doc := file.DocumentAt(ignore.Scope.End)
+		return !isAsProbed(run.file, doc) || checked.hasErrorIn(doc)
 	})
 	return s.settle(append(found, s.unusedIgnores(file, ignores, slices.Concat(checked.unsettled, found), diag.NeedsProbes)...)), nil
 }

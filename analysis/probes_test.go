@@ -21,6 +21,8 @@ type probeCase struct {
 	wants []probeWant
 	// server is that of the test in which its examples run.
 	server string
+	// isAdmitted is set if they are not refused.
+	isAdmitted bool
 }
 
 type probeWant struct {
@@ -60,6 +62,8 @@ func readProbeCase(data string) (c probeCase) {
 			}
 		case "#server":
 			c.server, line = words[1], ""
+		case "#admitted":
+			c.isAdmitted, line = true, ""
 		case "#!":
 			want := probeWant{strings.Count(c.text, "\n"), words[1] + " " + words[2], strings.TrimSpace(strings.Join(words[3:], " "))}
 			c.wants, line = append(c.wants, want), ""
@@ -69,9 +73,9 @@ func readProbeCase(data string) (c probeCase) {
 	return c
 }
 
-func lintWithExamples(t *testing.T, s *Snapshot, path string) []Finding {
+func lintProbed(t *testing.T, s *Snapshot, path string, withExamples bool) []Finding {
 	t.Helper()
-	report, err := s.LintPaths(t.Context(), []string{path}, LintOptions{NoTests: true, Examples: true})
+	report, err := s.LintPaths(t.Context(), []string{path}, LintOptions{NoTests: true, Examples: withExamples})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -98,7 +102,7 @@ func TestProbes(t *testing.T) {
 func (c probeCase) run(t *testing.T) {
 	folder := testenv.Folder(t, map[string]string{"policy.yaml": c.text})
 	s, path := Open(Options{Roots: []string{folder}}), filepath.Join(folder, "policy.yaml")
-	for _, f := range lintWithExamples(t, s, path) {
+	for _, f := range lintProbed(t, s, path, true) {
 		line, _ := linesOf(f.Diagnostic)
 		i := slices.IndexFunc(c.wants, func(w probeWant) bool {
 			return w.line == line && w.kind == fmt.Sprint(f.Severity, " ", f.Code) && strings.Contains(f.Message, w.words)
@@ -110,9 +114,12 @@ func (c probeCase) run(t *testing.T) {
 		if c.wants = slices.Delete(c.wants, i, i+1); !diag.NeedsProbes(f.Code) || !CanShow(f.Diagnostic) {
 			continue
 		}
-		c.checkExample(t, s, f)
+		if c.checkExample(t, s, f); testing.Short() {
+			continue
+		}
+		c.checkAddedCase(t, s, f)
 		for _, fix := range f.Fixes {
-			for _, left := range lintWithExamples(t, s.WithOverlay(path, Apply(c.text, fix.Edits)), path) {
+			for _, left := range lintProbed(t, s.WithOverlay(path, Apply(c.text, fix.Edits)), path, false) {
 				if left.Message == f.Message || left.Severity == Error {
 					t.Errorf("%q leaves %s", fix.Title, reportLine(left.Diagnostic))
 				}
@@ -124,27 +131,35 @@ func (c probeCase) run(t *testing.T) {
 	}
 }
 
-// checkExample runs a finding's example as `lint --examples` gives it, and as the editor adds it.
+// checkExample runs a finding's example as `lint --examples` gives it.
 func (c probeCase) checkExample(t *testing.T, s *Snapshot, f Finding) {
 	if f.Example == nil {
 		t.Fatalf("no example: %s", reportLine(f.Diagnostic))
 	}
-	fields := map[string]any{"name": "example", "expect": map[string]any{"allowed": false}}
+	fields := map[string]any{"name": "example", "expect": map[string]any{"allowed": c.isAdmitted}}
 	maps.Copy(fields, f.Example.Fields)
-	test := map[string]any{"apiVersion": "preadmit/v1", "kind": "AdmissionTest", "policies": []string{"policy.yaml"}, "cases": []any{fields}}
+	test := map[string]any{
+		"apiVersion": "preadmit/v1", "kind": "AdmissionTest", "policies": []string{"policy.yaml"}, "cases": []any{fields},
+	}
 	if c.server != "" {
 		test["server"] = c.server
 	}
 	text, _ := json.Marshal(test)
+	checkPasses(t, s, filepath.Join(filepath.Dir(f.Location.File.Path), "policy.test.yaml"), string(text))
+}
+
+func (probeCase) checkAddedCase(t *testing.T, s *Snapshot, f Finding) {
 	added, err := s.ExampleCase(t.Context(), f.Diagnostic)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, text := range []string{string(text), added.Text} {
-		runs, err := s.WithOverlay(added.Path, text).RunTests(t.Context(), []string{added.Path}, TestOptions{})
-		if err != nil || len(runs[0].Results) != 1 || runs[0].Results[0].Status != TestPassed {
-			t.Errorf("%v: this does not pass:\n%s\n%+v", err, text, firstFailing(runs))
-		}
+	checkPasses(t, s, added.Path, added.Text)
+}
+
+func checkPasses(t *testing.T, s *Snapshot, path, test string) {
+	runs, err := s.WithOverlay(path, test).RunTests(t.Context(), []string{path}, TestOptions{})
+	if err != nil || len(runs[0].Results) != 1 || runs[0].Results[0].Status != TestPassed {
+		t.Errorf("%v: this does not pass:\n%s\n%+v", err, test, firstFailing(runs))
 	}
 }
 
@@ -168,7 +183,8 @@ findings:
 		"graver":   {map[string]string{".preadmit.yaml": "rules: {lock-out: error}"}, "error lock-out"},
 		"off":      {map[string]string{".preadmit.yaml": "rules: {lock-out: 'off'}"}, ""},
 		"recorded": {map[string]string{BaselineName: entry}, ""},
-		"mended":   {map[string]string{BaselineName: entry, "policy.yaml": strings.Replace(deleteGuard, "DELETE", "CREATE", 1)}, "hint unused-ignore"},
+		"mended": {map[string]string{BaselineName: entry, "policy.yaml": strings.Replace(deleteGuard, "DELETE", "CREATE", 1)},
+			"hint unused-ignore"},
 	} {
 		files := map[string]string{"policy.yaml": deleteGuard}
 		maps.Copy(files, c.files)
@@ -179,5 +195,28 @@ findings:
 		if strings.Join(got, ", ") != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
+	}
+}
+
+func TestBindingsPastTheLimitAreNotChecked(t *testing.T) {
+	text := "#validating \"\" secrets DELETE\n  validations:\n    - expression: \"true\"\n"
+	for i := range 17 {
+		text += fmt.Sprintf("#binding Deny\n  matchResources: {namespaceSelector: {matchLabels: {team: t%d}}}\n", i)
+	}
+	found := lintAlone(t, map[string]string{"policy.yaml": readProbeCase(text).text}, "")
+	if len(found) != 1 || found[0].Code != diag.NotChecked || !strings.Contains(found[0].Message, "more than 16") {
+		t.Errorf("got %v", findings(found))
+	}
+}
+
+func TestAPolicyIsProbedUnderTheNameThatKustomizeGivesIt(t *testing.T) {
+	policy, binding, _ := strings.Cut(deleteGuard, "---\n")
+	found := lintAlone(t, map[string]string{
+		"policy.yaml":        policy,
+		"binding.yaml":       strings.Replace(binding, "policyName: example", "policyName: shop-example", 1),
+		"kustomization.yaml": "namePrefix: shop-\nresources: [policy.yaml, binding.yaml]\n",
+	}, "")
+	if len(found) != 1 || found[0].Code != diag.LockOut || filepath.Base(found[0].Related[0].Location.File.Path) != "binding.yaml" {
+		t.Errorf("got %v", findings(found))
 	}
 }

@@ -53,6 +53,7 @@ const (
 	InvalidMarker       Code = "invalid-marker"
 	StaleCRD            Code = "stale-crd"
 	LockOut             Code = "lock-out"
+	InvalidMutation     Code = "invalid-mutation"
 )
 
 // traits are what the rest of the program needs to know of a code.
@@ -98,7 +99,7 @@ var codes = map[Code]traits{
 	OverLimit:           {severity: Error},
 	NotChecked:          {severity: Warning, needsIndex: true, needsProbes: true},
 	MayFail:             {severity: Warning, needsIndex: true},
-	ConstantCondition:   {severity: Warning},
+	ConstantCondition:   {severity: Warning, needsProbes: true},
 	OrderedAsText:       {severity: Warning},
 	LoosePattern:        {severity: Warning},
 	InvalidMarker:       {severity: Error},
@@ -107,6 +108,7 @@ var codes = map[Code]traits{
 	RepeatedMutation:    {severity: Warning, needsIndex: true},
 	ManifestRefused:     {severity: Error, needsIndex: true},
 	LockOut:             {severity: Warning, needsIndex: true, needsProbes: true},
+	InvalidMutation:     {severity: Warning, needsIndex: true, needsProbes: true},
 	UnusedIgnore:        {severity: Hint, needsIndex: true},
 }
 

@@ -110,6 +110,9 @@ func (w *walker) reportAll(failures []failure, when cond, refusals refusalSet) {
 		if i == 0 || f.expr != failures[i-1].expr {
 			w.refill()
 		}
+		if w.isAverted(f) {
+			continue
+		}
 		narrowed := w.restrict(f, when)
 		w.report(narrowed, w.harmOf(narrowed, always, refusals))
 	}

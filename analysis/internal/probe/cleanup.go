@@ -2,12 +2,10 @@ package probe
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
-	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
@@ -38,12 +36,15 @@ func (t *target) namesNamespaces(r *schema.Resource) bool {
 
 // mayFreezeFinalizers reports whether an update could be refused for nothing but a change of finalizers.
 func (t *target) mayFreezeFinalizers() bool {
-	text := t.Policy.Spec.Location().Text()
-	return strings.Contains(text, "oldObject") || strings.Contains(text, "finalizers")
+	return t.spells("oldObject", "finalizers")
 }
 
 func matchesCleanup(t *target) bool {
-	return t.enforces() && (len(t.purged())+len(t.finalizers()) > 0 || t.mayFreezeFinalizers() && len(t.matching(admission.Update)) > 0)
+	if !t.enforces() {
+		return false
+	}
+	return len(t.purged()) > 0 || t.mayFreezeFinalizers() && len(t.matching(admission.Update)) > 0 ||
+		slices.ContainsFunc(t.finalizers(), func(f finalizer) bool { return !t.followsAnother || t.mayGuard(f.resource()) })
 }
 
 // refusedCleanup gives the first warning about a deletion or a finalizer, or else the first info.
@@ -60,7 +61,12 @@ func refusedCleanup(t *target) (best []Finding) {
 		}
 	}
 	for _, f := range t.finalizers() {
-		if c := t.clusterFor(f.resource()); c != nil && isEnough(c.refusedRelease(f, best == nil)) {
+		// What only older objects break is the same under each binding.
+		wantsInfo := best == nil && !t.followsAnother
+		if !wantsInfo && !t.mayGuard(f.resource()) {
+			continue
+		}
+		if c := t.clusterFor(f.resource()); c != nil && isEnough(c.refusedRelease(f, wantsInfo)) {
 			return best
 		}
 	}
@@ -84,34 +90,44 @@ type refusal struct {
 
 // findRefusal looks for an object about which a controller's request is refused, in a way that counts.
 func (c *cluster) findRefusal(operation admission.Operation, by controller, send func(*search.Example) *search.Example,
-	rules []policy.Expression, counts func(refusal) bool) (found *refusal) {
+	rules []policy.Expression, counts func(refusal) bool) *refusal {
 	least := c.least(operation, by.user())
 	if least == nil {
 		return nil
 	}
 	base := least.Admitted(c.ctx)
-	admitted := base
-	if len(base.Trace.Result.Refusing) > 0 {
-		admitted = nil
+	var admitted *search.Example
+	for _, example := range []*search.Example{least, base} { // The least may be admitted only for missing the match conditions.
+		if len(example.Trace.Result.Refusing) == 0 {
+			admitted = example
+		}
 	}
-	try := func(stored *search.Example) bool {
+	refused := func(stored *search.Example) *refusal {
 		sent := send(stored)
-		rule, isRefused := c.refuser(sent)
-		if r := (refusal{sent, rule, stored, admitted}); isRefused && len(sent.Trace.Invalid) == 0 && counts(r) {
-			found = &r
-			return true
+		if rule, isRefused := c.refuser(sent); isRefused && len(sent.Trace.Invalid) == 0 {
+			return &refusal{sent, rule, stored, admitted}
 		}
-		return false
+		return nil
 	}
-	if try(base) || admitted == nil {
-		return found
+	for _, stored := range slices.Compact([]*search.Example{least, base}) {
+		if r := refused(stored); r != nil && counts(*r) {
+			return r
+		}
 	}
+	if admitted != base {
+		return nil
+	}
+	// Only the plainest way to break each rule is judged. A search for one that counts would end in an object that nobody has.
 	for _, rule := range rules {
-		if stored := base.Turned(c.ctx, rule, false, try); stored != nil && try(stored) {
-			break
+		stored := base.Turned(c.ctx, rule, false, func(stored *search.Example) bool { return refused(stored) != nil })
+		if stored == nil {
+			continue
+		}
+		if r := refused(stored); r != nil && counts(*r) {
+			return r
 		}
 	}
-	return found
+	return nil
 }
 
 // validations lists those whose verdict does not rest on a guess.
@@ -127,10 +143,8 @@ func (c *cluster) asksWho(rule policy.Expression) bool {
 
 // guards reports whether a rule keeps the controller from objects that are in order. Else it finds fault with the object.
 func (c *cluster) guards(r refusal) bool {
-	if r.admitted == nil {
-		return !c.reads(r.rule, "object", "oldObject")
-	}
-	return onlyMarked(subjectOf(r.admitted), subjectOf(r.stored)) && (c.asksWho(r.rule) || c.canBeCreated(r))
+	isInOrder := !c.decidesBy(r.rule, "object", "oldObject") || r.admitted != nil && onlyMarked(subjectOf(r.admitted), subjectOf(r.stored))
+	return isInOrder && (c.asksWho(r.rule) || c.canBeCreated(r))
 }
 
 // onlyMarked reports whether an object is another with more or other metadata, such as the label of an operator.
@@ -150,40 +164,18 @@ func (c *cluster) canBeCreated(r refusal) bool {
 
 func (c *cluster) refusedPurge() []Finding {
 	send := func(stored *search.Example) *search.Example { return c.purge(stored, stored.Cluster) }
-	r := c.findRefusal(admission.Delete, namespaceController, send, c.validations(), func(r refusal) bool { return !c.keepsNamespace(r) })
+	r := c.findRefusal(admission.Delete, namespaceController, send, c.validations(), func(r refusal) bool { return !c.isMeant(r) })
 	if r == nil {
 		return nil
 	}
 	return c.deletionFinding(*r, namespaceController, "a namespace that has one stays Terminating")
 }
 
-// keepsNamespace reports whether the policy is plainly meant to protect a namespace with its contents: it names Namespaces, and
-// refuses anyone the deletion of one that is marked as the object is.
-func (c *cluster) keepsNamespace(r refusal) bool {
-	namesThem := func(rule model.Rule) bool { return slices.Contains(rule.Get("resources").Strings(), "namespaces") }
-	if !slices.ContainsFunc(c.Policy.Match().Rules(), namesThem) || c.asksWho(r.rule) {
-		return false
-	}
-	namespace := newObject("v1", namespaceKind.Kind, r.Trace.Target.Namespace)
-	for _, object := range r.stored.Cluster {
-		if kinds.OfObject(object) == namespaceKind {
-			namespace = object
-		}
-	}
-	for _, key := range []string{"labels", "annotations"} {
-		for name, value := range partOf(partOf(subjectOf(r.stored), "metadata"), key) {
-			namespace = withMetadata(namespace, key, with(partOf(partOf(namespace, "metadata"), key), name, value))
-		}
-	}
-	deletion := c.send(admission.Request{OldObject: namespace}, r.stored.Cluster, "")
-	return deletion != nil && deletion.Trace.Result.Outcome == admission.Deny
-}
-
 // refusedCollection is about kinds that usually have an owner, and guards that name who may delete, as an operator's do.
 func (c *cluster) refusedCollection() []Finding {
 	_, isOwned := owners[kinds.Kind(c.resource.Kind.GroupKind())]
 	r := c.findRefusal(admission.Delete, garbageCollector, c.collect, c.validations(), func(r refusal) bool {
-		return isOwned && !c.keepsNamespace(r) || c.asksWho(r.rule) && !isPermanent(r.Trace.Target.Namespace)
+		return isOwned && !c.isMeant(r) || c.asksWho(r.rule) && !isPermanent(r.Trace.Target.Namespace)
 	})
 	if r == nil {
 		return nil
@@ -195,16 +187,25 @@ func (c *cluster) deletionFinding(r refusal, by controller, harm string) []Findi
 	what, severity := c.named(c.resource), diag.Warning
 	if !c.guards(r) && !c.canBeCreated(r) {
 		what, severity = what+" from before the policy that breaks the rule", diag.Info
+	} else if c.isOptedIn(r) {
+		what, severity = what+" that is marked as protected", diag.Info
 	}
 	return c.finding(diag.New(diag.LockOut, c.written(r.rule.Node).Head(), "this keeps %s from deleting %s, so %s; %s",
 		by.title, what, harm, c.exemptionAdvice()).As(severity).WithFix(c.exemption()), r.Example)
+}
+
+// guardNames are what a rule must read in order to refuse the update of an object that it lets be created.
+var guardNames = []string{"userInfo", "authorizer", "operation", "oldObject", "finalizers", "deletionTimestamp"}
+
+func (t *target) mayGuard(r *schema.Resource) bool {
+	return !t.matches(r, admission.Create) || t.spells(guardNames...)
 }
 
 // refusedRelease is about a finalizer that objects get by themselves. An object that is at fault counts only if it cannot be mended.
 func (c *cluster) refusedRelease(f finalizer, wantsInfo bool) []Finding {
 	send := func(stored *search.Example) *search.Example { return c.release(f, subjectOf(stored), stored.Cluster) }
 	rules := slices.DeleteFunc(c.validations(), func(rule policy.Expression) bool {
-		mayGuard := c.asksWho(rule) || !c.matches(c.resource, admission.Create) || c.decidesBy(rule, "operation", "oldObject")
+		mayGuard := !c.matches(c.resource, admission.Create) || c.decidesBy(rule, guardNames...)
 		return !mayGuard && (!wantsInfo || !c.reads(rule, "spec"))
 	})
 	r := c.findRefusal(admission.Update, f.by, send, rules, func(r refusal) bool { return c.guards(r) || c.isBeyondMending(r) })
@@ -222,7 +223,8 @@ func (c *cluster) refusedRelease(f finalizer, wantsInfo bool) []Finding {
 
 // isBeyondMending reports whether the kind's own validation refuses the update that would satisfy the rule.
 func (c *cluster) isBeyondMending(r refusal) bool {
-	if r.admitted == nil || c.resource.Subresource != "" {
+	// A Pod's images can change, though the container that the generator has added for one cannot go.
+	if r.admitted == nil || c.resource.Subresource != "" || c.resource.GVR() == pods().GVR() && c.reads(r.rule, "image") {
 		return false
 	}
 	mending := c.send(admission.Request{OldObject: subjectOf(r.stored), Object: subjectOf(r.admitted)}, r.stored.Cluster, "")
@@ -248,6 +250,7 @@ func (c *cluster) frozenFinalizers() []Finding {
 
 func (c *cluster) releaseFinding(r refusal, f finalizer) []Finding {
 	return c.finding(diag.New(diag.LockOut, c.written(r.rule.Node).Head(),
-		"this keeps %s from taking `%s` off %s, which then stays Terminating; %s", f.by.title, f.name, c.named(c.resource), c.exemptionAdvice()).
+		"this keeps %s from taking `%s` off %s, which then stays Terminating; %s",
+		f.by.title, f.name, c.named(c.resource), c.exemptionAdvice()).
 		WithFix(c.exemption()), r.Example)
 }

@@ -27,26 +27,35 @@ type cluster struct {
 	objects []admission.Object
 	// params are those of the workspace. With none, the generator makes one up.
 	params []*source.Document
-	// lacksParams is set if they are left out.
-	lacksParams bool
+	setup
 }
+
+// A setup is how a cluster differs from the usual one.
+type setup struct{ lacksParams, hasPlugins bool }
 
 type clusterKey struct {
 	kind        schema.GVK
 	subresource string
-	lacksParams bool
+	setup
 }
 
 // clusterFor gives nil if the cluster cannot be built.
-func (t *target) clusterFor(r *schema.Resource) *cluster { return t.open(r, false) }
+func (t *target) clusterFor(r *schema.Resource) *cluster { return t.open(r, setup{}) }
 
 // clusterWithoutParams is clusterFor at a time when the params do not exist.
-func (t *target) clusterWithoutParams(r *schema.Resource) *cluster { return t.open(r, true) }
+func (t *target) clusterWithoutParams(r *schema.Resource) *cluster {
+	return t.open(r, setup{lacksParams: true})
+}
 
-func (t *target) open(r *schema.Resource, lacksParams bool) *cluster {
-	key := clusterKey{r.Kind, r.Subresource, lacksParams}
+// clusterWithPlugins is clusterFor on a full server.
+func (t *target) clusterWithPlugins(r *schema.Resource) *cluster {
+	return t.open(r, setup{hasPlugins: true})
+}
+
+func (t *target) open(r *schema.Resource, how setup) *cluster {
+	key := clusterKey{r.Kind, r.Subresource, how}
 	if _, tried := t.clusters[key]; !tried {
-		c := &cluster{target: t, lacksParams: lacksParams}
+		c := &cluster{target: t, setup: how}
 		if t.clusters[key] = nil; t.ctx.Err() == nil && c.build(r) {
 			t.clusters[key] = c
 		}
@@ -62,7 +71,12 @@ func (c *cluster) build(r *schema.Resource) bool {
 	c.addNamespaces()
 	policyObject.UnderTest = true
 	built, err := admission.NewCluster(append([]admission.Object{policyObject}, c.objects...), sample.Name)
-	if err != nil {
+	if err == nil && c.hasPlugins {
+		built, err = built.On(admission.Full)
+	}
+	if err != nil && c.explains(c.Policy.Doc.Span, func(d diag.Diagnostic) bool { return d.Severity == diag.Error }) {
+		return false // The user has silenced the error that says so.
+	} else if err != nil {
 		return c.skip("it does not load with its binding, params and CRDs: %v", err)
 	}
 	c.generator = search.New(built, sample.Name)
@@ -144,7 +158,9 @@ func openDefinition(r *schema.Resource) map[string]any {
 	}
 	return map[string]any{
 		"apiVersion": kinds.CRD.Group + "/v1", "kind": kinds.CRD.Kind,
-		"metadata": map[string]any{"name": r.Name + "." + r.Group, "annotations": map[string]any{"api-approved.kubernetes.io": "unapproved"}},
+		"metadata": map[string]any{
+			"name": r.Name + "." + r.Group, "annotations": map[string]any{"api-approved.kubernetes.io": "unapproved"},
+		},
 		"spec": map[string]any{
 			"group": r.Group, "scope": scope, "names": map[string]any{"kind": r.Kind.Kind, "plural": r.Name},
 			"versions": []any{map[string]any{
@@ -172,7 +188,16 @@ var namespaceKind = kinds.Kind{Kind: "Namespace"}
 
 // least gives the least request about the cluster's resource, or nil.
 func (c *cluster) least(operation admission.Operation, user admission.User) *search.Example {
-	return c.generator.Least(c.ctx, c.subject, search.Sort{Resource: c.resource, Operation: string(operation)}, user)
+	least := c.generator.Least(c.ctx, c.subject, search.Sort{Resource: c.resource, Operation: string(operation)}, user)
+	if least != nil && operation != admission.Create && c.resource.GVR() == pods().GVR() {
+		least = c.asServed(least)
+	}
+	if least == nil || operation != admission.Update || len(least.Trace.Invalid) == len(least.Trace.Result.Invalidating) {
+		return least
+	}
+	// A client has read what it updates, with what the server has generated, such as a Job's selector.
+	stored, _ := c.generator.Cluster().AsStored(least.Request.Object, sample.Name) // It has been decoded.
+	return least.About(c.ctx, stored)
 }
 
 // send runs a request among some more objects. It gives nil if no client could send it.
@@ -235,7 +260,7 @@ func (c *cluster) refuser(example *search.Example) (policy.Expression, bool) {
 	return policy.Expression{}, false
 }
 
-var failureCodes = []diag.Code{diag.NullObject, diag.UnguardedField, diag.MayFail, diag.PatchPath, diag.UnknownParamKey}
+var failureCodes = []diag.Code{diag.NullObject, diag.UnguardedField, diag.MayFail, diag.PatchPath, diag.UnknownParamKey, diag.UnknownField}
 
 func (c *cluster) isKnownToFail(e policy.Expression) bool {
 	isFailure := func(d diag.Diagnostic) bool { return slices.Contains(failureCodes, d.Code) }

@@ -3,6 +3,7 @@ package probe
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
@@ -21,7 +22,17 @@ type Evidence struct {
 // Shows reports whether a diagnostic is one of this package's, with evidence that a test can hold.
 func Shows(d diag.Diagnostic) bool {
 	doc, _ := source.Enclosing(d.Location)
-	return d.Code == diag.LockOut && doc != nil && !doc.Partial
+	isOurs := d.Code == diag.LockOut || d.Code == diag.InvalidMutation ||
+		d.Code == diag.ConstantCondition && strings.HasPrefix(d.Message, beforePolicies)
+	return isOurs && doc != nil && !doc.Partial
+}
+
+// Server is the one that the request needs for its answer, or "" if either will do.
+func (e *Evidence) Server() admission.Server {
+	if e.cluster.hasPlugins {
+		return admission.Full
+	}
+	return ""
 }
 
 // In puts the request to another cluster that has the policy, with the objects that this lacks.
@@ -38,16 +49,20 @@ func (e *Evidence) In(ctx context.Context, g *search.Generator) *search.Example 
 		return slices.ContainsFunc(listed, func(other admission.Object) bool { return objectdiff.Equal(object.Value, other.Value) })
 	})
 	example := g.Given(ctx, subjects[i], e.example.Request, objects, e.example.Title)
-	if example == nil || !slices.Contains(example.Trace.Result.Refusals, e.example.Trace.Result.Message) &&
-		!slices.ContainsFunc(example.Trace.Result.Violations, e.isViolated) {
+	if example == nil || !isAlike(e.example.Trace.Result, example.Trace.Result) {
 		return nil
 	}
 	return example
 }
 
-func (e *Evidence) isViolated(cause admission.Cause) bool {
-	return slices.ContainsFunc(e.example.Trace.Result.Violations, func(own admission.Cause) bool {
-		return own.Policy == cause.Policy && own.Message == cause.Message
+// isAlike reports whether a result has the first cause of another, or admits the request as that does.
+func isAlike(want, got *admission.Result) bool {
+	causes := slices.Concat(want.Refusing, want.Violations)
+	if len(causes) == 0 {
+		return got.Allowed
+	}
+	return slices.ContainsFunc(slices.Concat(got.Refusing, got.Violations), func(cause admission.Cause) bool {
+		return cause.Policy == causes[0].Policy && cause.Message == causes[0].Message
 	})
 }
 

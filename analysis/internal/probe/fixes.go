@@ -70,3 +70,17 @@ func (t *target) excluding(title string, resources ...*schema.Resource) diag.Fix
 		{Key: "operations", Value: operations}, {Key: "resources", Value: names},
 	})}
 }
+
+// onlyOnCreation keeps the updates of a resource from the rules that also match its creation.
+func (t *target) onlyOnCreation(r *schema.Resource) diag.Fix {
+	fix := diag.Fix{Title: "Match only CREATE"}
+	for _, rule := range t.Policy.Match().Rules() {
+		if !rule.Matches(r, string(admission.Update)) {
+			continue
+		} else if !rule.Matches(r, string(admission.Create)) {
+			return diag.Fix{}
+		}
+		fix.Edits = append(fix.Edits, rule.SetField("operations", []string{string(admission.Create)})...)
+	}
+	return fix
+}

@@ -49,7 +49,8 @@ type finalizer struct {
 
 // finalizers are those that objects get without anyone asking.
 var finalizers = []finalizer{
-	{"", "persistentvolumeclaims", "kubernetes.io/pvc-protection", controller{"pvc-protection-controller", "the claim protection controller"}},
+	{"", "persistentvolumeclaims", "kubernetes.io/pvc-protection",
+		controller{"pvc-protection-controller", "the claim protection controller"}},
 	{"", "pods", "batch.kubernetes.io/job-tracking", controller{"job-controller", "the Job controller"}},
 	{"", "persistentvolumes", "kubernetes.io/pv-protection", controller{"pv-protection-controller", "the volume protection controller"}},
 	{"", "services/status", "service.kubernetes.io/load-balancer-cleanup", controller{"service-controller", "the Service controller"}},

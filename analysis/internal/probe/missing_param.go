@@ -66,11 +66,12 @@ func ownParam(t *target) []Finding {
 	switch {
 	case creation != nil && renewal != nil:
 		return c.paramFinding(t.atParam("while its param is missing, this policy refuses the creation of that very %s, and %s, so %s; %s",
-			c.resource.Kind.Kind, h.what, h.harm, advice).WithFix(t.excluding("Exclude the params and Leases", c.resource, leases())), creation)
+			c.resource.Kind.Kind, h.what, h.harm, advice).
+			WithFix(t.excluding("Exclude the params and Leases", c.resource, leases())), creation)
 	case creation != nil:
 		return c.paramFinding(t.atParam("while its param is missing, this policy refuses the creation of that very %s; "+
-			"keep it from the policy by a selector or an exclusion (a match condition comes too late), or set `parameterNotFoundAction: Allow`",
-			c.resource.Kind.Kind), creation)
+			"keep it from the policy by a selector or an exclusion (a match condition comes too late), "+
+			"or set `parameterNotFoundAction: Allow`", c.resource.Kind.Kind), creation)
 	case renewal != nil:
 		return inLeases.paramFinding(t.atParam("while its param is missing, this policy refuses %s, so %s; %s", h.what, h.harm, advice).
 			WithFix(t.excluding("Exclude Leases", leases())), renewal)
@@ -146,7 +147,8 @@ func paramOfDeletedNamespace(t *target) []Finding {
 	}
 	for _, r := range t.customUpdates() {
 		if c, example := try(r, admission.Update, finalizer{name: "example.com/example"}); lacksParam(example) {
-			d := t.atParam(start+"every update of %s there: if that has a finalizer, the namespace stays Terminating; %s", t.named(r), advice)
+			d := t.atParam(start+"every update of %s there: if that has a finalizer, the namespace stays Terminating; %s",
+				t.named(r), advice)
 			if t.isGuessed(r) {
 				d = d.As(diag.Info)
 			}

@@ -12,6 +12,11 @@ func without(objects []map[string]any, kind kinds.Kind) []map[string]any {
 	return slices.DeleteFunc(slices.Clone(objects), func(object map[string]any) bool { return kinds.OfObject(object) == kind })
 }
 
+// only gives those that are.
+func only(objects []map[string]any, kind kinds.Kind) []map[string]any {
+	return slices.DeleteFunc(slices.Clone(objects), func(object map[string]any) bool { return kinds.OfObject(object) != kind })
+}
+
 // with gives a copy of a map with one entry set, or taken out if the value is nil.
 func with(object map[string]any, key string, value any) map[string]any {
 	changed := map[string]any{}

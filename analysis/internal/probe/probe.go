@@ -15,14 +15,19 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-// Input is a policy and what is around it.
+// Input is what is around the policies of a file.
 type Input struct {
-	Policy *model.Policy
-	World  *lookup.World
-	// Known are the findings of the other checks in its file. What one of them explains is not reported again.
+	World *lookup.World
+	// Known are the findings of the other checks in the file. What one of them explains is not reported again.
 	Known []diag.Diagnostic
 	// Definition gives a CRD of the workspace as the evaluator is to take it.
 	Definition func(*source.Document) (admission.Object, error)
+}
+
+// A scene is one policy, and what is around it.
+type scene struct {
+	Input
+	Policy *model.Policy
 }
 
 // A Finding is a diagnostic, and the request that bears it out. One that says what was not checked has none.
@@ -42,16 +47,20 @@ var checks = []check{
 	{mayLackParam, missingParam},
 	{matchesLeases, refusedLeases},
 	{matchesCleanup, refusedCleanup},
+	{mayAddFinalizer, stickyFinalizer},
+	{mutates, invalidMutations},
+	{mayReadAdditions, decidedByPlugins},
 }
 
 // maxBindings bounds the bindings of one policy that are tried. Those that differ only in their names count once.
 const maxBindings = 16
 
 // Policy gives at most one finding for each place that is at fault, under whichever binding shows it best.
-func Policy(ctx context.Context, in Input) (found []Finding) {
-	if in.Policy.Doc.IsFragment() || in.explains(in.Policy.Doc.Span, func(d diag.Diagnostic) bool { return d.Severity == diag.Error }) {
+func Policy(ctx context.Context, policy *model.Policy, around Input) (found []Finding) {
+	if policy.Doc.IsFragment() {
 		return nil
 	}
+	in := scene{around, policy}
 	targets, left := targetsOf(ctx, in)
 	for _, c := range checks {
 		var best []Finding
@@ -78,10 +87,17 @@ func Policy(ctx context.Context, in Input) (found []Finding) {
 }
 
 // targetsOf also gives the first binding past the limit that a check would concern, or nil.
-func targetsOf(ctx context.Context, in Input) (targets []*target, left *model.Binding) {
+func targetsOf(ctx context.Context, in scene) (targets []*target, left *model.Binding) {
 	bindings := in.Policy.Bindings(in.World)
 	if len(bindings) == 0 {
-		return []*target{newTarget(ctx, in, nil)}, nil
+		bindings = in.Policy.BindingsByName(in.World) // A release that is built from this file takes them for its own copy.
+	}
+	if len(bindings) == 0 {
+		t := newTarget(ctx, in, nil)
+		if (len(t.purged()) > 0 || t.seesLeases()) && in.Policy.MayBeBound(in.World) {
+			t.skip("a template decides which binding is for it; %s", diag.RenderAdvice)
+		}
+		return []*target{t}, nil
 	}
 	for _, binding := range bindings {
 		isAlike := func(t *target) bool { return objectdiff.Equal(t.binding.Spec.Value(), binding.Spec.Value()) }
@@ -89,6 +105,7 @@ func targetsOf(ctx context.Context, in Input) (targets []*target, left *model.Bi
 			continue
 		}
 		t := newTarget(ctx, in, binding)
+		t.followsAnother = slices.ContainsFunc(targets, t.differsOnlyInSelectors)
 		if !slices.ContainsFunc(checks, func(c check) bool { return c.concerns(t) }) {
 			continue
 		} else if len(targets) == maxBindings {
@@ -100,13 +117,13 @@ func targetsOf(ctx context.Context, in Input) (targets []*target, left *model.Bi
 }
 
 // explains reports whether another check has a finding of some sort within a span of the policy's file.
-func (in Input) explains(span source.Span, is func(diag.Diagnostic) bool) bool {
+func (in scene) explains(span source.Span, is func(diag.Diagnostic) bool) bool {
 	return slices.ContainsFunc(in.Known, func(d diag.Diagnostic) bool {
 		return d.Location.File.Path == in.Policy.Doc.File.Path && span.Contains(d.Location.Span.Start) && is(d)
 	})
 }
 
-func (in Input) notChecked(cause string, args ...any) diag.Diagnostic {
+func (in scene) notChecked(cause string, args ...any) diag.Diagnostic {
 	return diag.New(diag.NotChecked, in.Policy.Doc.Root.Nearest("metadata", "name").Head(),
 		"lock-outs and other faults that only a request shows may go unnoticed in this policy, since "+cause, args...).As(diag.Info)
 }

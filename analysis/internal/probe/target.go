@@ -3,31 +3,36 @@ package probe
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/model"
+	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/search"
+	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
 // A target is a policy under one of its bindings, as they are written.
 type target struct {
-	Input
+	scene
 	ctx     context.Context
 	binding *model.Binding // nil if the workspace has none
 	// resources stand for all that the two match, without subresources.
 	resources func() []*schema.Resource
+	// followsAnother is set if an earlier binding puts the same rules to the same resources, with the same params.
+	followsAnother bool
 	// skipped says why a check could not run. It is usually nil.
 	skipped *diag.Diagnostic
 
 	clusters map[clusterKey]*cluster
 }
 
-func newTarget(ctx context.Context, in Input, binding *model.Binding) *target {
-	t := &target{Input: in, ctx: ctx, binding: binding, clusters: map[clusterKey]*cluster{}}
+func newTarget(ctx context.Context, in scene, binding *model.Binding) *target {
+	t := &target{scene: in, ctx: ctx, binding: binding, clusters: map[clusterKey]*cluster{}}
 	t.resources = sync.OnceValue(func() (resources []*schema.Resource) {
 		for _, r := range search.Resources(in.World.Catalog, in.Policy, binding) {
 			if r.Subresource == "" && !slices.ContainsFunc(resources, func(other *schema.Resource) bool { return other.GVR() == r.GVR() }) {
@@ -62,6 +67,21 @@ func (t *target) enforces() bool {
 		return t.binding != nil && !t.Policy.IgnoresFailure()
 	}
 	return t.binding != nil && t.binding.MayTake("Deny")
+}
+
+func (t *target) differsOnlyInSelectors(other *target) bool {
+	rules := func(t *target) any { return t.binding.Match().Get("resourceRules").Value() }
+	return t.enforces() == other.enforces() && objectdiff.Equal(rules(t), rules(other)) &&
+		objectdiff.Equal(t.paramRef().Value(), other.paramRef().Value())
+}
+
+// spells reports whether one of some texts is anywhere in the policy's spec. It compiles nothing.
+func (t *target) spells(texts ...string) (found bool) {
+	t.Policy.Spec.Walk(func(n *source.Node) bool {
+		found = found || slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(n.Text, text) })
+		return !found
+	})
+	return found
 }
 
 // isGuessed reports whether the workspace lacks the CRD of a resource.

@@ -71,11 +71,14 @@ func (e *Example) Turned(ctx context.Context, rule policy.Expression, outcome bo
 // Mutated edits a request until a mutation changes its object. It gives nil if it finds none. The result need not be valid:
 // a search that went on would mend what the mutation breaks.
 func (e *Example) Mutated(ctx context.Context, mutation policy.Expression) (found *Example) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	s := e.generator.newSearch(ctx)
 	s.from(e.draft, s.results(scope{expression: mutation}.term(mutation.Root), func(example *Example) bool {
-		changes := slices.ContainsFunc(example.Trace.Result.Mutations, func(m admission.Mutation) bool { return m.Rule == mutation.Node })
-		if changes && found == nil && isPinned(e.draft, example.draft) {
-			found, s.limit, s.edits = example, 0, 0
+		isIt := func(m admission.Mutation) bool { return m.Rule == mutation.Node }
+		if found == nil && example != nil && slices.ContainsFunc(example.Trace.Result.Mutations, isIt) && isPinned(e.draft, example.draft) {
+			found = example
+			stop()
 		}
 		return found != nil
 	}))
@@ -96,7 +99,8 @@ func isPinned(start, d *draft) bool {
 
 // Given makes an example of a request to a policy that the caller has put together, in the generator's cluster with some
 // more objects. It gives nil if no client could send it.
-func (g *Generator) Given(ctx context.Context, subject *Subject, request admission.Request, objects []map[string]any, title string) *Example {
+func (g *Generator) Given(ctx context.Context, subject *Subject, request admission.Request, objects []map[string]any,
+	title string) *Example {
 	cluster, err := withObjects(g.cluster, objects)
 	if err != nil {
 		return nil

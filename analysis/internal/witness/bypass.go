@@ -13,6 +13,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/sample"
 	"github.com/preadmit/preadmit/analysis/internal/search"
 )
 
@@ -45,23 +46,11 @@ func admitted(example *search.Example) *search.Example {
 	return example
 }
 
-func podSpecOf(object map[string]any) map[string]any {
-	if object == nil || object["containers"] != nil {
-		return object
-	}
-	for _, key := range []string{"spec", "template", "jobTemplate"} {
-		if inner, ok := object[key].(map[string]any); ok {
-			return podSpecOf(inner)
-		}
-	}
-	return nil
-}
-
 // moved gives the refused object with the baseline's containers, and the same with its own first container in another list.
 // Both are nil unless the first is admitted, so that the containers are what was refused.
 func (f finding) moved(refused *search.Example, list string) (without, with map[string]any) {
 	without = runtime.DeepCopyJSON(refused.Request.Object)
-	spec, good := podSpecOf(without), podSpecOf(refused.Base.Request.Object)
+	spec, good := sample.PodSpec(without), sample.PodSpec(refused.Base.Request.Object)
 	if spec == nil || good == nil {
 		return nil, nil
 	}
@@ -77,7 +66,7 @@ func (f finding) moved(refused *search.Example, list string) (without, with map[
 	container := maps.Clone(containers[changed].(map[string]any))
 	container["name"] = strings.TrimSuffix(list, "Containers")
 	with = runtime.DeepCopyJSON(without)
-	podSpecOf(with)[list] = []any{container}
+	sample.PodSpec(with)[list] = []any{container}
 	return without, with
 }
 

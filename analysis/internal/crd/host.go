@@ -66,12 +66,12 @@ func declareSelf(d *policy.Declarer) *cel.Type {
 	return d.Object(d.Self)
 }
 
-// droppedFields reports the field of a CRD's versions that some target does not keep by default.
+// droppedFields reports the field of a CRD's versions that some target does not keep by default. It accepts the CRD all the same.
 func droppedFields(r *policy.Review) {
 	for _, field := range policy.Descend(r.Doc.Root, "spec.versions.*.selectableFields") {
 		if since := release.SelectableFields.Since(); r.Version < since {
 			r.Report(diag.New(diag.NeedsVersion, field.Key.Location(),
-				"`%s` needs Kubernetes 1.%d; the target, 1.%d, drops it", field.Name, since, r.Version))
+				"`%s` needs Kubernetes 1.%d; the target, 1.%d, drops it", field.Name, since, r.Version).As(diag.Warning))
 		}
 	}
 }

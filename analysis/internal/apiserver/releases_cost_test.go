@@ -74,11 +74,11 @@ func makeUp(random *rand.Rand, kind rune, depth int, variable string) string {
 	})
 }
 
-var overBudget = regexp.MustCompile(`estimated rule cost exceeds budget by factor of (more than 100|[\d.]+)x`)
+var overBudget = regexp.MustCompile(`estimated rule cost exceeds budget by factor of (?:more than )?([\d.]+)x`)
 
-// compareCosts reads the server's estimate of each rule from its refusal of a list that is just too long for the rule.
+// compareCosts runs each rule on an object and, where it reads no other field, on that object's list or text alone:
+// much that the older releases cannot size, they size as self.
 func compareCosts(t *testing.T, server apiserver.Release) {
-	const limit = validation.StaticEstimatedCostLimit
 	path := testenv.Root("analysis", "internal", "cost", "testdata", "releases.yaml")
 	fixture := source.NewFile(path, testenv.Read(t, path)).Documents()[0].Root
 	var rules []string
@@ -90,33 +90,57 @@ func compareCosts(t *testing.T, server apiserver.Release) {
 			rules = append(rules, rule)
 		}
 	}
-	var compiled, bounded int
+	object := fixture.Get("schema")
+	narrower := map[*source.Node]*strings.Replacer{
+		object.At("properties", "texts"): strings.NewReplacer("self.texts", "self", "self.text", "self[0]", "self.word", "self[1]",
+			"self.outer.text", "self[2]"),
+		object.At("properties", "text"): strings.NewReplacer("self.texts", "self.split('/')", "self.text", "self", "self.word", "self",
+			"self.outer.text", "self"),
+	}
+	readsField := regexp.MustCompile(`self\.(\?|count|port|metadata|labels|outer)|has\(`)
+	results := map[string]int{}
 	for _, rule := range rules {
-		one, compiles := estimateOf(t, definition(fixture.Get("schema"), rule, 1), server.Minor)
-		items := limit/max(one, 1) + 1
-		refusal := server.Refusal(t, definition(fixture.Get("schema"), rule, items))
-		if refusal == nil || compiles == strings.Contains(refusal.Message, "compilation failed") {
-			t.Errorf("%s costs %d, compiles here is %t, and the server says: %.600s", rule, one, compiles, cmp.Or(refusal, &metav1.Status{}).Message)
-			continue
-		} else if !compiles {
-			continue
-		}
-		// The server rounds the factor, to six places near the limit and to one beyond.
-		want, got, slack := min(float64(one)*float64(items)/limit, 100), 100.0, 0.051
-		if factor := overBudget.FindStringSubmatch(refusal.Message); factor == nil {
-			got = 0
-		} else if number, err := strconv.ParseFloat(factor[1], 64); err == nil {
-			got = number
-			bounded++
-		}
-		if want < 1.5 {
-			slack = 1e-6
-		}
-		if compiled++; math.Abs(got-want) > slack {
-			t.Errorf("%s costs %d, and about %.0f to the server", rule, one, got*limit/float64(items))
+		results[compareCost(t, server, object, rule)]++
+		for schema, replacer := range narrower {
+			if rule := replacer.Replace(rule); !readsField.MatchString(rule) {
+				results[compareCost(t, server, schema, rule)]++
+			}
 		}
 	}
-	t.Logf("%d rules: %d compile, and %d of those have a figure", len(rules), compiled, bounded)
+	t.Logf("rules: %v", results)
+}
+
+// compareCost reads the server's estimate from its refusal of a list that is just too long for the rule. It tells what was compared.
+func compareCost(t *testing.T, server apiserver.Release, schema *source.Node, rule string) string {
+	const limit = validation.StaticEstimatedCostLimit
+	one, compiles := estimateOf(t, definition(schema, rule, 1), server.Minor)
+	if compiles && one == 0 {
+		return "free"
+	}
+	items := limit/max(one, 1) + 1
+	said := cmp.Or(server.Refusal(t, definition(schema, rule, items)), &metav1.Status{}).Message
+	if compiles == strings.Contains(said, "compilation failed") {
+		t.Errorf("%s compiles here is %t, and the server says: %.600s", rule, compiles, said)
+	}
+	if !compiles {
+		return "too new"
+	}
+	var got float64
+	if factor := overBudget.FindStringSubmatch(said); factor != nil {
+		got, _ = strconv.ParseFloat(factor[1], 64)
+	}
+	// The server rounds the factor, to six places near the limit and to one beyond, and stops at 100.
+	want, slack := min(float64(one)*float64(items)/limit, 100), 0.051
+	if want < 1.5 {
+		slack = 1e-6
+	}
+	if math.Abs(got-want) > slack {
+		t.Errorf("%s costs %d, and about %.0f to the server", rule, one, got*limit/float64(items))
+	}
+	if want == 100 {
+		return "unbounded"
+	}
+	return "with a figure"
 }
 
 func estimateOf(t *testing.T, object map[string]any, minor int) (estimate uint64, compiles bool) {

@@ -59,7 +59,7 @@ func (c Constraint) Differences(dearer, cheaper int) []release.Difference {
 // Doubts is for a host that makes its own estimate, which only the linked release can. It gives the differences by which
 // some of the versions may come to another verdict, as a rough estimate shows.
 func (e Estimate) Doubts() (doubts []release.Difference) {
-	if e.Expression.Host.Estimate == nil || len(e.Expression.Issues) > 0 {
+	if e.Expression.Host.Estimate == nil || len(e.Expression.Issues) > 0 || e.versions == release.Default {
 		return nil
 	}
 	linked := roughCost(e.Expression, 0)

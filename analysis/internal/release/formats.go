@@ -14,8 +14,9 @@ func (d Difference) HasFormat(format string) bool {
 }
 
 var (
-	textComplaint   = pattern.Lazy(`in body must be of type ([\w-]+): "`)
-	numberComplaint = pattern.Lazy(`Checked value must be of type \w+ with format (int32|float) in |(boundary|MultipleOf) value must be of type `)
+	textComplaint = pattern.Lazy(`in body must be of type ([\w-]+): "`)
+	// A maximum beyond int64, or a fraction as multipleOf, fails on the older releases too.
+	numberComplaint = pattern.Lazy(`(Checked|boundary) value must be of type \w+ with format (int32|float) in |Minimum boundary value must`)
 )
 
 // OfSchemaError finds the difference by which older releases accept what the linked one refuses in a custom resource.

@@ -31,8 +31,10 @@ func TestLintAgreesWithTheServerOfEachVersion(t *testing.T) {
 				for last := first; last < len(versions) && (last == first || !testing.Short()); last++ {
 					target := versions[first] + "-" + versions[last]
 					found := lintAlone(t, files, target)
-					isRefused, isRefusedLater := slices.ContainsFunc(versions[first:last+1], refuses), slices.ContainsFunc(versions[last+1:], refuses)
-					if hasError := slices.ContainsFunc(found, func(d Diagnostic) bool { return d.Severity == Error }); hasError != isRefused {
+					isRefused := slices.ContainsFunc(versions[first:last+1], refuses)
+					isRefusedLater := slices.ContainsFunc(versions[last+1:], refuses)
+					hasError := slices.ContainsFunc(found, func(d Diagnostic) bool { return d.Severity == Error })
+					if hasError != isRefused {
 						t.Errorf("on %s, an error is %t and a refusal is %t", target, hasError, isRefused)
 					}
 					warns := slices.ContainsFunc(found, func(d Diagnostic) bool { return d.Code == diag.BreaksOnUpgrade })
@@ -64,7 +66,9 @@ func TestACaseThatRestsOnADifferenceGetsANote(t *testing.T) {
 		}
 		for _, run := range runs {
 			for _, result := range run.Results {
-				notes := slices.DeleteFunc(slices.Clone(result.Notes), func(note string) bool { return !strings.HasPrefix(note, "on Kubernetes ") })
+				notes := slices.DeleteFunc(slices.Clone(result.Notes), func(note string) bool {
+					return !strings.HasPrefix(note, "on Kubernetes ")
+				})
 				since := differsFrom.FindString(result.Name)
 				isRight := len(notes) == 0
 				if oldest < since {

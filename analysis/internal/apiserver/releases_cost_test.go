@@ -31,8 +31,10 @@ import (
 var grammar = map[rune][]string{
 	'B': {
 		"self.count > 0", "self.?count == self.?count", "has(self.text)", "self.word == self.text",
-		"«S».matches('^[a-z]+$')", "matches(«S», '^[a-z]+$')", "«S».contains(«S»)", "«S» == «S»", "«S» < «S»", "«S».startsWith(«S»)", "«S» in «L»",
-		"«L».all(@)", "«L».exists_one(@)", "self.labels.exists(@)", "«O».optMap(@).orValue(true)", "«O» == «O»", "(«B») == («B»)", "(«B» || «B»)",
+		"«S».matches('^[a-z]+$')", "matches(«S», '^[a-z]+$')", "«S».contains(«S»)", "«S» == «S»", "«S» < «S»",
+		"«S».startsWith(«S»)", "«S» in «L»",
+		"«L».all(@)", "«L».exists_one(@)", "self.labels.exists(@)", "«O».optMap(@).orValue(true)", "«O» == «O»",
+		"(«B») == («B»)", "(«B» || «B»)",
 		"«L» == «L»", "«L».isSorted()", "sets.contains(«L», «L»)", "«S».indexOf(«S») > 0", "isQuantity(«S»)", "isURL(«S»)",
 		"quantity(«S») == quantity(«S»)", "url(«S») == url(«S»)", "url(«S») != url(«S»)", "ip(«S») == ip(«S»)", "cidr(«S»).containsIP(«S»)",
 		"self.outer.groups.all(g, g.members.all(m, m.text.contains(m.word) && m.word.contains(m.text) && «B»))",
@@ -52,7 +54,8 @@ var grammar = map[rune][]string{
 	},
 	'O': {
 		"self.?text", "self.labels[?'k']", "self.texts[?0]", "self.?outer.?text",
-		"optional.of(«S»)", "«O».optMap(x, x + «S»)", "«O».or(«O»)", "«O».optFlatMap(x, optional.of(x))", "«L»[?0]", "optional.of(«S»).or(optional.none())",
+		"optional.of(«S»)", "«O».optMap(x, x + «S»)", "«O».or(«O»)", "«O».optFlatMap(x, optional.of(x))", "«L»[?0]",
+		"optional.of(«S»).or(optional.none())",
 	},
 }
 

@@ -87,8 +87,9 @@ func compareLint(t *testing.T, server apiserver.Release, documents []*source.Nod
 		claim := slices.IndexFunc(errors, func(d analysis.Diagnostic) bool {
 			return slices.Contains(refusals, d.Code) || strings.Contains(d.Message, "server refuses")
 		})
+		isStable := strings.HasSuffix(document.Get("apiVersion").Str(), "/v1")
 		switch {
-		case refusal != nil && len(errors) == 0 && refusal.Code == http.StatusNotFound && !strings.HasSuffix(document.Get("apiVersion").Str(), "/v1"):
+		case refusal != nil && len(errors) == 0 && refusal.Code == http.StatusNotFound && !isStable:
 			switchedOff++ // Lint takes an alpha or a beta version to be switched on.
 		case refusal != nil && len(errors) == 0:
 			t.Errorf("%s: lint has no error, and the server says: %.400s", document.Head(), refusal.Message)
@@ -101,7 +102,8 @@ func compareLint(t *testing.T, server apiserver.Release, documents []*source.Nod
 			t.Logf("%s: stored with a mistake: %s", document.Head(), errors[0].Message)
 		}
 	}
-	t.Logf("%d documents: %d refused, %d stored with a mistake, %d in a version that is off", len(documents), refused, mistaken, switchedOff)
+	t.Logf("%d documents: %d refused, %d stored with a mistake, %d in a version that is off",
+		len(documents), refused, mistaken, switchedOff)
 }
 
 // errorsOn lints an object alone, as the server sees it.

@@ -23,7 +23,8 @@ func (p *pass) withFormat(d diag.Diagnostic, over cost.Estimate) (diag.Diagnosti
 		}
 	}
 	compiled := policy.Compile([]*policy.Site{e.WithText(source.Apply(e.Text, edits))}, p.Version)
-	if estimates, _ := cost.Rules(compiled, p.Targets|p.Targets.Later()); len(edits) == 0 || len(compiled[0].Issues) > 0 || estimates[0].Over() {
+	estimates, _ := cost.Rules(compiled, p.Targets|p.Targets.Later())
+	if len(edits) == 0 || len(compiled[0].Issues) > 0 || estimates[0].Over() {
 		return d, false
 	}
 	d.Message += ": the server cannot size a computed string that is joined with `+`; use format(), as in `" + edits[0].Text + "`"

@@ -23,7 +23,8 @@ func tooNew(x *expression) {
 		case x.Text[issue.Span.Start] == '`':
 			what = "a name between backticks"
 		case node.IsChainedOptMap():
-			x.add(x.diagnose(diag.NeedsVersion, issue.Span, "a 1.%d cluster refuses this %s", x.pass.Version, what).Because(release.ChainedOptMap))
+			x.add(x.diagnose(diag.NeedsVersion, issue.Span, "a 1.%d cluster refuses this %s", x.pass.Version, what).
+				Because(release.ChainedOptMap))
 			continue
 		case isKeyword:
 			what = "the reserved word " + what + " as a field"

@@ -54,5 +54,6 @@ func declaresHeader(resource *source.Node) bool {
 		return holder.At("properties", name, "type").Str() == "string"
 	}
 	metadata := resource.At("properties", "metadata")
-	return isString(resource, "apiVersion") && isString(resource, "kind") && isString(metadata, "name") && isString(metadata, "generateName")
+	return isString(resource, "apiVersion") && isString(resource, "kind") &&
+		isString(metadata, "name") && isString(metadata, "generateName")
 }

@@ -18,7 +18,8 @@ import (
 
 // olderSizing has the differences that come of one change in cel-go. It once knew the size of a value only from a literal,
 // a call's result or a path from a variable; now it also follows sizes through items, loops and dyn().
-const olderSizing release.Behavior = 1<<release.DynSize | 1<<release.OptionalScalarSize | 1<<release.OptMapSize | 1<<release.ComputedItemSize
+const olderSizing release.Behavior = 1<<release.DynSize | 1<<release.OptionalScalarSize |
+	1<<release.OptMapSize | 1<<release.ComputedItemSize
 
 // veil is the name of a call that costs nothing. The linked cel-go sees no size through it, and so asks for one.
 const veil = "@veil"

@@ -116,7 +116,8 @@ var table = [count]row{
 		Advice: "call it on a literal, or join the texts with `+`",
 	},
 	ChainedOptMap: {
-		Since: 32, Before: "`optMap` and `optFlatMap` do not compile after one of themselves, `map`, `filter`, `[]`, `{}` or `optional.none()`",
+		Since:  32,
+		Before: "`optMap` and `optFlatMap` do not compile after one of themselves, `map`, `filter`, `[]`, `{}` or `optional.none()`",
 		Advice: "nest them, or test the field with `has()`",
 	},
 	ReservedWords: {Since: 32, Before: "a field whose name is a reserved word must be escaped, as in `self.__namespace__`"},

@@ -115,7 +115,8 @@ func (r *Result) trace(ctx context.Context, sent *source.Node, options Options) 
 	trace, err := r.Trace(ctx)
 	if err != nil {
 		cause := cmp.Or(context.Cause(ctx), err)
-		r.Notes = append(slices.Clip(r.Notes), fmt.Sprintf("a case is not explained, counted for coverage or compared with older versions: %v", cause))
+		note := fmt.Sprintf("a case is not explained, counted for coverage or compared with older versions: %v", cause)
+		r.Notes = append(slices.Clip(r.Notes), note)
 		return
 	}
 	if options.hasOlderTargets() {

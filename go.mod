@@ -53,7 +53,7 @@ require (
 	k8s.io/kubelet v0.37.3 // indirect
 	k8s.io/metrics v0.37.3 // indirect
 	k8s.io/mount-utils v0.37.3 // indirect
-	k8s.io/pod-security-admission v0.37.3 // indirect
+	k8s.io/pod-security-admission v0.37.3
 	k8s.io/streaming v0.37.3 // indirect
 )
 

@@ -26,9 +26,9 @@ var restricted = map[string]string{
 	`/cobra$`:        "preadmit",
 	`/golang-lru/`:   "cache",
 	`/cel-go/`: "query check flow meaning cost ocm dra compare search mutate mutant coverage explain admission model crd interpret " +
-		"secret policy skew",
+		"secret policy skew authconfig",
 	`^k8s\.io/`: "query check flow cost ocm fleet dra kaptest scaffold witness probe compare search sample olm apiserver suite eval " +
-		"admission plugins model crd kube interpret policy generated schema source objectdiff skew",
+		"admission plugins model crd kube interpret policy generated schema source objectdiff skew authconfig",
 }
 
 // productFiles parses the source of the product, by package. Tests and the programs that build it are left out.
@@ -121,7 +121,7 @@ func TestOnlyHostsKnowTheirKinds(t *testing.T) {
 					// kube lists every built-in group, and check those that have dropped a version.
 					text, _ := strconv.Unquote(node.Value)
 					listsGroups := strings.Contains(text, ".") && (name == "kube" || name == "check")
-					if names[text] && !listsGroups && !slices.Contains([]string{"kinds", "ocm", "dra"}, name) {
+					if names[text] && !listsGroups && !slices.Contains([]string{"kinds", "ocm", "dra", "authconfig"}, name) {
 						t.Errorf("%s spells %s: ask package kinds, or the host", name, text)
 					}
 				}

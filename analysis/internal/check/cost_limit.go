@@ -96,8 +96,11 @@ func (p *pass) overLimit(o overrun, subject string, remedy cost.Remedy) (diag.Di
 		return d, true
 	}
 	sizes := p.options.Assume.OrDefaults()
-	d.Message = fmt.Sprintf("with %d containers, %d items in a list and %d characters in a string, %s, and %s stops it",
-		sizes.Containers, sizes.Items, sizes.Characters, d.Message, p.host.Runner)
+	assumed := fmt.Sprintf("%d items in a list and %d characters in a string", sizes.Items, sizes.Characters)
+	if p.Kind.File == nil {
+		assumed = fmt.Sprintf("%d containers, %s", sizes.Containers, assumed)
+	}
+	d.Message = fmt.Sprintf("with %s, %s, and %s stops it", assumed, d.Message, p.host.Runner)
 	if len(loops) > 0 {
 		d.Message += "; most of that is " + describeLoops(worst.Expression, loops) +
 			"; do less in there, or set smaller sizes under `assume`"

@@ -73,6 +73,11 @@ func (x *expression) outcome(f *flow.Finding, cause string) string {
 		return "is refused anyway, since its CRD requires that field"
 	case flow.RefusedAnyway:
 		return "is refused anyway, by another " + f.RefusedBy.Role.Name
+	case flow.RefusedLater:
+		return fmt.Sprintf("%s before the %s that would reject it, since mappings run first", x.consequence(cause), f.RefusedBy.Role.Name)
+	}
+	if len(f.Subjects) > 0 && f.Subjects[0].Failure != "" {
+		return fmt.Sprintf(f.Subjects[0].Failure, cause)
 	}
 	return x.consequence(cause)
 }
@@ -87,6 +92,9 @@ func ranked(d diag.Diagnostic, f *flow.Finding) diag.Diagnostic {
 	}
 	if len(f.Subjects) > 0 && f.Subjects[0].Doubt != "" {
 		d.Severity, d.Message = diag.Info, d.Message+"; "+f.Subjects[0].Doubt
+	}
+	if f.Absence.Doubt != "" && f.Excuse == flow.NoExcuse {
+		d.Severity, d.Message = diag.Info, d.Message+"; "+f.Absence.Doubt
 	}
 	return d
 }

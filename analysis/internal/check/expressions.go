@@ -61,6 +61,7 @@ var expressionChecks = []func(*expression){
 	orderedAsText,
 	loosePatterns,
 	constantConditions,
+	unusableResult,
 	typeMismatches,
 	uncheckedResult,
 	overBudget,

@@ -27,6 +27,9 @@ func invalidDocument(p *pass) {
 		kind.Version = p.Kind.Version // Every version of these kinds has the same fields.
 	}
 	v := &validation{strictReader: strictReader{pass: p, adapter: asWritten{}}, root: p.catalog.Type(kind), said: map[string]bool{}}
+	if p.Kind.File != nil {
+		v.root = p.Kind.File.Schema()
+	}
 	if v.root == nil {
 		return // The version is wrong, and has been reported.
 	}
@@ -58,7 +61,12 @@ func (v *validation) validate(value map[string]any) {
 	if v.Kind.Adapt == nil {
 		withheld = policy.Compilable(v.host.Sites(v.Doc))
 	}
-	errs := byVersion(value, func(value map[string]any) field.ErrorList { return kube.Validate(v.Context, value, withheld...) })
+	errs := byVersion(value, func(value map[string]any) field.ErrorList {
+		if file := v.Kind.File; file != nil {
+			return file.Validate(&v.Review, value)
+		}
+		return kube.Validate(v.Context, value, withheld...)
+	})
 	// Some come in map order. Backwards, "validations" is named before its alternative.
 	slices.SortStableFunc(errs, func(a, b versionedError) int { return strings.Compare(b.Field, a.Field) })
 	for _, err := range errs {

@@ -199,7 +199,8 @@ func (x *expression) pastTheEnd(n *policy.Node) *diag.Diagnostic {
 			As(diag.Error))
 	case list.Kind == policy.Call && list.Name == "split" && list.Target != nil:
 		isWritten := func(typ *schema.Type) bool {
-			return isFreeText(typ) && (typ.Node != nil || isImage(typ) || typ.Parent.Kind == schema.Map)
+			isOfAnyRequest := x.Host.Order == policy.Together // Such conditions see every user and every name.
+			return isFreeText(typ) && (typ.Node != nil || isImage(typ) || typ.Parent.Kind == schema.Map || isOfAnyRequest)
 		}
 		if index > 0 && !x.OnSchema() && !x.pass.countsParts() && x.untested(e, list.Target, textTests, isWritten) != nil {
 			return x.failing(n, "the text may have fewer than %d parts, and then this fails; test it with `contains` first, or use `[?%d]`",

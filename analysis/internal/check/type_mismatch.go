@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -225,6 +226,9 @@ func (x *expression) withConversion(d diag.Diagnostic, n *policy.Node) diag.Diag
 		if fixed := x.converted(d, arg, other); n.Name != operators.Add && len(fixed.Fixes) > 0 {
 			return fixed
 		}
+	}
+	if i := slices.Index(names[:], "int"); i >= 0 && names[1-i] == "double" && n.Args[i].Kind == policy.Literal {
+		return x.rename(d, fmt.Sprintf("%d.0", n.Args[i].Value.Value()), false, n.Args[i].Span)
 	}
 	if i := slices.Index(names[:], "string"); i >= 0 && names[1-i] == "int" && n.Name != operators.Add && n.Args[i].Kind != policy.Literal {
 		d.Message += "; convert it with `int()`"

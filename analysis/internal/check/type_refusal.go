@@ -42,6 +42,9 @@ func (x *expression) refusedType(issue policy.Issue) diag.Diagnostic {
 		return x.noFields(n, quoted[0])
 	case starts("unexpected failed resolution") && n.Kind == policy.Select && len(x.Info(n.Target).Types) == 1:
 		return x.noFields(n, x.Info(n.Target).Types[0].String())
+	case starts("expression of type") && len(quoted) == 1 && isAny(quoted[0]):
+		d := x.mistyped(n.Span, "%s refuses a loop over a value of the type `any`; wrap it in `dyn()`", x.Host.Runner)
+		return d.WithFix(x.fix("Wrap it in dyn()", true, surround(n.Span, "dyn(", ")")...))
 	case starts("expression of type") && len(quoted) == 1:
 		return x.mistyped(n.Span, "only a list or a map can be looped over, and this is %s"+generalAdvice, indefinite(quoted[0]))
 	case starts("expected type of field") && len(quoted) == 3:
@@ -57,6 +60,8 @@ func (x *expression) refusedType(issue policy.Issue) diag.Diagnostic {
 	}
 	return x.mistyped(issue.Span, "%s refuses this: %s"+generalAdvice, x.Host.Runner, message)
 }
+
+func isAny(typ string) bool { return typ == "any" || typ == "google.protobuf.Any" }
 
 // splitTypes takes apart the checker's "(int, map(string, int))" or "string.(int)".
 func splitTypes(text string) []string {

@@ -120,6 +120,9 @@ func (x *expression) guardAdvice(steps []*policy.Node, f *flow.Finding) string {
 
 // lacking describes the input that lacks a place: "a Deployment with no `spec.paused`".
 func (x *expression) lacking(f *flow.Finding) string {
+	if f.Absence.Who != "" {
+		return f.Absence.Who
+	}
 	variable, path := splitPath(f.Path)
 	lacks := "no `" + path + "`"
 	if holder, ok := strings.CutSuffix(path, "[]"); ok {
@@ -166,15 +169,16 @@ func (x *expression) defaultFix(mentions []chain) diag.Fix {
 	for _, c := range mentions {
 		first, end := c[0].Node, endOfPath(c[0].Node)
 		types := x.Info(end).Types
-		if len(types) == 0 || zeroValues[types[0].CEL.Kind()] == "" || end.Parent != nil && end.Parent.Name == "has" ||
-			x.Host.Typed && types[0].String() == "object" {
+		if len(types) == 0 || end.Parent != nil && end.Parent.Name == "has" || x.Host.Typed && types[0].String() == "object" {
+			return diag.Fix{}
+		}
+		if zero = cmp.Or(zeroValues[types[0].CEL.Kind()], x.zeroInMapping(end)); zero == "" {
 			return diag.Fix{}
 		}
 		mark := first.NameSpan.Start
 		if first.Kind == policy.Index {
 			mark = first.Args[0].Outer.Start
 		}
-		zero = zeroValues[types[0].CEL.Kind()]
 		edits = append(edits, source.Insertion(mark, "?"), source.Insertion(end.Span.End, ".orValue("+zero+")"))
 	}
 	return x.fix("Use `"+zero+"` when it is absent", false, edits...)

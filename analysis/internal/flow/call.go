@@ -270,7 +270,8 @@ func (b bindings) substitute(typ *types.Type) *types.Type {
 func fold(function *decls.FunctionDecl, args []variant) ref.Val {
 	values := make([]ref.Val, len(args))
 	for i, arg := range args {
-		if values[i] = arg.constant; !isSmallScalar(arg.constant) {
+		_, isDouble := arg.constant.(types.Double)
+		if values[i] = arg.constant; !isSmallScalar(arg.constant) && !isDouble {
 			return nil
 		}
 	}

@@ -58,6 +58,8 @@ type Finding struct {
 	Operations []string
 	// Example describes a request for the first subject on which it breaks, unless it is Certain.
 	Example []Fact
+	// Absence is what the host says of a place that is Absent.
+	Absence policy.Absence
 
 	Path    string // of a place, from its variable: "object.spec.containers[].name"
 	Name    string
@@ -266,6 +268,7 @@ func (w *walker) report(failed failure, harm harm) {
 	if f == nil || f.Excuse != NoExcuse && harm.excuse == NoExcuse {
 		f = failed.finding()
 		f.Example, f.Excuse, f.RefusedBy = w.example(failed.when), harm.excuse, harm.refusedBy
+		f.Absence = w.absenceOf(failed)
 		w.possible[key] = f
 	} else if f.Excuse == NoExcuse && harm.excuse != NoExcuse {
 		return

@@ -217,6 +217,10 @@ func (u *unit) analyze(ctx context.Context) {
 			u.walkRules(ctx)
 		case policy.InSequence:
 			u.walkSequences(ctx)
+		case policy.Together:
+			u.walkTogether()
+		case policy.AsAuthentication:
+			u.walkAuthentication()
 		}
 		if !u.markTypeErrors() {
 			break

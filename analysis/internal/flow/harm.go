@@ -20,6 +20,7 @@ const (
 	FalseAnyway          // the CRD's rule would not hold of an empty value either, and its message is shown
 	InvalidAnyway        // the CRD requires the field, and refuses the object after mutation
 	RefusedAnyway        // another rule refuses the same requests, in its own words
+	RefusedLater         // a rule would refuse them too, but runs only after what fails
 )
 
 // harm tells on which requests a failure matters, or why it matters on none.

@@ -30,7 +30,9 @@ func (w *walker) read(n *policy.Node) value {
 		l := w.lookUp(n, from, key, !optional)
 		if !optional {
 			result = append(result, l.found...)
-			if w.absentIsEmpty && from.Schema != nil && from.Schema.Kind != schema.List {
+			if w.untypedIs != nil {
+				result = append(result, w.emptyRead(n, l.missing, from, key))
+			} else if w.absentIsEmpty && from.Schema != nil && from.Schema.Kind != schema.List {
 				name, _ := key.text()
 				result = append(result, w.emptyValue(l.missing, cmp.Or(from.Schema.Field(name).Type(), from.Schema.Elem())))
 			}
@@ -211,7 +213,7 @@ func (w *walker) lookUpPlace(n *policy.Node, from, key variant, needed bool) loo
 	case !needed:
 	case t.lacking != nil:
 		w.mayFail(l.missing, cause{nodeRef: w.at(n), problem: NotInParam, term: t, name: name, choices: sampleKeys(t.lacking)})
-	case field != nil || from.Schema != nil && from.Schema.Kind == schema.Map:
+	case field != nil || from.Schema != nil && from.Schema.Kind == schema.Map, w.isSparse(t):
 		w.mayFail(l.missing, cause{nodeRef: w.at(n), problem: Absent, term: t, name: name})
 	}
 	return l

@@ -55,18 +55,8 @@ func (w *walker) walkRequest(ctx context.Context) {
 		conditions = len(w.expressions)
 	}
 
-	// Match conditions are joined as by &&: one that is false excuses another's failure.
 	w.roots["namespaceObject"] = value{nullAt(always, namespace)}
-	reach, counts := always, selected
-	var failures []failure
-	for _, e := range w.expressions[:conditions] {
-		result := w.run(e, reach)
-		yes, no := w.outcomes(result.value)
-		reach, counts = w.andNot(reach, w.andNot(no, yes)), w.andNot(counts, no)
-		selected = w.and(selected, w.andNot(yes, no))
-		failures = append(failures, result.failures...)
-	}
-	w.reportAll(failures, counts, refusalSet{})
+	reach, selected := w.walkConditions(w.expressions[:conditions], selected)
 
 	if r := w.subject.Resource; r == nil || r.Namespaced {
 		w.roots["namespaceObject"] = w.valueAt(always, namespace)

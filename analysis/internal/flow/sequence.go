@@ -42,12 +42,15 @@ func (w *walker) startSequence(site *policy.Site) sequence {
 	}
 	w.reachability = unreachable // What is wrong with them is not this document's fault.
 	for _, text := range w.subject.Before(site) {
-		compiled := policy.Compile([]*policy.Site{site.WithText(text)}, 0)[0]
-		w.advance(&s, w.run(&Expression{Expression: compiled, infos: map[*policy.Node]*Info{}, varying: map[*policy.Node]bool{}},
-			always).value)
+		w.advance(&s, w.run(unreported(policy.Compile([]*policy.Site{site.WithText(text)}, 0)[0]), always).value)
 	}
 	w.reachability = reachable
 	return s
+}
+
+// unreported makes an expression that is walked only for its value.
+func unreported(e policy.Expression) *Expression {
+	return &Expression{Expression: e, infos: map[*policy.Node]*Info{}, varying: map[*policy.Node]bool{}}
 }
 
 func (w *walker) advance(s *sequence, condition value) {
@@ -85,6 +88,9 @@ func (w *walker) declareSubject() {
 		if t := w.field(w.object, field); subject.Type == nil && len(subject.Samples) > 0 {
 			t.lacking = subject.Samples[0] // With no schema, only this makes reading it a failure.
 		}
+	}
+	if either, other := subject.OneOf[0], subject.OneOf[1]; either != "" {
+		w.field(w.object, other).present = w.not(w.field(w.object, either).present)
 	}
 	w.object.samples = subject.Samples
 	w.roots[name] = w.valueAt(always, w.object)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/bdd"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -48,6 +49,8 @@ type walker struct {
 	tracesText bool
 	// absentIsEmpty makes a field that is absent read as its type's empty value.
 	absentIsEmpty bool
+	// untypedIs, if it is set, does so for any place, and is the type of those that have none.
+	untypedIs *schema.Type
 
 	expr  *Expression
 	reach cond // holds when the node being walked is evaluated

@@ -49,7 +49,8 @@ func mayMean(apiVersion, group string) bool {
 	}
 	isBuiltin := !strings.Contains(written, ".") && domain == "k8s.io"
 	return written == "" || isBuiltin || written == first || written == domain || strings.HasSuffix(written, "."+domain) ||
-		closest(written, group) != "" || source.IsPlaceholder(apiVersion)
+		closest(written, group) != "" || source.IsPlaceholder(apiVersion) ||
+		written == first+".k8s.io" && strings.HasSuffix(domain, ".k8s.io")
 }
 
 // kindByShape finds the kind of a group that a document has the fields of, or gives nil.

@@ -4,6 +4,7 @@ package hosts
 import (
 	"slices"
 
+	"github.com/preadmit/preadmit/analysis/internal/authconfig"
 	"github.com/preadmit/preadmit/analysis/internal/crd"
 	"github.com/preadmit/preadmit/analysis/internal/crossplane"
 	"github.com/preadmit/preadmit/analysis/internal/dra"
@@ -23,6 +24,8 @@ var All = policy.Hosts{
 	fleet.Host,
 	dra.Host,
 	crossplane.Host,
+	authconfig.Authentication,
+	authconfig.Authorization,
 }
 
 // TestFormats lists the kinds of test file. AdmissionTest is last, since it also claims misspelt kinds.

@@ -13,6 +13,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/release"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -55,6 +56,10 @@ const (
 	BySchema
 	// InSequence runs the expressions of one name in order, until one is false or fails.
 	InSequence
+	// Together runs conditions as if joined by &&, so that they guard each other in any order.
+	Together
+	// AsAuthentication runs mappings, and then rules. Any that fails or is false rejects the subject, so none guards another.
+	AsAuthentication
 )
 
 // A Kind is a kind of document that a host reads, in any version.
@@ -73,10 +78,19 @@ type Kind struct {
 	Sections []Section
 	// Strict holds the fields against the built-in schema. Validated also asks the API server's validation.
 	Strict, Validated bool
+	// File is set for a file that a program reads, which no API serves. Strict and Validated then go by it.
+	File *FileFormat
 	// Adapt prepares a document for that validation. It may be nil.
 	Adapt func(*Review) Adapter
 	// Generates gives the documents that a controller makes of one, which are checked in its place. It may be nil.
 	Generates func(*source.Document) []Generated
+}
+
+// A FileFormat is the schema and the validation of a kind, in all its versions.
+type FileFormat struct {
+	Schema func() *schema.Type
+	// Validate is given the document without what does not fit the schema. It leaves the compiling of expressions to others.
+	Validate func(r *Review, value map[string]any) field.ErrorList
 }
 
 // A Generated is a document that a controller makes of another, whose spans it has.

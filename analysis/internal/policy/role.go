@@ -21,6 +21,8 @@ const (
 	ApplyConfiguration                    // is merged into the object
 	JSONPatch                             // is applied to the object
 	Attribute                             // is computed for what has passed its sequence
+	Identity                              // names a subject, which is meant to be rejected if it gets no name
+	Mapping                               // describes a subject that has a name
 )
 
 // A Role is one use that a host has for expressions. It decides the variables in scope and the type of the result.
@@ -31,6 +33,8 @@ type Role struct {
 	Inputs []*Input
 	// Results are the types of which the result must have exactly one. Any will do if there are none.
 	Results []*cel.Type
+	// Usable are the types that the host can use when the expression runs, if its compiler takes any.
+	Usable []*cel.Type
 	// IfTrue and IfFalse say what each result does, as in the title of a fix: "Admit", "Refuse". They may be empty.
 	IfTrue, IfFalse string
 	// CostLimit is that of one evaluation, and MaxLength counts bytes. Either is 0 if there is none.

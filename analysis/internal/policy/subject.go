@@ -25,7 +25,7 @@ type Subject struct {
 	// Group is the API group of a Resource that is not known, or "*".
 	Group string
 
-	// These may be set under the order InSequence.
+	// These may be set under the later orders.
 
 	// Samples are some values as they are written. A field that all of them have is there, unless it is AddedLater.
 	Samples []*source.Node
@@ -42,6 +42,24 @@ type Subject struct {
 	Advice string
 	// Doubt, if it is not empty, says why a failure may never happen.
 	Doubt string
+	// Failure takes the place of the host's, where the document decides it.
+	Failure string
+	// OneOf are two top-level fields of which a value has exactly one.
+	OneOf [2]string
+	// Sparse makes every place one that may be absent, even if no schema lists it.
+	Sparse bool
+	// Lacking tells of the values that lack a place, given the steps to it from the variable. It may be nil.
+	Lacking func(steps []any) Absence
+}
+
+// An Absence is what a host knows of the subjects that lack a place.
+type Absence struct {
+	// Who names them in a sentence: "a token with no `groups`". It may be empty.
+	Who string
+	// Doubt, if it is not empty, says why there may be none.
+	Doubt string
+	// Harmless is set if there are none, or if the host turns them away whatever the expressions do.
+	Harmless bool
 }
 
 // Kind is that of the subject's objects, or else its Noun.

@@ -65,6 +65,9 @@ func (d *draft) rules(doc *source.Document) []Symbol {
 	var last *source.Node
 	for _, site := range d.sites(doc) {
 		item := itemOf(site.Node)
+		if item == site.Owner { // The expression is in no list of its own.
+			item = site.Node.Parent
+		}
 		if item == last {
 			continue
 		}

@@ -36,6 +36,16 @@ const (
 	Backticks
 	DerivedAttributes
 
+	// In the files that configure the API server.
+	AuthorizationV1
+	AnonymousEndpoints
+	ReservedExtraKeys
+	RequestSelectors
+	AuthenticationV1
+	IssuerEgress
+	WebhookCacheSwitches
+	EscapedClaims
+
 	// In the answer to a request.
 	LibraryCost
 	IndexOutOfRange
@@ -140,6 +150,24 @@ var table = [count]row{
 	},
 	Backticks:         {Since: 37, Before: "a name cannot stand between backticks"},
 	DerivedAttributes: {Since: 37, Before: "a request for devices has no `derivedAttributes`"},
+
+	AuthorizationV1: {Since: 32, Before: "an AuthorizationConfiguration has no `v1`", Advice: "use `v1beta1`"},
+	AnonymousEndpoints: {
+		Since: 32, Before: "an AuthenticationConfiguration has no `anonymous`, but for 1.31 with a feature gate",
+		Advice: "use the flag `--anonymous-auth`",
+	},
+	ReservedExtraKeys: {
+		Since: 32, Before: "an `extra` of a token's user may have a key under `k8s.io` or `kubernetes.io`",
+		Advice: "use a domain of your own",
+	},
+	RequestSelectors: {Since: 32, Before: "an authorizer's `request` has no `fieldSelector` or `labelSelector`"},
+	AuthenticationV1: {Since: 34, Before: "an AuthenticationConfiguration has no `v1`", Advice: "use `v1beta1`"},
+	IssuerEgress:     {Since: 34, Before: "an issuer of tokens has no `egressSelectorType`", Advice: "remove it"},
+	WebhookCacheSwitches: {
+		Since: 34, Before: "an authorizer has no `cacheAuthorizedRequests` or `cacheUnauthorizedRequests`",
+		Advice: "set a short TTL",
+	},
+	EscapedClaims: {Since: 34, Before: "a key of `claims` or `user.extra` is not found by an escaped name, such as `a__dot__b`"},
 
 	LibraryCost: {
 		Since: 32, Before: "a policy's calls of Kubernetes' libraries, such as `lowerAscii` and `check`, cost 1 whatever their size",

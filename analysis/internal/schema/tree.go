@@ -125,6 +125,9 @@ func (tr *tree) newType(parent *Type, at string, d definition) *Type {
 	if t.Name == "Quantity" && model.key != "" {
 		t.Kind, t.Format = String, "quantity"
 	}
+	if tr.variable {
+		t.Name = model.text("title")
+	}
 	if name := model.text("x-cel-type"); name != "" && tr.variable {
 		t.Kind, t.Name = Opaque, name
 	}

@@ -74,10 +74,13 @@ var namespaceObject = sync.OnceValue(func() *Type {
 
 // Variable is the type of a host's variable, from an OpenAPI schema in which every property is always there.
 // The schema can also have `x-cel-type: NAME` for an Opaque, and `x-cel-every-key: true` for Type.EveryKey.
+// A property with `x-cel-optional: true` may be absent, and `title` names an object.
 func Variable(name string, openAPI map[string]any) *Type {
 	tr := &tree{variable: true, adjust: func(_ *Type, fields []*Field) []*Field {
 		for _, f := range fields {
-			f.Presence = Always
+			if f.Presence = Always; f.definition.flag("x-cel-optional") {
+				f.Presence = Optional
+			}
 		}
 		return fields
 	}}

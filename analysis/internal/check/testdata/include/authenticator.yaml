@@ -1,0 +1,5 @@
+apiVersion: apiserver.config.k8s.io/v1beta1
+kind: AuthenticationConfiguration
+jwt:
+  - issuer: {url: "https://id.example.com", audiences: [kubernetes]}
+    claimMappings:

@@ -37,6 +37,13 @@ func TestWhatCannotBeReadIsReported(t *testing.T) {
 	}
 }
 
+func TestAnEncryptedTestDoesNotPass(t *testing.T) {
+	t.Chdir(testenv.Folder(t, map[string]string{"token.test.yaml": "\x00GITCRYPT\x00\x84\x97\x00\xd4"}))
+	if output := runScriptLine(t, []string{"test"}); !strings.Contains(output, "git-crypt") || strings.Contains(output, "[exit 0]") {
+		t.Errorf("got\n%s", output)
+	}
+}
+
 func TestAnEncryptedFileIsOnlyNoted(t *testing.T) {
 	t.Chdir(testenv.Folder(t, map[string]string{"token.yaml": "\x00GITCRYPT\x00\x84\x97\x00\xd4"}))
 	output := runScriptLine(t, []string{"lint"})

@@ -74,7 +74,7 @@ func (e *ReadError) kinds(ourGroups []string) []string {
 	switch {
 	case marker.IsGo(path):
 		return sniffUnreadableGo(path)
-	case e.isEncrypted:
+	case e.isEncrypted && !strings.Contains(filepath.Base(path), "test"): // Most are Secrets, but no test may go unrun in silence.
 		return []string{Unreadable}
 	case e.Code == diag.NotChecked:
 		return []string{Unreadable, Opaque}

@@ -20,11 +20,10 @@ func (c *Cluster) Examine(ctx context.Context, request Request) (*Trace, error) 
 	return trace, err
 }
 
-// Mutated gives the object of a request as the policies alone leave it, whatever comes of it then. It is nil if none changes it.
+// Mutated gives the object of a request as the last mutating policy leaves it, whatever comes of it then. It is nil if none changes it.
 func (c *Cluster) Mutated(ctx context.Context, request Request) map[string]any {
-	plain, _ := c.On(Policies) // it asks less of a cluster than any other
 	request.OmitObject = true
-	result, err := plain.Admit(ctx, request)
+	result, err := c.Admit(ctx, request)
 	if err != nil || len(result.Mutations) == 0 {
 		return nil
 	}

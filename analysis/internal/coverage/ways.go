@@ -75,6 +75,9 @@ func conditionsOf(root *policy.Node) []*policy.Node {
 
 // A Prover tells which ways no valid request can go. It walks each policy once. The zero value is ready for use.
 type Prover struct {
+	// WithPlugins is set for requests that have met the default admission plugins.
+	WithPlugins bool
+
 	walks sync.Map // a policy's root, to func() map[*source.Node]*flow.Expression
 }
 
@@ -87,6 +90,7 @@ func (p *Prover) Excludes(e policy.Expression, way Way, definitions []*source.No
 			known = append(known, definition.Doc)
 		}
 		in := flow.Input{Expressions: Expressions(subject), World: lookup.Among(subject.File, known), OnlyValid: true}
+		in.WithPlugins = p.WithPlugins
 		walked := map[*source.Node]*flow.Expression{}
 		// Others wait for this result, so no one's context may cut it short. The walk has a budget of its own.
 		for _, e := range flow.Analyze(context.Background(), in).Expressions {

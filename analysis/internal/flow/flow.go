@@ -31,6 +31,8 @@ type Input struct {
 	Params   []*source.Document
 	// OnlyValid also uses what no author need rely on: that the server omits `hostNetwork: false`, or refuses a number out of range.
 	OnlyValid bool
+	// WithPlugins adds to that what the default admission plugins give each new Pod.
+	WithPlugins bool
 
 	budget budget // a test may lower it
 }

@@ -145,7 +145,7 @@ func (w *walker) child(parent *term, step any, field *schema.Field) *term {
 		t.present = bdd.Of(fixed != nil)
 	} else if w.isForbidden(t) {
 		t.present = never
-	} else if !t.isCertain() {
+	} else if !t.isCertain() && !w.isSetByPlugins(t) {
 		t.present = w.or(w.newAtom(t.group, atom{claim: isPresent, term: t}), w.implied(t))
 	}
 	if parent.children == nil {

@@ -45,6 +45,14 @@ func (w *walker) rangeOf(t *term) (least, most float64) {
 	return t.schema.Range()
 }
 
+// isSetByPlugins holds only of a new Pod, since a test's stored one is taken as it is written.
+func (w *walker) isSetByPlugins(t *term) bool {
+	if !w.WithPlugins || !w.isBuiltIn(t) || !slices.Equal(w.subject.Operations, []string{"CREATE"}) {
+		return false
+	}
+	return kube.SetByPlugins(w.subject.Resource.Kind, t.steps()[1:]) || w.subject.Kind() == "Pod" && t.path == "object.spec.tolerations"
+}
+
 func (w *walker) isForbidden(t *term) bool {
 	return w.isBuiltIn(t) && kube.Forbids(w.subject.Kind(), t.steps()[1:], !slices.Equal(w.subject.Operations, []string{"CREATE"}))
 }

@@ -51,7 +51,11 @@ func (d *draft) prerequisites(others []map[string]any) (objects []map[string]any
 	if !d.needsAccount() {
 		return nil
 	}
-	for _, pod := range []map[string]any{d.seen(objectRoot), d.mutated(others)} {
+	for _, isMutated := range []bool{false, true} {
+		pod := d.seen(objectRoot)
+		if isMutated { // Mutations run only once the plugins have found what the Pod names itself.
+			pod = d.mutated(slices.Concat(others, objects))
+		}
 		spec, _ := pod["spec"].(map[string]any)
 		add := func(nameField, apiVersion, kind, namespace string, fields map[string]any) {
 			name, _ := spec[nameField].(string)
@@ -67,8 +71,10 @@ func (d *draft) prerequisites(others []map[string]any) (objects []map[string]any
 		if class, _ := spec["priorityClassName"].(string); !strings.HasPrefix(class, "system-") {
 			const usualPriority = int64(1000)
 			fields := map[string]any{"value": usualPriority}
-			copyAs(fields, "value", spec["priority"])
-			copyAs(fields, "preemptionPolicy", spec["preemptionPolicy"])
+			if !isMutated { // By then the plugin has set these for no class.
+				copyAs(fields, "value", spec["priority"])
+				copyAs(fields, "preemptionPolicy", spec["preemptionPolicy"])
+			}
 			add("priorityClassName", "scheduling.k8s.io/v1", "PriorityClass", "", fields)
 		}
 		fields := map[string]any{"handler": "runc"}
@@ -86,7 +92,7 @@ func copyAs(fields map[string]any, key string, value any) {
 	}
 }
 
-// mutated gives the object as the policies alone would leave it, or nil if they do not change it.
+// mutated gives the object as the policies leave it, or nil if they do not change it.
 func (d *draft) mutated(others []map[string]any) map[string]any {
 	g := d.generator
 	if !slices.ContainsFunc(g.subjects, func(s *Subject) bool { return s.Doc.GroupKind().Mutates() }) {

@@ -88,6 +88,7 @@ func newGenerator(cluster *admission.Cluster, namespace string, known []Known, c
 		listed: listedIn(cluster), byRoot: map[*source.Node]*Subject{},
 		stored: cache.New[cache.Digest, map[string]any](4096), traces: cache.New[cache.Digest, *admission.Trace](128),
 	}
+	g.prover.WithPlugins = cluster.Server() == admission.Full
 	var docs, definitions []*source.Document
 	for _, doc := range g.listed {
 		if doc.GroupKind().IsCRD() {

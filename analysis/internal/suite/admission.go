@@ -93,7 +93,7 @@ func loadAdmission(l *Loader) *Suite {
 		return file.schemas(objects)
 	})
 	loaded := l.Suite(schema, file.loadCase)
-	loaded.Open = file.open
+	loaded.Open, loaded.Server = file.open, file.server
 	for _, object := range file.contents {
 		if object.UnderTest && kinds.OfObject(object.Value).IsTestable() {
 			loaded.Subjects = append(loaded.Subjects, object.Origin)

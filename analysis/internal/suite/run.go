@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/explain"
@@ -36,7 +37,7 @@ type Options struct {
 // Run runs some of the suite's cases on every core, and returns their results in order.
 func (s *Suite) Run(ctx context.Context, cases []*Case, options Options) ([]Result, error) {
 	results := make([]Result, len(cases))
-	options.prover = &coverage.Prover{}
+	options.prover = &coverage.Prover{WithPlugins: s.Server == admission.Full}
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	// A few long-lived workers keep the deep stacks that CEL evaluation grows.

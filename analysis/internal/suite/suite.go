@@ -36,6 +36,8 @@ type Suite struct {
 	Problems []Failure      // of the document as a whole: with one, no case runs
 	Subjects []*source.Node // the policies and CRDs under test
 	Rendered []string       // the folders of charts and kustomizations, which are read only once a case runs
+	// Server is that of an AdmissionTest.
+	Server admission.Server
 	// LacksOnlyCases is set if its one problem is that it has none.
 	LacksOnlyCases bool
 	// ExpectKeys are those that `expect` can have, where the subjects decide them and not the schema.

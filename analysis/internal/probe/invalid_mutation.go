@@ -53,8 +53,14 @@ func (c *cluster) mutations() []policy.Expression {
 // invalidatedFrom has each mutation act on a request, or on the nearest to it that the mutation changes.
 func (c *cluster) invalidatedFrom(start *search.Example) (found []Finding) {
 	for _, mutation := range c.mutations() {
-		if mutated := start.Mutated(c.ctx, mutation); mutated != nil && !mutated.Trace.Result.Allowed {
+		switch mutated := start.Mutated(c.ctx, mutation); {
+		case mutated == nil:
+		case !mutated.Trace.Result.Allowed:
 			found = append(found, c.invalidation(start, mutated)...)
+		case mutated.Request.OldObject != nil:
+			for older := range c.withOtherValues(mutated) {
+				found = append(found, c.invalidation(start, older)...)
+			}
 		}
 	}
 	return found

@@ -3,6 +3,7 @@ package search
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -11,6 +12,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/sample"
 )
 
 // The search's own evaluation knows nothing of admission plugins. What follows deals with a full server's, as the evaluator reports them.
@@ -21,7 +23,11 @@ func examineIn(ctx context.Context, cluster *admission.Cluster, request admissio
 	if err == nil && trace.Invalid == nil && trace.Result.By.Plugin != "" && len(trace.Result.Mutations) == 0 {
 		// A Pod can have a priority or an overhead only through a class.
 		class := map[string]string{"Priority": "spec.priorityClassName", "RuntimeClass": "spec.runtimeClassName"}[trace.Result.By.Plugin]
-		trace.Invalid = field.ErrorList{{Type: field.ErrorTypeRequired, Field: class, Detail: trace.Result.Message}}
+		complaint := &field.Error{Type: field.ErrorTypeRequired, Field: class, Detail: trace.Result.Message}
+		if class != "" { // The plugin's own words change with the value, and so would seem to be mended by any other.
+			complaint.Detail = "needs a class, such as " + strconv.Quote(sample.Name)
+		}
+		trace.Invalid = field.ErrorList{complaint}
 	}
 	return trace, err
 }

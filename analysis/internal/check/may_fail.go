@@ -273,12 +273,8 @@ func (x *expression) divisionByZero(n *policy.Node) *diag.Diagnostic {
 
 // call runs a function of the expression's environment on one value. It gives nil if there is no such function.
 func (x *expression) call(name string, arg ref.Val) ref.Val {
-	switch overload := x.Overload(name); {
-	case overload == nil:
+	if x.Overload(name) == nil {
 		return nil
-	case overload.Unary != nil:
-		return overload.Unary(arg)
-	default:
-		return overload.Function(arg)
 	}
+	return x.Call(name, arg)
 }

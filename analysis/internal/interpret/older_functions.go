@@ -40,17 +40,6 @@ func (o older) plan(step interpreter.InterpretableV2) (interpreter.Interpretable
 	return interpreter.NewCall(call.ID(), call.Function(), call.OverloadID(), call.Args(), function), nil
 }
 
-func (o older) linked(name string, args []ref.Val) ref.Val {
-	switch overload := o.Overload(name); {
-	case len(args) == 1 && overload.Unary != nil:
-		return overload.Unary(args[0])
-	case len(args) == 2 && overload.Binary != nil:
-		return overload.Binary(args[0], args[1])
-	default:
-		return overload.Function(args...)
-	}
-}
-
 func asOptional(args ...ref.Val) ref.Val {
 	if _, isOptional := args[0].(*types.Optional); isOptional {
 		return args[0]
@@ -63,7 +52,7 @@ func (o older) indexOf(name string, args []ref.Val) ref.Val {
 	if isText && args[1] == types.String("") && len(args) == 3 && o.Before(release.EmptySubstring) {
 		return args[2]
 	} else if !isText || args[1] == types.String("") {
-		return o.linked(name, args)
+		return o.Call(name, args...)
 	}
 	offset, length := types.IntZero, types.Int(utf8.RuneCountInString(string(text)))
 	if len(args) == 3 {
@@ -76,11 +65,11 @@ func (o older) indexOf(name string, args []ref.Val) ref.Val {
 	if offset >= length && o.Before(difference) {
 		return types.NewErr("index out of range")
 	}
-	return o.linked(name, args)
+	return o.Call(name, args...)
 }
 
 func (o older) containsCIDR(name string, args []ref.Val) ref.Val {
-	if contains := o.linked(name, args); contains != types.True {
+	if contains := o.Call(name, args...); contains != types.True {
 		return contains
 	}
 	inner, isPrefix := args[1].Value().(netip.Prefix)
@@ -95,14 +84,14 @@ func (o older) ofNonZeroValue(name string, args []ref.Val) ref.Val {
 	if sized, ok := args[0].(traits.Sizer); ok && sized.Size() == types.IntZero {
 		return types.OptionalNone
 	}
-	return o.linked(name, args)
+	return o.Call(name, args...)
 }
 
 func (o older) listsRange(name string, args []ref.Val) ref.Val {
 	if length, ok := args[0].(types.Int); ok {
-		return o.linked(name, []ref.Val{max(length, 0)})
+		return o.Call(name, max(length, 0))
 	}
-	return o.linked(name, args)
+	return o.Call(name, args...)
 }
 
 // CallCost gives nil where cel-go's own cost holds.

@@ -9,6 +9,7 @@ import (
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/decls"
 	"github.com/google/cel-go/common/functions"
+	"github.com/google/cel-go/common/types/ref"
 	apiservercel "k8s.io/apiserver/pkg/cel"
 
 	"github.com/preadmit/preadmit/analysis/internal/cache"
@@ -62,6 +63,18 @@ func (c *Compiled) Overload(name string) *functions.Overload {
 		}
 		return nil
 	})
+}
+
+// Call runs a function that has an Overload on some values.
+func (c *Compiled) Call(name string, args ...ref.Val) ref.Val {
+	switch overload := c.Overload(name); {
+	case len(args) == 1 && overload.Unary != nil:
+		return overload.Unary(args[0])
+	case len(args) == 2 && overload.Binary != nil:
+		return overload.Binary(args[0], args[1])
+	default:
+		return overload.Function(args...)
+	}
 }
 
 // NodeOf finds the node for an ID of Checked, or of any other tree that the server compiles from the same text.

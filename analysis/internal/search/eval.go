@@ -377,12 +377,5 @@ func invoke(t term, operands []value) (result ref.Val) {
 				sample.Regexp(args[1].Value().(string)).FindAllString(args[0].Value().(string), -1))
 		}
 	}
-	switch overload := t.expression.Overload(t.Name); {
-	case len(args) == 1 && overload.Unary != nil:
-		return overload.Unary(args[0])
-	case len(args) == 2 && overload.Binary != nil:
-		return overload.Binary(args[0], args[1])
-	default:
-		return overload.Function(args...)
-	}
+	return t.expression.Call(t.Name, args...)
 }

@@ -23,11 +23,13 @@ func (c *cluster) withOtherValues(update *search.Example) iter.Seq[*search.Examp
 				case int64:
 					other = value / 2
 				}
+				if other == nil || change.Kind != objectdiff.Added || change.Path[0] != "spec" || len(change.Path) != 2 {
+					continue
+				}
 				request := update.Request
 				request.Object = runtime.DeepCopyJSON(request.Object)
 				request.OldObject = request.Object
-				if other == nil || change.Kind != objectdiff.Added || change.Path[0] != "spec" || len(change.Path) != 2 ||
-					unstructured.SetNestedField(request.Object, other, change.Path.Pointer()...) != nil {
+				if unstructured.SetNestedField(request.Object, other, change.Path.Pointer()...) != nil {
 					continue
 				}
 				older := c.send(request, update.Cluster, "")

@@ -43,6 +43,7 @@ type exchange struct {
 	secretMessages []string
 	invalid        field.ErrorList
 	unvalidated    bool // the kind's own validation stumbled over the object
+	asWritten      bool // with kaptest's meaning
 }
 
 type purpose int

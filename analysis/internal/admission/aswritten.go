@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/admission"
-	plugincel "k8s.io/apiserver/pkg/admission/plugin/cel"
-	"k8s.io/apiserver/pkg/admission/plugin/policy/mutating/patch"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
@@ -22,9 +22,10 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 )
 
-// AdmitAsWritten runs one policy alone, with kaptest's meaning: match constraints, bindings and
-// failurePolicy are ignored, objects get no defaults, an error outranks a denial, and a policy that
-// a server would refuse still runs. The Namespace, and a CRD for apply configurations, are looked up in resources.
+// AdmitAsWritten runs one policy alone, with kaptest's meaning: there are no bindings, objects get no defaults, the request is
+// a dry run by someone who may do anything, an error outranks a denial, and a policy that a server would refuse still runs.
+// Only a mutating policy has its match constraints applied, and sees objects in their Go types.
+// The Namespace, and the CRD of a mutated object, are looked up in resources.
 func AdmitAsWritten(ctx context.Context, policy Object, resources []Object, request Request) (*Result, error) {
 	_, result, err := exchangeAsWritten(ctx, policy, resources, request, answering)
 	return result, err
@@ -38,12 +39,10 @@ func exchangeAsWritten(ctx context.Context, object Object, resources []Object, r
 	if err != nil {
 		return nil, nil, locate(err, object.Origin)
 	}
-	tested := &entry{
+	tested := &hook{underTest: true, entry: &entry{
 		Object: object, identity: identity{kind: kube.KindOf(object.Value).GroupKind(), name: compiled.GetName()}, policy: compiled,
-	}
-	v := &visit{hook: &hook{entry: tested, underTest: true}, binding: implicitBinding(tested, nil)[0], param: asWritten(request.Params)}
-	v.binding.name = "" // kaptest has no bindings
-	x = &exchange{hooks: &hooks{}, purpose: why, annotations: map[string]string{}, visits: []*visit{v}, waiting: []*visit{v}}
+	}}
+	x = &exchange{hooks: &hooks{validating: []*hook{tested}}, purpose: why, annotations: map[string]string{}, asWritten: true}
 	if x.route, err = routeAsWritten(request); err != nil {
 		return nil, nil, err
 	}
@@ -55,21 +54,16 @@ func exchangeAsWritten(ctx context.Context, object Object, resources []Object, r
 	if err != nil {
 		return nil, nil, err
 	}
-	attributes, err := admission.NewVersionedAttributes(x.attributes(asWritten(request.Object), asWritten(request.OldObject), nil),
-		x.endpoint.kind, x.endpoint.interfaces())
-	if err != nil {
-		return nil, nil, asInvalid(err)
-	}
+	x.cluster.namespaces.Store(x.Namespace, namespace)
 	if compiled.validator != nil {
-		compiled.validator.Validate(x.attach(ctx), x.endpoint.resource, attributes, v.param, namespace,
-			celconfig.RuntimeCELCostBudget, clusterAuthorizer{x.cluster})
+		result, err = x.validateAsWritten(x.attach(ctx), tested, namespace)
 	} else {
-		x.mutateAsWritten(x.attach(ctx), attributes, namespace, resources)
+		result, err = x.mutateAsWritten(x.attach(ctx), tested, namespace, resources)
 	}
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return nil, nil, err
 	}
-	return x, x.resultAsWritten(attributes.VersionedObject.Object()), nil
+	return x, result, nil
 }
 
 func loadPolicyAsWritten(object Object) (*compiledPolicy, error) {
@@ -121,14 +115,11 @@ func routeAsWritten(request Request) (*route, error) {
 	}
 	r.Name, r.Namespace, r.User = nameOf(subject), cmp.Or(namespaceOf(subject), namespaceOf(request.OldObject)), request.User
 	r.main = guessEndpoint(kind, r.Namespace != "")
-	if builtin := builtinEndpoint(kind); builtin != nil {
-		r.main.resource = builtin.resource
-	}
 	r.endpoint = r.main
 	return r, nil
 }
 
-func asWritten(value map[string]any) runtime.Object {
+func untyped(value map[string]any) runtime.Object {
 	if value == nil {
 		return nil
 	}
@@ -150,51 +141,58 @@ func namespaceAsWritten(name string, resources []Object) (*corev1.Namespace, err
 	return namespace, nil
 }
 
-func (x *exchange) mutateAsWritten(ctx context.Context, attributes *admission.VersionedAttributes,
-	namespace *corev1.Namespace, resources []Object) {
-	v, authz := x.visits[0], clusterAuthorizer{x.cluster}
-	evaluator := v.hook.policy.mutator
-	if evaluator.CompositedCompiler != nil {
-		ctx = evaluator.CompositedCompiler.CreateContext(ctx)
+func (x *exchange) attributesAsWritten(object, old runtime.Object) (*admission.VersionedAttributes, error) {
+	const dryRun = true
+	record := admission.NewAttributesRecord(object, old, x.endpoint.kind, x.Namespace, x.Name, x.endpoint.resource, "",
+		admission.Operation(x.Operation), nil, dryRun, x.User.info())
+	attributes, err := admission.NewVersionedAttributes(record, x.endpoint.kind, x.endpoint.interfaces())
+	if err != nil {
+		return nil, asInvalid(err)
 	}
-	if !evaluator.Matcher.Match(ctx, attributes, v.param, authz).Matches || x.request.Object == nil {
-		return
-	}
-	request := patch.Request{
-		MatchedResource: x.endpoint.resource, VersionedAttributes: attributes,
-		ObjectInterfaces: x.endpoint.interfaces(), Namespace: namespace,
-		OptionalVariables: plugincel.OptionalVariableBindings{VersionedParams: v.param, Authorizer: authz},
-		TypeConverter:     lazyTypeConverter{x.schemaAsWritten(resources), x.endpoint.kind},
-	}
-	for _, mutator := range evaluator.Mutators {
-		patched, err := mutator.Patch(ctx, request, celconfig.RuntimeCELCostBudget)
-		if err != nil {
-			return // the visit has it
-		}
-		attributes.UpdateObject(patched)
-	}
+	return attributes, nil
 }
 
-// schemaAsWritten finds what knows how the lists of the request's kind merge.
-func (x *exchange) schemaAsWritten(resources []Object) codec {
-	kind := x.endpoint.kind
-	if builtin := builtinEndpoint(kind); builtin != nil {
-		return builtin.codec
-	}
-	for _, resource := range resources {
-		if !kinds.OfObject(resource.Value).IsCRD() {
-			continue
-		}
-		if d, err := loadDefinition(resource.Value); err == nil && d.kind == kind.GroupKind() && d.versions[kind.Version] != nil {
-			return newCustomCodec(d)
-		}
-	}
-	return x.endpoint.codec
+// visitAsWritten queues the one visit that the policy gets.
+func (x *exchange) visitAsWritten(h *hook, param runtime.Object) *visit {
+	v := &visit{hook: h, binding: implicitBinding(h.entry, nil)[0], param: param}
+	v.binding.name = "" // kaptest has no bindings
+	x.visits, x.waiting = []*visit{v}, []*visit{v}
+	return v
 }
 
-func (x *exchange) resultAsWritten(object runtime.Object) *Result {
-	result := &Result{
-		Mutations: x.changes, Changes: x.changes, Secrets: x.secrets, Answer: Answer{Warnings: []string{}, AuditAnnotations: x.annotations},
+type allowAll struct{}
+
+func (allowAll) Authorize(context.Context, authorizer.Attributes) (authorizer.Decision, string, error) {
+	return authorizer.DecisionAllow, "", nil
+}
+
+func (x *exchange) validateAsWritten(ctx context.Context, h *hook, namespace *corev1.Namespace) (*Result, error) {
+	x.endpoint.resource.Resource = "" // kaptest does not work it out for a validating policy
+	attributes, err := x.attributesAsWritten(untyped(x.request.Object), untyped(x.request.OldObject))
+	if err != nil {
+		return nil, err
+	}
+	v := x.visitAsWritten(h, untyped(x.request.Params))
+	answer := h.policy.validator.Validate(ctx, x.endpoint.resource, attributes, v.param, namespace,
+		celconfig.RuntimeCELCostBudget, allowAll{})
+
+	// kaptest reads the decisions alone. The findings that follow theirs are of audit annotations.
+	admits := func(d validating.PolicyDecision) bool { return d.Evaluation == validating.EvalAdmit }
+	counted := len(slices.DeleteFunc(answer.Decisions, admits))
+	stoppedAtConditions := answer.AuditAnnotations == nil &&
+		!slices.ContainsFunc(v.evaluations, func(e Evaluation) bool { return e.Is(policy.Validation) })
+	if stoppedAtConditions && !v.failsClosed() {
+		counted, v.ran = 0, false
+	}
+	ignored := v.findings[counted:]
+	v.findings = v.findings[:counted]
+	return x.resultAsWritten(attributes.VersionedObject.Object(), ignored)
+}
+
+func (x *exchange) resultAsWritten(object runtime.Object, ignored []finding) (result *Result, err error) {
+	result = &Result{
+		Mutations: x.changes, Changes: x.changes, Secrets: x.secrets, Ignored: causesOf(ignored),
+		Answer: Answer{Warnings: []string{}, AuditAnnotations: x.annotations},
 	}
 	result.Outcome, result.Causes = x.admittedOutcome()
 	if denials := x.findings(func(f finding) bool { return !f.failed }); len(denials) > 0 && result.Outcome != Error {
@@ -204,8 +202,8 @@ func (x *exchange) resultAsWritten(object runtime.Object) *Result {
 		result.By, result.Message = result.Causes[0].By, result.Causes[0].Message
 	}
 	result.Allowed = result.Outcome == Allow || result.Outcome == Skip
-	if written, ok := object.(*unstructured.Unstructured); ok && result.Allowed {
-		result.Object = written.Object
+	if object != nil && result.Allowed {
+		result.Object, err = x.endpoint.encode(object)
 	}
-	return result
+	return result, err
 }

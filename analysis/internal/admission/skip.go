@@ -97,7 +97,8 @@ func (m mismatch) explain() *Exclusion {
 		}
 		reason := fmt.Sprintf("%s namespaceSelector wants %s, but the namespace %s has %s",
 			m.whose, metav1.FormatLabelSelector(selector), name, labelsOf(namespace))
-		if m.x.main.kind != namespaceKind && m.x.cluster.entries[identity{kind: namespaceKind.GroupKind(), name: name}] == nil {
+		listed := m.x.cluster.entries[identity{kind: namespaceKind.GroupKind(), name: name}] != nil
+		if m.x.main.kind != namespaceKind && !listed && !m.x.asWritten {
 			reason += " (to give it more, list it in `cluster`)"
 		}
 		return &Exclusion{Node: m.node.Nearest("namespaceSelector"), Reason: reason}

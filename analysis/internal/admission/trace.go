@@ -124,7 +124,6 @@ func TraceAsWritten(ctx context.Context, policy Object, resources []Object, requ
 	if err != nil {
 		return nil, err
 	}
-	x.hooks.validating = []*hook{x.visits[0].hook}
 	return x.trace(result), nil
 }
 

@@ -68,15 +68,18 @@ type test struct {
 
 type reference struct {
 	Group     string `json:"group,omitempty" jsonschema:"The object's API group. Default: any."`
-	Version   string `json:"version,omitempty" jsonschema:"The object's API version. Default: any."`
-	Kind      string `json:"kind" jsonschema:"The object's kind."`
+	Version   string `json:"version,omitempty" jsonschema:"The object's API version, which counts only beside a group. Default: any."`
+	Kind      string `json:"kind,omitempty" jsonschema:"The object's kind."`
 	Namespace string `json:"namespace,omitempty" jsonschema:"The object's namespace. Default: any."`
-	Name      string `json:"name" jsonschema:"The object's name."`
+	Name      string `json:"name,omitempty" jsonschema:"The object's name."`
 }
+
+// given reports whether kaptest reads the reference. It takes one that lacks a kind or a name for none.
+func (r *reference) given() bool { return r != nil && r.Kind != "" && r.Name != "" }
 
 type param struct {
 	Namespace string `json:"namespace,omitempty" jsonschema:"The object's namespace. Default: any."`
-	Name      string `json:"name" jsonschema:"The object's name."`
+	Name      string `json:"name,omitempty" jsonschema:"The object's name."`
 }
 
 type userInfo struct {

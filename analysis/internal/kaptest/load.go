@@ -7,8 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
@@ -32,7 +30,7 @@ func load(base *suite.Loader) *suite.Suite {
 	root := l.Doc.Root
 	if _, ok := l.check(root, "a kaptest manifest", shape.Shallow(schema(), "testSuites", "vapTestSuites", "mapTestSuites")); ok {
 		l.policies = l.read("validatingAdmissionPolicies", "policies")
-		l.resources = l.read("resources")
+		l.resources = lastOfEach(l.read("resources"))
 		for _, doc := range slices.Concat(l.resources, l.read("crds")) {
 			if doc.Kind == "Namespace" || doc.GroupKind().IsCRD() {
 				l.surroundings = append(l.surroundings, admission.Object{Value: doc.Value(), Origin: doc.Root})
@@ -124,15 +122,10 @@ func (l *loader) policy(name *source.Node, kind string) *testedPolicy {
 			l.loaded.Subjects = append(l.loaded.Subjects, doc.Root)
 		}
 		policy := &testedPolicy{
-			Object: admission.Object{Value: doc.Value(), Origin: doc.Root, UnderTest: true}, surroundings: l.surroundings,
+			Object:       admission.Object{Value: doc.Value(), Origin: doc.Root, UnderTest: true},
+			surroundings: l.surroundings, mutates: doc.GroupKind().Mutates(),
 		}
-		policy.cluster = sync.OnceValues(func() (*admission.Cluster, error) {
-			cluster, err := admission.NewCluster([]admission.Object{policy.Object}, l.Namespace)
-			if err != nil {
-				return nil, err
-			}
-			return cluster.Replacing(l.surroundings) // `resources` may have several versions of one Namespace
-		})
+		policy.cluster = sync.OnceValues(func() (*admission.Cluster, error) { return policy.onServer(l.Namespace) })
 		return policy
 	}
 	l.Report(shape.Unknown(name, fmt.Sprintf("%s %q is not found in the policy files", kind, name.Text), names))
@@ -145,11 +138,14 @@ func (l *loader) name(policy string, test *source.Node) string {
 	spell := func(reference *source.Node) string {
 		return strings.TrimPrefix(reference.Get("namespace").Str()+"/"+reference.Get("name").Str(), "/")
 	}
+	absent := func(reference *source.Node) bool {
+		return reference.Get("kind").Str() == "" || reference.Get("name").Str() == ""
+	}
 	var name string
 	switch {
-	case len(old.Fields()) == 0:
+	case absent(old):
 		name = fmt.Sprintf("CREATE %s %s", object.Get("kind").Str(), spell(object))
-	case len(object.Fields()) == 0:
+	case absent(object):
 		name = fmt.Sprintf("DELETE %s %s", old.Get("kind").Str(), spell(old))
 	default:
 		name = fmt.Sprintf("UPDATE %s %s to %s", object.Get("kind").Str(), spell(old), spell(object))
@@ -165,55 +161,4 @@ func (l *loader) name(policy string, test *source.Node) string {
 		name += fmt.Sprintf(" (%d)", l.names[name])
 	}
 	return name
-}
-
-func (l *loader) resolve(c *testCase) {
-	shape.Decode(c.Node, &c.test)
-	if c.Object == nil && c.OldObject == nil {
-		l.Problemf(c.Node, "the test has no request: give `object` to create, `oldObject` to delete, or both to update")
-	}
-	c.request = admission.Request{
-		Object:    l.find(c.Node.Get("object"), c.Object),
-		OldObject: l.find(c.Node.Get("oldObject"), c.OldObject),
-		Namespace: l.Namespace,
-	}
-	if paramKind := c.policy.Origin.At("spec", "paramKind"); c.Param != nil && paramKind != nil {
-		kind := kubeschema.FromAPIVersionAndKind(paramKind.Get("apiVersion").Str(), paramKind.Get("kind").Str())
-		c.request.Params = l.find(c.Node.Get("param"), &reference{kind.Group, kind.Version, kind.Kind, c.Param.Namespace, c.Param.Name})
-	}
-	if c.UserInfo != nil {
-		c.request.User = admission.User{Username: c.UserInfo.Name, Groups: c.UserInfo.Groups, Extra: c.UserInfo.Extra}
-	}
-	c.wantObject = l.find(c.Node.Get("expectObject"), c.ExpectObject)
-}
-
-func (l *loader) find(node *source.Node, wanted *reference) map[string]any {
-	if wanted == nil {
-		return nil
-	}
-	given := func(want, got string) bool { return want == "" || want == got }
-	var ofKind, found []*source.Document
-	for _, doc := range l.resources {
-		if doc.Kind != wanted.Kind {
-			continue
-		}
-		ofKind = append(ofKind, doc)
-		kind := kubeschema.FromAPIVersionAndKind(doc.APIVersion, doc.Kind)
-		if doc.Name == wanted.Name && given(wanted.Namespace, doc.Namespace) &&
-			given(wanted.Group, kind.Group) && given(wanted.Version, kind.Version) {
-			found = append(found, doc)
-		}
-	}
-	what := suite.Describe(wanted.Kind, strings.TrimPrefix(wanted.Namespace+"/"+wanted.Name, "/"))
-	switch {
-	case len(found) == 1:
-		return found[0].Value()
-	case len(found) > 1:
-		l.Problemf(node, "%s is found %d times in `resources`: give its namespace, group or version", what, len(found))
-	case len(ofKind) > 0:
-		l.Problemf(node, "%s is not found in `resources`, which has %s", what, suite.List(ofKind))
-	default:
-		l.Problemf(node, "%s is not found in `resources`, which has no %s", what, wanted.Kind)
-	}
-	return nil
 }

@@ -1,16 +1,19 @@
 package kaptest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
-	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
@@ -19,6 +22,7 @@ import (
 type testedPolicy struct {
 	admission.Object
 	surroundings []admission.Object
+	mutates      bool
 	cluster      func() (*admission.Cluster, error) // the policy on a real server
 }
 
@@ -29,9 +33,14 @@ type testCase struct {
 	request    admission.Request
 	wantObject map[string]any
 	ignored    []string
+	warnings   []string
+	unsent     bool // it expects the error that kaptest gives for a request that it cannot make
 }
 
 func (c *testCase) run(ctx context.Context, _ suite.Options) suite.Result {
+	if c.unsent {
+		return suite.Result{Status: suite.Pass, Summary: string(failure), Notes: c.ignored, Warnings: c.warnings}
+	}
 	got, err := admission.AdmitAsWritten(ctx, c.policy.Object, c.policy.surroundings, c.request)
 	if err != nil {
 		fault := c.Label
@@ -40,14 +49,18 @@ func (c *testCase) run(ctx context.Context, _ suite.Options) suite.Result {
 		}
 		return suite.Unrunnable(suite.Elsewhere(fault, c.Label, err.Error()))
 	}
-	result := suite.Judged(got.Reported(), string(decide(got)), c.judge(got))
-	result.Notes = c.ignored
+	decided := decide(got)
+	if decided == admit && c.policy.mutates {
+		decided = mutate // also where nothing changed
+	}
+	result := suite.Judged(got.Reported(), string(decided), c.judge(got, decided))
+	result.Notes, result.Warnings = c.ignored, c.warnings
 	result.Trace = func(ctx context.Context) (*admission.Trace, error) {
 		return admission.TraceAsWritten(ctx, c.policy.Object, c.policy.surroundings, c.request)
 	}
 	if result.Status == suite.Pass {
-		result.Warnings = c.compareWithServer(ctx, got)
-	} else if decided := decide(got); decided != c.Expect {
+		result.Warnings = slices.Concat(c.warnings, c.compareWithServer(ctx, got))
+	} else if decided != c.Expect && (decided != mutate || c.ExpectObject.given()) {
 		result.Accept = func() ([]source.Edit, error) { return c.Node.UpdateField("expect", string(decided)) }
 	}
 	return result
@@ -67,15 +80,13 @@ func decide(result *admission.Result) decision {
 	return admit
 }
 
-func (c *testCase) judge(got *admission.Result) []suite.Failure {
-	decided := decide(got)
-	// A mutation that has nothing left to do is tested by expecting the object that went in.
-	if decided == admit && c.Expect == mutate && c.wantObject != nil && kinds.OfObject(c.policy.Value).Mutates() {
-		decided = mutate
-	}
+func (c *testCase) judge(got *admission.Result, decided decision) []suite.Failure {
 	switch {
+	case decided == mutate && c.Expect == admit:
+		return []suite.Failure{suite.Failf(c.Node.Get("expect"), "a mutating policy that runs gives mutate, never admit: "+
+			"expect that, and name the result in `expectObject`, even if it is the object that went in")}
 	case decided != c.Expect:
-		wrong := suite.Failf(c.Node.Get("expect"), "expected %s, got %s%s", c.Expect, account(got), c.missingNamespace())
+		wrong := suite.Failf(c.Node.Get("expect"), "expected %s, got %s%s", c.Expect, account(got, decided), c.missingNamespace())
 		wrong.Want, wrong.Got = string(c.Expect), string(decided)
 		return []suite.Failure{wrong}
 	case decided == deny && c.DeniedMessage != "":
@@ -88,12 +99,24 @@ func (c *testCase) judge(got *admission.Result) []suite.Failure {
 			wrong.Want, wrong.Got = c.DeniedMessage, all
 			return []suite.Failure{wrong}
 		}
-	case decided == mutate && c.wantObject != nil:
-		if changes := objectdiff.Diff(objectdiff.Normalize(c.expectedObject()), objectdiff.Normalize(got.Object)); changes != nil {
+	case decided == mutate:
+		if changes := typedDiff(c.expectedObject(), got.Object); changes != nil {
 			return []suite.Failure{suite.Mismatch(c.Node.Get("expectObject"), "the resulting object is not the expected one", changes, got)}
 		}
 	}
 	return nil
+}
+
+// typedDiff compares objects as their Go types do, to which an empty list is an absent one, and 1000m is 1.
+func typedDiff(want, got map[string]any) []objectdiff.Change {
+	typedWant, _ := kube.Typed(want) // the loader has tried it
+	if typedGot, err := kube.Typed(got); err == nil && equality.Semantic.DeepEqual(typedWant, typedGot) {
+		return nil
+	}
+	if spelt, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typedWant); err == nil {
+		want = spelt
+	}
+	return objectdiff.Diff(want, got)
 }
 
 func (c *testCase) expectedObject() map[string]any {
@@ -105,7 +128,7 @@ func (c *testCase) expectedObject() map[string]any {
 
 // namedLikeObject renames another version of the case's object. In `resources`, versions are told apart by name.
 func (c *testCase) namedLikeObject(version map[string]any) map[string]any {
-	if c.Object == nil || version == nil {
+	if c.request.Object == nil || version == nil {
 		return version
 	}
 	renamed := (&unstructured.Unstructured{Object: version}).DeepCopy()
@@ -114,43 +137,24 @@ func (c *testCase) namedLikeObject(version map[string]any) map[string]any {
 }
 
 // account is suite.Account in kaptest's words.
-func account(result *admission.Result) string {
-	return string(decide(result)) + strings.TrimPrefix(suite.Account(result), string(result.Outcome))
+func account(result *admission.Result, decided decision) string {
+	return string(decided) + strings.TrimPrefix(suite.Account(result), string(result.Outcome))
 }
 
 // missingNamespace names a likely cause of a wrong decision.
 func (c *testCase) missingNamespace() string {
-	object := unstructured.Unstructured{Object: c.request.Object}
-	if c.Object == nil {
-		object.Object = c.request.OldObject
-	}
-	name := object.GetNamespace()
+	name := cmp.Or(namespaceOf(c.request.Object), namespaceOf(c.request.OldObject))
 	listed := slices.ContainsFunc(c.policy.surroundings, func(o admission.Object) bool {
 		return o.Value["kind"] == "Namespace" && o.Origin.At("metadata", "name").Str() == name
 	})
-	doc := c.policy.Origin.Doc
-	if name == "" || listed || !strings.Contains(doc.File.Text[doc.Span.Start:doc.Span.End], "namespaceObject") {
+	selects := c.policy.mutates && len(c.policy.Origin.At("spec", "matchConstraints", "namespaceSelector").Fields()) > 0
+	if name == "" || listed || !selects && !c.policy.mentions("namespaceObject") {
 		return ""
 	}
 	return fmt.Sprintf("; Namespace %q is not found in `resources`, so the policy saw an empty one", name)
 }
 
-// compareWithServer says how the whole path of a request would end otherwise than kaptest's part of it.
-func (c *testCase) compareWithServer(ctx context.Context, asWritten *admission.Result) []string {
-	cluster, err := c.policy.cluster()
-	var onServer *admission.Result
-	if err == nil {
-		request := c.request
-		request.OldObject = c.namedLikeObject(request.OldObject)
-		onServer, err = cluster.Admit(ctx, request)
-	}
-	switch {
-	case err != nil:
-		return []string{fmt.Sprintf("this could not be tried on a real server: %v", err)}
-	case decide(onServer) == decide(asWritten):
-		return nil
-	case decide(onServer) == skip:
-		return []string{fmt.Sprintf("a real server would answer skip, not %s: the policy does not match this request", decide(asWritten))}
-	}
-	return []string{fmt.Sprintf("kaptest leaves out defaults and schemas; with them, a real server would answer %s", account(onServer))}
+func (p *testedPolicy) mentions(text string) bool {
+	doc := p.Origin.Doc
+	return strings.Contains(doc.File.Text[doc.Span.Start:doc.Span.End], text)
 }

@@ -32,9 +32,40 @@ func KindOf(value map[string]any) schema.GroupVersionKind {
 // Decode reads a built-in object as the server does: strictly, with defaults, into its internal type.
 // The object is nil if a problem is anything but an unknown field.
 func Decode(value map[string]any) (runtime.Object, []Problem) {
+	object, problems := decodeTyped(value)
+	if object == nil {
+		return nil, problems
+	}
+	scheme := Scheme(KindOf(value).Group)
+	scheme.Default(object)
+	internal, err := scheme.UnsafeConvertToVersion(object, runtime.InternalGroupVersioner)
+	if err != nil {
+		return nil, append(problems, Problem{Message: err.Error()})
+	}
+	return internal, problems
+}
+
+// Typed gives an object as a Go client holds it: with no defaults and no unknown fields, and unstructured if it is not built in.
+func Typed(value map[string]any) (runtime.Object, error) {
+	if !hasGoType(KindOf(value)) {
+		return &unstructured.Unstructured{Object: runtime.DeepCopyJSON(value)}, nil
+	}
+	object, problems := decodeTyped(value)
+	if object == nil {
+		return nil, errors.New(problems[0].Message)
+	}
+	return object, nil
+}
+
+func hasGoType(kind schema.GroupVersionKind) bool {
+	scheme := Scheme(kind.Group)
+	return scheme != nil && scheme.Recognizes(kind)
+}
+
+func decodeTyped(value map[string]any) (runtime.Object, []Problem) {
 	kind := KindOf(value)
 	scheme := Scheme(kind.Group)
-	if scheme == nil || !scheme.Recognizes(kind) {
+	if !hasGoType(kind) {
 		return nil, []Problem{{Path: []any{"kind"}, Message: fmt.Sprintf("%s %s is not a built-in kind", kind.GroupVersion(), kind.Kind)}}
 	}
 	object, err := scheme.New(kind)
@@ -61,12 +92,7 @@ func Decode(value map[string]any) (runtime.Object, []Problem) {
 		}
 		problems = append(problems, problem)
 	}
-	scheme.Default(object)
-	internal, err := scheme.UnsafeConvertToVersion(object, runtime.InternalGroupVersioner)
-	if err != nil {
-		return nil, append(problems, Problem{Message: err.Error()})
-	}
-	return internal, problems
+	return object, problems
 }
 
 // Convert turns an internal object into a version of its kind. The two may share memory.

@@ -41,7 +41,7 @@ type DriftObject struct {
 	Kind       string `json:"kind"`
 	Namespace  string `json:"namespace"`
 	Name       string `json:"name"`
-	// State is "clean", "modified", "missing", "extra", "not-owned" or "denied".
+	// State is "clean", "modified", "missing", "not-owned" or "denied". What Fleet may call extra is in the report's notes.
 	State string `json:"state"`
 	// Patch is the one that Fleet prints.
 	Patch map[string]any `json:"patch,omitempty"`
@@ -53,7 +53,7 @@ type DriftObject struct {
 	Suggestion *ComparePatch `json:"suggestion,omitempty"`
 	// Permanent is set where the policies modify the object again when Fleet rewrites it.
 	Permanent bool `json:"permanent,omitempty"`
-	// VersionDependent is set for a clean object that some releases of Fleet report.
+	// VersionDependent is set where older releases of Fleet come to another state.
 	VersionDependent bool     `json:"versionDependent,omitempty"`
 	Notes            []string `json:"notes,omitempty"`
 	Location         Location `json:"-"`
@@ -137,7 +137,10 @@ func (l *loader) compareWithExport(ctx context.Context, bundle *fleet.Bundle, cl
 func (s *Snapshot) fleetBundle(dir string, rendered, live []string, options fleet.Options) (*fleet.Bundle, error) {
 	var files []*File
 	options.Unreadable = map[string]error{}
-	for _, path := range s.workspace.ManifestsAt(dir) {
+	for _, path := range s.workspace.FilesAt(dir) {
+		if path != dir && !fleet.Reads(path) {
+			continue
+		}
 		file, err := s.workspace.View(dir).Read(path)
 		if err != nil && path == dir {
 			return nil, err
@@ -152,13 +155,7 @@ func (s *Snapshot) fleetBundle(dir string, rendered, live []string, options flee
 		}
 	}
 	files = withoutNamed(files, dir, live)
-	ignored, err := s.optionalFile(filepath.Join(dir, fleet.IgnoreFile))
-	if err != nil {
-		return nil, err
-	}
-	if ignored != nil {
-		files = append(files, ignored)
-	}
+	var err error
 	if options.Rendered, err = s.filesAt(rendered...); err != nil {
 		return nil, err
 	}

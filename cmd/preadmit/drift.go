@@ -85,7 +85,7 @@ func printDrift(p *report.Printer, drift *analysis.Drift) error {
 		p.Printf("%s %s\n", p.Paint(report.Dim, "note:"), note)
 	}
 	var totals []string
-	for _, state := range []string{"clean", "modified", "missing", "extra", "not-owned", "denied"} {
+	for _, state := range []string{"clean", "modified", "missing", "not-owned", "denied"} {
 		if counts[state] > 0 {
 			totals = append(totals, fmt.Sprint(counts[state], " ", state))
 		}

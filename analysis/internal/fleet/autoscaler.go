@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-// autoscalersAmong returns the HorizontalPodAutoscalers that carry Fleet's label, in the order in which Fleet tries them.
+// autoscalersAmong returns the HorizontalPodAutoscalers among a bundle's own live objects, in the order in which Fleet tries them.
 func autoscalersAmong(live []manifest) []manifest {
-	found := slices.DeleteFunc(slices.Clone(live), func(m manifest) bool { return !isAutoscaler(m) || hashOf(m.value) == nil })
+	found := slices.DeleteFunc(slices.Clone(live), func(m manifest) bool { return !isAutoscaler(m) })
 	slices.SortStableFunc(found, func(a, b manifest) int { return cmp.Compare(b.kind.Version, a.kind.Version) })
 	return found
 }

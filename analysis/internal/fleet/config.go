@@ -39,8 +39,8 @@ func readConfig(file *source.File, target string) (config, error) {
 		return c, nil
 	}
 	var names []string
-	for _, candidate := range c.root.Get("targetCustomizations").Items() {
-		if names = append(names, candidate.Get("name").Str()); candidate.Get("name").Str() == target {
+	for i, candidate := range targetsIn(c.root) {
+		if names = append(names, targetName(i, candidate)); names[i] == target {
 			c.target = candidate
 			return c, nil
 		}
@@ -49,39 +49,102 @@ func readConfig(file *source.File, target string) (config, error) {
 		fmt.Errorf("no entry of targetCustomizations is named %q (there are: %s)", target, cmp.Or(strings.Join(names, ", "), "none")))
 }
 
-// get returns a setting, the target's before the bundle's.
-func (c config) get(path ...any) *source.Node {
-	return cmp.Or(c.target.At(path...), c.root.At(path...))
+// at follows a path of fields as Fleet's decoder does, which takes a name in any case.
+func at(node *source.Node, path ...string) *source.Node {
+	for _, name := range path {
+		fields := node.Fields()
+		i := slices.IndexFunc(fields, func(field *source.Node) bool { return strings.EqualFold(field.Name, name) })
+		if i < 0 {
+			return nil
+		}
+		node = fields[i]
+	}
+	return node
 }
 
-func (c config) rules() (all rules, err error) {
+// targetsIn has `targets` too, the older name of targetCustomizations.
+func targetsIn(root *source.Node) []*source.Node {
+	return slices.Concat(at(root, "targets").Items(), at(root, "targetCustomizations").Items())
+}
+
+// optionsIn returns the bundle's settings, and then those of each target.
+func optionsIn(root *source.Node) []*source.Node {
+	return append([]*source.Node{root}, targetsIn(root)...)
+}
+
+func targetName(index int, target *source.Node) string {
+	return cmp.Or(at(target, "name").Str(), fmt.Sprintf("target%03d", index))
+}
+
+// get returns a setting: the target's, unless that is null or an empty string or list, and else the bundle's.
+func (c config) get(path ...string) *source.Node {
+	if own := at(c.target, path...); own.Str() != "" || len(own.Items()) > 0 || own != nil && own.Kind == source.Mapping {
+		return own
+	}
+	return at(c.root, path...)
+}
+
+// targetNotes tell of the targets that are not checked, and of one that gets nothing.
+func (c config) targetNotes() []string {
+	if at(c.target, "doNotDeploy").Value() == true {
+		return []string{"this target has doNotDeploy, so Fleet sends none of these objects to its clusters"}
+	}
+	decisive := []string{"diff", "correctDrift", "namespace", "defaultNamespace", "serviceAccount", "helm", "kustomize", "yaml"}
+	var names []string
+	for i, target := range targetsIn(c.root) {
+		if c.target == nil && slices.ContainsFunc(decisive, func(name string) bool { return !at(target, name).IsNull() }) {
+			names = append(names, targetName(i, target))
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	return []string{"the settings of these targets count only with --target: " + strings.Join(names, ", ")}
+}
+
+// release takes the folder's name where Fleet would make one of the GitRepo's name and the path.
+func (c config) release(dir string, options Options) helmRelease {
+	return helmRelease{
+		name:      cmp.Or(c.get("helm", "releaseName").Str(), at(c.root, "name").Str(), filepath.Base(dir)),
+		namespace: cmp.Or(c.get("namespace").Str(), c.get("defaultNamespace").Str(), options.Namespace, "default"),
+		keepsCRDs: at(c.root, "deleteCRDResources").Value() != true,
+	}
+}
+
+func (c config) entries() (entries, error) {
 	for _, entry := range slices.Concat(entriesOf(c.root), entriesOf(c.target)) {
 		if problem := checkAPIVersion(entry); problem != "" {
-			return nil, eval.At(entry.Get("apiVersion"), fmt.Errorf("%s", problem))
+			return entries{}, eval.At(at(entry, "apiVersion"), fmt.Errorf("%s", problem))
 		}
-		all = append(all, readEntry(entry))
 	}
-	return all, nil
+	return entries{bundle: readEntries(c.root), target: readEntries(c.target)}, nil
 }
 
 func entriesOf(options *source.Node) []*source.Node {
-	return options.At("diff", "comparePatches").Items()
+	return at(options, "diff", "comparePatches").Items()
+}
+
+func readEntries(options *source.Node) (all rules) {
+	for _, entry := range entriesOf(options) {
+		all = append(all, readEntry(entry))
+	}
+	return all
 }
 
 func readEntry(entry *source.Node) ComparePatch {
 	p := ComparePatch{
-		APIVersion: entry.Get("apiVersion").Str(), Kind: entry.Get("kind").Str(),
-		Namespace: entry.Get("namespace").Str(), Name: entry.Get("name").Str(),
-		JSONPointers: entry.Get("jsonPointers").Strings(),
+		APIVersion: at(entry, "apiVersion").Str(), Kind: at(entry, "kind").Str(),
+		Namespace: at(entry, "namespace").Str(), Name: at(entry, "name").Str(),
+		JSONPointers: at(entry, "jsonPointers").Strings(),
 	}
-	for _, operation := range entry.Get("operations").Items() {
-		p.Operations = append(p.Operations, Operation{operation.Get("op").Str(), operation.Get("path").Str(), operation.Get("value").Str()})
+	for _, operation := range at(entry, "operations").Items() {
+		p.Operations = append(p.Operations, Operation{at(operation, "op").Str(), at(operation, "path").Str(), at(operation, "value").Str()})
 	}
 	return p
 }
 
 func checkAPIVersion(entry *source.Node) string {
-	if apiVersion := entry.Get("apiVersion").Str(); strings.Count(apiVersion, "/") > 1 {
+	if apiVersion := at(entry, "apiVersion").Str(); strings.Count(apiVersion, "/") > 1 {
 		return fmt.Sprintf("apiVersion %q has more than one slash, which makes Fleet fail the diff of the whole bundle", apiVersion)
 	}
 	return ""
@@ -99,23 +162,25 @@ func checkShape(root *source.Node) (found []diag.Diagnostic) {
 	strs := func(parent *source.Node, fields ...string) {
 		expect(source.Mapping, parent)
 		for _, field := range fields {
-			expect(source.Scalar, parent.Get(field))
+			expect(source.Scalar, at(parent, field))
 		}
 	}
-	expect(source.Sequence, root.Get("targetCustomizations"))
-	for _, options := range append([]*source.Node{root}, root.Get("targetCustomizations").Items()...) {
+	expect(source.Sequence, at(root, "targetCustomizations"))
+	for _, options := range optionsIn(root) {
 		strs(options, "defaultNamespace", "namespace", "serviceAccount")
-		strs(options.Get("correctDrift"), "enabled")
-		expect(source.Mapping, options.Get("diff"))
-		expect(source.Sequence, options.At("diff", "comparePatches"))
+		strs(at(options, "correctDrift"), "enabled")
+		expect(source.Mapping, at(options, "namespaceLabels"))
+		expect(source.Mapping, at(options, "namespaceAnnotations"))
+		expect(source.Mapping, at(options, "diff"))
+		expect(source.Sequence, at(options, "diff", "comparePatches"))
 		for _, entry := range entriesOf(options) {
 			strs(entry, "apiVersion", "kind", "namespace", "name")
-			expect(source.Sequence, entry.Get("jsonPointers"))
-			expect(source.Sequence, entry.Get("operations"))
-			for _, pointer := range entry.Get("jsonPointers").Items() {
+			expect(source.Sequence, at(entry, "jsonPointers"))
+			expect(source.Sequence, at(entry, "operations"))
+			for _, pointer := range at(entry, "jsonPointers").Items() {
 				expect(source.Scalar, pointer)
 			}
-			for _, operation := range entry.Get("operations").Items() {
+			for _, operation := range at(entry, "operations").Items() {
 				strs(operation, "op", "path", "value")
 			}
 		}

@@ -3,7 +3,6 @@
 package fleet
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
-	"github.com/preadmit/preadmit/analysis/internal/secret"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -23,7 +21,6 @@ const (
 	Clean    State = "clean"
 	Modified State = "modified"
 	Missing  State = "missing"
-	Extra    State = "extra"
 	NotOwned State = "not-owned"
 	Denied   State = "denied"
 )
@@ -40,7 +37,7 @@ type Finding struct {
 	Suggestion *ComparePatch
 	// Permanent is set where the policies modify the object again when Fleet rewrites it.
 	Permanent bool
-	// VersionDependent is set for a clean object that some releases of Fleet report.
+	// VersionDependent is set where older releases of Fleet come to another state.
 	VersionDependent bool
 	Notes            []string
 }
@@ -51,97 +48,43 @@ func newFinding(m manifest, state State) Finding {
 	}
 }
 
-// Compare judges a bundle against objects that were exported from a cluster. The policies in the cluster only serve to name causes.
-func (b *Bundle) Compare(ctx context.Context, cluster *admission.Cluster, exported []admission.Object) ([]Finding, error) {
-	agent, err := b.newAgent(cluster)
-	if err != nil {
-		return nil, err
-	}
-	var live []manifest
-	byKey := map[key]manifest{}
-	for _, object := range exported {
-		m := newManifest(object)
-		live, byKey[m.key()] = append(live, m), m
-	}
-	d := differ{b.rules, autoscalersAmong(live)}
-	var findings []Finding
-	for _, desired := range b.desired {
-		if clusterScoped := desired.inNamespace(""); desired.guessedScope && byKey[clusterScoped.key()].value != nil {
-			desired = clusterScoped
-		}
-		actual, exists := byKey[desired.key()]
-		delete(byKey, desired.key())
-		finding := newFinding(desired, Clean)
-		switch {
-		case !exists && b.rules.hidesAbsence(desired.identity):
-			finding.Notes = []string{"it is missing, which an `ignore` operation hides"}
-		case !exists:
-			finding.State = Missing
-		case hashOf(actual.value) == nil:
-			finding.State = NotOwned
-		case actual.kind != desired.kind:
-			return nil, actual.errorf("%s %s is in %s, and Fleet reads it in the bundle's version: export it as %s",
-				actual.kind.Kind, actual.name, actual.kind.GroupVersion(), desired.kind.GroupVersion())
-		default:
-			if finding, err = agent.judgeExported(ctx, d, desired, actual.value); err != nil {
-				return nil, err
-			}
-		}
-		findings = append(findings, finding)
-	}
-	for _, m := range live {
-		if _, left := byKey[m.key()]; left && hashOf(m.value) != nil && !inheritsLabels(m) {
-			delete(byKey, m.key())
-			findings = append(findings, newFinding(m, Extra))
-		}
-	}
-	return findings, nil
+func (f *Finding) note(format string, args ...any) {
+	f.Notes = append(f.Notes, fmt.Sprintf(format, args...))
 }
 
-// inheritsLabels reports whether Kubernetes made an object for a Service, and copied Fleet's label from there.
-func inheritsLabels(m manifest) bool {
-	return fieldAt(m.value, "metadata", "labels", "endpoints.kubernetes.io/managed-by") != nil ||
-		fieldAt(m.value, "metadata", "labels", "endpointslice.kubernetes.io/managed-by") != nil
-}
-
-func (a *agent) judgeExported(ctx context.Context, d differ, desired manifest, live map[string]any) (Finding, error) {
-	found, err := d.diff(desired, live)
-	if err != nil || !found.modified() {
-		return cleanFinding(desired, found, secret.MaskFor(desired.value)), err
+// finding has no cause and no cure yet.
+func (s sighting) finding(desired manifest) Finding {
+	finding := newFinding(desired, s.state)
+	if s.hidden != "" {
+		finding.note("it is %s, which an `ignore` operation hides", s.hidden)
 	}
-	// The desired object may not be admissible at all. That leaves the cause open, and no more.
-	created, err := a.create(ctx, desired)
-	if err != nil {
-		created = &admission.Result{Secrets: secret.MaskFor(desired.value)}
-	}
-	return d.modifiedFinding(desired, live, found, created)
-}
-
-func cleanFinding(desired manifest, found drift, secrets secret.Mask) Finding {
-	finding := newFinding(desired, Clean)
-	if len(found.laterPatch) > 0 {
-		finding.Notes = []string{"clean only because nulls are stripped from the patch: from v0.15.3 Fleet may report " +
-			objectdiff.Brief(secrets.Object(found.laterPatch))}
-	} else if len(found.earlierPatch) > 0 {
-		finding.Notes = []string{"clean only once Kubernetes' defaults are applied: before v0.15.3 Fleet may report " +
-			objectdiff.Brief(secrets.Object(found.earlierPatch))}
-	}
-	finding.VersionDependent = finding.Notes != nil
 	return finding
 }
 
-func (d differ) modifiedFinding(desired manifest, live map[string]any, found drift, answer *admission.Result) (finding Finding, err error) {
-	finding = newFinding(desired, Modified)
-	finding.Patch = answer.Secrets.Object(found.patch)
-	for _, mutation := range answer.Mutations {
-		if !slices.Contains(finding.Policies, mutation.Policy) && d.causes(desired, mutation, found) {
-			finding.Policies = append(finding.Policies, mutation.Policy)
+// modifiedFinding looks for causes among the mutations of some answers. The first tells what is secret.
+func (d differ) modifiedFinding(desired manifest, live map[string]any, found drift, answers ...*admission.Result) (Finding, error) {
+	finding := newFinding(desired, Modified)
+	finding.Patch = answers[0].Secrets.Object(found.patch)
+	for _, answer := range answers {
+		for _, mutation := range answer.Mutations {
+			if !slices.Contains(finding.Policies, mutation.Policy) && d.causes(desired, mutation, found) {
+				finding.Policies = append(finding.Policies, mutation.Policy)
+			}
 		}
 	}
-	finding.Notes = d.rules.failedOperations(desired, live)
-	finding.Suggestion, err = d.suggest(desired, live, found)
+	finding.Notes = d.rules().failedOperations(desired, live)
+	if overwritten := fieldAt(found.patch, "metadata", "labels", managedByLabel); overwritten != nil && overwritten != "Helm" {
+		finding.Notes = append(finding.Notes, helmOverwrites)
+	}
+	var err error
+	if finding.Suggestion, err = d.suggest(desired, live, found); finding.Suggestion != nil &&
+		slices.ContainsFunc(d.entries.target, finding.Suggestion.isTwinOf) {
+		finding.note("the target has an entry for this object, which replaces any other: add the pointers to that one")
+	}
 	return finding, err
 }
+
+const helmOverwrites = "Fleet installs through Helm, which sets the label " + managedByLabel + " to Helm: remove it from the manifest"
 
 // causes reports whether a mutation makes the object drift, or drift otherwise, at a place that is in the final patch.
 func (d differ) causes(desired manifest, mutation admission.Mutation, final drift) bool {

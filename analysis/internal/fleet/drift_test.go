@@ -42,7 +42,7 @@ func casesIn(t *testing.T, path string) []*source.Node {
 	return doc.Root.Get("cases").Items()
 }
 
-// expect checks the first finding against a case's state, patch, pointers, policies, note and error.
+// expect checks the first finding, or the one at `index`, against a case's state, patch, pointers, policies, note, older and error.
 func expect(t *testing.T, c *source.Node, findings []Finding, err error) {
 	t.Helper()
 	if want := c.Get("error").Str(); want != "" || err != nil {
@@ -51,7 +51,8 @@ func expect(t *testing.T, c *source.Node, findings []Finding, err error) {
 		}
 		return
 	}
-	got, state := findings[0], Clean
+	index, _ := c.Get("index").Value().(int64)
+	got, state := findings[index], Clean
 	if c.Get("patch") != nil {
 		state = Modified
 	}
@@ -72,6 +73,10 @@ func expect(t *testing.T, c *source.Node, findings []Finding, err error) {
 	if !strings.Contains(strings.Join(got.Notes, "\n"), c.Get("note").Str()) {
 		t.Errorf("got the notes %q", got.Notes)
 	}
+	if older := c.Get("older").Str(); got.VersionDependent != (older != "") ||
+		older != "" && !slices.Contains(got.Notes, "older releases of Fleet find it "+older) {
+		t.Errorf("got %+v, want %q of older releases", got, older)
+	}
 }
 
 func TestCompare(t *testing.T) {
@@ -79,39 +84,64 @@ func TestCompare(t *testing.T) {
 		t.Run(c.Get("name").Str(), func(t *testing.T) {
 			desired := c.Get("desired").Value().(map[string]any)
 			var live []any
+			wanted := []any{desired}
 			if !c.Get("live").IsNull() {
-				live = append(live, withHash(must(objectdiff.Patch(desired, c.Get("live").Value(), jsonpatch.MergePatch)), "abc"))
+				live = append(live, must(objectdiff.Patch(labelled(desired), c.Get("live").Value(), jsonpatch.MergePatch)))
 			}
 			for _, other := range c.Get("others").Items() {
-				live = append(live, withHash(other.Value().(map[string]any), "abc"))
+				wanted, live = append(wanted, other.Value()), append(live, labelled(other.Value()))
 			}
-			config := map[string]any{"diff": map[string]any{"comparePatches": c.Get("entries").Value()}}
-			bundle, err := Read("b", []*source.File{fileOf(t, "b/fleet.yaml", config), fileOf(t, "b/object.yaml", desired)}, Options{})
+			for _, stranger := range c.Get("strangers").Items() {
+				live = append(live, labelled(stranger.Value()))
+			}
+			config := map[string]any{
+				"diff": map[string]any{"comparePatches": c.Get("entries").Value()}, "deleteCRDResources": c.Get("deleteCRDs").Value(),
+			}
+			bundle, err := Read("b", []*source.File{fileOf(t, "b/fleet.yaml", config), fileOf(t, "b/object.yaml", wanted...)},
+				Options{})
 			var findings []Finding
 			if err == nil {
 				exported := must(objectfile.Reader{}.Found(fileOf(t, "live.yaml", live...)).Objects())
 				findings, err = bundle.Compare(t.Context(), must(admission.NewCluster(nil, "")), exported)
 			}
 			expect(t, c, findings, err)
+			if want := c.Get("leftOver"); want != nil && !slices.EqualFunc(bundle.Notes, want.Strings(), strings.Contains) {
+				t.Errorf("got the bundle's notes %q", bundle.Notes)
+			}
 		})
 	}
 }
 
-func TestOwnership(t *testing.T) {
-	object := func(name, labels string) string {
-		return "{apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + ", namespace: default, labels: {" + labels + "}}}\n---\n"
-	}
-	ours := hashLabel + ": x"
-	bundle := must(Read("b", []*source.File{source.NewFile("b/a.yaml", object("kept", "")+object("taken", "")+object("gone", ""))},
-		Options{}))
-	live := source.NewFile("live.yaml", object("kept", ours)+object("taken", "")+object("left", ours)+object("stranger", ""))
-	var got []string
-	exported := must(objectfile.Reader{}.Found(live).Objects())
-	for _, finding := range must(bundle.Compare(t.Context(), must(admission.NewCluster(nil, "")), exported)) {
-		got = append(got, finding.Name+" "+string(finding.State))
-	}
-	if want := []string{"kept clean", "taken not-owned", "gone missing", "left extra"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
+func labelled(object any) map[string]any {
+	return withMetadata(object.(map[string]any), "labels", map[string]any{hashLabel: "abc"})
+}
+
+func TestRawBundles(t *testing.T) {
+	for _, c := range casesIn(t, "testdata/raw.yaml") {
+		t.Run(c.Get("name").Str(), func(t *testing.T) {
+			var files []*source.File
+			for _, name := range c.Get("maps").Strings() {
+				files = append(files, source.NewFile("b/"+name, "{apiVersion: v1, kind: ConfigMap, metadata: {name: '"+name+"'}}"))
+			}
+			for _, file := range c.Get("files").Fields() {
+				files = append(files, source.NewFile("b/"+file.Name, file.Str()))
+			}
+			bundle, err := Read("b", files, Options{})
+			if err != nil || c.Get("error") != nil {
+				expect(t, c, nil, err)
+				return
+			}
+			var names []string
+			for _, m := range bundle.desired {
+				names = append(names, m.name)
+			}
+			if !slices.Equal(names, c.Get("deployed").Strings()) {
+				t.Errorf("got the objects %q", names)
+			}
+			if !slices.EqualFunc(bundle.Notes, c.Get("notes").Strings(), strings.Contains) {
+				t.Errorf("got the notes %q", bundle.Notes)
+			}
+		})
 	}
 }
 
@@ -121,6 +151,9 @@ func TestSimulate(t *testing.T) {
 			var policies []any
 			for _, mutation := range c.Get("mutations").Items() {
 				policies = append(policies, mutatingPolicy(mutation))
+			}
+			for _, requirement := range c.Get("requires").Items() {
+				policies = append(policies, validatingPolicy(requirement))
 			}
 			for _, object := range c.Get("cluster").Items() {
 				policies = append(policies, object.Value())
@@ -144,26 +177,34 @@ func TestSimulate(t *testing.T) {
 }
 
 func mutatingPolicy(mutation *source.Node) map[string]any {
-	resources, operations := mutation.Get("resources").Strings(), mutation.Get("operations").Strings()
+	patch := map[string]any{"expression": "[JSONPatch{" + mutation.Get("patch").Str() + "}]"}
+	return policyFor(mutation, "MutatingAdmissionPolicy", map[string]any{
+		"reinvocationPolicy": "Never", "mutations": []any{map[string]any{"patchType": "JSONPatch", "jsonPatch": patch}},
+	})
+}
+
+func validatingPolicy(requirement *source.Node) map[string]any {
+	return policyFor(requirement, "ValidatingAdmissionPolicy",
+		map[string]any{"validations": []any{map[string]any{"expression": requirement.Get("that").Str()}}})
+}
+
+// policyFor matches what an entry's resources, operations and namespaceLabels say: by default, each write of a Deployment.
+func policyFor(entry *source.Node, kind string, spec map[string]any) map[string]any {
+	resources, operations := entry.Get("resources").Strings(), entry.Get("operations").Strings()
 	if resources == nil {
 		resources = []string{"deployments"}
 	}
 	if operations == nil {
 		operations = []string{"CREATE", "UPDATE"}
 	}
-	return map[string]any{
-		"apiVersion": "admissionregistration.k8s.io/v1",
-		"kind":       "MutatingAdmissionPolicy", "metadata": map[string]any{"name": mutation.Get("name").Str()},
-		"spec": map[string]any{
-			"reinvocationPolicy": "Never",
-			"matchConstraints": map[string]any{"resourceRules": []any{
-				map[string]any{"apiGroups": []string{"*"}, "apiVersions": []string{"*"}, "resources": resources, "operations": operations},
-			}},
-			"mutations": []any{
-				map[string]any{
-					"patchType": "JSONPatch", "jsonPatch": map[string]any{"expression": "[JSONPatch{" + mutation.Get("patch").Str() + "}]"},
-				},
-			},
+	spec["matchConstraints"] = map[string]any{
+		"namespaceSelector": map[string]any{"matchLabels": entry.Get("namespaceLabels").Value()},
+		"resourceRules": []any{
+			map[string]any{"apiGroups": []string{"*"}, "apiVersions": []string{"*"}, "resources": resources, "operations": operations},
 		},
+	}
+	return map[string]any{
+		"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind,
+		"metadata": map[string]any{"name": entry.Get("name").Str()}, "spec": spec,
 	}
 }

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,10 +28,13 @@ func Check(file *source.File, catalog *schema.Catalog) []diag.Diagnostic {
 	if len(l.found) > 0 {
 		return l.found
 	}
-	for _, options := range append([]*source.Node{root}, root.Get("targetCustomizations").Items()...) {
-		l.checkKeys(options.Get("diff"), "comparePatches")
+	for _, options := range optionsIn(root) {
+		l.checkKeys(at(options, "diff"), "comparePatches")
 		for _, entry := range entriesOf(options) {
 			l.checkEntry(entry)
+		}
+		if options != root {
+			l.checkTwins(options)
 		}
 	}
 	return l.found
@@ -57,13 +61,24 @@ func (l *linter) checkKeys(parent *source.Node, known ...string) bool {
 	return len(l.found) == before
 }
 
+// checkTwins finds the entries of a target that are lost when Fleet merges them with the bundle's.
+func (l *linter) checkTwins(target *source.Node) {
+	nodes, all := entriesOf(target), readEntries(target)
+	for i, p := range all {
+		if first := slices.IndexFunc(all, p.isTwinOf); first < i {
+			l.warn(nodes[i], "from v0.16 Fleet keeps only a target's first entry for the same objects: add this to the one on line %d",
+				nodes[first].Line())
+		}
+	}
+}
+
 func (l *linter) checkEntry(entry *source.Node) {
 	p := readEntry(entry)
 	if !l.checkKeys(entry, "apiVersion", "kind", "namespace", "name", "jsonPointers", "operations") {
 		return
 	}
 	if problem := checkAPIVersion(entry); problem != "" {
-		l.warn(entry.Get("apiVersion"), "%s", problem)
+		l.warn(at(entry, "apiVersion"), "%s", problem)
 		return
 	}
 	if len(p.JSONPointers) == 0 && len(p.Operations) == 0 {
@@ -71,12 +86,12 @@ func (l *linter) checkEntry(entry *source.Node) {
 		return
 	}
 	l.checkTarget(entry, p)
-	for _, pointer := range entry.Get("jsonPointers").Items() {
+	for _, pointer := range at(entry, "jsonPointers").Items() {
 		if problem := pointerProblem(pointer.Str()); problem != "" {
 			l.warn(pointer, "%s: Fleet skips this pointer", problem)
 		}
 	}
-	for i, operation := range entry.Get("operations").Items() {
+	for i, operation := range at(entry, "operations").Items() {
 		l.checkOperation(operation, p.Operations[i])
 	}
 }
@@ -87,32 +102,33 @@ func (l *linter) checkTarget(entry *source.Node, p ComparePatch) {
 	exact := len(p.Operations) > 0
 	resource := l.catalog.ResourceOf(p.kind())
 	_, badName := regexp.Compile(p.Name)
-	at := func(field string) *source.Node { return entry.Nearest(field) }
+	field := func(name string) *source.Node { return cmp.Or(at(entry, name), entry) }
 	switch {
 	case p.Kind == "":
 		l.warn(entry, "an entry with no kind matches no object")
 	case exact && p.APIVersion == "":
-		l.warn(at("operations"), "operations need the exact apiVersion, and this entry has none")
+		l.warn(field("operations"), "operations need the exact apiVersion, and this entry has none")
 	case exact && strings.ContainsAny(p.APIVersion+p.Kind, "*?[{"):
-		l.warn(at("operations"), "operations need the exact apiVersion and kind: patterns work only for jsonPointers")
+		l.warn(field("operations"), "operations need the exact apiVersion and kind: patterns work only for jsonPointers")
 	case p.kind().Group == "" && !strings.ContainsAny(p.Kind, "*?[{") &&
 		l.catalog.ResourceOf(schema.GVK{Version: "v1", Kind: p.Kind}) == nil:
-		l.warn(at("kind"), "the core group has no kind %s: give its group and version in apiVersion, as in apps/v1", p.Kind)
+		l.warn(field("kind"), "the core group has no kind %s: give its group and version in apiVersion, as in apps/v1", p.Kind)
 	case patches && p.Name == "":
-		l.warn(at("operations"),
+		l.warn(field("operations"),
 			"operations apply only to an object that is named: add its name, or use jsonPointers, for which no name means any")
 	case (patches || len(p.JSONPointers) > 0) && strings.ContainsAny(p.Name, `*?^$[(|\`):
-		l.warn(at("name"),
+		l.warn(field("name"),
 			"this name is compared exactly: only `op: ignore` takes a regular expression, and for jsonPointers no name means any")
 	case exact && !patches && badName != nil:
-		l.warn(at("name"), "Fleet drops this entry, since its name is not a regular expression (%v): leave the name out to match any",
+		l.warn(field("name"), "Fleet drops this entry, since its name is not a regular expression (%v): leave the name out to match any",
 			badName)
 	case strings.ContainsAny(p.Namespace, "*?["):
-		l.warn(at("namespace"), "a namespace is compared exactly, and no pattern matches")
+		l.warn(field("namespace"), "a namespace is compared exactly, and no pattern matches")
 	case resource != nil && !resource.Namespaced && p.Namespace != "":
-		l.warn(at("namespace"), "%s has no namespace, so an entry with one matches none: remove it", diag.Indefinite(p.Kind))
+		l.warn(field("namespace"), "%s has no namespace, so an entry with one matches none: remove it", diag.Indefinite(p.Kind))
 	case resource != nil && resource.Namespaced && exact && p.Namespace == "":
-		l.warn(at("operations"), "operations with no namespace match only cluster-scoped objects, and %s is namespaced: add its namespace",
+		l.warn(field("operations"),
+			"operations with no namespace match only cluster-scoped objects, and %s is namespaced: add its namespace",
 			diag.Indefinite(p.Kind))
 	}
 }
@@ -121,19 +137,19 @@ func (l *linter) checkOperation(node *source.Node, operation Operation) {
 	switch operation.Op {
 	case ignoreOp:
 		if operation.Path != "" {
-			l.warn(node.Get("path"), "`op: ignore` hides a missing object and never a modified field: list the path under jsonPointers")
+			l.warn(at(node, "path"), "`op: ignore` hides a missing object and never a modified field: list the path under jsonPointers")
 		}
 	case "move", "copy":
-		l.warn(node.Get("op"), "Fleet has no `from` field, so %s always fails%s", operation.Op, cancels)
+		l.warn(at(node, "op"), "Fleet has no `from` field, so %s always fails%s", operation.Op, cancels)
 	case "add", "remove", "replace", "test":
 		if !l.checkKeys(node, "op", "path", "value") || operation.Op == "add" && operation.Path == "/status" {
 			return
 		}
 		if problem := pointerProblem(operation.Path); problem != "" {
-			l.warn(node.Nearest("path"), "%s: this operation always fails%s", problem, cancels)
+			l.warn(cmp.Or(at(node, "path"), node), "%s: this operation always fails%s", problem, cancels)
 		}
 	default:
-		l.warn(node.Nearest("op"), "%q is no operation, so it always fails%s%s", operation.Op, cancels,
+		l.warn(cmp.Or(at(node, "op"), node), "%q is no operation, so it always fails%s%s", operation.Op, cancels,
 			diag.DidYouMean(operation.Op, []string{"add", "remove", "replace", "test", ignoreOp}))
 	}
 }

@@ -17,6 +17,8 @@ func TestCheck(t *testing.T) {
 		},
 		{"apiVersion: '*/*', kind: '*', jsonPointers: [/spec/x]", "", ""},
 		{"kind: ConfigMap, jsonPointers: [/data]", "", ""},
+		{"apiversion: v1, Kind: ConfigMap, jsonpointers: [/data]", "", ""},
+		{web + "Operations: [{OP: remove, Path: /status}]", "/status", "cancels all"},
 		{"apiVersion: example.com/v1, kind: Widget, name: w, operations: [{op: remove, path: /spec/x}]", "", ""},
 		{"apiVersion: v1, kind: Secret, namespace: ns, name: 'tls-.*', operations: [{op: ignore}]", "", ""},
 		{web + "operations: [{op: remove, path: /status/conditions}]", "/status/conditions", "cancels all"},
@@ -47,6 +49,14 @@ func TestCheck(t *testing.T) {
 				t.Errorf("%s: got %v, want %q at %q", c.entry, found, c.says, c.at)
 			}
 		}
+	}
+}
+
+func TestOnlyATargetLosesItsSecondEntry(t *testing.T) {
+	const twins = "diff: {comparePatches: [{kind: Secret, jsonPointers: [/data]}, {kind: Secret, jsonPointers: [/type]}]}"
+	found := Check(source.NewFile("fleet.yaml", twins+"\ntargetCustomizations: [{"+twins+"}]"), nil)
+	if len(found) != 1 || !strings.Contains(found[0].Location.Text(), "/type") || !strings.Contains(found[0].Message, "on line 2") {
+		t.Errorf("got %v", found)
 	}
 }
 

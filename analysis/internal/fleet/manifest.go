@@ -12,9 +12,6 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-// hashLabel is how Fleet finds a bundle's objects.
-const hashLabel = "objectset.rio.cattle.io/hash"
-
 type identity struct {
 	kind            schema.GroupVersionKind
 	namespace, name string
@@ -57,20 +54,4 @@ func (m manifest) wrap(err error) error {
 		return nil
 	}
 	return m.errorf("Fleet cannot compare %s %s: %v", m.kind.Kind, m.name, err)
-}
-
-func hashOf(object map[string]any) any { return fieldAt(object, "metadata", "labels", hashLabel) }
-
-// withHash returns a copy of an object with Fleet's label, which is thus never a difference.
-func withHash(object map[string]any, hash any) map[string]any {
-	object = runtime.DeepCopyJSON(object)
-	if metadata, ok := object["metadata"].(map[string]any); ok && hash != nil {
-		if metadata["labels"] == nil {
-			metadata["labels"] = map[string]any{}
-		}
-		if labels, ok := metadata["labels"].(map[string]any); ok {
-			labels[hashLabel] = hash
-		}
-	}
-	return object
 }

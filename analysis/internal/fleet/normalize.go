@@ -13,7 +13,6 @@ import (
 	"k8s.io/kubernetes/pkg/api/v1/endpoints"
 
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
-	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 )
 
@@ -143,21 +142,6 @@ func canonicalPodSpec(rollout map[string]any) {
 	if spec, ok := template["spec"].(map[string]any); ok {
 		if written, err := throughType(spec, &corev1.PodSpec{}, false); err == nil {
 			template["spec"] = written
-		}
-	}
-}
-
-// clearInjectedCAs drops each live caBundle for which the desired one is the placeholder, a lone newline.
-func clearInjectedCAs(id identity, desired, live map[string]any) {
-	if !(kinds.Kind{Group: id.kind.Group, Kind: id.kind.Kind}).IsWebhooks() {
-		return
-	}
-	wanted, _ := desired["webhooks"].([]any)
-	actual, _ := live["webhooks"].([]any)
-	for i := range min(len(wanted), len(actual)) {
-		if config, ok := fieldAt(actual[i], "clientConfig").(map[string]any); ok &&
-			fieldAt(wanted[i], "clientConfig", "caBundle") == "Cg==" {
-			delete(config, "caBundle")
 		}
 	}
 }

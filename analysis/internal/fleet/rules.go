@@ -37,6 +37,34 @@ func (p ComparePatch) kind() schema.GroupVersionKind {
 	return schema.FromAPIVersionAndKind(p.APIVersion, p.Kind)
 }
 
+func (p ComparePatch) isTwinOf(other ComparePatch) bool {
+	return p.APIVersion == other.APIVersion && p.Kind == other.Kind && p.Namespace == other.Namespace && p.Name == other.Name
+}
+
+// entries are those of a bundle and of the target that holds.
+type entries struct{ bundle, target rules }
+
+// inForce merges the two. A target's entry takes the place of the bundle's last twin, and its own later twins are lost.
+func (e entries) inForce(v version) rules {
+	if v.appendsEntries {
+		return slices.Concat(e.bundle, e.target)
+	}
+	merged := slices.Clone(e.bundle)
+	for i, p := range e.target {
+		if slices.ContainsFunc(e.target[:i], p.isTwinOf) {
+			continue
+		}
+		place := len(merged)
+		for j, twin := range e.bundle {
+			if p.isTwinOf(twin) {
+				place = j
+			}
+		}
+		merged = slices.Replace(merged, place, min(place+1, len(merged)), p)
+	}
+	return merged
+}
+
 // pointers returns the paths to remove from an object.
 func (r rules) pointers(id identity) (pointers []string) {
 	for _, p := range r {
@@ -63,14 +91,17 @@ func (r rules) operations(id identity) (operations []Operation) {
 	return slices.DeleteFunc(operations, isIgnore)
 }
 
-// hidesAbsence reports whether an object may be missing.
-func (r rules) hidesAbsence(id identity) bool {
+// hidesAbsence reports whether an object may be missing, or not owned.
+func (r rules) hidesAbsence(id identity, v version) bool {
 	return slices.ContainsFunc(r, func(p ComparePatch) bool {
 		if !slices.ContainsFunc(p.Operations, isIgnore) || p.kind() != id.kind || p.Namespace != id.namespace {
 			return false
 		}
-		matched, _ := regexp.MatchString(p.Name, id.name) // a bad expression matches nothing
-		return matched || p.Name == id.name
+		if v.ignoresExactNames {
+			return p.Name == id.name
+		}
+		matched, err := regexp.MatchString(p.Name, id.name)
+		return matched || err == nil && p.Name == id.name // a bad expression drops the entry
 	})
 }
 
@@ -79,7 +110,7 @@ func isIgnore(operation Operation) bool { return operation.Op == ignoreOp }
 // failedOperations says on which side an object's operations are cancelled, and by which.
 func (r rules) failedOperations(desired manifest, live map[string]any) (notes []string) {
 	id := desired.identity
-	for i, object := range []map[string]any{withHash(desired.value, hashOf(live)), live} {
+	for i, object := range []map[string]any{desired.value, live} {
 		object = r.normalizeBeforeOperations(id, canonical(id, object))
 		for _, operation := range r.operations(id) {
 			var err error

@@ -7,52 +7,8 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
-	"github.com/preadmit/preadmit/analysis/internal/eval"
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 )
-
-// placeholderHash stands for the value of Fleet's label, which cannot be known offline.
-const placeholderHash = "0000000000000000000000000000000000000000"
-
-// agent sends a bundle's objects as Fleet's agent does.
-type agent struct {
-	run  eval.Run
-	user admission.User
-}
-
-func (b *Bundle) newAgent(cluster *admission.Cluster) (*agent, error) {
-	a := &agent{run: eval.Run{Cluster: cluster}, user: b.user}
-	var objects []admission.Object
-	for _, m := range b.desired {
-		objects = append(objects, admission.Object{Value: m.value, Origin: m.origin})
-	}
-	return a, a.run.Assume(objects)
-}
-
-func (a *agent) send(ctx context.Context, m manifest, object, old map[string]any) (*admission.Result, error) {
-	step := &eval.Step{Origin: m.origin, Request: admission.Request{Object: object, OldObject: old, User: a.user}}
-	if err := a.run.Admit(ctx, step); err != nil {
-		return nil, err
-	}
-	if step.Invalid != nil {
-		return nil, step.Err()
-	}
-	return step.Result, nil
-}
-
-func (a *agent) create(ctx context.Context, desired manifest) (*admission.Result, error) {
-	return a.send(ctx, desired, withHash(desired.value, placeholderHash), nil)
-}
-
-// rewrite applies the desired object over the live one, as a rollback or an upgrade does.
-func (a *agent) rewrite(ctx context.Context, desired manifest, live map[string]any) (*admission.Result, error) {
-	wanted := withHash(desired.value, placeholderHash)
-	object, err := predict(desired.identity, wanted, wanted, live)
-	if err != nil {
-		return nil, desired.wrap(err)
-	}
-	return a.send(ctx, desired, object, live)
-}
 
 // Simulate judges a bundle against what a cluster's policies would make of it.
 func (b *Bundle) Simulate(ctx context.Context, cluster *admission.Cluster) ([]Finding, error) {
@@ -61,12 +17,12 @@ func (b *Bundle) Simulate(ctx context.Context, cluster *admission.Cluster) ([]Fi
 		return nil, err
 	}
 	created := make([]*admission.Result, len(b.desired))
-	var live []manifest
+	var owned []manifest
 	for i, desired := range b.desired {
 		if created[i], err = agent.create(ctx, desired); err != nil {
 			return nil, err
 		}
-		if created[i].Allowed {
+		if created[i].Allowed && hashOf(created[i].Object) == placeholderHash {
 			if isAutoscaler(desired) {
 				// The server would refuse it, and its Go type would hide what is missing.
 				if err := checkAutoscaler(desired); err != nil {
@@ -74,79 +30,137 @@ func (b *Bundle) Simulate(ctx context.Context, cluster *admission.Cluster) ([]Fi
 				}
 			}
 			desired.value = created[i].Object
-			live = append(live, desired)
+			owned = append(owned, desired)
 		}
 	}
-	d := differ{b.rules, autoscalersAmong(live)}
+	labelled, err := agent.label(ctx, b.namespace)
+	if err != nil {
+		return nil, err
+	}
+	d := differ{entries: b.entries, autoscalers: autoscalersAmong(owned)}
 	findings := make([]Finding, len(b.desired))
 	for i, desired := range b.desired {
-		if findings[i], err = b.judge(ctx, agent, d, desired, created[i]); err != nil {
+		switch {
+		case !created[i].Allowed:
+			findings[i] = denied(desired, created[i])
+		case labelled != nil && labelled.answer.Allowed && labelled.namespace.key() == desired.key():
+			findings[i], err = d.judgeLabelled(desired, labelled.answer)
+		default:
+			findings[i], err = b.judge(ctx, agent, d, desired, created[i])
+		}
+		if err != nil {
 			return nil, err
 		}
 		if desired.guessedScope {
-			findings[i].Notes = append(findings[i].Notes,
-				fmt.Sprintf("no CRD tells whether %s is namespaced, so its name decided", desired.kind.Kind))
+			findings[i].note("no CRD tells whether %s is namespaced, so its name decided", desired.kind.Kind)
 		}
+	}
+	if labelled != nil && !labelled.answer.Allowed {
+		refused := denied(labelled.namespace, labelled.answer)
+		refused.note("this is Fleet's update for namespaceLabels and namespaceAnnotations, which follows the install")
+		findings = append(findings, refused)
 	}
 	return findings, nil
 }
 
+func denied(m manifest, answer *admission.Result) Finding {
+	finding := newFinding(m, Denied)
+	finding.Message = answer.Message
+	if answer.By.Policy != "" {
+		finding.Policies = []string{answer.By.Policy}
+	}
+	return finding
+}
+
+// A course is what Fleet sees of an object once it is created, and once it is rewritten.
+type course struct{ first, second sighting }
+
+func (d differ) follow(desired manifest, created, rewritten *admission.Result) (c course, err error) {
+	c.first, err = d.look(desired, created.Object)
+	if c.second = c.first; err == nil && rewritten.Allowed {
+		c.second, err = d.look(desired, rewritten.Object)
+	}
+	return c, err
+}
+
+// state is the first that is not clean, unless Fleet mends that itself.
+func (c course) state(correctsDrift bool) State {
+	if c.first.state == Clean || correctsDrift && c.second.state == Clean {
+		return c.second.state
+	}
+	return c.first.state
+}
+
 func (b *Bundle) judge(ctx context.Context, agent *agent, d differ, desired manifest, created *admission.Result) (Finding, error) {
-	if !created.Allowed {
-		finding := newFinding(desired, Denied)
-		finding.Message = created.Message
-		if created.By.Policy != "" {
-			finding.Policies = []string{created.By.Policy}
-		}
-		return finding, nil
-	}
-	if hashOf(created.Object) == nil {
-		return disowned(desired, created), nil
-	}
-	first, err := d.diff(desired, created.Object)
-	if err != nil {
-		return Finding{}, err
-	}
 	rewritten, err := agent.rewrite(ctx, desired, created.Object)
 	if err != nil {
 		return Finding{}, err
 	}
-	second := first
-	if rewritten.Allowed {
-		if second, err = d.diff(desired, rewritten.Object); err != nil {
-			return Finding{}, err
-		}
+	c, err := d.follow(desired, created, rewritten)
+	if err != nil {
+		return Finding{}, err
 	}
-
-	finding := cleanFinding(desired, first, created.Secrets)
-	var note string
+	state, seen, answer := c.state(b.correctsDrift), c.first, created
+	if state != c.first.state {
+		seen, answer = c.second, rewritten
+	}
+	finding, err := d.explain(desired, seen, answer)
+	if err != nil {
+		return Finding{}, err
+	}
+	finding.Permanent = c.second.state != Clean
 	switch {
-	case first.modified() && second.modified():
-		finding, err = d.modifiedFinding(desired, created.Object, first, created)
-		finding.Permanent, note = true, "permanent: it is modified again whenever Fleet rewrites it"
-	case first.modified() && b.correctsDrift:
-		note = "modified when it is created, until correctDrift rolls it back: no policy changes it on update"
-	case first.modified():
-		finding, err = d.modifiedFinding(desired, created.Object, first, created)
-		note = "no policy changes it on update, so correctDrift.enabled would cure it too"
-	case second.modified():
-		finding, err = d.modifiedFinding(desired, rewritten.Object, second, rewritten)
-		finding.Permanent, note = true, "clean when it is created, and modified for good from its first update on"
-	}
-	if !rewritten.Allowed {
-		note = "Fleet cannot rewrite it: " + rewritten.Message
-	}
-	if note != "" {
-		finding.Notes = append(finding.Notes, note)
+	case !rewritten.Allowed:
+		finding.note("Fleet cannot rewrite it: %s", rewritten.Message)
+	case c.first.state != Clean && finding.Permanent:
+		finding.note("permanent: it is %s again whenever Fleet rewrites it", c.second.state)
+	case c.first.state != Clean && b.correctsDrift:
+		finding.note("%s when it is created, until correctDrift rolls it back: no policy changes it on update", c.first.state)
+	case c.first.state != Clean:
+		finding.note("no policy changes it on update, so correctDrift.enabled would cure it too")
+	case finding.Permanent:
+		finding.note("clean when it is created, and %s for good from its first update on", state)
 	}
 	if pruned := prunedFields(desired, finding.Patch, created.Warnings); pruned != nil {
 		finding.Suggestion = nil // it would hide a slip
-		finding.Notes = append(finding.Notes, fmt.Sprintf("the API server drops what the CRD has no field for: correct or remove %s",
-			strings.Join(pruned, ", ")))
-	} else if finding.State == Modified && finding.Policies == nil {
-		finding.Notes = append(finding.Notes, "no policy causes this: the API server stores the object otherwise than it is written")
+		finding.note("the API server drops what the CRD has no field for: correct or remove %s", strings.Join(pruned, ", "))
+	} else if state == Modified && finding.Policies == nil && !slices.Contains(finding.Notes, helmOverwrites) {
+		finding.note("no policy causes this: the API server stores the object otherwise than it is written")
+	}
+	err = d.noteOlderVersions(&finding, func(older differ) (State, error) {
+		c, err := older.follow(desired, created, rewritten)
+		return c.state(b.correctsDrift), err
+	})
+	return finding, err
+}
+
+// judgeLabelled is for the release's namespace where the bundle has it too. Whatever Fleet writes to it, it labels it afterwards.
+func (d differ) judgeLabelled(desired manifest, labelled *admission.Result) (Finding, error) {
+	seen, err := d.look(desired, labelled.Object)
+	if err != nil {
+		return Finding{}, err
+	}
+	finding, err := d.explain(desired, seen, labelled)
+	if finding.Permanent = seen.state != Clean; finding.Permanent {
+		finding.note("namespaceLabels and namespaceAnnotations replace all that it has, Fleet's too: set them in this manifest instead")
 	}
 	return finding, err
+}
+
+// explain makes a finding of what Fleet sees in the object of an answer.
+func (d differ) explain(desired manifest, seen sighting, answer *admission.Result) (Finding, error) {
+	if seen.state == Modified {
+		return d.modifiedFinding(desired, answer.Object, seen.drift, answer)
+	}
+	finding := seen.finding(desired)
+	disowns := func(m admission.Mutation) bool {
+		return hashOf(m.Before) == placeholderHash && hashOf(m.After) != placeholderHash
+	}
+	if i := slices.IndexFunc(answer.Mutations, disowns); i >= 0 && seen.state == NotOwned {
+		finding.Policies = []string{answer.Mutations[i].Policy}
+		finding.note("a mutation removes or changes the label %s, by which Fleet finds it", hashLabel)
+	}
+	return finding, nil
 }
 
 // prunedFields lists the fields in a patch of which the server has warned that it does not know them.
@@ -158,14 +172,4 @@ func prunedFields(desired manifest, patch map[string]any, warnings []string) (pr
 		}
 	}
 	return pruned
-}
-
-// disowned describes an object from which a mutation has removed Fleet's label.
-func disowned(desired manifest, created *admission.Result) Finding {
-	finding := newFinding(desired, NotOwned)
-	finding.Notes = []string{"a mutation removes the label " + hashLabel + ", by which Fleet finds it"}
-	if i := slices.IndexFunc(created.Mutations, func(m admission.Mutation) bool { return hashOf(m.After) == nil }); i >= 0 {
-		finding.Policies = []string{created.Mutations[i].Policy}
-	}
-	return finding
 }

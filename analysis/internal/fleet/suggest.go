@@ -29,7 +29,9 @@ func (d differ) suggest(desired manifest, live map[string]any, found drift) (*Co
 			paths = append(paths, choices[i][choice])
 		}
 		entry.JSONPointers = pointersFor(paths)
-		rest, err := differ{append(slices.Clip(d.rules), *entry), d.autoscalers}.diff(desired, live)
+		cured := d
+		cured.entries = entries{bundle: append(d.rules(), *entry)}
+		rest, err := cured.diff(desired, live)
 		if err != nil {
 			failure = err
 		}

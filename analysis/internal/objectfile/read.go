@@ -18,6 +18,8 @@ type Reader struct {
 	// IsPatch reports whether a kustomization applies a file as a patch.
 	IsPatch func(path string) bool
 	IsTest  func(*source.Document) bool
+	// IsDropped, if it is set, tells the documents that the program which reads the files passes over.
+	IsDropped func(*source.Document) bool
 	// Hosts are those whose documents must not be lost to a slip in their header.
 	Hosts policy.Hosts
 }
@@ -93,7 +95,7 @@ func (r Reader) candidates(file *source.File) []*source.Document {
 	return slices.DeleteFunc(slices.Clone(file.Documents()), func(doc *source.Document) bool {
 		isEmpty := doc.Root != nil && doc.Root.Kind != source.Scalar && len(doc.Root.Children) == 0 && !doc.Templated()
 		return isEmpty || doc.APIVersion == "preadmit/v1" || doc.APIVersion == "builtin" || doc.Group() == "kustomize.config.k8s.io" ||
-			r.IsTest != nil && r.IsTest(doc)
+			r.IsTest != nil && r.IsTest(doc) || r.IsDropped != nil && r.IsDropped(doc)
 	})
 }
 

@@ -58,6 +58,8 @@ type File struct {
 	before Position
 	list   *listHeader
 	isPart bool
+	// isVerbatim is set for a file that is known to be no Helm template, wherever it lies.
+	isVerbatim bool
 
 	lineStarts func() []int
 	readings   func() []*reading
@@ -73,6 +75,16 @@ func NewFile(path, text string) *File {
 	f.lineStarts = sync.OnceValue(func() []int { return lineStarts(text) })
 	f.readings = sync.OnceValue(f.read)
 	return f
+}
+
+// Verbatim gives the file as a program reads it that renders no template.
+func (f *File) Verbatim() *File {
+	if !isChartTemplate(f) {
+		return f
+	}
+	verbatim := NewFile(f.Path, f.Text)
+	verbatim.isVerbatim = true
+	return verbatim
 }
 
 // Documents lists the documents that hold something, with the items of a List

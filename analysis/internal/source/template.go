@@ -96,7 +96,7 @@ var (
 // isChartTemplate tells a template from YAML that only quotes one, as the
 // description in a CRD or the data of a ConfigMap may.
 func isChartTemplate(f *File) bool {
-	if !strings.Contains(f.Text, "{{") || testHead().MatchString(f.Text) {
+	if f.isVerbatim || !strings.Contains(f.Text, "{{") || testHead().MatchString(f.Text) {
 		return false
 	}
 	inTemplates := slices.Contains(strings.Split(filepath.ToSlash(filepath.Dir(f.Path)), "/"), "templates")

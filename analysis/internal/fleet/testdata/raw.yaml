@@ -1,0 +1,46 @@
+# Which files of a folder Fleet deploys. Each of `maps` is a file with a ConfigMap of that name.
+cases:
+  - name: hidden files, overlays, bundles and charts
+    maps: [a.yaml, .b.yaml, .c/a.yaml, overlays/x/a.yaml, d/overlays/a.yaml, e/f/a.yaml, g/templates/a.yaml]
+    files: {e/fleet.yml: "", g/Chart.yaml: "name: g"}
+    deployed: [a.yaml, d/overlays/a.yaml]
+  - name: a pattern is for a base name at any depth
+    maps: [a.yaml, draft-1.yaml, x/draft-2.yaml, draft-3/a.yaml, "#b.yaml", " c.yaml"]
+    files: {.fleetignore: "#b.yaml\r\n\r\ndraft-*  \r\n c.yaml\n"}
+    deployed: ["#b.yaml", a.yaml]
+  - name: a folder's name with a star is exact
+    maps: [old/a.yaml, x/old/y/a.yaml, older/a.yaml, new/a.yaml]
+    files: {.fleetignore: "old/*\nne?/*"}
+    deployed: [new/a.yaml, older/a.yaml]
+  - name: git's spellings match nothing
+    maps: [a/a.yaml, b.yaml, c/c.yaml, d.yaml]
+    files: {.fleetignore: "a/\n/b.yaml\nc/c.yaml\nd.yaml\n!d.yaml"}
+    deployed: [a/a.yaml, b.yaml, c/c.yaml]
+    notes: ["`a/` at .fleetignore:1 hides nothing", hides nothing, hides nothing, "`!d.yaml` at .fleetignore:5 brings nothing back"]
+  - name: each folder's file counts from there down
+    maps: [a.yaml, x/a.yaml, x/y/a.yaml, x/b.yaml, z/a.yaml]
+    files: {x/.fleetignore: "a.yaml\nx"}
+    deployed: [a.yaml, x/b.yaml, z/a.yaml]
+  - name: an ignored Chart.yaml makes no chart
+    maps: [a.yaml, x/a.yaml]
+    files: {.fleetignore: Chart.yaml, Chart.yaml: "name: a", x/Chart.yaml: "name: x"}
+    deployed: [a.yaml, x/a.yaml]
+  - {name: a bad pattern, maps: [a.yaml], files: {.fleetignore: "ok\n[a"}, error: ".fleetignore:2:1: Fleet cannot read the bundle"}
+
+  - name: a document with no kind takes its file along
+    maps: [a.yaml]
+    files: {values.yaml: "replicas: 2", b.yaml: "{apiVersion: v1, kind: Secret, metadata: {name: b}}\n---\nnote: x"}
+    deployed: [a.yaml]
+    notes: ["the whole of b.yaml, since its document on line 3 has no `kind`"]
+  - name: one with no apiVersion goes alone, and an empty one does no harm
+    files: {b.yaml: "{kind: Secret, metadata: {name: a}}\n---\n{}\n---\n# a\n---\n{apiVersion: v1, kind: Secret, metadata: {name: b}}"}
+    deployed: [b]
+    notes: [drops the Secret at b/b.yaml:1]
+  - {name: a list fails the bundle, maps: [a.yaml], files: {b.json: "[1]"}, error: "b.json:1:1: this document is not a map"}
+  - {name: and so does broken YAML, maps: [a.yaml], files: {b.yaml: "a: ["}, error: so Fleet cannot deploy the bundle}
+
+  - name: Helm renders the top templates folder
+    files: {templates/a.yaml: &quoting "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {text: '{{ .Text }}'}}"}
+    error: must be rendered
+  - {name: and no other, files: {alerts/templates/a.yaml: *quoting}, deployed: [a]}
+  - {name: and not its helpers, maps: [templates/a.yaml, templates/_b.yaml], deployed: [templates/a.yaml]}

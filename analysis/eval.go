@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
@@ -12,6 +13,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/olm"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 )
 
 // EvalOptions say what is in the cluster, and how manifests are sent to it.
@@ -68,7 +70,7 @@ type EvalRequest struct {
 	Name      string `json:"name"`
 	Operation string `json:"operation,omitempty"`
 	User      string `json:"user,omitempty"`
-	// Phase is "plan", "deployment" or "pod" for a request that installs an operator.
+	// Phase is "plan", "csv", "deployment" or "pod" for a request that installs an operator.
 	Phase string `json:"phase,omitempty"`
 	Owner Owner  `json:"owner,omitzero"`
 	// Actual is the answer in full. It is good only for encoding as JSON.
@@ -134,10 +136,11 @@ type InstallFailure struct {
 
 // install installs a bundle, and returns the samples to admit after it.
 func (e *Evaluation) install(ctx context.Context, run *eval.Run, bundle *olm.Bundle,
-	existing []admission.Object, options EvalOptions) ([]admission.Object, error) {
+	existing []admission.Object, targets release.Set, options EvalOptions) ([]admission.Object, error) {
 	given := options.Operator
 	settings := olm.Options{
-		Namespace: options.Namespace, OLMNamespace: given.OLMNamespace, Replaces: given.Replaces, Catalog: given.Catalog, Cluster: existing,
+		Namespace: options.Namespace, OLMNamespace: given.OLMNamespace, Replaces: given.Replaces, Catalog: given.Catalog,
+		Cluster: existing, Kubernetes: targets,
 	}
 	if given.Catalog != "" && !strings.Contains(given.Catalog, "/") {
 		return nil, fmt.Errorf("the catalog %q is not NAMESPACE/NAME", given.Catalog)
@@ -159,7 +162,7 @@ func (e *Evaluation) install(ctx context.Context, run *eval.Run, bundle *olm.Bun
 			Phase: f.Phase, Kind: f.Kind, Name: f.Name, Reason: f.Reason, Consequence: f.Consequence, Location: f.Origin.Head(),
 		}
 	}
-	e.Installs, e.Notes = append(e.Installs, install), append(e.Notes, bundle.Notes...)
+	e.Installs, e.Notes = append(e.Installs, install), slices.Concat(e.Notes, bundle.Notes, outcome.Notes)
 	if !given.Samples || install.Failure != nil {
 		return nil, nil
 	}

@@ -83,12 +83,18 @@ func (s *Snapshot) operatorBundle(ctx context.Context, dir, from string) (*olm.B
 		return nil, nil
 	}
 	var files []*File
-	if s.workspace.Exists(folder) {
-		if files, err = s.filesAt(folder); err != nil {
+	for _, path := range s.workspace.FilesAt(folder) { // OLM reads them whatever their names
+		if filepath.Dir(path) != folder {
+			continue
+		}
+		file, err := s.workspace.View(folder).Read(path)
+		if err == nil {
+			files = append(files, file)
+		} else if slices.Contains(s.workspace.ManifestsAt(folder), path) {
 			return nil, err
 		}
 	}
-	return layout.Read(folder, slices.DeleteFunc(files, func(file *File) bool { return filepath.Dir(file.Path) != folder }))
+	return layout.Read(folder, files)
 }
 
 func (s *Snapshot) bundleLayout(dir string) (olm.Layout, error) {

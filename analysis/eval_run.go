@@ -178,7 +178,8 @@ func (r *evalRun[T]) admitFiles(ctx context.Context, files []*stream.File) error
 
 func (r *evalRun[T]) admitBundle(ctx context.Context, bundle *olm.Bundle) error {
 	run := &eval.Run{Cluster: r.cluster}
-	samples, err := r.result.install(ctx, run, bundle, r.existing, r.options)
+	targets := r.targets(r.workspace.Config(bundle.Folder))
+	samples, err := r.result.install(ctx, run, bundle, r.existing, targets, r.options)
 	if err != nil {
 		return err
 	}

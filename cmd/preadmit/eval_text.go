@@ -27,7 +27,9 @@ func (t *evalText) render(request analysis.EvalRequest) ([]byte, error) {
 	return text.Bytes(), nil
 }
 
-var phaseHeadings = map[string]string{"plan": "InstallPlan", "deployment": "Deployments", "pod": "Pods", "": "Manifests"}
+var phaseHeadings = map[string]string{
+	"plan": "InstallPlan", "csv": "ClusterServiceVersion", "deployment": "Deployments", "pod": "Pods", "": "Manifests",
+}
 
 func (t *evalText) add(phase string, rendered []byte) error {
 	if phase != t.phase {

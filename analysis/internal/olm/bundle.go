@@ -78,8 +78,9 @@ func (l Layout) Read(folder string, files []*source.File) (*Bundle, error) {
 		return strings.Compare(filepath.Base(a.Path), filepath.Base(b.Path))
 	})
 	var broken error
+	var csvs []*source.Document
 	for _, file := range files {
-		docs, name := file.Documents(), filepath.Base(file.Path)
+		docs, name := file.Verbatim().Documents(), filepath.Base(file.Path)
 		if len(docs) == 0 {
 			continue
 		}
@@ -90,12 +91,8 @@ func (l Layout) Read(folder string, files []*source.File) (*Bundle, error) {
 		case doc.Err != nil:
 			broken = cmp.Or(broken, error(doc.Err))
 			b.note("%s is skipped, since it is not YAML: %s", name, doc.Err.Message)
-		case isCSV(doc) && b.csv != nil:
-			b.note("%s is skipped, since the bundle has a CSV already", name)
 		case isCSV(doc):
-			if err := b.readCSV(doc); err != nil {
-				return nil, err
-			}
+			csvs = append(csvs, doc)
 		case doc.Kind == "" || doc.APIVersion == "":
 			b.note("%s is skipped, since it is not a Kubernetes object", name)
 		default:
@@ -105,21 +102,40 @@ func (l Layout) Read(folder string, files []*source.File) (*Bundle, error) {
 			b.note("%s has %d documents, and OLM reads only the first", name, len(docs))
 		}
 	}
-	if b.csv == nil {
+	if csvs == nil {
 		if broken != nil {
 			return nil, fmt.Errorf("%s has no ClusterServiceVersion that can be read: %w", folder, broken)
 		}
 		return nil, fmt.Errorf("%s has no ClusterServiceVersion (CSV), and a bundle needs one as the first document of a file", folder)
 	}
+	if err := b.readCSV(b.choose(csvs)); err != nil {
+		return nil, err
+	}
 	return b, nil
 }
 
-func (b *Bundle) readCSV(doc *source.Document) error {
+// choose returns the last CSV. One that lacks its kind counts only if all do.
+func (b *Bundle) choose(csvs []*source.Document) *source.Document {
+	chosen := csvs[0]
+	for _, doc := range csvs {
+		if doc.Kind != "" || chosen.Kind == "" {
+			chosen = doc
+		}
+	}
+	for _, doc := range csvs {
+		if doc != chosen {
+			b.note("%s is skipped: of several CSVs, OLM takes the last, %s", filepath.Base(doc.File.Path), filepath.Base(chosen.File.Path))
+		}
+	}
+	return chosen
+}
+
+func (b *Bundle) readCSV(doc *source.Document) (err error) {
 	fail := func(node *source.Node, format string, args ...any) error {
 		return eval.At(node, fmt.Errorf(format, args...))
 	}
-	b.csv, b.csvManifest = &csv{}, admission.Object{Value: doc.Value(), Origin: doc.Root}
-	if err := decode(doc.Value(), b.csv); err != nil {
+	b.csvManifest = admission.Object{Value: doc.Value(), Origin: doc.Root}
+	if b.csv, err = parseCSV(doc.Value()); err != nil {
 		return fail(doc.Root, "OLM cannot parse the CSV: %v", err)
 	}
 	switch strategy := b.csv.Spec.Install.Strategy; {

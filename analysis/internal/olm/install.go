@@ -7,24 +7,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/eval"
+	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/release"
 	"github.com/preadmit/preadmit/analysis/internal/source"
-)
-
-// The phases of an install. A refusal in each fails it in a way of its own.
-const (
-	phasePlan       = "plan"
-	phaseDeployment = "deployment"
-	phasePod        = "pod"
 )
 
 // Options are what an install depends on and a bundle does not say.
@@ -35,6 +32,7 @@ type Options struct {
 	Properties   []Property
 	Catalog      string             // NAMESPACE/NAME, for an operator that is pulled in as a dependency
 	Cluster      []admission.Object // searched for the OperatorGroup and the Subscription
+	Kubernetes   release.Set        // the versions that it must install on
 }
 
 // Install is how an install ends.
@@ -42,15 +40,8 @@ type Install struct {
 	CSV          string
 	Failure      *Failure // nil if the operator starts
 	NotSimulated []string
-}
-
-// Failure is the step at which an install stops, and what OLM then shows.
-type Failure struct {
-	Phase       string
-	Kind, Name  string // of the step
-	Origin      *source.Node
-	Reason      string // OLM's word for it
-	Consequence string
+	// Notes tell what was assumed.
+	Notes []string
 }
 
 type installer struct {
@@ -58,67 +49,100 @@ type installer struct {
 	bundle  *Bundle
 	options Options
 	setting setting
-	csv     *csv
+	pair    keyPair
+
+	// csv is the stored one, which a policy may have changed. All but the plan follows from that.
+	csv       *csv
+	storedCSV map[string]any
+	// These are the steps whose objects OLM reads back.
+	secrets, configurations, deployments []*eval.Step
+
 	failure *Failure
+	notes   []string
 }
 
-// Install sends a bundle's requests to a run, up to the first that is refused.
-func (b *Bundle) Install(ctx context.Context, run *eval.Run, options Options) (*Install, error) {
+// Install sends a bundle's requests to a run, up to where OLM would stop.
+func (b *Bundle) Install(ctx context.Context, run *eval.Run, options Options) (_ *Install, err error) {
 	options.Namespace, options.OLMNamespace = cmp.Or(options.Namespace, metav1.NamespaceDefault), cmp.Or(options.OLMNamespace, "olm")
+	options.Kubernetes = cmp.Or(options.Kubernetes, release.Default)
 	in := &installer{run: run, bundle: b, options: options}
-	var err error
-	if in.setting, err = b.readSetting(options); err != nil {
+	if in.pair, err = standIn(); err != nil {
 		return nil, err
 	}
-	for _, phase := range []func(context.Context) error{in.createCSV, in.createManifests, in.createRBAC, in.deploy} {
-		if err := phase(ctx); err != nil && !errors.Is(err, errStopped) {
-			return nil, err
-		}
-		if in.failure != nil {
+	if err := in.readSetting(); err != nil {
+		return nil, err
+	}
+	for _, part := range []func(context.Context) error{
+		in.createCSV, in.createManifests, in.createRBAC, in.annotateCSV, in.checkCSV, in.certify, in.deploy, in.await,
+	} {
+		if err := part(ctx); errors.Is(err, errStopped) {
 			break
+		} else if err != nil {
+			return nil, err
 		}
 	}
-	return &Install{CSV: b.csv.Name, Failure: in.failure, NotSimulated: in.notSimulated()}, nil
+	return &Install{CSV: b.csv.Name, Failure: in.failure, NotSimulated: in.notSimulated(), Notes: in.notes}, nil
 }
 
-// errStopped ends a phase once a failure is recorded.
-var errStopped = errors.New("the install has failed")
+func (in *installer) note(format string, args ...any) {
+	in.notes = append(in.notes, fmt.Sprintf(format, args...))
+}
+
+// inSpec gives the place of a field in the CSV as it is written, or the nearest.
+func (in *installer) inSpec(path ...any) *source.Node {
+	return in.bundle.csvManifest.Origin.Nearest("spec").Nearest(path...)
+}
 
 // create admits objects in order, and returns the last step.
-func (in *installer) create(ctx context.Context, phase string, origin *source.Node, objects ...metav1.Object) (step *eval.Step, err error) {
+func (in *installer) create(ctx context.Context, during stage, origin *source.Node, objects ...metav1.Object) (step *eval.Step, err error) {
 	for _, object := range objects {
-		step = &eval.Step{Origin: origin, Derived: true, Phase: phase}
-		if step.Object, err = runtime.DefaultUnstructuredConverter.ToUnstructured(object); err != nil {
+		if step, err = in.send(ctx, during, origin, object, nil); err != nil {
 			return nil, err
-		}
-		step.User = eval.ServiceAccount(in.options.OLMNamespace, "olm-operator-serviceaccount")
-		if in.setting.serviceAccount != "" && !kinds.OfObject(step.Object).IsCRD() {
-			step.User = eval.ServiceAccount(in.options.Namespace, in.setting.serviceAccount)
-		}
-		if err := in.run.Install(ctx, step); err != nil {
-			return nil, err
-		}
-		if !step.Result.Allowed {
-			in.failure = failureOf(step)
-			return nil, errStopped
 		}
 	}
 	return step, nil
 }
 
+// send admits a create or, with an old object, an update.
+func (in *installer) send(ctx context.Context, during stage, origin *source.Node, object metav1.Object, old map[string]any,
+) (step *eval.Step, err error) {
+	step = &eval.Step{Origin: origin, Derived: true, Phase: during.phase()}
+	if step.Object, err = runtime.DefaultUnstructuredConverter.ToUnstructured(object); err != nil {
+		return nil, err
+	}
+	step.OldObject, step.User = old, eval.ServiceAccount(in.options.OLMNamespace, "olm-operator-serviceaccount")
+	if isOwnWork := during == annotating || during == planning && kinds.OfObject(step.Object).IsCRD(); !isOwnWork &&
+		in.setting.serviceAccount != "" {
+		step.User = eval.ServiceAccount(in.options.Namespace, in.setting.serviceAccount)
+	}
+	admit := in.run.Install
+	if old != nil {
+		admit = in.run.Answer // a CRD stays without its conversion webhook, which nothing here could call
+	}
+	if err := admit(ctx, step); err != nil {
+		return nil, err
+	}
+	if !step.Result.Allowed {
+		return nil, in.refused(step, during)
+	}
+	return step, nil
+}
+
 func (in *installer) createCSV(ctx context.Context) error {
-	planned, err := plannedCSV(in.bundle.csvManifest.Value, in.options)
+	planned, err := in.bundle.plannedCSV(in.options)
 	if err != nil {
 		return eval.At(in.bundle.csvManifest.Origin, err)
 	}
-	in.bundle.csv.claim(planned, unowned)
-	step, err := in.create(ctx, phasePlan, in.bundle.csvManifest.Origin, planned)
+	step, err := in.create(ctx, planning, in.bundle.csvManifest.Origin, planned)
 	if err != nil {
 		return err
 	}
-	// What follows from the CSV follows from the stored one, which a policy may have changed.
-	in.csv = &csv{}
-	if err := decode(step.Result.Object, in.csv); err != nil {
+	return in.keepCSV(step)
+}
+
+func (in *installer) keepCSV(step *eval.Step) (err error) {
+	in.storedCSV = step.Result.Object
+	if in.csv, err = parseCSV(in.storedCSV); err != nil {
 		return eval.At(step.Origin, fmt.Errorf("after mutation, OLM cannot read the CSV: %w", err))
 	}
 	in.csv.UID = cmp.Or(in.csv.UID, kube.UID(CSVKind, in.csv.Namespace, in.csv.Name))
@@ -133,15 +157,14 @@ func (in *installer) createManifests(ctx context.Context) error {
 		}
 		if object == nil {
 			step := eval.Step{Request: admission.Request{Object: manifest.Value}}
-			in.failure = &Failure{
+			return in.fail(Failure{
 				Phase: phasePlan, Kind: kube.KindOf(manifest.Value).Kind, Name: step.Name(),
 				Origin: manifest.Origin, Reason: "UnsupportedResource",
 				Consequence: `OLM does not install this kind from a bundle. The step's status is UnsupportedResource, ` +
 					`and the plan stops with "the InstallPlan contains invalid data".`,
-			}
-			return errStopped
+			})
 		}
-		if _, err := in.create(ctx, phasePlan, manifest.Origin, object); err != nil {
+		if _, err := in.create(ctx, planning, manifest.Origin, object); err != nil {
 			return err
 		}
 	}
@@ -156,73 +179,84 @@ func (in *installer) createRBAC(ctx context.Context) error {
 	if in.options.Catalog != "" {
 		objects = append(objects, in.bundle.dependencySubscription(in.csv, in.options.Catalog))
 	}
-	_, err := in.create(ctx, phasePlan, in.bundle.csvManifest.Origin.Nearest("spec", "install", "spec"), objects...)
+	_, err := in.create(ctx, planning, in.inSpec("install", "spec"), objects...)
 	return err
 }
 
-func (in *installer) deploy(ctx context.Context) error {
-	c, root := in.csv, in.bundle.csvManifest.Origin
-	c.Annotations = labels.Merge(c.Annotations, labels.Set{
-		"olm.operatorGroup": in.setting.group, "olm.operatorNamespace": c.Namespace,
+// annotateCSV gives the CSV its OperatorGroup's annotations. The report has this update only if something comes of it.
+func (in *installer) annotateCSV(ctx context.Context) error {
+	added := labels.Set{
+		"olm.operatorGroup": in.setting.group, "olm.operatorNamespace": in.csv.Namespace,
 		"olm.targetNamespaces": strings.Join(in.setting.targets, ","),
-	})
-	entries := c.Spec.Install.Spec.Deployments
-	origin := func(i int) *source.Node { return root.Nearest("spec", "install", "spec", "deployments", i) }
-	for i, entry := range entries {
-		if _, err := in.create(ctx, phaseDeployment, origin(i), c.servingObjects(entry)...); err != nil {
-			return err
-		}
 	}
-	var deployments []*eval.Step
-	for i, entry := range entries {
-		step, err := in.create(ctx, phaseDeployment, origin(i), c.deployment(entry, in.setting.config))
-		if err != nil {
-			return err
-		}
-		deployments = append(deployments, step)
-	}
-	if _, err := in.create(ctx, phaseDeployment, root.Nearest("spec", "webhookdefinitions"), c.registrations()...); err != nil {
+	annotated := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(in.storedCSV)}
+	annotated.SetAnnotations(labels.Merge(annotated.GetAnnotations(), added))
+	step, err := in.send(ctx, annotating, in.bundle.csvManifest.Origin, annotated, in.storedCSV)
+	if err != nil {
 		return err
 	}
-	// Each Deployment's controller goes on whatever becomes of the others.
-	for _, deployment := range deployments {
-		refused, err := in.run.AdmitPods(ctx, deployment, phasePod)
-		if err != nil {
+	if result := step.Result; len(result.Mutations) == 0 && (result.Outcome == admission.Allow || result.Outcome == admission.Skip) {
+		in.run.Steps = slices.DeleteFunc(in.run.Steps, func(other *eval.Step) bool { return other == step })
+	}
+	if why := lost(step, "annotation", fieldpath.Pointer{"metadata", "annotations"}, sortedKeys(added)...); why != "" {
+		return in.failAt(step, stalled, why+stalls)
+	}
+	return in.keepCSV(step)
+}
+
+func (in *installer) checkCSV(context.Context) error {
+	for _, check := range []func() error{in.checkModes, in.checkRequirements, in.checkWebhooks} {
+		if err := check(); err != nil {
 			return err
-		}
-		if refused != nil && in.failure == nil {
-			in.failure = failureOf(refused)
 		}
 	}
 	return nil
 }
 
-func failureOf(step *eval.Step) *Failure {
-	failure := &Failure{Phase: step.Phase, Kind: kube.KindOf(step.Object).Kind, Name: step.Name(), Origin: step.Origin}
-	if failure.Kind == "Secret" && step.Phase == phasePlan {
-		failure.Kind = "BundleSecret" // the plan's name for it
-	}
-	forbidden := step.Result.Reason == string(metav1.StatusReasonForbidden)
-	switch {
-	case step.Phase == phasePlan && forbidden:
-		failure.Reason = "Forbidden"
-		failure.Consequence = "The plan stops here, and what it has created stays. Since the reason is Forbidden, " +
-			"OLM retries the step forever."
-	case step.Phase == phasePlan:
-		failure.Reason = "Failed"
-		failure.Consequence = "The plan stops here, and what it has created stays. The InstallPlan is Failed after 1 minute of retries."
-	case step.Phase == phaseDeployment:
-		failure.Reason = "InstallComponentFailed"
-		if forbidden {
-			failure.Reason += "NoRetry"
+func (in *installer) deploy(ctx context.Context) error {
+	for i, entry := range in.csv.Spec.Install.Spec.Deployments {
+		step, err := in.create(ctx, deploying, in.inSpec("install", "spec", "deployments", i), in.deployment(entry))
+		if err != nil {
+			return err
 		}
-		failure.Consequence = "The InstallPlan completes, but the CSV becomes Failed with reason " + failure.Reason + "."
-	default:
-		failure.Reason = "install timeout"
-		failure.Consequence = `The Deployment gets no Pod. ` +
-			`The CSV stays Installing, and after 5 minutes becomes Failed with "install timeout".`
+		if name := repeatedVariable(entry); name != "" {
+			return in.failInvalid(step, "A container has the variable %s twice, and OLM sends the second with no name: keep one.", name)
+		}
+		if in.deployments = append(in.deployments, step); i > 0 {
+			continue
+		}
+		if err := in.register(ctx); err != nil {
+			return err
+		}
 	}
-	return failure
+	return nil
+}
+
+// await starts the Pods, and then looks at what there is in OLM's order.
+func (in *installer) await(ctx context.Context) error {
+	var firstRefused *eval.Step
+	for _, deployment := range in.deployments { // each one's controller goes on whatever becomes of the others
+		refused, err := in.run.AdmitPods(ctx, deployment, starting.phase())
+		if err != nil {
+			return err
+		}
+		firstRefused = cmp.Or(firstRefused, refused)
+	}
+	if err := in.checkServing(); err != nil {
+		return err
+	}
+	if firstRefused != nil {
+		return in.refused(firstRefused, starting)
+	}
+	for _, deployment := range in.deployments {
+		if err := in.checkFound(deployment); err != nil {
+			return err
+		}
+		if err := in.checkCurrent(ctx, deployment); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (in *installer) notSimulated() []string {
@@ -231,15 +265,10 @@ func (in *installer) notSimulated() []string {
 		"the OperatorCondition, with its Role and RoleBinding",
 		"copied CSVs in the target namespaces",
 		"the OperatorGroup's ClusterRoles",
-		"updates: of the CSV's annotations and status, and of objects that exist already",
+		"updates: of the CSV's labels and status, and of objects that exist already",
 	}
 	if len(in.setting.targets) == 0 {
 		items = append(items, "the ClusterRole and ClusterRoleBinding that an all-namespace install makes from each generated Role")
-	}
-	for _, hook := range in.bundle.csv.Spec.Webhooks {
-		if hook.Type == "ConversionWebhook" {
-			return append(items, "the update that points a CRD at its conversion webhook")
-		}
 	}
 	return items
 }

@@ -33,7 +33,8 @@ const (
 func demo(install, rest string) string {
 	return `{apiVersion: operators.coreos.com/v1alpha1, kind: ClusterServiceVersion, metadata: {name: demo.v1.0.0,
     namespace: placeholder, annotations: {support: csv}},
-		spec: {install: {strategy: deployment, spec: {` + install + `}}, ` + rest + `}}`
+		spec: {installModes: [{type: AllNamespaces, supported: true}, {type: MultiNamespace, supported: true}],
+		install: {strategy: deployment, spec: {` + install + `}}, ` + rest + `}}`
 }
 
 func denying(resource, expression, reason string) string {
@@ -172,7 +173,8 @@ func TestExample9CatalogInputs(t *testing.T) {
 	o := install(t, files, "", Options{Replaces: "b", Properties: []Property{{"olm.package", []byte(`{ "a": 1 }`)}}, Catalog: "olm/hub"})
 	o.sends(0, `{metadata: {annotations: {
     operatorframework.io/properties: '{"properties":[{"type":"olm.package","value":{"a":1}}]}'}}, spec: {replaces: b}}`)
-	o.sends(1, `{kind: Subscription, metadata: {name: demo-beta-hub-olm}, spec: {installPlanApproval: Automatic}}`)
+	o.sends(1, `{kind: Subscription, metadata: {name: demo-beta-hub-olm, annotations: {olm.generated-by: install-bcdfg}},
+    spec: {installPlanApproval: Automatic}}`)
 }
 
 func TestExample10AndOtherBadBundles(t *testing.T) {
@@ -182,6 +184,7 @@ func TestExample10AndOtherBadBundles(t *testing.T) {
 		strings.Replace(good, "kind: ClusterServiceVersion,", "", 1):               "bundle CSV demo.v1.0.0 missing Kind",
 		strings.Replace(good, "strategy: deployment", "strategy: helm", 1):         "unrecognized install strategy",
 		demo("deployments: 1", ""):                     "cannot parse the CSV",
+		demo("", "version: latest"):                    "no semantic version",
 		"kind: ClusterServiceVersion\nspec: [":         "csv:2",
 		"{apiVersion: v1, kind: Secret}\n---\n" + good: "manifests has no ClusterServiceVersion",
 	} {
@@ -193,7 +196,7 @@ func TestExample10AndOtherBadBundles(t *testing.T) {
 
 func TestExample11CRDAndOrder(t *testing.T) {
 	o := install(t, map[string]string{
-		"csv": demo("", ""), "csv2": demo("permissions: "+opMayGet, ""), "b": crd, "notes": "just: text",
+		"csv": demo("permissions: "+opMayGet, ""), "csv2": demo("", ""), "b": crd, "notes": "just: text",
 		"Z": "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: p}}\n---\n" +
 			"{apiVersion: v1, kind: Secret, metadata: {name: unread}}",
 	}, "", Options{})
@@ -253,13 +256,13 @@ func TestOperatorGroupAndSubscription(t *testing.T) {
 
 func TestWebhooksAndAPIServices(t *testing.T) {
 	o := install(t, map[string]string{"csv": demo(operator, `apiservicedefinitions: {owned: [{group: example.com, version: v1,
-    deploymentName: op}]},
+    deploymentName: op, containerPort: 8443}]},
 		webhookdefinitions: [{type: ValidatingAdmissionWebhook, generateName: v.example.com, deploymentName: op, targetPort: 9443,
     sideEffects: None, admissionReviewVersions: [v1]}]`)}, "", Options{})
 	o.hasKinds(
 		"ClusterServiceVersion Service Secret Role RoleBinding ClusterRoleBinding RoleBinding Deployment APIService " +
 			"ValidatingWebhookConfiguration ReplicaSet Pod")
-	o.sends(1, `{metadata: {name: op-service}, spec: {ports: [{port: 443, targetPort: 9443}]}}`)
+	o.sends(1, `{metadata: {name: op-service}, spec: {ports: [{port: 8443}, {port: 443, targetPort: 9443}]}}`)
 	o.sends(9, `{metadata: {generateName: v.example.com-}, webhooks: [{name: v.example.com,
     clientConfig: {service: {name: op-service, namespace: ops}}}]}`)
 	o.sends(11, `spec: {volumes: [{name: apiservice-cert, secret: {secretName: op-service-cert}}, {name: webhook-cert}],

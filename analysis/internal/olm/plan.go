@@ -12,6 +12,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 )
 
 // Property is a fact about a bundle that its catalog supplies.
@@ -36,22 +37,22 @@ func handling(kind string) (how ownership, namespaced, supported bool) {
 	return unowned, false, false
 }
 
-// plannedCSV returns the CSV as the plan's first step creates it.
-func plannedCSV(manifest map[string]any, options Options) (*unstructured.Unstructured, error) {
+// planned returns the CSV as the plan's first step creates it.
+func (b *Bundle) plannedCSV(options Options) (*unstructured.Unstructured, error) {
 	properties, err := json.Marshal(struct {
 		Properties []Property `json:"properties,omitempty"`
 	}{options.Properties})
 	if err != nil {
 		return nil, err
 	}
-	object := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(manifest)}
-	object.SetNamespace(options.Namespace)
-	object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{"operatorframework.io/properties": string(properties)}))
-	if options.Replaces == "" {
-		unstructured.RemoveNestedField(object.Object, "spec", "replaces")
-		return object, nil
-	}
-	return object, unstructured.SetNestedField(object.Object, options.Replaces, "spec", "replaces")
+	c := *b.csv
+	c.Namespace, c.Spec.Replaces = options.Namespace, options.Replaces
+	c.Annotations = labels.Merge(c.Annotations, labels.Set{"operatorframework.io/properties": string(properties)})
+	c.claim(&c, unowned)
+	object := &unstructured.Unstructured{}
+	err = decode(c, object)
+	object.Object = objectdiff.Normalize(object.Object) // the server drops nulls
+	return object, err
 }
 
 // shipped returns a manifest as the plan creates it, or nil if OLM does not support its kind.
@@ -72,6 +73,9 @@ func (c *csv) shipped(manifest map[string]any) (*unstructured.Unstructured, erro
 	if kinds.OfObject(object.Object).IsCRD() {
 		key, value := alongsideAnnotation(c.Namespace, c.Name)
 		object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{key: value}))
+	}
+	if object.GetKind() == "Subscription" {
+		markGenerated(object)
 	}
 	c.claim(object, how)
 	return object, nil
@@ -95,7 +99,7 @@ func withoutUnknownFields(manifest map[string]any) (map[string]any, error) {
 }
 
 // decode reads an object as OLM does, with errors that name the field.
-func decode(object map[string]any, typed any) error {
+func decode(object, typed any) error {
 	data, err := json.Marshal(object)
 	if err != nil {
 		return err
@@ -118,6 +122,12 @@ func (b *Bundle) dependencySubscription(c *csv, catalog string) metav1.Object {
 			"startingCSV": c.Name, "installPlanApproval": "Automatic",
 		},
 	}}
+	markGenerated(subscription)
 	c.claim(subscription, unowned)
 	return subscription
+}
+
+// markGenerated gives a Subscription the name of the InstallPlan, which the server makes up.
+func markGenerated(subscription metav1.Object) {
+	subscription.SetAnnotations(labels.Merge(subscription.GetAnnotations(), labels.Set{"olm.generated-by": kube.GenerateName("install-")}))
 }

@@ -1,0 +1,113 @@
+package olm
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/coreos/go-semver/semver"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+var apiServiceKind = kinds.Of("apiregistration.k8s.io/v1", "APIService")
+
+// requirements sorts what a CSV needs of the cluster.
+type requirements struct {
+	unmet []string
+	first *source.Node
+	// assumed are the APIs of others that -p does not have. It is seldom the whole cluster, and a catalog may supply them.
+	assumed []string
+}
+
+func (r *requirements) fail(at *source.Node, format string, args ...any) {
+	if r.unmet = append(r.unmet, fmt.Sprintf(format, args...)); r.first == nil {
+		r.first = at
+	}
+}
+
+func (in *installer) checkRequirements() error {
+	r, spec := &requirements{}, in.csv.Spec
+	in.requireVersion(r)
+	for i, crd := range spec.CRDs.Owned {
+		if at := in.inSpec("customresourcedefinitions", "owned", i); !in.requireCRD(r, crd, at) {
+			r.fail(at, "It owns the CRD %s, which is neither in the bundle nor in -p: add it to the manifests.", crd.Name)
+		}
+	}
+	for i, crd := range spec.CRDs.Required {
+		if !in.requireCRD(r, crd, in.inSpec("customresourcedefinitions", "required", i)) {
+			r.assumed = append(r.assumed, "the CRD "+crd.Name)
+		}
+	}
+	for i, service := range spec.APIServices.Owned {
+		if !in.csv.hasDeployment(service.DeploymentName) {
+			r.fail(in.inSpec("apiservicedefinitions", "owned", i, "deploymentName"),
+				"The API service %s names the Deployment %q, which the CSV lacks.", service.objectName(), service.DeploymentName)
+		}
+	}
+	for _, service := range spec.APIServices.Required {
+		if in.named(apiServiceKind, service.objectName()) == nil {
+			r.assumed = append(r.assumed, "the APIService "+service.objectName())
+		}
+	}
+	for i, kind := range spec.NativeAPIs {
+		in.requireKind(r, schema.GVK(kind), in.inSpec("nativeAPIs", i))
+	}
+	if r.assumed != nil {
+		in.note("%s requires what -p does not have: %s. That is taken to exist; without it the CSV stays Pending with RequirementsNotMet",
+			in.csv.Name, strings.Join(r.assumed, ", "))
+	}
+	if r.unmet == nil {
+		return nil
+	}
+	return in.fail(Failure{
+		Phase: phaseCSV, Kind: CSVKind, Name: in.csv.Name, Origin: r.first, Reason: "RequirementsNotMet",
+		Consequence: strings.Join(r.unmet, " ") + " The InstallPlan completes, but the CSV stays Pending with reason RequirementsNotMet.",
+	})
+}
+
+// requireVersion takes the oldest targeted version, at its last patch release.
+func (in *installer) requireVersion(r *requirements) {
+	written, oldest := in.csv.Spec.MinKubeVersion, in.options.Kubernetes.First()
+	if written == "" {
+		return
+	}
+	switch least, err := semver.NewVersion(strings.TrimPrefix(written, "v")); {
+	case err != nil:
+		r.fail(in.inSpec("minKubeVersion"), "OLM cannot parse the minKubeVersion %q: give three numbers, as in 1.30.0.", written)
+	case least.Major > 1 || least.Major == 1 && least.Minor > int64(oldest):
+		r.fail(in.inSpec("minKubeVersion"), "Its minKubeVersion is %s, and Kubernetes 1.%d is targeted.", written, oldest)
+	}
+}
+
+// requireCRD reports whether the cluster has a CRD, which must then serve the version.
+func (in *installer) requireCRD(r *requirements, wanted api, at *source.Node) bool {
+	var crd apiextensionsv1.CustomResourceDefinition
+	if object := in.named(kinds.CRD, wanted.Name); object == nil || decode(object, &crd) != nil {
+		return false
+	}
+	if !slices.ContainsFunc(crd.Spec.Versions, func(version apiextensionsv1.CustomResourceDefinitionVersion) bool {
+		return version.Name == wanted.Version && version.Served
+	}) {
+		r.fail(at.Nearest("version"), "The CRD %s does not serve the version %q that the CSV names.", wanted.Name, wanted.Version)
+	}
+	return true
+}
+
+func (in *installer) requireKind(r *requirements, kind schema.GVK, at *source.Node) {
+	_, err := in.run.Cluster.Target(admission.Request{Object: map[string]any{
+		"apiVersion": kind.GroupVersion().String(), "kind": kind.Kind, "metadata": map[string]any{"name": "any"},
+	}})
+	switch name := kind.GroupVersion().String() + " " + kind.Kind; {
+	case err != nil:
+		r.fail(at, "The cluster lacks the native API %s: %v.", name, err)
+	case kube.Scheme(kind.Group) == nil && in.run.Cluster.Definition(kinds.Kind(kind.GroupKind())) == nil &&
+		in.named(apiServiceKind, kind.Version+"."+kind.Group) == nil:
+		r.assumed = append(r.assumed, "the API "+name)
+	}
+}

@@ -6,7 +6,9 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -38,15 +40,21 @@ func (s *Snapshot) Coverage(ctx context.Context, runs []*TestRun) ([]PolicyCover
 	return policies, ctx.Err()
 }
 
-// Untested gives the coverage, which is none, of the admission policies at or under each path that none of the runs reads.
+// Untested gives the coverage, which is none, of the admission policies and ManifestWorks at or under each path
+// that none of the runs reads.
 func (s *Snapshot) Untested(ctx context.Context, runs []*TestRun, paths []string) ([]PolicyCoverage, error) {
 	files, err := s.yamlFiles(ctx, paths...)
 	if err != nil {
 		return nil, err
 	}
 	var subjects []*source.Node
+	others := hosts.WithOwnTests()
+	counts := func(name string) bool {
+		return kinds.Named(name).IsPolicy() ||
+			slices.ContainsFunc(others.Kinds(), func(kind *policy.Kind) bool { return kind.Kind.Kind == name })
+	}
 	for _, path := range files {
-		if !slices.ContainsFunc(s.workspace.Kinds(path), func(name string) bool { return kinds.Named(name).IsPolicy() }) ||
+		if !slices.ContainsFunc(s.workspace.Kinds(path), counts) ||
 			slices.ContainsFunc(runs, func(run *TestRun) bool { return run.Uses(path) }) {
 			continue
 		}
@@ -55,12 +63,12 @@ func (s *Snapshot) Untested(ctx context.Context, runs []*TestRun, paths []string
 			return nil, err
 		}
 		for _, doc := range file.Documents() {
-			if doc.GroupKind().IsPolicy() && doc.Err == nil && !doc.Partial {
+			if (doc.GroupKind().IsPolicy() || others.Reads(doc)) && doc.Err == nil && !doc.Partial {
 				subjects = append(subjects, doc.Root)
 			}
 		}
 	}
-	return coverage.Report([]coverage.Hits{coverage.Untested(subjects)}), nil
+	return coverage.Report([]coverage.Hits{coverage.Untested(subjects, others)}), nil
 }
 
 func (r *TestRun) covered() bool {
@@ -122,6 +130,9 @@ func (s *Snapshot) untestedRules(ctx context.Context, runs []*TestRun) ([]Diagno
 			case rule.Goals[0].Way == coverage.Changing:
 				hints = append(hints, diag.New(diag.UntestedRule, rule.Label,
 					"this mutation changes the object in no test case: add one where it does"))
+			case rule.False > 0 && !kinds.Named(policy.Kind).IsTestable():
+				hints = append(hints, diag.New(diag.UntestedRule, rule.Label, "this expression is false only where that decides "+
+					"nothing that a case expects, so the tests would pass without it: name its condition in the `expect` of such a case"))
 			case rule.False > 0:
 				hints = append(hints, diag.New(diag.UntestedRule, rule.Label, "this rule is false only in cases that something else "+
 					"decides, so the tests would pass without it: add one that breaks it alone, or list it in `expect.violations`"))

@@ -42,7 +42,7 @@ func describePolicy(doc *source.Document, result *check.Result) *Policy {
 		return nil
 	}
 	described := &Policy{Kind: doc.Kind, Name: doc.Name, Location: doc.Root.Nearest("metadata", "name").Head(), Span: doc.Span}
-	described.CanScaffold = doc.GroupKind().IsTestable()
+	described.CanScaffold = doc.GroupKind().IsTestable() || !doc.Partial && hosts.WithOwnTests().Reads(doc)
 	if name := doc.NameNode(); name.Templated() {
 		described.Name = name.Location().Text()
 	}

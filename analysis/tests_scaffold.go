@@ -17,7 +17,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/suite"
 )
 
-// Scaffold makes a test file for the policies or CRDs of a file, or the kinds of a Go file, and writes nothing.
+// Scaffold makes a test file for the policies, CRDs or ManifestWorks of a file, or the kinds of a Go file, and writes nothing.
 // The test is for output, which is a folder if it ends in a separator, or if that is empty for the usual place.
 // It returns the path. If a file is there already, the error is fs.ErrExist.
 func (s *Snapshot) Scaffold(ctx context.Context, policyPath, output string) (path, text string, err error) {
@@ -45,6 +45,9 @@ func (s *Snapshot) FirstCases(ctx context.Context, policyPath string, options Ge
 	}
 	if path, err := scaffold.Place(in); err == nil && s.workspace.Exists(path) {
 		return &AddedCases{Path: path}, fmt.Errorf("%s: %w", path, fs.ErrExist)
+	}
+	if format := scaffold.OwnFormat(in); format != nil {
+		return ownCases(ctx, in, format, nil, nil)
 	}
 	path, text, unmet, err := scaffold.Test(ctx, in, options.Progress)
 	if err != nil {
@@ -103,6 +106,9 @@ type AddedCases struct {
 // or else the one in the usual place, or else the first that tests the policy. If there is none it makes one.
 func (s *Snapshot) MissingCases(ctx context.Context, policyPath string, options GenerateOptions) (added *AddedCases, err error) {
 	defer reportPanic(policyPath, &err)
+	if in, err := s.scaffoldInput(policyPath, options.Output); err == nil && scaffold.OwnFormat(in) != nil {
+		return s.missingOwnCases(ctx, in)
+	}
 	tests, err := s.existingTest(ctx, policyPath, options.Output)
 	if err != nil {
 		return nil, err
@@ -110,8 +116,7 @@ func (s *Snapshot) MissingCases(ctx context.Context, policyPath string, options 
 		return s.FirstCases(ctx, policyPath, options)
 	}
 	if failing := tests.failing; failing != nil {
-		return nil, fmt.Errorf("%s: the case %q does not pass, so it is not known what the tests lack: mend it first",
-			failing.Label, failing.Name)
+		return nil, mendFirst(failing)
 	}
 	plan, err := tests.Lacking(ctx, options.Progress)
 	if err != nil {
@@ -120,6 +125,10 @@ func (s *Snapshot) MissingCases(ctx context.Context, policyPath string, options 
 	added, err = tests.with(ctx, plan.Examples, "")
 	added.Unmet = describeGoals(plan.Unmet)
 	return added, err
+}
+
+func mendFirst(failing *TestResult) error {
+	return fmt.Errorf("%s: the case %q does not pass, so it is not known what the tests lack: mend it first", failing.Label, failing.Name)
 }
 
 func newTestFile(path, text string) *AddedCases {
@@ -146,21 +155,7 @@ func (s *Snapshot) existingTest(ctx context.Context, policyPath, output string) 
 	if err != nil {
 		return nil, err
 	}
-	usual, err := scaffold.Place(in)
-	if err != nil {
-		return nil, err
-	}
-	paths, err := s.TestsFor(ctx, policyPath)
-	if err != nil {
-		return nil, err
-	}
-	isThere := s.workspace.Exists(usual)
-	if isThere {
-		paths = slices.Insert(slices.DeleteFunc(paths, func(path string) bool { return path == usual }), 0, usual)
-	} else if output != "" {
-		return nil, nil
-	}
-	runs, err := s.RunTests(ctx, paths, TestOptions{OmitObjects: true})
+	runs, usual, isThere, err := s.runTestsOf(ctx, in)
 	if err != nil {
 		return nil, err
 	}
@@ -192,6 +187,25 @@ func (s *Snapshot) existingTest(ctx context.Context, policyPath, output string) 
 	return nil, nil
 }
 
+// runTestsOf runs the tests of a file, first the one in the place for a new one if that is there. If the place was asked for
+// and is free, none is to get more cases, and none is run.
+func (s *Snapshot) runTestsOf(ctx context.Context, in scaffold.Input) (runs []*TestRun, place string, isThere bool, err error) {
+	if place, err = scaffold.Place(in); err != nil {
+		return nil, "", false, err
+	}
+	paths, err := s.TestsFor(ctx, in.File.Path)
+	if err != nil {
+		return nil, "", false, err
+	}
+	if isThere = s.workspace.Exists(place); isThere {
+		paths = slices.Insert(slices.DeleteFunc(paths, func(path string) bool { return path == place }), 0, place)
+	} else if in.Output != "" {
+		return nil, place, false, nil
+	}
+	runs, err = s.RunTests(ctx, paths, TestOptions{OmitObjects: true})
+	return runs, place, isThere, err
+}
+
 func lacksOnlyCases(run *TestRun) bool {
 	return len(run.Problems) == 1 && slices.ContainsFunc(run.suites, func(loaded *suite.Suite) bool { return loaded.LacksOnlyCases })
 }
@@ -206,11 +220,14 @@ func firstFailing(runs []*TestRun) *TestResult {
 }
 
 func passingCases(ctx context.Context, runs []*TestRun) ([]*mutate.Case, error) {
-	var results []*suite.Result
+	return mutate.CasesOf(ctx, resultsOf(runs))
+}
+
+func resultsOf(runs []*TestRun) (results []*suite.Result) {
 	for _, run := range runs {
 		for _, result := range run.Results {
 			results = append(results, result.result)
 		}
 	}
-	return mutate.CasesOf(ctx, results)
+	return results
 }

@@ -20,6 +20,8 @@ type Hits struct {
 	prover   *Prover
 	// definitions are the CRDs that the test knows.
 	definitions []*source.Node
+	// hosts read the subjects that are no policies or CRDs.
+	hosts policy.Hosts
 }
 
 // Recorded tells hits that were counted from the zero value.
@@ -55,8 +57,10 @@ func tallyOf(value ref.Val) Tally {
 	return Tally{True: 1}
 }
 
-// Untested stands for policies that no test names.
-func Untested(subjects []*source.Node) Hits { return Hits{subjects: subjects, prover: &Prover{}} }
+// Untested stands for policies, or documents of other hosts, that no test names.
+func Untested(subjects []*source.Node, hosts policy.Hosts) Hits {
+	return Hits{subjects: subjects, prover: &Prover{}, hosts: hosts}
+}
 
 // Checks are what a case expects besides its outcome.
 type Checks struct {
@@ -70,7 +74,7 @@ type Checks struct {
 
 // Of counts what a trace shows.
 func Of(trace *admission.Trace, checks Checks, prover *Prover) Hits {
-	hits := Hits{trace.UnderTest, map[*source.Node]*siteHits{}, prover, trace.Definitions}
+	hits := Hits{trace.UnderTest, map[*source.Node]*siteHits{}, prover, trace.Definitions, nil}
 	for _, e := range trace.Evaluations() {
 		hits.add(e)
 	}
@@ -110,7 +114,7 @@ func (s *siteHits) count(e policy.Expression, way Way) int {
 	tally := s.Tally
 	if way.Node != e.Root {
 		tally = s.branches[way.Node.Span]
-	} else if e.Is(policy.Validation, policy.Rule) {
+	} else if e.Is(policy.Validation, policy.Rule, policy.Condition) {
 		tally.False = s.decided
 	}
 	if way.Outcome {

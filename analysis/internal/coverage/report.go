@@ -104,7 +104,7 @@ func (h *Hits) reportPolicy(subject *source.Node, sums map[place]*siteHits) Poli
 	written := subject.Doc.Written().Root
 	name := written.Nearest("metadata", "name")
 	p := Policy{Kind: written.Get("kind").Str(), Name: name.Str(), Location: name.Head()}
-	expressions := Expressions(subject.Doc)
+	expressions := Expressions(subject.Doc, h.hosts...)
 	slices.SortStableFunc(expressions, func(a, b policy.Expression) int { return a.Node.Location().Compare(b.Node.Location()) })
 	copies := crd.Copies(expressions)
 	for _, e := range expressions {

@@ -21,18 +21,18 @@ type Way struct {
 	Outcome bool
 }
 
-// Expressions compiles those of a policy or a CRD that a request can run. The ones that do not parse are left out.
-func Expressions(subject *source.Document) []policy.Expression {
-	sites := slices.DeleteFunc(policy.Hosts{model.Host, crd.Host}.Sites(subject), func(site *policy.Site) bool {
-		// Nothing can be sent to a version that is not served, and a CRD's messages are not traced.
-		return site.Version.Get("served").Value() == false || site.OnSchema() && site.Is(policy.Message)
+// Expressions compiles those of a policy, a CRD or another host's document that a test can run. The ones that do not parse are left out.
+func Expressions(subject *source.Document, others ...*policy.Host) []policy.Expression {
+	sites := slices.DeleteFunc(append(policy.Hosts{model.Host, crd.Host}, others...).Sites(subject), func(site *policy.Site) bool {
+		// Nothing can be sent to a version that is not served, and only a policy's messages are traced.
+		return site.Version.Get("served").Value() == false || site.Is(policy.Message) && site.Host.Order != policy.AsAdmission
 	})
 	return slices.DeleteFunc(policy.Compile(sites, 0), func(e policy.Expression) bool { return e.Root == nil })
 }
 
 // Decides reports whether an expression has a say in the answer, as messages and audit annotations have not.
 func Decides(e policy.Expression) bool {
-	return e.IsMutation() || e.Is(policy.Validation, policy.Rule, policy.MatchCondition, policy.Variable)
+	return e.IsMutation() || e.Is(policy.Validation, policy.Rule, policy.MatchCondition, policy.Variable, policy.Condition)
 }
 
 // Ways lists those of an expression: its own results first, then its branches.
@@ -89,7 +89,7 @@ func (p *Prover) Excludes(e policy.Expression, way Way, definitions []*source.No
 		for _, definition := range definitions {
 			known = append(known, definition.Doc)
 		}
-		in := flow.Input{Expressions: Expressions(subject), World: lookup.Among(subject.File, known), OnlyValid: true}
+		in := flow.Input{Expressions: Expressions(subject, e.Host), World: lookup.Among(subject.File, known), OnlyValid: true}
 		in.WithPlugins = p.WithPlugins
 		walked := map[*source.Node]*flow.Expression{}
 		// Others wait for this result, so no one's context may cut it short. The walk has a budget of its own.

@@ -33,6 +33,16 @@ func TestFormats() []suite.Format {
 	return []suite.Format{kaptest.Format(), ocm.Format(), suite.AdmissionFormat()}
 }
 
+// WithOwnTests lists the hosts that have a test format of their own.
+func WithOwnTests() (found policy.Hosts) {
+	for _, format := range TestFormats() {
+		if format.Host != nil {
+			found = append(found, format.Host)
+		}
+	}
+	return found
+}
+
 // Groups lists the API groups of the hosts' kinds.
 func Groups() []string {
 	var groups []string

@@ -13,23 +13,24 @@ func Normalize(object map[string]any) map[string]any {
 	for _, field := range []string{"creationTimestamp", "generation", "managedFields", "resourceVersion", "selfLink", "uid"} {
 		bookkeeping = append(bookkeeping, fieldpath.Pointer{"metadata", field})
 	}
-	return Without(withoutNulls(object).(map[string]any), bookkeeping...)
+	return Without(WithoutNulls(object).(map[string]any), bookkeeping...)
 }
 
-func withoutNulls(value any) any {
+// WithoutNulls returns a copy of a value without its null fields.
+func WithoutNulls(value any) any {
 	switch value := value.(type) {
 	case map[string]any:
 		kept := make(map[string]any, len(value))
 		for key, field := range value {
 			if field != nil {
-				kept[key] = withoutNulls(field)
+				kept[key] = WithoutNulls(field)
 			}
 		}
 		return kept
 	case []any:
 		kept := make([]any, len(value))
 		for i, item := range value {
-			kept[i] = withoutNulls(item)
+			kept[i] = WithoutNulls(item)
 		}
 		return kept
 	}

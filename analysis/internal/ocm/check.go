@@ -18,7 +18,7 @@ func check(r *policy.Review) {
 			r.Report(d)
 		}
 	}
-	manifests := work.In(r.World.Catalog).Manifests()
+	manifests := work.installed(r.World)
 	for _, entry := range work.Entries() {
 		targets := slices.DeleteFunc(slices.Clone(manifests), func(m Manifest) bool { return !entry.Matches(m) })
 		unusedEntry(r, work, entry, manifests, targets)

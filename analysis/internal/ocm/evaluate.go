@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
@@ -31,6 +30,12 @@ const (
 	internalError   reason = "ConditionRuleInternalError"
 	invalidRule     reason = "ConditionRuleInvalid"
 	aggregated      reason = "ConditionRulesAggregated"
+
+	// These are of Available: a manifest's where no rule sets it, and then the work's.
+	present        reason = "ResourceAvailable"
+	allAvailable   reason = "ResourcesAvailable"
+	notAvailable   reason = "ResourcesNotAvailable"
+	maybeAvailable reason = "ResourcesStatusUnknown"
 )
 
 // manifestBudget is what the rules of one manifest may cost together.
@@ -43,8 +48,11 @@ type condition struct {
 	Reason  reason `json:"reason"`
 	Message string `json:"message"`
 
+	// rule is nil for a condition of the work, or of the agent's own.
+	rule *source.Node
 	// decider is the expression that was false or failed, or else the rule's name.
 	decider  *source.Node
+	object   map[string]any
 	manifest string
 	// messageFailed says that Message is an error of the messageExpression.
 	messageFailed bool
@@ -62,7 +70,9 @@ func (c condition) origins() []condition {
 	return c.parts
 }
 
-func (c condition) errored() bool { return c.Reason != evaluated && c.Reason != aggregated }
+func (c condition) errored() bool {
+	return c.Reason == expressionError || c.Reason == internalError || c.Reason == invalidRule
+}
 
 // A pass is one run of rules on a live object.
 type pass struct {
@@ -76,7 +86,7 @@ func (p *pass) conditions(ctx context.Context, rules []*source.Node) []condition
 	var found []condition
 	for _, node := range rules {
 		r := rule{node: node, written: node.Get("celExpressions").Items(), messageExpression: node.Get("messageExpression").Str()}
-		c := condition{Type: node.Get("condition").Str(), decider: node.Get("condition")}
+		c := condition{Type: node.Get("condition").Str(), rule: node, decider: node.Get("condition"), object: p.object}
 		switch typ := node.Get("type"); typ.Str() {
 		case CEL:
 			r.expressions = node.Get("celExpressions").Strings()
@@ -145,11 +155,11 @@ func (p *pass) holds(ctx context.Context, expression string, written *source.Nod
 	}
 	input := map[string]any{"object": p.object}
 	out, details, err := program.ContextEval(ctx, input)
-	c.runs = append(c.runs, run{written, input, err})
 	var cost uint64
 	if actual := details.ActualCost(); actual != nil {
 		cost = *actual
 	}
+	c.runs = append(c.runs, run{written, input, err, cost})
 	if cost > p.budget {
 		return false, utilerrors.NewAggregate([]error{err, errors.New("CEL evaluation budget exceeded")})
 	}
@@ -181,30 +191,4 @@ func (p *pass) message(ctx context.Context, expression string, result bool) (str
 		return "", fmt.Errorf("expected message expression to have a string result, got %T", out.Value())
 	}
 	return message, nil
-}
-
-// rollUp gives the work's conditions, from those of all its manifests. Available is rolled up by other means.
-func rollUp(all []condition) []condition {
-	var work []condition
-	for _, part := range all {
-		if part.Type == Available {
-			continue
-		}
-		i := slices.IndexFunc(work, func(c condition) bool { return c.Type == part.Type })
-		if i < 0 {
-			i, work = len(work), append(work, condition{Type: part.Type, Status: part.Status, Reason: aggregated, Message: part.Message})
-		}
-		c := &work[i]
-		if c.parts = append(c.parts, part); len(c.parts) > 1 {
-			c.Message = fmt.Sprintf("Aggregated from %d manifest conditions", len(c.parts))
-		}
-		precedence := []status{statusFalse, statusUnknown, statusTrue}
-		if c.Type == Progressing {
-			slices.Reverse(precedence)
-		}
-		if slices.Index(precedence, part.Status) < slices.Index(precedence, c.Status) {
-			c.Status = part.Status
-		}
-	}
-	return work
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func TestData(t *testing.T) {
-	for _, name := range []string{"examples", "rules", "work"} {
+	for _, name := range []string{"examples", "rules", "work", "available", "addon"} {
 		path := "testdata/" + name + ".test.yaml"
 		loaded := suite.Environment{Formats: []suite.Format{Format()}}.Load(source.NewFile(path, testenv.Read(t, path)))[0]
 		results, err := loaded.Run(t.Context(), loaded.Cases, suite.Options{})

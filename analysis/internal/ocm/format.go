@@ -19,6 +19,8 @@ func Format() suite.Format {
 		Recognize: func(doc *source.Document) bool { return doc.Kind == testKind },
 		Load:      load,
 		PathKeys:  []string{"work", "cluster", "object", "objects", "from"},
+		Host:      Host,
+		Header:    header,
 	}
 }
 
@@ -62,11 +64,13 @@ var testSchema = sync.OnceValue(func() *shape.Schema {
 	// YAML reads an unquoted True as a boolean.
 	statuses := []*shape.Schema{{Type: "boolean"}, shape.Enum(statusTrue, statusFalse, statusUnknown)}
 	objectForms := shape.Forms(suite.ObjectSchema())
+	reasons := shape.Enum(evaluated, expressionError, internalError, invalidRule, aggregated,
+		present, allAvailable, notAvailable, maybeAvailable)
 	overrides := shape.Overrides{
 		reflect.TypeFor[formatVersion]():      shape.Enum(suite.APIVersion),
 		reflect.TypeFor[formatKind]():         shape.Enum(testKind),
 		reflect.TypeFor[status]():             shape.AnyOf(statuses...),
-		reflect.TypeFor[reason]():             shape.Enum(evaluated, expressionError, internalError, invalidRule, aggregated),
+		reflect.TypeFor[reason]():             reasons,
 		reflect.TypeFor[texts]():              {Types: []string{"string", "array"}, Items: &shape.Schema{Type: "string"}},
 		reflect.TypeFor[suite.ObjectSource](): suite.ObjectSchema(),
 		reflect.TypeFor[workSource](): shape.AnyOf(&shape.Schema{Type: "string"},

@@ -47,6 +47,9 @@ func (c *testCase) run(ctx context.Context, options suite.Options) suite.Result 
 	result := suite.Judged(got, got.String(), failures)
 	result.Notes = c.notes(got)
 	result.Steps = func(ctx context.Context) []admission.Evaluation { return c.steps(ctx, got.Conditions...) }
+	if options.Coverage {
+		result.Coverage = c.hits(ctx, got, got.namedIn(c.expect))
+	}
 	for _, found := range got.Conditions {
 		if options.Explain || slices.Contains(failed, found.Type) {
 			result.Why = append(result.Why, c.why(ctx, found)...)
@@ -61,17 +64,26 @@ func (c *testCase) run(ctx context.Context, options suite.Options) suite.Result 
 func (c *testCase) evaluate(ctx context.Context) answer {
 	var all []condition
 	for _, object := range c.objects {
-		entry, _ := c.work.EntryFor(object.Manifest)
-		p := &pass{object: object.value, kind: object.Kind, budget: manifestBudget}
-		for _, found := range p.conditions(ctx, entry.Rules()) {
-			found.manifest = object.String()
-			all = append(all, found)
-		}
+		all = append(all, c.conditionsOf(ctx, object)...)
+	}
+	// Where no rule replaces the agent's own Available, that shows only for a case that asks.
+	if _, byRule := (answer{all}).find(Available); !byRule && !c.expect.Get(Available).IsNull() {
+		all = append(all, ownAvailable)
 	}
 	if c.rolledUp {
-		all = rollUp(all)
+		all = rollUp(all, max(len(c.objects), len(c.work.ManifestList().Items())))
 	}
 	return answer{append([]condition{}, all...)} // an empty list in JSON, and not null
+}
+
+func (s *testSuite) conditionsOf(ctx context.Context, object liveObject) []condition {
+	entry, _ := s.work.EntryFor(object.Manifest)
+	p := &pass{object: object.value, kind: object.Kind, budget: manifestBudget}
+	conditions := p.conditions(ctx, entry.Rules())
+	for i := range conditions {
+		conditions[i].manifest = object.String()
+	}
+	return conditions
 }
 
 // judge checks one field of `expect`.
@@ -155,8 +167,14 @@ func (c *testCase) whyMissing(typ string) string {
 			return fmt.Sprintf("the entry that sets it, on line %d of the work, is for the %s %q, and that of %s is %q",
 				entry.Line(), d.Key, entry.Identifier().Get(d.Key).Str(), object, d.Actual)
 		}
-		first, _ := c.work.EntryFor(object.Manifest)
-		return fmt.Sprintf("the entry that sets it, on line %d of the work, is shadowed by the one on line %d", entry.Line(), first.Line())
+		if lost := entry.lossOn(object.Manifest); lost != nil {
+			return fmt.Sprintf("the entry that sets it, on line %d of the work, is lost: %s; %s", entry.Line(), lost.reason, lost.advice)
+		}
+		if first, found := c.work.EntryFor(object.Manifest); found && first.Index < entry.Index {
+			return fmt.Sprintf("the entry that sets it, on line %d of the work, is shadowed by the one on line %d",
+				entry.Line(), first.Line())
+		}
+		return fmt.Sprintf("%s has a variable: write the name and the namespace that it has in a cluster", object)
 	}
 	return "no rule sets it" + diag.DidYouMean(typ, set)
 }
@@ -165,9 +183,18 @@ func (c *testCase) whyMissing(typ string) string {
 func (c *testCase) notes(got answer) []string {
 	var notes []string
 	for _, object := range c.objects {
-		if _, ok := c.work.EntryFor(object.Manifest); !ok && !c.rolledUp {
+		entries := c.work.Entries()
+		i := slices.IndexFunc(entries, func(e Entry) bool { return e.Matches(object.Manifest) && e.lossOn(object.Manifest) != nil })
+		switch _, found := c.work.EntryFor(object.Manifest); {
+		case !found && i >= 0:
+			notes = append(notes, fmt.Sprintf("the rules on line %d of the work never run: %s",
+				entries[i].Line(), entries[i].lossOn(object.Manifest).reason))
+		case !found && !c.rolledUp:
 			notes = append(notes, fmt.Sprintf("no entry with condition rules matches %s", object))
 		}
+	}
+	if c.rolledUp && !c.expect.Get(Available).IsNull() && len(c.objects) < len(c.work.ManifestList().Items()) {
+		notes = append(notes, "the manifests that are not in `objects` are taken to be available")
 	}
 	for _, found := range got.Conditions {
 		want := c.expect.Get(found.Type)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/preadmit/preadmit/analysis/internal/coverage"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/shape"
@@ -17,8 +18,10 @@ type testSuite struct {
 	*suite.Loader
 	work    Work
 	cluster Cluster
-	// expressions gives the work's, by their place. Only an explanation needs them.
+	// expressions gives the work's, by their place. A verdict does not need them.
 	expressions func() map[*source.Node]policy.Expression
+	crds        []*source.Document
+	prover      coverage.Prover
 }
 
 func load(l *suite.Loader) *suite.Suite {
@@ -29,14 +32,14 @@ func load(l *suite.Loader) *suite.Suite {
 			s.work, subjects = workOf(doc), []*source.Node{doc.Root}
 			s.expressions = sync.OnceValue(func() map[*source.Node]policy.Expression { return expressionsOf(doc) })
 		}
-		var crds []*source.Document
 		for _, path := range l.Doc.Root.Get("cluster").Items() {
-			crds = append(crds, l.Files(path)...)
+			s.crds = append(s.crds, l.Files(path)...)
 		}
-		s.cluster = s.work.In(schema.NewCatalog(func() []*source.Document { return crds }))
+		s.cluster = s.work.In(schema.NewCatalog(func() []*source.Document { return s.crds }))
 	}
 	loaded := l.Suite(testSchema(), s.loadCase)
 	loaded.Subjects, loaded.Problems = subjects, append(loaded.Problems, s.refusals()...)
+	loaded.Lacking = s.lacking
 	for _, entry := range s.work.Entries() {
 		for _, rule := range entry.Rules() {
 			if condition := rule.Get("condition").Str(); condition != "" {
@@ -175,8 +178,6 @@ func (c *testCase) checkExpect() {
 			c.Problemf(want, "`%s` checks nothing: give `status`, `reason` or `message`", want.Name)
 		case message != nil && (len(textsOf(message)) == 0 || slices.Contains(textsOf(message), "")):
 			c.Problemf(message, "every message contains the empty text: give some of its words")
-		case c.rolledUp && want.Name == Available && !want.IsNull():
-			c.Problemf(want.Key, "a work's `Available` does not come from condition rules, so it cannot be tested")
 		}
 	}
 }

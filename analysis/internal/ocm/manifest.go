@@ -24,6 +24,10 @@ type Manifest struct {
 
 	// plurals has the resource's name, or else all that it may be, the likeliest first.
 	plurals []string
+	// ofAddOn is set if the add-on manager has had it first, and isHook if that keeps it for the add-on's removal.
+	ofAddOn, isHook bool
+	// moved is set if an install namespace has replaced the one that is written.
+	moved bool
 }
 
 // String names the manifest in a message: "Job default/pi".
@@ -64,7 +68,10 @@ func (c Cluster) Manifests() []Manifest {
 		m := c.Identify(map[string]any{
 			"apiVersion": node.Get("apiVersion").Str(),
 			"kind":       node.Get("kind").Str(),
-			"metadata":   map[string]any{"name": metadata.Get("name").Str(), "namespace": metadata.Get("namespace").Str()},
+			"metadata": map[string]any{
+				"name": metadata.Get("name").Str(), "namespace": metadata.Get("namespace").Str(),
+				"labels": metadata.Get("labels").Value(), "annotations": metadata.Get("annotations").Value(),
+			},
 		})
 		m.Node = node
 		manifests = append(manifests, m)
@@ -76,6 +83,8 @@ func (c Cluster) Manifests() []Manifest {
 func (c Cluster) Identify(value map[string]any) Manifest {
 	object := unstructured.Unstructured{Object: value}
 	m := Manifest{Kind: object.GroupVersionKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
+	m.ofAddOn = c.work.isAddOn()
+	m.isHook = m.ofAddOn && isPreDeleteHook(object)
 	for _, catalog := range c.catalogs {
 		if m.Resource = catalog.ResourceOf(m.Kind); m.Resource != nil {
 			m.Type, m.plurals = catalog.Type(m.Kind), []string{m.Resource.Name}

@@ -20,6 +20,7 @@ type run struct {
 	written *source.Node
 	input   map[string]any
 	err     error
+	cost    uint64
 }
 
 func expressionsOf(work *source.Document) map[*source.Node]policy.Expression {
@@ -39,7 +40,7 @@ func (s *testSuite) steps(ctx context.Context, conditions ...condition) []admiss
 				if expression, ok := s.expressions()[r.written]; ok && expression.Checked != nil {
 					frame := interpret.Trace(ctx, expression.Compiled, r.input, r.err)
 					evaluations = append(evaluations, admission.Evaluation{
-						Expression: expression, Value: frame.Computed(expression.Root), Err: r.err, Steps: frame,
+						Expression: expression, Value: frame.Computed(expression.Root), Err: r.err, Cost: r.cost, Steps: frame,
 						Secrets: secret.Scope{"object": secret.Of(r.input["object"])}.Follow(expression.Root),
 					})
 				}
@@ -53,7 +54,7 @@ func (s *testSuite) steps(ctx context.Context, conditions ...condition) []admiss
 func (s *testSuite) why(ctx context.Context, c condition) []diag.Related {
 	var places []diag.Related
 	for _, origin := range c.origins() {
-		if origin.Status != c.Status && !origin.errored() {
+		if origin.rule == nil || origin.Status != c.Status && !origin.errored() {
 			continue
 		}
 		lines := []string{fmt.Sprintf("for %s, %s is %s", origin.manifest, origin.Type, origin.account())}

@@ -15,7 +15,7 @@ func subjectsOf(site *policy.Site, world *lookup.World) []*policy.Subject {
 	entry, doc := Entry{site.Owner}, site.Owner.Doc
 	var subjects []*policy.Subject
 	byKind := map[schema.GVK]*policy.Subject{}
-	for _, m := range workOf(doc).In(world.Catalog).Manifests() {
+	for _, m := range workOf(doc).installed(world) {
 		if !entry.Matches(m) {
 			continue
 		}

@@ -21,7 +21,7 @@ const workGroup = "work.open-cluster-management.io"
 var workKinds = []workKind{
 	{kinds.Kind{Group: workGroup, Kind: "ManifestWork"}, "v1", []any{"spec"}},
 	{kinds.Kind{Group: workGroup, Kind: "ManifestWorkReplicaSet"}, "v1alpha1", []any{"spec", "manifestWorkTemplate"}},
-	{kinds.Kind{Group: "addon.open-cluster-management.io", Kind: "AddOnTemplate"}, "v1alpha1", []any{"spec", "agentSpec"}},
+	{addOnTemplate, "v1alpha1", []any{"spec", "agentSpec"}},
 }
 
 // The types of rule.
@@ -66,10 +66,10 @@ func (w Work) Entries() []Entry {
 	return entries
 }
 
-// EntryFor finds the entry that supplies all the rules of a manifest: the first that matches.
+// EntryFor finds the entry that supplies all the rules of a manifest, on every cluster: the first that matches and is not lost.
 func (w Work) EntryFor(m Manifest) (Entry, bool) {
 	for _, entry := range w.Entries() {
-		if entry.Matches(m) {
+		if entry.Matches(m) && entry.matchesEverywhere(m) && entry.lossOn(m) == nil {
 			return entry, true
 		}
 	}
@@ -82,7 +82,7 @@ func (e Entry) Rules() []*source.Node { return e.Get("conditionRules").Items() }
 // Identifier is the entry's resourceIdentifier.
 func (e Entry) Identifier() *source.Node { return e.Get("resourceIdentifier") }
 
-// Matches reports whether the entry names a manifest.
+// Matches reports whether the entry names a manifest, if only on some clusters.
 func (e Entry) Matches(m Manifest) bool { return len(e.Differences(m)) == 0 }
 
 // A Difference is a field of an identifier that keeps it from matching a manifest.
@@ -103,8 +103,12 @@ func (e Entry) Differences(m Manifest) []Difference {
 	}
 	compare("group", m.Kind.Group, func(written, actual string) bool { return written == actual })
 	compare("resource", m.plural(), func(written, _ string) bool { return slices.Contains(m.plurals, written) })
-	compare("namespace", m.Namespace, matchesWildcard)
-	compare("name", m.Name, matchesWildcard)
+	matches := matchesWildcard
+	if m.ofAddOn {
+		matches = mayMatchFilledIn
+	}
+	compare("namespace", m.Namespace, matches)
+	compare("name", m.Name, matches)
 	return found
 }
 

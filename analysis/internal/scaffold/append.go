@@ -95,30 +95,41 @@ func (t *Existing) hasLike(baseline *search.Example) bool {
 // Append gives the test file's text with a case for each example after its last. The remark, if any, goes above each.
 func (t *Existing) Append(ctx context.Context, examples []*search.Example, remark string) (string, error) {
 	doc := t.suite.Doc
-	list := doc.Root.Get("cases")
-	w := &writer{mutates: t.Mutates(), names: map[string]bool{}, anchors: anchorsIn(doc), remark: remark}
+	w := &writer{mutates: t.Mutates(), names: caseNames(doc.File), remark: remark}
 	w.defaults, _ = doc.Root.Get("defaults").Value().(map[string]any)
-	for _, other := range doc.File.Documents() {
-		for _, c := range other.Root.Get("cases").Items() {
-			w.names[c.Get("name").Str()] = true
+	return appendCases(doc, len(examples),
+		func(known *anchors) string { w.anchors = known; return w.cases(ctx, examples) },
+		func(i int) source.Ordered { return w.fields(ctx, examples[i]) })
+}
+
+func caseNames(file *source.File) map[string]bool {
+	names := map[string]bool{}
+	for _, doc := range file.Documents() {
+		for _, c := range doc.Root.Get("cases").Items() {
+			names[c.Get("name").Str()] = true
 		}
 	}
-	keep := maps.Clone(w.anchors.taken)
+	return names
+}
+
+// appendCases gives the text of a test's file with more cases: as lines if it has a block list, and else each written out.
+func appendCases(doc *source.Document, count int, lines func(*anchors) string, writtenOut func(i int) source.Ordered) (string, error) {
+	list, known := doc.Root.Get("cases"), anchorsIn(doc)
+	keep := maps.Clone(known.taken)
 	var edits []source.Edit
 	if list.AppendLines("-") != nil {
-		edits = list.AppendLines("\n" + w.cases(ctx, examples))
+		edits = list.AppendLines("\n" + lines(known))
 	} else {
-		w.anchors = nil
 		var cases []any
-		for _, example := range examples {
-			cases = append(cases, w.fields(ctx, example))
+		for i := range count {
+			cases = append(cases, writtenOut(i))
 		}
 		if edits = list.AppendInFlow(cases); edits == nil {
 			edits = doc.Root.SetField("cases", cases)
 		}
 	}
 	text := source.Apply(doc.File.Text, edits)
-	if err := onlyAppends(doc, text, len(examples)); err != nil {
+	if err := onlyAppends(doc, text, count); err != nil {
 		return "", fmt.Errorf("%s: %w", list.Head(), err)
 	}
 	return withoutIdleAnchors(text, slices.Index(doc.File.Documents(), doc), keep), nil

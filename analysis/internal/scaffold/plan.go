@@ -9,6 +9,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/mutant"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/search"
+	"github.com/preadmit/preadmit/analysis/internal/suite"
 )
 
 // A Plan is the cases to write, and the goals of coverage that they leave unmet.
@@ -18,10 +19,7 @@ type Plan struct {
 }
 
 // A Goal is a way for a rule to go.
-type Goal struct {
-	Expression policy.Expression
-	coverage.Way
-}
+type Goal = suite.Goal
 
 func (p *Plan) add(more Plan) {
 	p.Examples, p.Unmet = append(p.Examples, more.Examples...), append(p.Unmet, more.Unmet...)
@@ -98,7 +96,7 @@ func cover(ctx context.Context, g *search.Generator, fixed []*search.Example, ai
 	}
 	for i, aim := range aims {
 		if way, isWay := aim.Way(); isWay && meeting[i] == nil && ctx.Err() == nil && !g.IsHopeless(aim) {
-			p.Unmet = append(p.Unmet, Goal{aim.Expression, way})
+			p.Unmet = append(p.Unmet, Goal{Expression: aim.Expression, Way: way})
 		}
 	}
 	p.Examples = slices.DeleteFunc(examples, func(example *search.Example) bool {

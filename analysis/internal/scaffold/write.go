@@ -21,15 +21,20 @@ const preamble = `# Each case expects what happened when this file was made. Che
 # +argocd:skip-file-rendering
 `
 
-func (d *draft) header() source.Ordered {
-	header := source.Ordered{
+// identity is how a test of any format starts.
+func (d *draft) identity(kind string) source.Ordered {
+	return source.Ordered{
 		{Key: "apiVersion", Value: suite.APIVersion},
-		{Key: "kind", Value: "AdmissionTest"},
+		{Key: "kind", Value: kind},
 		{Key: "metadata", Value: source.Ordered{
 			{Key: "name", Value: d.stem() + "-test"},
 			{Key: "annotations", Value: map[string]any{"config.kubernetes.io/local-config": "true"}},
 		}},
 	}
+}
+
+func (d *draft) header() source.Ordered {
+	header := d.identity("AdmissionTest")
 	if d.Server != "" {
 		header = append(header, source.Field{Key: "server", Value: string(d.Server)})
 	}

@@ -215,6 +215,9 @@ func (s *search) suggestedBy(d *draft, t term) drafts {
 		return these()
 	}
 	subject, last := operands[0], operands[len(operands)-1]
+	if name := t.expression.Host.ListTests[t.Name]; name != "" {
+		return s.replaced(d, d.child(d.eval(subject), types.String(name), false))
+	}
 	switch t.Name {
 	case operators.Equals, operators.NotEquals, operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals,
 		"compareTo", "isLessThan", "isGreaterThan", "containsIP", "containsCIDR", "sets.equivalent":

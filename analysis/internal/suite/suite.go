@@ -14,6 +14,8 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/shape"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -27,6 +29,10 @@ type Format struct {
 	Load func(*Loader) *Suite
 	// PathKeys are the keys under which a string names a file or a folder.
 	PathKeys []string
+	// Host is set if the format is that host's own. Header then gives the fields by which a new test names one of its
+	// documents, and what that needs from the catalog. Their paths go through relative.
+	Host   *policy.Host
+	Header func(doc *source.Document, catalog *schema.Catalog, relative func(path string) string) source.Ordered
 }
 
 // Suite is one test document.
@@ -44,6 +50,8 @@ type Suite struct {
 	ExpectKeys []string
 	// Open builds the cluster that the cases of an AdmissionTest share, and names their namespace. It is nil for other formats.
 	Open func(context.Context) (cluster *admission.Cluster, namespace string, err error)
+	// Lacking is for a host's own format. It makes up the cases that add something to those that have passed, in any file.
+	Lacking func(ctx context.Context, passed []*Result) Proposal
 }
 
 // Case is one test.

@@ -92,4 +92,4 @@ cases:
       - {apiVersion: example.com/v1, kind: Widget, metadata: {name: own}}
     expect:
       Own: {status: "True", reason: ConditionRulesAggregated, message: "alone"}
-      Available: null
+      Available: {status: "True", reason: ResourcesAvailable, message: All resources are available}

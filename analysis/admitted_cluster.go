@@ -130,9 +130,7 @@ func (s *Snapshot) extend(ctx context.Context, view *workspace.View, base *manif
 	policies := slices.Clone(base.policies)
 	for i, doc := range added {
 		view.Note(doc.File)
-		if policy := model.PolicyOf(doc); policy != nil {
-			policies = append(policies, policy)
-		}
+		policies = append(policies, admission.Forms(doc)...)
 		var err error
 		if objects[i] = objectfile.ObjectOf(doc); doc.GroupKind().IsCRD() {
 			objects[i], err = s.definitionObject(view, doc)

@@ -54,7 +54,7 @@ func isSent(doc *source.Document) bool {
 	isLocal := metadata.At("annotations", "config.kubernetes.io/local-config")
 	isOnlyStatus := doc.Root.Get("status") != nil && doc.Root.Get("spec") == nil && len(doc.Root.Fields()) <= 4
 	return (metadata != nil || doc.Root.Get("spec") != nil) && (isLocal == nil || isLocal.Text == "false") &&
-		doc.Root.Get("$patch") == nil && !doc.IsAssertion() && !isOnlyStatus && !doc.GroupKind().IsPolicyOrBinding()
+		doc.Root.Get("$patch") == nil && !doc.IsAssertion() && !isOnlyStatus && !doc.GroupKind().IsNative()
 }
 
 func findingOf(doc *source.Document, fault *source.Error) manifest.Finding {

@@ -28,7 +28,7 @@ func CompareWithAPIServer(ctx context.Context, assets string, runs []*TestRun, p
 	for _, run := range runs {
 		total += len(run.Results)
 		for i, result := range run.Results {
-			if result.result != nil && result.result.Exchange != nil {
+			if result.result != nil && result.result.Exchange != nil && result.result.Exchange.Cluster.EnginePolicy() == nil {
 				exchange := result.result.Exchange
 				results = append(results, &run.Results[i])
 				cases = append(cases, apiserver.Case{Cluster: exchange.Cluster, Request: exchange.Request, Result: exchange.Result})

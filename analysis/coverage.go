@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/hosts"
@@ -50,7 +51,7 @@ func (s *Snapshot) Untested(ctx context.Context, runs []*TestRun, paths []string
 	var subjects []*source.Node
 	others := hosts.WithOwnTests()
 	counts := func(name string) bool {
-		return kinds.Named(name).IsPolicy() ||
+		return kinds.Named(name).IsRunnablePolicy() ||
 			slices.ContainsFunc(others.Kinds(), func(kind *policy.Kind) bool { return kind.Kind.Kind == name })
 	}
 	for _, path := range files {
@@ -63,7 +64,7 @@ func (s *Snapshot) Untested(ctx context.Context, runs []*TestRun, paths []string
 			return nil, err
 		}
 		for _, doc := range file.Documents() {
-			if (doc.GroupKind().IsPolicy() || others.Reads(doc)) && doc.Err == nil && !doc.Partial {
+			if doc.Err == nil && !doc.Partial && (admission.Forms(doc) != nil || others.Reads(doc)) {
 				subjects = append(subjects, doc.Root)
 			}
 		}

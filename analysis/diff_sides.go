@@ -124,6 +124,9 @@ func (l *loader) contentsOf(found []string, path string, isLeftOut func(file str
 
 // kindsThatMatter tells those that have a say in an answer, params included.
 func (l *loader) kindsThatMatter(docs []*source.Document) func(kinds.Kind) bool {
+	if slices.ContainsFunc(docs, admission.LooksUp) {
+		return func(kinds.Kind) bool { return true }
+	}
 	params := map[kinds.Kind]bool{}
 	for _, doc := range docs {
 		if kind, takesParams := model.PolicyOf(doc).ParamKind(); takesParams {
@@ -144,7 +147,7 @@ func (l *loader) thatMatter(ctx context.Context, found objectfile.Contents, matt
 		}
 		kind := doc.GroupKind()
 		if doc.Templated() { // A chart's roles and ConfigMaps are seldom what a policy reads.
-			return !kind.IsPolicyOrBinding() && !kind.Defines()
+			return !kind.IsNative() && !kind.IsTestable()
 		}
 		return doc.Kind != "" && doc.APIVersion != "" && !matters(kind)
 	})

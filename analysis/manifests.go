@@ -77,6 +77,7 @@ func checkAcceptedBy(ctx context.Context, object *source.Node, targets release.S
 // checkHasRules keeps a wrong path from passing for a cluster that admits everything. A run that has something else
 // to check, or that names no cluster, gets only a note.
 func (l *loader) checkHasRules(cluster *admission.Cluster, paths []string, checksMore bool) error {
+	l.notes = append(l.notes, cluster.NotRun()...)
 	switch {
 	case cluster.HasRules(), l.server == admission.Full:
 	case len(paths) == 0 || checksMore:

@@ -69,7 +69,7 @@ func celInPatches(view *workspace.View, file *File) []Diagnostic {
 
 func tooManyNames(view *workspace.View, file *File) []Diagnostic {
 	docs := file.Documents()
-	i := slices.IndexFunc(docs, func(doc *source.Document) bool { return doc.Err == nil && doc.GroupKind().IsPolicy() })
+	i := slices.IndexFunc(docs, func(doc *source.Document) bool { return doc.Err == nil && doc.GroupKind().IsNativePolicy() })
 	if i < 0 || !view.HasTooManyNames() {
 		return nil
 	}
@@ -80,7 +80,7 @@ func tooManyNames(view *workspace.View, file *File) []Diagnostic {
 
 // loneFragment notes a part of a policy or binding whose whole is nowhere, since it may as well be one that was never finished.
 func loneFragment(view *workspace.View, doc *source.Document) []Diagnostic {
-	if !doc.IsFragment() || !doc.GroupKind().IsPolicyOrBinding() || lookup.From(doc.File, view).WholeNamesake(doc) != nil {
+	if !doc.IsFragment() || !doc.GroupKind().IsNative() || lookup.From(doc.File, view).WholeNamesake(doc) != nil {
 		return nil
 	}
 	return []Diagnostic{diag.New(diag.NotChecked, doc.Root.Nearest("metadata", "name").Head(),

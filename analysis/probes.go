@@ -43,7 +43,7 @@ func (r *ProbeRun) holdsIn(s *Snapshot) bool {
 
 func (s *Snapshot) probe(ctx context.Context, path string) (run *ProbeRun, findings []probe.Finding, err error) {
 	defer reportPanic(path, &err)
-	if !slices.ContainsFunc(s.workspace.Kinds(path), func(kind string) bool { return kinds.Named(kind).IsPolicy() }) {
+	if !slices.ContainsFunc(s.workspace.Kinds(path), func(kind string) bool { return kinds.Named(kind).IsRunnablePolicy() }) {
 		return nil, nil, nil
 	}
 	checked, err := s.checkCached(ctx, path)
@@ -58,7 +58,7 @@ func (s *Snapshot) probe(ctx context.Context, path string) (run *ProbeRun, findi
 	in := probe.Input{World: lookup.From(file, view), Known: checked.unsettled}
 	in.Definition = func(crd *source.Document) (admission.Object, error) { return s.definitionObject(view, crd) }
 	policies := slices.DeleteFunc(slices.Clone(file.Documents()), func(doc *source.Document) bool {
-		return !isPolicy(doc) || checked.hasErrorIn(doc) || view.IsPatch(path) || isUnlistedPatch(view, doc)
+		return !isPolicy(doc) || admission.NotRun(doc) != "" || checked.hasErrorIn(doc) || view.IsPatch(path) || isUnlistedPatch(view, doc)
 	})
 	found := make([][]probe.Finding, len(policies))
 	err = eachFile(ctx, slices.Repeat([]string{path}, len(policies)), func(ctx context.Context, i int) error {
@@ -83,7 +83,7 @@ func (c *checkedFile) hasErrorIn(doc *source.Document) bool {
 	})
 }
 
-func isPolicy(doc *source.Document) bool { return doc.Err == nil && doc.GroupKind().IsPolicy() }
+func isPolicy(doc *source.Document) bool { return doc.Err == nil && doc.GroupKind().IsRunnablePolicy() }
 
 // ProbeDiagnostics gives the diagnostics of a run, which may be nil. If it is of an earlier snapshot, their places are found
 // again in this one's text, and those of a policy that has been edited say that they are from before.

@@ -27,7 +27,7 @@ func compareWithAPIServer(cmd *cobra.Command, runs []*analysis.TestRun) error {
 	notices.Printf("kube-apiserver %s: %d the same, %d different, %d not sent\n",
 		comparison.Version, comparison.Same, comparison.Different, comparison.Unsent)
 	if comparison.LeftOut > 0 {
-		notices.Printf("%s left out: only valid cases of an AdmissionTest have a request to send\n",
+		notices.Printf("%s left out: the server is sent only the valid cases of an AdmissionTest, and has no policy engine\n",
 			report.Count(comparison.LeftOut, "case"))
 	}
 	if !comparison.Wording {

@@ -38,6 +38,8 @@ type exchange struct {
 	changes        []Mutation // by policies and by plugins
 	reads          pluginReads
 	ofServer       []finding // the refusal of a plugin, or of a built-in kind's own validation
+	byWebhooks     []error   // the refusals of engines, of which the client gets one
+	assumed        []string  // the notes of engines
 	schema         schemaVerdict
 	secrets        secret.Mask
 	secretMessages []string

@@ -67,7 +67,7 @@ func exchangeAsWritten(ctx context.Context, object Object, resources []Object, r
 }
 
 func loadPolicyAsWritten(object Object) (*compiledPolicy, error) {
-	if kind := kube.KindOf(object.Value).GroupKind(); !kinds.Kind(kind).IsPolicy() {
+	if kind := kube.KindOf(object.Value).GroupKind(); !kinds.Kind(kind).IsNativePolicy() {
 		return nil, invalidPath([]any{"kind"}, "%s is not an admission policy", diag.Indefinite(kind.Kind))
 	}
 	internal, problems := kube.Decode(object.Value)

@@ -21,7 +21,7 @@ type step struct {
 
 // buildChain gives the request its steps. They hold until release is called.
 func (x *exchange) buildChain() (release func(), err error) {
-	x.chain = []step{{mutate: x.runMutatingPolicies}, {validate: x.runValidatingPolicies}}
+	x.chain = []step{{x.runMutatingPolicies, x.runValidatingPolicies}, {x.runMutatingEngines, x.runValidatingEngines}}
 	if x.cluster.server != Full {
 		return func() {}, nil
 	}

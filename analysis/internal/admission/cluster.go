@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
+	"github.com/preadmit/preadmit/analysis/internal/engine"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
@@ -49,6 +50,7 @@ type entry struct {
 	rules      func() map[*source.Node]*policy.Site // of a CRD, by their scalars
 	policy     *compiledPolicy
 	binding    *binding
+	part       engine.Part // of an engine's document, which is stored too
 }
 
 // NewCluster returns a cluster in which the objects exist. Those that need a namespace and name none
@@ -169,7 +171,9 @@ func (c *Cluster) newEntry(object Object, namespace string) (_ *entry, err error
 		if e.endpoint.namespaced {
 			e.namespace = cmp.Or(namespaceOf(object.Value), namespace)
 		}
-		e.stored, err = e.endpoint.store(object.Value, e.namespace)
+		if e.stored, err = e.endpoint.store(object.Value, e.namespace); err == nil {
+			err = e.loadPart(namespace)
+		}
 	}
 	return e, err
 }
@@ -188,9 +192,9 @@ func (c *Cluster) Has(object Object) bool {
 	return known != nil && known.Origin == object.Origin && reflect.DeepEqual(known.Value, object.Value)
 }
 
-// HasRules reports whether the cluster has a policy or a CRD.
+// HasRules reports whether the cluster has a CRD, or a policy that runs.
 func (c *Cluster) HasRules() bool {
-	return len(c.definitions) > 0 || len(c.where(func(e *entry) bool { return e.policy != nil })) > 0
+	return len(c.definitions) > 0 || len(c.where(func(e *entry) bool { return e.policy != nil })) > 0 || c.EnginePolicy() != nil
 }
 
 // all lists the entries of a kind by namespace and name.

@@ -26,7 +26,7 @@ import (
 
 // exempt reports whether the resource is hidden from every policy.
 func (x *exchange) exempt() bool {
-	return kinds.Kind(x.main.kind.GroupKind()).IsPolicyOrBinding() || slices.Contains(exclusion.Excluded(), x.main.resource.GroupResource())
+	return kinds.Kind(x.main.kind.GroupKind()).IsNative() || slices.Contains(exclusion.Excluded(), x.main.resource.GroupResource())
 }
 
 func (x *exchange) runValidatingPolicies(ctx context.Context, attributes admission.Attributes) error {

@@ -19,6 +19,7 @@ import (
 // where the server's is that of a map.
 type hooks struct {
 	mutating, validating []*hook
+	engines              []*enginePolicy
 	notes                []string
 	// onlyDefinitions is set where CRDs are all that is under test.
 	onlyDefinitions bool
@@ -32,6 +33,15 @@ type hook struct {
 	params    *paramSource // nil if the policy has no paramKind
 }
 
+// all lists the policies, whoever runs them.
+func (linked *hooks) all() []*hook {
+	all := slices.Concat(linked.mutating, linked.validating)
+	for _, p := range linked.engines {
+		all = append(all, p.hook)
+	}
+	return all
+}
+
 func (c *Cluster) link() (*hooks, error) {
 	mutating, err := c.linkKind(mutatingPolicyKind, mutatingBindingKind)
 	if err != nil {
@@ -42,10 +52,11 @@ func (c *Cluster) link() (*hooks, error) {
 		return nil, err
 	}
 	linked := &hooks{mutating: mutating, validating: validating}
+	linked.engines, linked.notes = linkEngines(c.parts())
 	for _, crd := range c.definitions {
 		linked.onlyDefinitions = linked.onlyDefinitions || crd.UnderTest
 	}
-	for _, h := range slices.Concat(mutating, validating) {
+	for _, h := range linked.all() {
 		linked.onlyDefinitions = linked.onlyDefinitions && !h.underTest
 		if !h.implicit {
 			continue
@@ -159,7 +170,7 @@ func (c *Cluster) hooksFor(request Request) (*hooks, *entry, error) {
 		}
 		return hooks
 	}
-	extended := &hooks{extend(linked.mutating), extend(linked.validating), linked.notes, linked.onlyDefinitions}
+	extended := &hooks{extend(linked.mutating), extend(linked.validating), linked.engines, linked.notes, linked.onlyDefinitions}
 	extended.notes = slices.Concat(linked.notes, passedOver)
 	if !taken && len(wanted) > 0 {
 		return nil, nil, invalidField("params", "`params` is %s, but %s", diag.Indefinite(params.kind.Kind), strings.Join(wanted, " and "))

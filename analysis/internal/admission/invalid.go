@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -42,7 +43,7 @@ func asInvalid(err error) *InvalidError {
 
 func locate(err error, origin *source.Node) error {
 	invalid := asInvalid(err)
-	invalid.Node, invalid.Path = origin.Nearest(invalid.Path...), nil
+	invalid.Node, invalid.Path = cmp.Or(invalid.Node, origin.Nearest(invalid.Path...)), nil
 	return invalid
 }
 

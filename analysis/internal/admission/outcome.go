@@ -113,6 +113,12 @@ func (x *exchange) admittedOutcome() (Outcome, []Cause) {
 // refusals rewords the message for every other finding that could have come first.
 func (x *exchange) refusals(message string) []string {
 	messages := []string{message}
+	if len(x.byWebhooks) > 0 {
+		for _, other := range x.byWebhooks[1:] {
+			messages = append(messages, other.Error())
+		}
+		return messages
+	}
 	for _, f := range x.findings(func(f finding) bool { return f.refuses }) {
 		other := fmt.Sprintf("'%s' with binding '%s' denied request: %s", f.Policy, f.Binding, f.Message)
 		if prefix, _, validating := strings.Cut(message, "ValidatingAdmissionPolicy '"); validating {
@@ -127,10 +133,16 @@ func (x *exchange) refusals(message string) []string {
 	return messages
 }
 
-func (x *exchange) notes() (notes []Note) {
-	for _, text := range x.hooks.notes {
+// engineNotes are those of the policies and their engines, which need no server.
+func (x *exchange) engineNotes() (notes []Note) {
+	for _, text := range slices.Concat(x.hooks.notes, x.assumed) {
 		notes = append(notes, Note{Text: text})
 	}
+	return notes
+}
+
+func (x *exchange) notes() []Note {
+	notes := x.engineNotes()
 	if x.cluster.server == Full {
 		for _, text := range plugins.Notes(clusterView{x}, x.Namespace) {
 			notes = append(notes, Note{Text: text})

@@ -2,6 +2,7 @@ package admission
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	v1 "k8s.io/api/admissionregistration/v1"
@@ -20,6 +21,8 @@ type visit struct {
 	binding *entry // nil if the policy itself did not match, or is misconfigured
 	param   runtime.Object
 	again   bool // in the round of reinvocation
+	// These are set for an engine's policy.
+	isCopy, isMatched bool
 
 	skip        *Exclusion // only when tracing
 	advice      string
@@ -115,6 +118,16 @@ func (v *visit) by() By {
 		return By{Policy: v.hook.name}
 	}
 	return By{Policy: v.hook.name, Binding: v.binding.name}
+}
+
+// evaluationOf finds the last run of an expression, or gives nil.
+func (v *visit) evaluationOf(node *source.Node) *Evaluation {
+	for i := range slices.Backward(v.evaluations) {
+		if v.evaluations[i].Node == node {
+			return &v.evaluations[i]
+		}
+	}
+	return nil
 }
 
 func (v *visit) failsClosed() bool {

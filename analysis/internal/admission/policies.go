@@ -103,14 +103,18 @@ func loadPolicy(object Object) (*compiledPolicy, error) {
 	return compiled, nil
 }
 
-// sitesOf lists the expressions that are not blank. Those of an object with no Origin are in a file of no name.
+// sitesOf lists the expressions that are not blank.
 func sitesOf(object Object) []*policy.Site {
-	root := object.Origin
-	if root == nil {
-		text, _ := json.Marshal(object.Value) // it has been decoded, by the same call
-		root = source.NewFile("", string(text)).Documents()[0].Root
+	return slices.DeleteFunc(model.Host.Sites(documentOf(object)), func(site *policy.Site) bool { return isBlank(site.Text) })
+}
+
+// documentOf puts an object with no Origin in a file of no name.
+func documentOf(object Object) *source.Document {
+	if object.Origin != nil {
+		return asDocument(object.Origin).Doc
 	}
-	return slices.DeleteFunc(model.Host.Sites(root.Doc), func(site *policy.Site) bool { return isBlank(site.Text) })
+	text, _ := json.Marshal(object.Value) // it has been decoded, by the same call
+	return source.NewFile("", string(text)).Documents()[0]
 }
 
 func isBlank(text string) bool { return strings.TrimSpace(text) == "" }

@@ -56,7 +56,7 @@ func (c *Cluster) withSubject(r *route, linked *hooks) *Cluster {
 	takesIt := func(h *hook) bool { return h.paramKind().GroupKind() == kind }
 	visible := kind.Group == rbacv1.GroupName || slices.ContainsFunc(linked.mutating, takesIt) ||
 		slices.ContainsFunc(linked.validating, takesIt)
-	if r.subject == nil || !visible || kinds.Kind(kind).IsPolicyOrBinding() {
+	if r.subject == nil || !visible || kinds.Kind(kind).IsNative() {
 		return c
 	}
 	with, err := c.With([]Object{{Value: r.identifiedSubject()}})

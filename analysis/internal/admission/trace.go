@@ -107,10 +107,10 @@ func (c *Cluster) Trace(ctx context.Context, request Request) (*Trace, error) {
 		}
 	}
 	switch {
-	case result.By.Plugin != "":
+	case result.By.Plugin != "" || len(x.visits) > 0 && len(x.hooks.engines) > 0:
 	case x.exempt():
 		trace.Unseen = "the API server shows no policy a request for " + x.main.resource.GroupResource().String()
-	case x.Operation == Delete && len(x.hooks.validating) == 0 && len(x.hooks.mutating) > 0:
+	case x.Operation == Delete && len(x.hooks.validating) == 0 && len(x.hooks.all()) > 0:
 		trace.Unseen = "a mutating policy is never shown a DELETE"
 	case x.Operation == Delete && len(x.visits) == 0 && len(x.hooks.validating) > 0:
 		trace.Unseen = "the object is being deleted already, so the API server does not admit the DELETE again"
@@ -135,7 +135,7 @@ func (x *exchange) trace(result *Result) *Trace {
 	if x.schema.crd != nil {
 		trace.Definition, trace.SkippedRules = x.schema.crd.Origin, x.schema.skippedRules
 	}
-	for _, h := range slices.Concat(x.hooks.mutating, x.hooks.validating) {
+	for _, h := range x.hooks.all() {
 		if h.underTest && h.Origin != nil {
 			trace.UnderTest = append(trace.UnderTest, h.Origin)
 		}

@@ -84,9 +84,9 @@ func (s *replayer) disarm(object *unstructured.Unstructured) error {
 	case kinds.Kind(kind.GroupKind()).IsCRD():
 		// A case that needs the conversion webhook is invalid, and does not get here.
 		unstructured.RemoveNestedField(object.Object, "spec", "conversion")
-	case kinds.Kind(kind.GroupKind()).IsPolicyOrBinding() && !kinds.Kind(kind.GroupKind()).Mutates():
+	case kinds.Kind(kind.GroupKind()).IsNative() && !kinds.Kind(kind.GroupKind()).Mutates():
 		object.SetAPIVersion(kinds.AdmissionGroup + "/v1")
-	case kinds.Kind(kind.GroupKind()).IsPolicyOrBinding():
+	case kinds.Kind(kind.GroupKind()).IsNative():
 		if s.server.mutatingVersion() == "" {
 			return unsendablef("Kubernetes %s has no mutating policies", s.server.version)
 		}
@@ -120,7 +120,7 @@ func (s *replayer) asCreated(ctx context.Context, resource resource, given *unst
 		}
 		created.SetManagedFields(nil)
 		created.SetResourceVersion("")
-	case kinds.Kind(resource.kind.GroupKind()).IsCRD(), kinds.Kind(resource.kind.GroupKind()).IsPolicyOrBinding(),
+	case kinds.Kind(resource.kind.GroupKind()).IsCRD(), kinds.Kind(resource.kind.GroupKind()).IsNative(),
 		reply.code == http.StatusBadRequest:
 		return nil, unsendablef("the server refuses %s %s: %s", given.GetKind(), given.GetName(), reply.status().Message)
 	default:

@@ -240,7 +240,7 @@ func (s *replayer) perform(ctx context.Context, scenario *scenario) error {
 func (s *replayer) set(ctx context.Context, scenario *scenario) error {
 	if s.sentinels == nil {
 		if !scenario.isFull() && !slices.ContainsFunc(scenario.objects, func(object map[string]any) bool {
-			return kinds.OfObject(object).IsPolicyOrBinding()
+			return kinds.OfObject(object).IsNative()
 		}) {
 			return s.store.lay(ctx, scenario.records)
 		}

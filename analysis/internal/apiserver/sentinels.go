@@ -89,7 +89,7 @@ func (s *sentinels) watch(ctx context.Context, scenario *scenario) error {
 		served = slices.Concat(served, plugins.Settings, plugins.Observed)
 	}
 	for _, object := range scenario.objects {
-		if kind := text(object, "spec", "paramKind", "kind"); kind != "" && kinds.OfObject(object).IsPolicyOrBinding() {
+		if kind := text(object, "spec", "paramKind", "kind"); kind != "" && kinds.OfObject(object).IsNative() {
 			served = append(served, schema.FromAPIVersionAndKind(text(object, "spec", "paramKind", "apiVersion"), kind))
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	authorizationcel "k8s.io/apiserver/pkg/authorization/cel"
 
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
@@ -65,6 +66,6 @@ func TestDeclaresTheFieldsThatTheServerDoes(t *testing.T) {
 			visit(role, path+"[0]", item)
 		}
 	}
-	visit(userRule, "user", describe(reflect.TypeFor[authenticationv1.UserInfo]()))
-	visit(matchCondition, "request", describe(reflect.TypeFor[authorizationv1.SubjectAccessReviewSpec]()))
+	visit(userRule, "user", schema.DescribeGoType(reflect.TypeFor[authenticationv1.UserInfo](), choicesOf))
+	visit(matchCondition, "request", schema.DescribeGoType(reflect.TypeFor[authorizationv1.SubjectAccessReviewSpec](), choicesOf))
 }

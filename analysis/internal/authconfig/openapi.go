@@ -2,10 +2,7 @@ package authconfig
 
 import (
 	"reflect"
-	"strings"
-	"sync"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	configv1 "k8s.io/apiserver/pkg/apis/apiserver/v1"
 	"k8s.io/kubernetes/pkg/kubeapiserver/authorizer/modes"
 
@@ -41,35 +38,7 @@ func optional(property openAPI) openAPI {
 
 // schemaOf derives the schema of a file from its Go type, since Kubernetes publishes none. All its versions have the same fields.
 func schemaOf[T any]() func() *schema.Type {
-	return sync.OnceValue(func() *schema.Type {
-		file := reflect.TypeFor[T]()
-		return schema.Variable(file.Name(), describe(file))
-	})
-}
-
-func describe(t reflect.Type) openAPI {
-	switch {
-	case t == reflect.TypeFor[metav1.Duration]():
-		return untyped("") // takeBadDurations has better words for a number.
-	case t.Kind() == reflect.Pointer:
-		return describe(t.Elem())
-	case t.Kind() == reflect.Slice:
-		return list("", describe(t.Elem()))
-	case t.Kind() == reflect.Bool:
-		return openAPI{"type": "boolean"}
-	case t.Kind() == reflect.String:
-		return text("")
-	case t.Kind() != reflect.Struct:
-		return untyped("")
-	}
-	fields := properties{}
-	for _, f := range reflect.VisibleFields(t) {
-		if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" {
-			property := describe(f.Type)
-			property["enum"], fields[name] = choicesOf(t.Name()+"."+name), property
-		}
-	}
-	return object("", "", fields)
+	return schema.OfGoType[T](reflect.TypeFor[T]().Name(), choicesOf)
 }
 
 // choicesOf gives the values to offer for a required field that is missing.

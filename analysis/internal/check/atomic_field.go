@@ -7,6 +7,9 @@ import (
 )
 
 func atomicFields(x *expression) {
+	if x.pass.policy != nil && x.pass.policy.ReplacesAtomics() {
+		x.takeFindings(flow.Atomic, flow.CopiesAtomic)
+	}
 	for _, f := range x.takeFindings(flow.Atomic) {
 		what := "is an atomic struct"
 		switch typ := f.Got[0].Schema; {

@@ -22,7 +22,7 @@ func laterIssues(x *expression) {
 
 // plainAlternatives takes `or` and `orValue` on a value that is no optional, if some target still lets that pass.
 func plainAlternatives(x *expression) {
-	if x.Host.Standalone || len(x.issues) > 0 || x.pass.Targets&release.PlainOrValue.Older() == 0 {
+	if !x.Host.FollowsCluster() || len(x.issues) > 0 || x.pass.Targets&release.PlainOrValue.Older() == 0 {
 		return
 	}
 	isPlain := func(f *flow.Finding) bool {

@@ -50,6 +50,7 @@ var checks = []func(*pass){
 	unboundPolicy,
 	paramReference,
 	hostChecks,
+	brokenCopies,
 	costLimit,
 	subresourceBypass,
 	containerBypass,

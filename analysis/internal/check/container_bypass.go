@@ -9,7 +9,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/flow"
-	"github.com/preadmit/preadmit/analysis/internal/model"
+	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
@@ -22,7 +22,7 @@ var guardedFields = []string{"image", "securityContext"}
 // byOtherContainers finds the policies of a library that has one for each list of containers.
 var byOtherContainers = &workspace.Index{Keys: func(doc *source.Document, _ workspace.Searcher) (keys []string) {
 	var all strings.Builder
-	for _, site := range model.Host.Sites(doc) {
+	for _, site := range hosts.All.Sites(doc) {
 		all.WriteString(site.Text)
 	}
 	text := all.String()
@@ -38,7 +38,7 @@ var byOtherContainers = &workspace.Index{Keys: func(doc *source.Document, _ work
 
 // containerBypass reports, once for a policy, that it holds `containers` to a rule on images or security, and no other containers.
 func containerBypass(p *pass) {
-	if p.policy == nil || p.policy.Mutates() || p.Doc.Partial {
+	if !p.validates() || p.Doc.Partial {
 		return
 	}
 	var first *diag.Diagnostic

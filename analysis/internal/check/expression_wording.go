@@ -46,7 +46,7 @@ func (x *expression) consequence(cause string) string {
 	switch {
 	case x.Is(policy.Message) && x.Host.Order != policy.InSequence:
 		return fmt.Sprintf("does not get this message, which fails with %q", cause)
-	case owner != nil && owner.IgnoresFailure():
+	case owner != nil && owner.IgnoresFailure(x.Role):
 		return fmt.Sprintf("gets through, as the expression fails with %q and the failure is ignored", cause)
 	case x.takesNoAction("Deny") && x.takesNoAction("Warn"):
 		return fmt.Sprintf("is audited as failing with %q", cause)
@@ -56,9 +56,12 @@ func (x *expression) consequence(cause string) string {
 	return fmt.Sprintf(x.Host.Failure, cause)
 }
 
-// takesNoAction reports whether the policy has bindings, and none of them has an action.
+// takesNoAction reports whether the policy, or each of its bindings, names its actions and lacks one.
 func (x *expression) takesNoAction(action string) bool {
 	bindings := x.pass.input.Bindings
+	if owner := x.pass.policy; owner != nil && !owner.NeedsBinding() {
+		return !owner.MayTake(nil, action)
+	}
 	return len(bindings) > 0 && !slices.ContainsFunc(bindings, func(binding *model.Binding) bool { return binding.MayTake(action) })
 }
 

@@ -45,7 +45,7 @@ func tooNew(x *expression) {
 
 // computedFormats reports a call that one release cannot compile, though those on either side of it can.
 func computedFormats(x *expression) {
-	if x.Host.Standalone || x.Checked == nil || x.pass.Targets == release.Default {
+	if !x.Host.FollowsCluster() || x.Checked == nil || x.pass.Targets == release.Default {
 		return
 	}
 	for n := range x.Root.All() {

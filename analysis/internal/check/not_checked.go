@@ -12,8 +12,10 @@ import (
 func (p *pass) compile() {
 	p.slots = p.host.Slots(p.Doc)
 	sites := policy.Scalars(p.slots)
-	for _, site := range sites {
-		site.Text = source.MaskVariables(site.Text, variablesInCode(site.Text))
+	isMasked := make([]bool, len(sites))
+	for i, site := range sites {
+		variables := variablesInCode(site.Text)
+		site.Text, isMasked[i] = source.MaskVariables(site.Text, variables), len(variables) > 0
 	}
 	p.Expressions = policy.Compile(sites, p.Version)
 	for i, e := range p.Expressions {
@@ -21,7 +23,7 @@ func (p *pass) compile() {
 			continue
 		}
 		const message = "this expression is not checked, since it does not parse with a value in the place of each %s; %s"
-		if e.Text != e.Node.Str() {
+		if isMasked[i] {
 			p.report(diag.New(diag.NotChecked, e.Node.Head(), message, "`${...}`", "to check it, lint what `flux envsubst` makes of it"))
 			// What is put there may well complete it. The compiled text is shared, and must not change.
 			excused := *e.Compiled

@@ -34,17 +34,34 @@ func nullObjects(x *expression) {
 		}
 		d, name := ranked(x.nullObject(f, operand), f), x.code(operand.Outer)
 		onlyDeletes := f.Path == "object" && name == "object" && slices.Equal(f.Subjects[0].Operations, []string{"DELETE"})
-		if f.Path != "namespaceObject" || !x.Is(policy.MatchCondition) {
-			if !onlyDeletes {
-				d.Message += "; test `" + name + " != null` first"
+		if f.Path != "namespaceObject" || !x.lacksNamespace() {
+			state, test := "null", guard{name + " != null", name + " == null"}
+			if x.isEmptyMap(f, operand) {
+				state, test = "empty", guard{"has(" + name + ".metadata)", "!has(" + name + ".metadata)"}
+				if len(f.Operations) == 1 {
+					operation := celString(f.Operations[0])
+					test = guard{"request.operation != " + operation, "request.operation == " + operation}
+				}
 			}
-			d = x.withGuards(d, "`"+name+"` is null", []guard{{name + " != null", name + " == null"}}, reads...)
+			if !onlyDeletes {
+				d.Message += "; test `" + test.holds + "` first"
+			}
+			d = x.withGuards(d, "`"+name+"` is "+state, []guard{test}, reads...)
 		}
 		if onlyDeletes {
 			d = x.rename(d, "oldObject", false, x.identSpans("object")...)
 		}
 		x.add(d)
 	}
+}
+
+func (x *expression) lacksNamespace() bool {
+	return x.Is(policy.MatchCondition) && !x.Host.EarlyNamespace
+}
+
+// isEmptyMap reports whether a finding is about an absent object that the host does not make null.
+func (x *expression) isEmptyMap(f *flow.Finding, operand *policy.Node) bool {
+	return x.Host.EmptyObjects && (f.Path == "object" || f.Path == "oldObject") && !operand.Target.IsRoot("request")
 }
 
 // nullOperand finds which operand of a finding's node is the one that may be null.
@@ -93,7 +110,7 @@ func (x *expression) nullObject(f *flow.Finding, operand *policy.Node) diag.Diag
 			}
 		}
 		return d
-	case variable == "namespaceObject" && x.Is(policy.MatchCondition):
+	case variable == "namespaceObject" && x.lacksNamespace():
 		return x.diagnose(diag.NullObject, span,
 			"`namespaceObject` is always null in a match condition, so %s %s; use `request.namespace` or a `namespaceSelector`",
 			x.affected(f), consequence)
@@ -101,7 +118,10 @@ func (x *expression) nullObject(f *flow.Finding, operand *policy.Node) diag.Diag
 		return x.diagnose(diag.NullObject, span, "`namespaceObject` is null for what is in no namespace, so %s %s",
 			x.affected(f), consequence)
 	}
-	operations := strings.Join(f.Operations, " or ")
-	return x.diagnose(diag.NullObject, span, "`%s` is null on %s, so the %s of %s %s",
-		variable, operations, operations, x.affected(f), consequence)
+	state, operations := "null", strings.Join(f.Operations, " or ")
+	if x.isEmptyMap(f, operand) {
+		state = "an empty map"
+	}
+	return x.diagnose(diag.NullObject, span, "`%s` is %s on %s, so the %s of %s %s",
+		variable, state, operations, operations, x.affected(f), consequence)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/flow"
+	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -30,7 +31,7 @@ var bypassRoutes = []bypassRoute{
 
 // subresourceBypass reports, once for each subresource, the first field that is checked and can change through it.
 func subresourceBypass(p *pass) {
-	if p.Flow == nil || p.policy == nil || p.policy.Mutates() || p.policy.Match().Templated() || p.Doc.IsFragment() {
+	if p.Flow == nil || !p.validates() || p.policy.Match().Templated() || p.Doc.IsFragment() {
 		return
 	}
 	told := map[string]bool{}
@@ -42,12 +43,15 @@ func subresourceBypass(p *pass) {
 			for _, route := range bypassRoutes {
 				if open := p.unmatchedRoute(read, route); open != nil && !told[route.subresource] {
 					told[route.subresource] = true
-					p.report(bypassDiagnostic(e, read, route, open))
+					p.report(bypassDiagnostic(e, read, route, open, hosts.All.Copies(p.Doc) != nil))
 				}
 			}
 		}
 	}
 }
+
+// validates reports whether the document is a policy whose own expressions refuse requests.
+func (p *pass) validates() bool { return p.Doc.GroupKind().IsRunnablePolicy() && !p.policy.Mutates() }
 
 // unmatchedRoute gives the subresource if a read is of a field that it changes, and the policy does not match it.
 func (p *pass) unmatchedRoute(read flow.Read, route bypassRoute) *schema.Resource {
@@ -81,11 +85,15 @@ func (route bypassRoute) fieldsOf(parent *schema.Resource) []string {
 	return nil
 }
 
-func bypassDiagnostic(e *flow.Expression, read flow.Read, route bypassRoute, sub *schema.Resource) diag.Diagnostic {
+func bypassDiagnostic(e *flow.Expression, read flow.Read, route bypassRoute, sub *schema.Resource, hasCopies bool) diag.Diagnostic {
 	d := diag.New(diag.SubresourceBypass, e.Location(nameSpan(read.Node)),
 		"`%s` can be changed through `%s`, which this policy does not match", read.Path, sub.Path()).As(route.severity)
 	if !route.sameKind {
 		d.Message += "; give it a rule of its own, since its requests carry " + indefinite(sub.Kind.Kind)
+		return d
+	}
+	if hasCopies {
+		d.Message += "; match it in a second policy, since autogen needs this one to match `pods` alone"
 		return d
 	}
 	d.Message += "; add it to `resources`"

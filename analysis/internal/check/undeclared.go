@@ -110,6 +110,8 @@ func (x *expression) undeclaredVariable(n *policy.Node, spans []source.Span) dia
 		names = append(names, input.Name)
 	}
 	switch isPolicy := x.pass.policy != nil; {
+	case (n.Name == "params" || n.Name == "authorizer") && isPolicy && !x.pass.policy.NeedsBinding():
+		return say("%s has no `%s`; read other objects with `resource`", x.Host.Runner, n.Name)
 	case n.Name == "params" && isPolicy:
 		return say("`params` exists only in a policy that has a `paramKind`; add one")
 	case n.Name == "variables" && isPolicy && x.Is(policy.MatchCondition):

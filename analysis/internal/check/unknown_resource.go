@@ -216,7 +216,7 @@ func (r resourceRule) checkRequests(entry *source.Node, matched []*schema.Resour
 	}
 	switch {
 	case !r.judged(matched[0].Group) || r.rule.IsExclusion():
-	case all(model.IsExempt):
+	case all(model.IsExempt) && (r.policy == nil || !slices.ContainsFunc(matched, r.policy.Sees)):
 		r.report(r.warn(entry, "the server never runs policies on `%s`, so this matches nothing; guard it with RBAC", entry.Text))
 	case len(possible) == 0:
 		r.report(r.warn(entry, "`%s` can only be read, and reads do not go through admission; guard it with RBAC", entry.Text))

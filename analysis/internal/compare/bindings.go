@@ -46,7 +46,7 @@ func addedBindings(own, other []*source.Document) (added []admission.Object) {
 		}
 	}
 	for _, doc := range own {
-		if !doc.GroupKind().IsPolicy() || bound.Of(doc) != nil || elsewhere[nameOf(doc)] == nil {
+		if !doc.GroupKind().IsNativePolicy() || bound.Of(doc) != nil || elsewhere[nameOf(doc)] == nil {
 			continue
 		}
 		_, takesParams := model.PolicyOf(doc).ParamKind()

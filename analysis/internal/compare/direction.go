@@ -28,7 +28,7 @@ func (d *direction) search(ctx context.Context) {
 	for _, s := range d.suspects {
 		contrast := search.Contrast{Cluster: d.other.Cluster, Doc: s.doc, Sorts: s.sorts}
 		if s.unit != nil {
-			contrast.Binding = s.unit.binding
+			contrast.Binding, contrast.Copy = s.unit.binding, s.unit.Copy
 		}
 		for i := 0; i < max(len(s.params), 1) && s.found == nil && ctx.Err() == nil; i++ {
 			if s.params != nil {

@@ -130,7 +130,7 @@ func (s *side) counterpartsOf(u *unit, sort search.Sort) (namesakes []*unit) {
 	var edited []*unit
 	for _, own := range s.units {
 		switch {
-		case own.Mutates() != u.Mutates():
+		case own.Mutates() != u.Mutates() || own.Doc.Name == u.Doc.Name && (own.Copy == nil) != (u.Copy == nil):
 		case own.Doc.Name == u.Doc.Name && own.binding != nil && u.binding != nil && own.binding.Doc.Name == u.binding.Doc.Name:
 			namesakes = slices.Insert(namesakes, 0, own)
 		case own.Doc.Name == u.Doc.Name:

@@ -38,6 +38,10 @@ func (r reading) selects(u *unit) bdd.Cond {
 	for _, match := range u.matches() {
 		when = r.And(when, r.matches(match))
 	}
+	if !u.NeedsBinding() {
+		// An engine differs from the API server in many small ways, so nothing is proved of one from the other.
+		when = r.And(when, r.Fact("engine", u.Doc.Group(), u.Namespace(anywhere)))
+	}
 	return when
 }
 
@@ -102,6 +106,11 @@ func (r reading) scope(u *unit) *meaning.Scope {
 		Texts:      map[string]string{"request.operation": r.Operation},
 		Variables:  u.expressionsFor(policy.Variable),
 	}
+	if !u.NeedsBinding() {
+		for _, name := range []string{"resource", "http", "globalContext", "image", "exceptions"} {
+			in.Identities[name] = digestOf(u.outside, u.exceptions)
+		}
+	}
 	// A request that may be matched in another version is converted to that.
 	if !slices.ContainsFunc(u.Match().Rules(), func(rule model.Rule) bool { return r.isExact(rule) && rule.Get("resourceNames") == nil }) {
 		for _, name := range []string{"object", "oldObject", "request"} {
@@ -132,11 +141,15 @@ func (r reading) gate(u *unit, selected bdd.Cond, in *meaning.Scope) (runs, fail
 		misconfigured = r.Or(misconfigured, r.And(selected, r.Fact("bad reference", u.paramNames)))
 		selected = r.AndNot(selected, missing)
 	}
+	for _, exception := range u.exceptions {
+		fails = r.Or(fails, r.And(selected, r.Fact("exception fails", exception, u.outside, u.exceptions)))
+		selected = r.AndNot(selected, r.Fact("excepted", exception, u.outside))
+	}
 	matched := meaning.Truth{True: bdd.Always}
 	for _, e := range u.expressionsFor(policy.MatchCondition) {
 		matched = r.Both(matched, r.Truth(e, in))
 	}
-	return r.And(selected, matched.True), r.AndNot(r.AndNot(selected, matched.True), matched.False), misconfigured
+	return r.And(selected, matched.True), r.Or(fails, r.AndNot(r.AndNot(selected, matched.True), matched.False)), misconfigured
 }
 
 // checks lists those of a validating unit that some request may meet.
@@ -152,7 +165,7 @@ func (r reading) checks(u *unit) (checks []check) {
 		}
 	}
 	act := func(rule *policy.Expression, isFalse, hasFailed bdd.Cond) {
-		if u.IgnoresFailure() {
+		if rule == nil && u.IgnoresFailure(nil) || rule != nil && u.IgnoresFailure(rule.Role) {
 			hasFailed = bdd.Never
 		}
 		for _, action := range []string{deny, audit} {
@@ -162,28 +175,35 @@ func (r reading) checks(u *unit) (checks []check) {
 		}
 		if u.takes(warn) {
 			add(rule, warn+" of a failure", hasFailed)
-			if rule != nil {
+			if rule != nil && isFalse != bdd.Never {
 				add(rule, warn+r.messageOf(u, *rule, in), isFalse)
 			}
 		}
 	}
 	act(nil, bdd.Never, fails)
+	reached := runs
 	for _, e := range u.expressionsFor(policy.Validation) {
 		truth := r.Truth(e, in)
-		act(&e, r.And(runs, truth.False), r.AndNot(r.AndNot(runs, truth.True), truth.False))
+		act(&e, r.And(reached, truth.False), r.AndNot(r.AndNot(reached, truth.True), truth.False))
+		// Whether a request is refused does not depend on which rule comes first. What it is warned of does.
+		if e.Host.StopsAtFirst && u.takes(warn) {
+			reached = r.And(reached, truth.True)
+		}
 	}
 	for _, e := range u.expressionsFor(policy.AuditAnnotation) {
-		misconfigured = r.Or(misconfigured, r.And(runs, r.Fact("annotation fails", r.Identity(e, in))))
+		if failed := r.And(runs, r.Fact("annotation fails", r.Identity(e, in))); e.Role.Unignorable {
+			act(&e, bdd.Never, failed)
+		} else {
+			misconfigured = r.Or(misconfigured, failed)
+		}
 	}
-	if !u.IgnoresFailure() { // These refuse whatever the binding's actions are.
+	if !u.IgnoresFailure(nil) { // These refuse whatever the binding's actions are.
 		add(nil, deny, misconfigured)
 	}
 	return checks
 }
 
-func (u *unit) takes(action string) bool {
-	return u.binding == nil && action == deny || u.binding != nil && u.binding.MayTake(action)
-}
+func (u *unit) takes(action string) bool { return u.MayTake(u.binding, action) }
 
 func (r reading) messageOf(u *unit, rule policy.Expression, in *meaning.Scope) string {
 	message := fmt.Sprintf(" %q", rule.Node.Parent.Get("message").Str())
@@ -211,9 +231,10 @@ func (r reading) mutation(u *unit) string {
 	case slices.Max(conditions) == bdd.Never:
 		return ""
 	}
-	spelling := fmt.Sprint(runs, fails, misconfigured, u.IgnoresFailure(), u.Reinvokes(), " ", u.paramNames, in.Identities["object"])
+	spelling := fmt.Sprint(runs, fails, misconfigured, u.IgnoresFailure(nil), u.Reinvokes(), u.ReplacesAtomics(), " ", u.paramNames,
+		in.Identities["object"])
 	for _, e := range u.expressions() {
-		if e.IsMutation() {
+		if e.IsMutation() || e.Is(policy.AuditAnnotation) {
 			spelling += fmt.Sprint(" ", e.Role.Name, r.Identity(e, in))
 		}
 	}

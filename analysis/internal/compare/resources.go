@@ -9,7 +9,6 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/bdd"
 	"github.com/preadmit/preadmit/analysis/internal/meaning"
-	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/search"
@@ -87,7 +86,7 @@ func (s *side) namedBy(u *unit) (named []*schema.Resource) {
 			}
 		}
 	}
-	return slices.DeleteFunc(named, model.IsExempt)
+	return slices.DeleteFunc(named, func(r *schema.Resource) bool { return !u.Sees(r) })
 }
 
 func guesses(group string, versions []string, entry string) (guessed []*schema.Resource) {

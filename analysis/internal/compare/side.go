@@ -47,6 +47,9 @@ type unit struct {
 	params, paramNames string
 	// picked are those that exist.
 	picked []*source.Document
+	// exceptions has a digest for each that names it, and outside one for all that it can look up or call.
+	exceptions []string
+	outside    string
 	// digest is the same for units that differ only in their names.
 	digest string
 	// isShared is set if the other side has one with the same digest.
@@ -55,8 +58,12 @@ type unit struct {
 
 // Matters reports whether objects of a kind have a say in a server's answer, other than as params.
 func Matters(kind kinds.Kind, server admission.Server) bool {
-	return kind.IsPolicyOrBinding() || kind.Defines() || kind == namespaceKind || kind.Group == rbacv1.GroupName || server.IsSetting(kind)
+	return kind.IsNative() || kind.IsOfEngine() || kind.Defines() ||
+		kind == namespaceKind || kind.Group == rbacv1.GroupName || server.IsSetting(kind)
 }
+
+// anywhere stands for the namespace of a document that names none.
+const anywhere = "(none)"
 
 var namespaceKind = kinds.Of("v1", "Namespace")
 
@@ -111,19 +118,35 @@ func newSide(objects []admission.Object, namespace string, server admission.Serv
 		s.settings = digestOf(s.rights, valuesOf(slices.DeleteFunc(slices.Clone(s.docs), others)))
 	}
 	bindings := model.IndexBindings(s.docs)
-	for _, doc := range slices.Concat(byKind[kinds.MutatingPolicy], byKind[kinds.ValidatingPolicy]) {
-		expressions := sync.OnceValue(func() []policy.Expression { return coverage.Expressions(doc) })
+	for _, doc := range s.docs {
 		own := bindings.Of(doc)
 		if own == nil {
 			own = []*model.Binding{nil}
 		}
-		for _, binding := range own {
-			u := &unit{Policy: model.PolicyOf(doc), binding: binding, expressions: expressions}
-			s.identify(u, byKind)
-			s.units = append(s.units, u)
+		for _, form := range admission.Forms(doc) {
+			expressions := sync.OnceValue(func() []policy.Expression { return coverage.ExpressionsIn(doc, form.Copy) })
+			for _, binding := range own {
+				u := &unit{Policy: form, binding: binding, expressions: expressions}
+				s.identify(u, byKind)
+				s.units = append(s.units, u)
+			}
 		}
 	}
 	return s, nil
+}
+
+// surround gives the unit of an engine's policy the digests of what else bears on its answer.
+func (s *side) surround(u *unit, byKind map[kinds.Kind][]*source.Document) {
+	outside, looksUp := byKind[kinds.ExternalData], admission.LooksUp(u.Doc)
+	for _, doc := range s.docs {
+		if model.Excepts(doc, u.Doc) {
+			u.exceptions, looksUp = append(u.exceptions, digestOf(doc.Root.Get("spec").Value())), looksUp || admission.LooksUp(doc)
+		}
+	}
+	if looksUp {
+		outside = slices.DeleteFunc(slices.Clone(s.docs), func(doc *source.Document) bool { return doc.GroupKind().IsPolicy() })
+	}
+	u.outside = digestOf(valuesOf(outside), s.namespaces)
 }
 
 // identify gives a unit its digests.
@@ -150,7 +173,11 @@ func (s *side) identify(u *unit, byKind map[kinds.Kind][]*source.Document) {
 			ref.Get("namespace").Value(), ref.Get("selector").Value(), names)
 		u.params = digestOf(u.paramNames, definition.Value(), valuesOf(u.picked))
 	}
-	u.digest = digestOf(u.Doc.Kind, u.Spec.Value(), bound, u.params, s.namespaces, s.rights)
+	if !u.NeedsBinding() {
+		s.surround(u, byKind)
+	}
+	u.digest = digestOf(u.Doc.Kind, u.Namespace(anywhere), u.Copy.Title(), u.Spec.Value(), bound, u.params, u.exceptions, u.outside,
+		s.namespaces, s.rights)
 }
 
 func (u *unit) paramRef() *source.Node {
@@ -186,7 +213,7 @@ func (p *Pair) Notes() (notes []string) {
 		}
 	}
 	for _, u := range slices.Concat(p.next.units, p.old.units) {
-		if !u.isShared && (u.binding == nil || u.hasAddedBinding() && u.paramRef() != nil) {
+		if !u.isShared && (u.binding == nil && u.NeedsBinding() || u.hasAddedBinding() && u.paramRef() != nil) {
 			note(fmt.Sprintf("no binding names the policy %s, so it is taken to be enforced everywhere", u.Doc.Name))
 		}
 		if !u.isShared && u.params != "" && u.paramRef() != nil && u.picked == nil && !u.hasAddedBinding() {
@@ -195,8 +222,13 @@ func (p *Pair) Notes() (notes []string) {
 		if !u.isShared && u.hasWildcard() {
 			note(fmt.Sprintf("the policy %s matches resources by a wildcard, for which only some kinds were compared", u.Doc.Name))
 		}
-		if !u.isShared && u.binding != nil && !u.Mutates() && u.binding.MayTake(audit) {
+		if !u.isShared && !u.Mutates() && u.takes(audit) {
 			note("what only goes to the audit log is no difference here: `preadmit eval` counts it")
+		}
+	}
+	for _, doc := range slices.Concat(p.next.docs, p.old.docs) {
+		if cause := admission.NotRun(doc); cause != "" {
+			note(cause)
 		}
 	}
 	if p.old.namespaces != p.next.namespaces || p.old.rights != p.next.rights {

@@ -63,7 +63,7 @@ func (s *suspect) pairWith(candidates []*unit) {
 	if twin == nil {
 		return
 	}
-	s.twinPolicy, s.failsOtherwise = twin.Doc.Name, twin.IgnoresFailure() != s.unit.IgnoresFailure()
+	s.twinPolicy, s.failsOtherwise = twin.Doc.Name, twin.IgnoresFailure(nil) != s.unit.IgnoresFailure(nil)
 	s.params = slices.DeleteFunc(slices.Clone(s.unit.picked), func(param *source.Document) bool {
 		return slices.ContainsFunc(twin.picked, func(other *source.Document) bool { return objectdiff.Equal(param.Value(), other.Value()) })
 	})

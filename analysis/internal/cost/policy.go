@@ -40,7 +40,7 @@ func Policy(expressions []policy.Expression, releases release.Set, sizes Sizes, 
 		if e.Host.Estimate != nil {
 			own := e.Host.Estimate(e)
 			counted.recost = func(resizing) uint64 { return own }
-		} else if !e.Host.Standalone {
+		} else if e.Host.FollowsCluster() {
 			counted.differences = inRuns
 		}
 		estimate := newEstimate(e, e.Role.CostLimit, releases, counted)

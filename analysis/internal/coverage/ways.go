@@ -7,10 +7,9 @@ import (
 
 	"github.com/google/cel-go/common/operators"
 
-	"github.com/preadmit/preadmit/analysis/internal/crd"
+	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/flow"
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
-	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -23,7 +22,16 @@ type Way struct {
 
 // Expressions compiles those of a policy, a CRD or another host's document that a test can run. The ones that do not parse are left out.
 func Expressions(subject *source.Document, others ...*policy.Host) []policy.Expression {
-	sites := slices.DeleteFunc(append(policy.Hosts{model.Host, crd.Host}, others...).Sites(subject), func(site *policy.Site) bool {
+	return runnable(slices.Concat(admission.Hosts, others).Sites(subject))
+}
+
+// ExpressionsIn is Expressions for one of a policy's copies, or for nil.
+func ExpressionsIn(subject *source.Document, copied *policy.Copy) []policy.Expression {
+	return runnable(copied.Of(admission.Hosts.Sites(subject)))
+}
+
+func runnable(sites []*policy.Site) []policy.Expression {
+	sites = slices.DeleteFunc(sites, func(site *policy.Site) bool {
 		// Nothing can be sent to a version that is not served, and only a policy's messages are traced.
 		return site.Version.Get("served").Value() == false || site.Is(policy.Message) && site.Host.Order != policy.AsAdmission
 	})

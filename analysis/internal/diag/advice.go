@@ -10,6 +10,9 @@ const (
 
 // Suggesting adds "did you mean" to a diagnostic, with the fix that gives a scalar that text.
 func (d Diagnostic) Suggesting(node *source.Node, text string, safe bool) Diagnostic {
+	if text == "" {
+		return d
+	}
 	d.Message += "; did you mean `" + text + "`?"
 	return d.WithFix(Fix{Title: "Change to " + text, Edits: node.SetText(text), Safe: safe})
 }

@@ -52,6 +52,7 @@ const (
 	ManifestRefused     Code = "manifest-refused"
 	InvalidMarker       Code = "invalid-marker"
 	StaleCRD            Code = "stale-crd"
+	BrokenAutogen       Code = "broken-autogen"
 	LockOut             Code = "lock-out"
 	InvalidMutation     Code = "invalid-mutation"
 )
@@ -107,6 +108,7 @@ var codes = map[Code]traits{
 	ContainerBypass:     {severity: Warning, needsIndex: true},
 	RepeatedMutation:    {severity: Warning, needsIndex: true},
 	ManifestRefused:     {severity: Error, needsIndex: true},
+	BrokenAutogen:       {severity: Warning},
 	LockOut:             {severity: Warning, needsIndex: true, needsProbes: true},
 	InvalidMutation:     {severity: Warning, needsIndex: true, needsProbes: true},
 	UnusedIgnore:        {severity: Hint, needsIndex: true},

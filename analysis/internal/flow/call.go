@@ -35,8 +35,8 @@ func (w *walker) call(n *policy.Node) value {
 	}
 	combinations := 1
 	for i, operand := range operands {
-		if combinations*len(operand) > maxCombinations {
-			operands[i] = w.summarize(operand, 0)
+		if operands[i] = w.withEmptyMaps(operand); combinations*len(operand) > maxCombinations {
+			operands[i] = w.summarize(operands[i], 0)
 		}
 		combinations *= len(operands[i])
 	}
@@ -58,6 +58,17 @@ func (w *walker) call(n *policy.Node) value {
 		return value{w.mergeLists(result)}
 	}
 	return result
+}
+
+// withEmptyMaps shows an absent object as what it is, to a function that is not to fail on it.
+func (w *walker) withEmptyMaps(v value) value {
+	for i, one := range v {
+		if one.isEmptyMap {
+			v = slices.Clone(v)
+			v[i] = w.collection(one.when, &contents{}, true)
+		}
+	}
+	return v
 }
 
 // orderMatters is false only for a list none of whose items is built by the expression, as the operations of a patch are.
@@ -266,6 +277,9 @@ func (b bindings) substitute(typ *types.Type) *types.Type {
 	return typ
 }
 
+// unfolded are the functions whose result is too large to compute, or differs from call to call.
+var unfolded = []string{"lists.range", "random", "random.random"}
+
 // fold runs a function on constants, so that object.kind.endsWith('Set') tells kinds apart. It gives nil if it cannot.
 func fold(function *decls.FunctionDecl, args []variant) ref.Val {
 	values := make([]ref.Val, len(args))
@@ -276,7 +290,7 @@ func fold(function *decls.FunctionDecl, args []variant) ref.Val {
 		}
 	}
 	overloads, err := function.Bindings()
-	if err != nil || len(args) == 0 || function.Name() == "lists.range" {
+	if err != nil || len(args) == 0 || slices.Contains(unfolded, function.Name()) {
 		return nil
 	}
 	for _, overload := range overloads {

@@ -60,6 +60,8 @@ func (w *walker) equal(a, b variant) (yes, no cond) {
 	switch {
 	case a.unknown || b.unknown:
 		return always, always
+	case a.isEmptyMap != b.isEmptyMap:
+		yes = bdd.Of(isEmptyLiteral(a) || isEmptyLiteral(b))
 	case isOptional(a.CEL) && isOptional(b.CEL):
 		if a.held != nil && b.held != nil {
 			return w.equal(*a.held, *b.held)
@@ -80,6 +82,10 @@ func (w *walker) equal(a, b variant) (yes, no cond) {
 		yes = w.equalTerms(a, b)
 	}
 	return yes, w.not(yes)
+}
+
+func isEmptyLiteral(v variant) bool {
+	return v.contents != nil && v.contents.literal != nil && len(v.contents.members) == 0
 }
 
 func (w *walker) equalTerms(a, b variant) cond {

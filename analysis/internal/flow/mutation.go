@@ -43,7 +43,7 @@ func (w *walker) noteWrite(place *term, v variant) {
 	}
 	w.noteChange(place)
 	isBuiltin := place.field != nil && place.schema.Node == nil && place.schema.Kind != schema.Object
-	if isBuiltin && v.contents != nil && len(v.contents.members) == 0 {
+	if isBuiltin && !w.dialect().Webhook && v.contents != nil && len(v.contents.members) == 0 {
 		w.emptied = append(w.emptied, placeWhen{place, v.when})
 	}
 }

@@ -32,6 +32,8 @@ func (w *walker) optionalCall(n *policy.Node) (value, bool) {
 			}
 		}
 		return held, true
+	case n.Name == "orValue" && len(n.Args) == 1 && w.dialect().PlainOrValue:
+		return w.plainOrValue(n), true
 	case (n.Name == "orValue" || n.Name == "or") && len(n.Args) == 1:
 		held, empty := w.openOptional(n)
 		fallback := w.branch(n.Args[0], empty, w.andNot(empty, w.defined(held)))
@@ -43,6 +45,17 @@ func (w *walker) optionalCall(n *policy.Node) (value, bool) {
 		return slices.Concat(held, w.under(empty, fallback)), true
 	}
 	return nil, false
+}
+
+// plainOrValue walks an orValue that gives back a receiver which is no optional.
+func (w *walker) plainOrValue(n *policy.Node) value {
+	receiver := w.walk(n.Target)
+	isPlain := func(v variant) bool { return !v.unknown && !isOptional(v.CEL) }
+	held, empty := w.unwrap(slices.DeleteFunc(slices.Clone(receiver), isPlain))
+	fallback := w.walk(n.Args[0])
+	w.checkDefault(n.Args[0], held, fallback)
+	plain := slices.DeleteFunc(slices.Clone(receiver), func(v variant) bool { return !isPlain(v) })
+	return slices.Concat(plain, held, w.under(empty, fallback))
 }
 
 func (w *walker) wrap(v value, unlessZero bool) value {

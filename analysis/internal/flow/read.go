@@ -77,6 +77,9 @@ func (w *walker) readDeclared(n *policy.Node) (value, bool) {
 	case n.Target.Name == "authorizer" && n.Name == "requestResource":
 		w.walk(n.Target)
 		return w.opaque(always, library.ResourceCheckType, w.computed(n.Name)), true
+	case n.Target.Name == "request" && w.dialect().EmptyObjects && (n.Name == "object" || n.Name == "oldObject"):
+		w.walk(n.Target)
+		return w.requestObject(n), true
 	case n.Target.Name != "variables":
 		return nil, false
 	}
@@ -86,6 +89,18 @@ func (w *walker) readDeclared(n *policy.Node) (value, bool) {
 	}
 	w.failures = append(w.failures, variable.failures...)
 	return variable.value, true
+}
+
+// requestObject walks request.object or request.oldObject, which is null where the variable of that name is an empty map.
+func (w *walker) requestObject(n *policy.Node) value {
+	if n.Optional {
+		return unknown()
+	}
+	v := slices.Clone(w.roots[n.Name])
+	for i := range v {
+		v[i].isEmptyMap = false
+	}
+	return v
 }
 
 // eachOperand walks the operands of a Select or an Index, and visits each pair of them.

@@ -50,27 +50,45 @@ func unmatchedSubjects(names []string, matched []*policy.Subject) []*policy.Subj
 // walkRequest runs a policy's expressions in the order of the server.
 func (w *walker) walkRequest(ctx context.Context) {
 	namespace, selected := w.declareRequest()
-	conditions := slices.IndexFunc(w.expressions, func(e *Expression) bool { return !e.Is(policy.MatchCondition) })
-	if conditions < 0 {
-		conditions = len(w.expressions)
+	isCondition := func(e *Expression) bool { return e.Is(policy.MatchCondition) }
+	first := max(slices.IndexFunc(w.expressions, isCondition), 0)
+	end := first
+	for end < len(w.expressions) && isCondition(w.expressions[end]) {
+		end++
+	}
+	declareNamespace := func(isGiven bool) {
+		w.roots["namespaceObject"] = value{nullAt(always, namespace)}
+		if r := w.subject.Resource; isGiven && (r == nil || r.Namespaced) {
+			w.roots["namespaceObject"] = w.valueAt(always, namespace)
+		}
 	}
 
-	w.roots["namespaceObject"] = value{nullAt(always, namespace)}
-	reach, selected := w.walkConditions(w.expressions[:conditions], selected)
-
-	if r := w.subject.Resource; r == nil || r.Namespaced {
-		w.roots["namespaceObject"] = w.valueAt(always, namespace)
-	}
-	w.walkPolicy(ctx, w.expressions[conditions:], reach, selected)
+	// Some hosts let match conditions read variables, which then come first.
+	declareNamespace(true)
+	w.walkPolicy(ctx, w.expressions[:first], always, selected)
+	declareNamespace(w.dialect().EarlyNamespace)
+	reach, selected := w.walkConditions(w.expressions[first:end], selected)
+	declareNamespace(true)
+	w.walkPolicy(ctx, w.expressions[end:], reach, selected)
 }
+
+func (u *unit) dialect() policy.Dialect { return u.expressions[0].Host.Dialect }
 
 // walkPolicy runs what follows the match conditions. It is evaluated when reach holds, and counts when selected does.
 func (w *walker) walkPolicy(ctx context.Context, expressions []*Expression, reach, selected cond) {
 	var refusals refusalIndex
 	var ignored []failure
+	// held and passed tell when the validations so far let the next one be evaluated, and when that counts.
+	held, passed := reach, selected
+	matched, counts := reach, selected
 	for _, e := range expressions {
 		if ctx.Err() != nil {
 			return
+		}
+		if w.dialect().StopsAtFirst && e.Is(policy.Validation) {
+			reach, selected = held, passed
+		} else if w.dialect().StopsAtFirst && e.Is(policy.AuditAnnotation) {
+			reach, selected = matched, counts
 		}
 		result := w.run(e, reach)
 		switch last := len(refusals.list) - 1; {
@@ -80,7 +98,7 @@ func (w *walker) walkPolicy(ctx context.Context, expressions []*Expression, reac
 			w.failures = result.failures
 			w.narrow(0, len(w.failures), refusals.list[last].when)
 			w.reportAll(w.failures, selected, refusals.first(last))
-		case model.OwnerOf(e.Site).IgnoresFailure():
+		case model.OwnerOf(e.Site).IgnoresFailure(e.Role):
 			ignored = append(ignored, result.failures...)
 		default:
 			w.reportAll(result.failures, selected, refusals.all())
@@ -89,6 +107,9 @@ func (w *walker) walkPolicy(ctx context.Context, expressions []*Expression, reac
 			yes, no := w.outcomes(result.value)
 			no = w.andNot(no, yes)
 			refusals.add(refusal{rule: e, when: no, test: no})
+			if w.dialect().StopsAtFirst {
+				held, passed = w.narrowReach(held, w.not(no)), w.narrowReach(passed, yes)
+			}
 		}
 	}
 	// A failure that is ignored lets a later validation refuse the request too.

@@ -34,7 +34,9 @@ func (w *walker) declareRequest() (namespace *term, selected cond) {
 	old.present = w.or(operation("UPDATE"), operation("DELETE"))
 	w.stored = old.present
 	for _, root := range []*term{w.object, old, w.paramsRoot(owner)} {
-		w.roots[root.path] = w.normalize(append(w.valueAt(root.present, root), nullAt(w.not(root.present), root)))
+		absent := nullAt(w.not(root.present), root)
+		absent.isEmptyMap = w.dialect().EmptyObjects
+		w.roots[root.path] = w.normalize(append(w.valueAt(root.present, root), absent))
 		if subject.Resource == nil && root.path != "params" {
 			w.excludeKnownKinds(w.child(root, "kind", typ.Field("kind")))
 		}

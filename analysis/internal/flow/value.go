@@ -22,6 +22,8 @@ type variant struct {
 	constant ref.Val
 	// unknown is set for a template's placeholder or a mistake. As a guard it is both true and false.
 	unknown bool
+	// isEmptyMap is set for the null that stands for an absent object, where that is an empty map. It has no fields either.
+	isEmptyMap bool
 	// positive is set for a number that is at least 1.
 	positive bool
 	// held is what an optional holds; nil if it is empty.

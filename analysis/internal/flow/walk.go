@@ -5,7 +5,6 @@ import (
 
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
-	"k8s.io/apiserver/pkg/cel/library"
 
 	"github.com/preadmit/preadmit/analysis/internal/bdd"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
@@ -307,8 +306,8 @@ func (w *walker) ident(n *policy.Node) value {
 		if root, ok := w.roots[n.Name]; ok {
 			return root
 		}
-		if n.Name == "authorizer" {
-			return w.opaque(always, library.AuthorizerType, w.computed(n.Name))
+		if typ := w.expr.TypeOf(n.Name); typ != nil {
+			return w.opaque(always, typ, w.computed(n.Name))
 		}
 	}
 	if typ, ok := w.expr.Env.CELTypeProvider().FindIdent(n.Name); ok {

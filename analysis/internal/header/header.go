@@ -35,21 +35,25 @@ func closest(text string, candidates ...string) string {
 func MeantFor(hosts policy.Hosts, doc *source.Document) bool {
 	if doc.Err != nil {
 		kind := NearestKind(hosts, doc.Kind)
-		return kind != nil && mayMean(doc.APIVersion, kind.Group) && kind.Concerns(doc)
+		return kind != nil && mayMean(doc.APIVersion, kind) && kind.Concerns(doc)
 	}
 	return hosts.Reads(doc) || Slip(hosts, doc) != nil
 }
 
 // mayMean tells a slip in a group from another project's group, which may have a kind of the same name.
-func mayMean(apiVersion, group string) bool {
+func mayMean(apiVersion string, kind *policy.Kind) bool {
 	written, _, _ := strings.Cut(apiVersion, "/")
-	first, domain, _ := strings.Cut(group, ".")
-	if domain == "k8s.io" && written == first+".x-k8s.io" {
-		return false // That domain is for Kubernetes' side projects.
+	first, domain, _ := strings.Cut(kind.Group, ".")
+	if !strings.Contains(domain, ".") {
+		domain = kind.Group
+	}
+	// The domain x-k8s.io is for Kubernetes' side projects.
+	if domain == "k8s.io" && written == first+".x-k8s.io" || slices.Contains(kind.Namesakes, written) {
+		return false
 	}
 	isBuiltin := !strings.Contains(written, ".") && domain == "k8s.io"
 	return written == "" || isBuiltin || written == first || written == domain || strings.HasSuffix(written, "."+domain) ||
-		closest(written, group) != "" || source.IsPlaceholder(apiVersion) ||
+		closest(written, kind.Group) != "" || source.IsPlaceholder(apiVersion) ||
 		written == first+".k8s.io" && strings.HasSuffix(domain, ".k8s.io")
 }
 
@@ -91,11 +95,11 @@ func Slip(hosts policy.Hosts, doc *source.Document) *diag.Diagnostic {
 		return cutOff(hosts, doc)
 	}
 	meant := NearestKind(hosts, kind.Str())
-	if group, _, _ := strings.Cut(version.Str(), "/"); meant == nil && group != "" {
+	if group, _, _ := strings.Cut(version.Str(), "/"); (meant == nil || !mayMean(version.Str(), meant)) && group != "" {
 		meant = kindByShape(hosts, root, group)
 	}
 	hasBody := root.Get("spec") != nil || meant != nil && kindByShape(hosts, root, meant.Group) != nil
-	if meant == nil || !hasBody || !mayMean(version.Str(), meant.Group) || !meant.Concerns(doc) {
+	if meant == nil || !hasBody || !mayMean(version.Str(), meant) || !meant.Concerns(doc) {
 		return nil
 	}
 	var d diag.Diagnostic

@@ -10,6 +10,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/dra"
 	"github.com/preadmit/preadmit/analysis/internal/fleet"
 	"github.com/preadmit/preadmit/analysis/internal/kaptest"
+	"github.com/preadmit/preadmit/analysis/internal/kyverno"
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/ocm"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
@@ -17,7 +18,7 @@ import (
 )
 
 // All are the hosts.
-var All = policy.Hosts{
+var All = append(policy.Hosts{
 	model.Host,
 	crd.Host,
 	ocm.Host,
@@ -26,7 +27,7 @@ var All = policy.Hosts{
 	crossplane.Host,
 	authconfig.Authentication,
 	authconfig.Authorization,
-}
+}, kyverno.Hosts...)
 
 // TestFormats lists the kinds of test file. AdmissionTest is last, since it also claims misspelt kinds.
 func TestFormats() []suite.Format {

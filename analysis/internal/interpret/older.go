@@ -25,7 +25,7 @@ var Differences = []release.Difference{
 // Concerns reports whether an expression has what one of Differences is about.
 func Concerns(e policy.Expression, d release.Difference) bool {
 	isOfPolicies := d == release.LibraryCost || d == release.EmptyObjectIsZero || d == release.PodGeneration
-	if e.Checked == nil || e.Host.Standalone || isOfPolicies && e.Host.Typed {
+	if e.Checked == nil || !e.Host.FollowsCluster() || isOfPolicies && e.Host.Typed {
 		return false
 	}
 	type concerned release.Difference

@@ -1,5 +1,5 @@
-// Package kinds names the kinds that make up a cluster's rules: admission policies, their bindings, webhook
-// configurations, CRDs and Crossplane's XRDs. Every layer meets these, and asks here what a kind is.
+// Package kinds names the kinds that make up a cluster's rules: admission policies, their bindings, webhook configurations,
+// the policies of engines, CRDs and Crossplane's XRDs. Every layer meets these, and asks here what a kind is.
 package kinds
 
 import (
@@ -25,7 +25,9 @@ var (
 	XRD                = Kind{"apiextensions.crossplane.io", "CompositeResourceDefinition"}
 )
 
-var all = []Kind{ValidatingPolicy, ValidatingBinding, ValidatingWebhooks, MutatingPolicy, MutatingBinding, MutatingWebhooks, CRD, XRD}
+var all = append([]Kind{
+	ValidatingPolicy, ValidatingBinding, ValidatingWebhooks, MutatingPolicy, MutatingBinding, MutatingWebhooks, CRD, XRD,
+}, KyvernoPolicies...)
 
 // Of gives the kind that a header names.
 func Of(apiVersion, name string) Kind {
@@ -50,14 +52,22 @@ func Named(name string) Kind {
 	return Kind{}
 }
 
-// IsPolicy reports whether the kind is that of an admission policy.
-func (k Kind) IsPolicy() bool { return k == ValidatingPolicy || k == MutatingPolicy }
+// IsPolicy reports whether the kind is that of a policy, the API server's or an engine's.
+func (k Kind) IsPolicy() bool { return k.IsNativePolicy() || slices.Contains(KyvernoPolicies, k) }
+
+// IsNativePolicy reports whether the kind is that of a policy which the API server runs itself, through bindings.
+func (k Kind) IsNativePolicy() bool { return k == ValidatingPolicy || k == MutatingPolicy }
+
+// IsRunnablePolicy reports whether the kind is that of a policy which the evaluator can run.
+func (k Kind) IsRunnablePolicy() bool {
+	return k.IsNativePolicy() || k.Clusterwide() == KyvernoValidating || k.Clusterwide() == KyvernoMutating
+}
 
 // IsBinding reports whether the kind binds an admission policy.
 func (k Kind) IsBinding() bool { return k == ValidatingBinding || k == MutatingBinding }
 
-// IsPolicyOrBinding is IsPolicy or IsBinding.
-func (k Kind) IsPolicyOrBinding() bool { return k.IsPolicy() || k.IsBinding() }
+// IsNative is IsNativePolicy or IsBinding.
+func (k Kind) IsNative() bool { return k.IsNativePolicy() || k.IsBinding() }
 
 // IsWebhooks reports whether the kind configures admission webhooks.
 func (k Kind) IsWebhooks() bool { return k == ValidatingWebhooks || k == MutatingWebhooks }
@@ -71,12 +81,12 @@ func (k Kind) IsXRD() bool { return k == XRD }
 // Defines is IsCRD or IsXRD.
 func (k Kind) Defines() bool { return k.IsCRD() || k.IsXRD() }
 
-// IsTestable reports whether the API server runs an object's rules itself, so that an AdmissionTest can too.
-func (k Kind) IsTestable() bool { return k.IsPolicy() || k.Defines() }
+// IsTestable reports whether an AdmissionTest can run an object's rules.
+func (k Kind) IsTestable() bool { return k.IsRunnablePolicy() || k.Defines() }
 
 // Mutates reports whether the kind belongs to the phase of admission that changes objects.
 func (k Kind) Mutates() bool {
-	return k == MutatingPolicy || k == MutatingBinding || k == MutatingWebhooks
+	return k == MutatingPolicy || k == MutatingBinding || k == MutatingWebhooks || k.Clusterwide() == KyvernoMutating
 }
 
 // Binding is the kind that binds a kind of policy.

@@ -10,11 +10,21 @@ type Outline struct {
 var (
 	policyOptions  = []string{"failurePolicy", "matchConditions", "paramKind", "variables"}
 	bindingOptions = []string{"matchResources", "paramRef"}
+	kyvernoOptions = []string{"autogen", "evaluation", "failurePolicy", "matchConditions", "variables", "webhookConfiguration"}
 	outlines       = map[Kind]*Outline{
 		ValidatingPolicy:  {[][]string{{"matchConstraints"}, {"validations", "auditAnnotations"}}, policyOptions},
 		MutatingPolicy:    {[][]string{{"matchConstraints"}, {"mutations"}, {"reinvocationPolicy"}}, policyOptions},
 		ValidatingBinding: {[][]string{{"policyName"}, {"validationActions"}}, bindingOptions},
 		MutatingBinding:   {[][]string{{"policyName"}}, bindingOptions},
+		KyvernoValidating: {
+			[][]string{{"matchConstraints"}, {"validations", "auditAnnotations"}}, append([]string{"validationActions"}, kyvernoOptions...),
+		},
+		KyvernoMutating:   {[][]string{{"matchConstraints"}, {"mutations"}}, append([]string{"reinvocationPolicy"}, kyvernoOptions...)},
+		KyvernoGenerating: {[][]string{{"matchConstraints"}, {"generate"}}, kyvernoOptions},
+		KyvernoDeleting:   {[][]string{{"matchConstraints"}, {"schedule"}}, []string{"conditions", "variables"}},
+		KyvernoImages: {
+			[][]string{{"matchConstraints"}, {"attestors"}, {"validations"}}, append([]string{"validationActions"}, kyvernoOptions...),
+		},
 		CRD: {
 			[][]string{{"group"}, {"names"}, {"scope"}, {"versions", "version"}},
 			[]string{"conversion", "preserveUnknownFields", "validation", "subresources", "additionalPrinterColumns"},
@@ -30,4 +40,4 @@ var (
 )
 
 // Outline is nil unless the kind is a policy, a binding, a CRD or an XRD.
-func (k Kind) Outline() *Outline { return outlines[k] }
+func (k Kind) Outline() *Outline { return outlines[k.Clusterwide()] }

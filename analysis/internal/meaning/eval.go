@@ -57,7 +57,8 @@ func (e evaluation) eval(n *policy.Node) value {
 	case n.Name == operators.Conditional:
 		condition := e.test(n.Args[0])
 		return e.merged(append(e.under(condition.True, e.eval(n.Args[1])), e.under(condition.False, e.eval(n.Args[2]))...))
-	case n.Kind == policy.Call && n.Target != nil && len(n.Args) == 1 && (n.Name == "orValue" || n.Name == "or"):
+	case n.Kind == policy.Call && n.Target != nil && len(n.Args) == 1 &&
+		(n.Name == "or" || n.Name == "orValue" && !e.expression.Host.PlainOrValue):
 		return e.alternative(n)
 	case n.Kind == policy.Call || n.Kind == policy.Operator:
 		return e.call(n)

@@ -108,7 +108,7 @@ func policyKey(path, name string) string { return path + "\x00" + name }
 // Bindings lists those that are for the policy. Among policies of one name, as in overlays, a binding is for the nearest.
 // It accepts nil.
 func (p *Policy) Bindings(world *lookup.World) []*Binding {
-	if p == nil || p.Doc.Name == "" {
+	if !p.NeedsBinding() || p.Doc.Name == "" {
 		return nil
 	}
 	found := slices.Concat(
@@ -124,7 +124,7 @@ func (p *Policy) Bindings(world *lookup.World) []*Binding {
 func (p *Policy) BindingsByName(world *lookup.World) []*Binding { return p.bindingsByName(world, nil) }
 
 func (p *Policy) bindingsByName(world *lookup.World, around *source.Document) []*Binding {
-	if p == nil || p.Doc.Name == "" {
+	if !p.NeedsBinding() || p.Doc.Name == "" {
 		return nil
 	}
 	var found []*Binding

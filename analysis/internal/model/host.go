@@ -11,36 +11,37 @@ import (
 var Host = &policy.Host{
 	Runner: "the server", Failure: "is refused with %q",
 	Libraries: policy.ServerLibraries, Order: policy.AsAdmission,
-	Subjects: subjectsOf,
+	Subjects: SubjectsOf,
 	Kinds: []*policy.Kind{
 		{
 			Kind: kinds.MutatingPolicy, Version: "v1", Telltales: []string{"spec.mutations"}, Strict: true, Validated: true,
-			Owners: policy.OwnersAt("spec"), Sections: []policy.Section{matchConditions, variables, mutations},
+			Owners: policy.OwnersAt("spec"), Sections: []policy.Section{MatchConditions, Variables, mutations},
 		},
 		{
 			Kind: kinds.ValidatingPolicy, Version: "v1", Telltales: []string{"spec.validations", "spec.matchConstraints"},
 			Strict: true, Validated: true,
-			Owners: policy.OwnersAt("spec"), Sections: []policy.Section{matchConditions, variables, validations, auditAnnotations},
+			Owners: policy.OwnersAt("spec"), Sections: []policy.Section{MatchConditions, Variables, Validations, AuditAnnotations},
 		},
 		{Kind: kinds.ValidatingBinding, Version: "v1", Telltales: []string{"spec.validationActions"}, Strict: true, Validated: true},
 		{Kind: kinds.MutatingBinding, Version: "v1", Telltales: []string{"spec.policyName"}, Strict: true, Validated: true},
 		{
 			Kind: kinds.ValidatingWebhooks, Version: "v1", Telltales: []string{"webhooks"},
-			Owners: policy.OwnersAt("webhooks.*"), Sections: []policy.Section{matchConditions},
+			Owners: policy.OwnersAt("webhooks.*"), Sections: []policy.Section{MatchConditions},
 		},
-		{Kind: kinds.MutatingWebhooks, Version: "v1", Owners: policy.OwnersAt("webhooks.*"), Sections: []policy.Section{matchConditions}},
+		{Kind: kinds.MutatingWebhooks, Version: "v1", Owners: policy.OwnersAt("webhooks.*"), Sections: []policy.Section{MatchConditions}},
 	},
 }
 
+// The sections of a policy, which other hosts have too.
 var (
-	matchConditions = policy.Section{Path: "matchConditions.*", NameKey: "name", Slots: []policy.Slot{
+	MatchConditions = policy.Section{Path: "matchConditions.*", NameKey: "name", Slots: []policy.Slot{
 		{Path: "expression", Role: matchCondition},
 	}}
-	variables   = policy.Section{Path: "variables.*", NameKey: "name", Slots: []policy.Slot{{Path: "expression", Role: variable}}}
-	validations = policy.Section{Path: "validations.*", Slots: []policy.Slot{
+	Variables   = policy.Section{Path: "variables.*", NameKey: "name", Slots: []policy.Slot{{Path: "expression", Role: variable}}}
+	Validations = policy.Section{Path: "validations.*", Slots: []policy.Slot{
 		{Path: "expression", Role: Validation}, {Path: "messageExpression", Role: message},
 	}}
-	auditAnnotations = policy.Section{Path: "auditAnnotations.*", NameKey: "key", Slots: []policy.Slot{
+	AuditAnnotations = policy.Section{Path: "auditAnnotations.*", NameKey: "key", Slots: []policy.Slot{
 		{Path: "valueExpression", Role: auditAnnotation},
 	}}
 	mutations = policy.Section{Path: "mutations.*", Slots: []policy.Slot{

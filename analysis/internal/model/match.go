@@ -116,6 +116,6 @@ func (r Rule) mayMatchUnknown(catalog *schema.Catalog, group, entry string, matc
 
 // IsExempt reports whether the server keeps a resource from policies, so that none can lock a cluster's administrators out.
 func IsExempt(r *schema.Resource) bool {
-	return kinds.Kind{Group: r.Group, Kind: r.Kind.Kind}.IsPolicyOrBinding() ||
+	return kinds.Kind{Group: r.Group, Kind: r.Kind.Kind}.IsNative() ||
 		slices.Contains(exclusion.Excluded(), r.GVR().GroupResource())
 }

@@ -12,7 +12,7 @@ import (
 
 // MatchesCreate reports whether the policy's resource rules select the creation of a resource.
 func (p *Policy) MatchesCreate(resource *schema.Resource) bool {
-	return !IsExempt(resource) && slices.ContainsFunc(p.Match().Rules(), func(rule Rule) bool {
+	return p.Sees(resource) && slices.ContainsFunc(p.Match().Rules(), func(rule Rule) bool {
 		return rule.Matches(resource, "CREATE") && p.sees(rule, resource, "CREATE")
 	})
 }

@@ -6,24 +6,35 @@ import (
 
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-// A Policy is the spec of an admission policy, or one webhook, which matches requests in the same way.
+// A Policy is the spec of a policy, or one webhook, which matches requests in the same way.
 type Policy struct {
 	Doc  *source.Document
 	Spec *source.Node
+	// Copy is nil for a policy as it is written.
+	Copy *policy.Copy
 }
 
-// PolicyOf reads an admission policy. It gives nil for any other document, and for nil.
+// PolicyOf reads a policy. It gives nil for any other document, and for nil.
 func PolicyOf(doc *source.Document) *Policy {
 	if doc == nil || !doc.GroupKind().IsPolicy() {
 		return nil
 	}
-	return &Policy{doc, doc.Root.Get("spec")}
+	return &Policy{Doc: doc, Spec: doc.Root.Get("spec")}
+}
+
+// As gives one of the policy's copies, or for nil the policy as it is written. It accepts a nil policy.
+func (p *Policy) As(copied *policy.Copy) *Policy {
+	if p == nil {
+		return nil
+	}
+	return &Policy{p.Doc, p.Spec, copied}
 }
 
 // OwnerOf gives the policy or webhook that an expression runs for, or nil if it runs for neither.
@@ -31,7 +42,7 @@ func OwnerOf(site *policy.Site) *Policy {
 	if site.Host.Order != policy.AsAdmission {
 		return nil
 	}
-	return &Policy{site.Owner.Doc, site.Owner}
+	return &Policy{site.Owner.Doc, site.Owner, site.Copy}
 }
 
 // Mutates reports whether it runs before the server has validated the object.
@@ -39,16 +50,52 @@ func (p *Policy) Mutates() bool { return p.Doc.GroupKind().Mutates() }
 
 func (p *Policy) isWebhook() bool { return p.Doc.GroupKind().IsWebhooks() }
 
-// IgnoresFailure reports whether a request goes on when an expression fails.
-func (p *Policy) IgnoresFailure() bool { return p.Spec.Get("failurePolicy").Str() == "Ignore" }
+// NeedsBinding reports whether it does nothing until a binding names it. It accepts nil.
+func (p *Policy) NeedsBinding() bool { return p != nil && p.Doc.GroupKind().IsNativePolicy() }
+
+// Namespace is the only one in which it holds, given that of a document which names none. It is "" for a policy that holds in all.
+// It accepts nil.
+func (p *Policy) Namespace(fallback string) string {
+	if p == nil || !p.Doc.GroupKind().IsNamespaced() {
+		return ""
+	}
+	return cmp.Or(p.Doc.Namespace, fallback)
+}
+
+// Sees reports whether requests for a resource can get to it. Only the API server's own policies are kept from some.
+func (p *Policy) Sees(r *schema.Resource) bool {
+	return p.Doc.Group() != kinds.AdmissionGroup && !(kinds.Kind{Group: r.Group, Kind: r.Kind.Kind}).IsWebhooks() || !IsExempt(r)
+}
+
+// IgnoresFailure reports whether a request goes on when an expression fails. The role may be nil for any.
+func (p *Policy) IgnoresFailure(role *policy.Role) bool {
+	return p.Spec.Get("failurePolicy").Str() == "Ignore" && (role == nil || !role.Unignorable)
+}
+
+// MayTake reports whether a validation that is false or fails may lead to an action, such as Deny. The binding may be nil.
+func (p *Policy) MayTake(binding *Binding, action string) bool {
+	if binding != nil {
+		return binding.MayTake(action)
+	}
+	actions := p.Spec.Get("validationActions")
+	return slices.Contains(actions.Strings(), action) || actions.Templated() || len(actions.Items()) == 0 && action == "Deny"
+}
+
+// ReplacesAtomics reports whether its apply configurations may set an atomic list, map or struct.
+func (p *Policy) ReplacesAtomics() bool {
+	return p.Spec.At("evaluation", "useServerSideApply").Value() == true
+}
 
 // Reinvokes reports whether it can run twice on one request.
 func (p *Policy) Reinvokes() bool { return p.Spec.Get("reinvocationPolicy").Str() == "IfNeeded" }
 
 // Match tells which requests it is for.
 func (p *Policy) Match() Match {
-	if p.isWebhook() {
+	switch {
+	case p.isWebhook():
 		return Match{p.Spec, "rules"}
+	case p.Copy != nil:
+		return Match{p.Copy.Match, "resourceRules"}
 	}
 	return Match{p.Spec.Get("matchConstraints"), "resourceRules"}
 }
@@ -75,8 +122,8 @@ func (p *Policy) mayHaveVariables() bool {
 	return p.Mutates() || len(p.Spec.Get("variables").Items()) > 0 || p.Doc.Partial
 }
 
-// subjectsOf gives a patch that has no rules those of the policy that it is for.
-func subjectsOf(site *policy.Site, world *lookup.World) []*policy.Subject {
+// SubjectsOf lists what the policy of an expression matches. A patch that has no rules gets those of the policy that it is for.
+func SubjectsOf(site *policy.Site, world *lookup.World) []*policy.Subject {
 	p := OwnerOf(site)
 	if p.Doc.IsFragment() && len(p.Match().Rules()) == 0 {
 		p = cmp.Or(PolicyOf(world.WholeNamesake(p.Doc)), p)
@@ -87,33 +134,21 @@ func subjectsOf(site *policy.Site, world *lookup.World) []*policy.Subject {
 // Subjects lists what its rules match. There is at least one, if only an unknown.
 func (p *Policy) Subjects(catalog *schema.Catalog) []*policy.Subject {
 	var subjects []*policy.Subject
-	add := func(rule Rule, found policy.Subject, served []string) {
-		for _, operation := range served {
-			if !p.sees(rule, found.Resource, operation) {
-				continue
-			}
-			i := slices.IndexFunc(subjects, func(s *policy.Subject) bool {
-				return s.Resource == found.Resource && (s.Resource != nil || s.Group == found.Group && s.Entry.Str() == found.Entry.Str())
-			})
-			if i < 0 {
-				i, subjects = len(subjects), append(subjects, &found)
-			}
-			if !slices.Contains(subjects[i].Operations, operation) {
-				subjects[i].Operations = append(subjects[i].Operations, operation)
-			}
-		}
+	add := func(rule Rule, found policy.Subject) {
+		seen := slices.DeleteFunc(slices.Clone(Operations), func(operation string) bool { return !p.sees(rule, found.Resource, operation) })
+		subjects = AddSubjects(subjects, []policy.Subject{found}, seen)
 	}
 	for _, rule := range p.Match().Rules() {
 		for _, entry := range rule.Entries() {
 			for _, group := range rule.Groups() {
 				known := catalog.Match([]string{group}, rule.Versions(), []string{entry.Str()})
 				for _, r := range known {
-					if rule.InScope(r) && !IsExempt(r) {
-						add(rule, policy.Subject{Resource: r, Type: catalog.Type(r.Kind), Entry: entry}, r.Operations)
+					if rule.InScope(r) && p.Sees(r) {
+						add(rule, policy.Subject{Resource: r, Type: catalog.Type(r.Kind), Entry: entry})
 					}
 				}
 				if rule.mayMatchUnknown(catalog, group, entry.Str(), len(known) > 0) {
-					add(rule, policy.Subject{Entry: entry, Group: group}, Operations[:3])
+					add(rule, policy.Subject{Entry: entry, Group: group})
 				}
 			}
 		}

@@ -51,6 +51,16 @@ func Derived[T any](c *Compiled, key any, compute func() T) T {
 // Function finds a function or an operator of Env, or returns nil.
 func (c *Compiled) Function(name string) *decls.FunctionDecl { return c.functions()[name] }
 
+// TypeOf gives the type with which a variable is declared, or nil.
+func (c *Compiled) TypeOf(name string) *cel.Type {
+	for _, variable := range c.Env.Variables() {
+		if variable.Name() == name {
+			return variable.Type()
+		}
+	}
+	return nil
+}
+
 var overloads = cache.New[*decls.FunctionDecl, *functions.Overload](512)
 
 // Overload finds the implementation of a function that takes any of its operands, or returns nil.
@@ -103,7 +113,7 @@ type Issue struct {
 
 type compileKey struct {
 	scopeKey
-	text string
+	text, insertions string
 }
 
 var compilations = cache.New[compileKey, *Compiled](2048)
@@ -116,14 +126,25 @@ func Compile(sites []*Site, version int) []Expression {
 	expressions := make([]Expression, len(sites))
 	earlier := declarations{}
 	for i, site := range sites {
-		declared := earlier.namedIn(site.Text)
-		key := compileKey{keyOf(site, declared, version), site.Text}
-		compiled := compilations.GetOrCompute(key, func() *Compiled { return compileFor(site, declared, key.scopeKey) })
+		if i > 0 && site.Owner != sites[i-1].Owner {
+			clear(earlier)
+		}
+		if site.Host.Bundled {
+			version = Newest()
+		}
+		declared, inserted := earlier.namedIn(site.Text), site.insertions()
+		key := compileKey{keyOf(site, declared, version), site.Text, inserted.key()}
+		compiled := compilations.GetOrCompute(key, func() *Compiled {
+			if len(inserted) > 0 {
+				return compileFor(site.WithText(source.Apply(site.Text, inserted)), declared, key.scopeKey).without(inserted)
+			}
+			return compileFor(site, declared, key.scopeKey)
+		})
 		expressions[i] = Expression{site, compiled}
 		if site.Is(Variable) {
 			variable := declaration{site.Name, cel.DynType}
 			if compiled.Checked != nil {
-				variable.typ = erase(compiled.Checked.OutputType(), 0)
+				variable.typ = erase(compiled.Checked.OutputType(), 0, site.Host.TypedVariables)
 			}
 			earlier.add(variable)
 		}

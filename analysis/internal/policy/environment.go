@@ -178,9 +178,9 @@ func MustEnv(env *cel.Env, err error) *cel.Env {
 	return env
 }
 
-// erase gives what the server keeps of a variable's type: scalars, lists and maps. All else is dyn,
-// and here so is what is nested beyond reason, since each variable could double the size of a type.
-func erase(typ *cel.Type, depth int) *cel.Type {
+// erase gives what the server keeps of a variable's type: scalars, lists and maps. All else is dyn, unless it
+// is to be kept. Here so is what is nested beyond reason, since each variable could double the size of a type.
+func erase(typ *cel.Type, depth int, keep bool) *cel.Type {
 	if depth > 8 {
 		return cel.DynType
 	}
@@ -189,9 +189,12 @@ func erase(typ *cel.Type, depth int) *cel.Type {
 		types.NullTypeKind, types.StringKind, types.TimestampKind, types.UintKind:
 		return typ
 	case types.ListKind:
-		return cel.ListType(erase(typ.Parameters()[0], depth+1))
+		return cel.ListType(erase(typ.Parameters()[0], depth+1, keep))
 	case types.MapKind:
-		return cel.MapType(erase(typ.Parameters()[0], depth+1), erase(typ.Parameters()[1], depth+1))
+		return cel.MapType(erase(typ.Parameters()[0], depth+1, keep), erase(typ.Parameters()[1], depth+1, keep))
+	}
+	if keep {
+		return typ
 	}
 	return cel.DynType
 }

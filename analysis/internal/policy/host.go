@@ -27,9 +27,12 @@ type Host struct {
 	Kinds   []*Kind
 	// Libraries gives its functions and macros, for a minor version of Kubernetes.
 	Libraries func(minor int) *cel.Env
+	// Functions documents those of its own, by the ID of each overload.
+	Functions map[string]Function
 	// Standalone is set if it sets up cel-go itself, and not as Kubernetes does. No version of Kubernetes then changes
 	// what it accepts, each function costs 1, and a bad literal fails only when it runs.
 	Standalone bool
+	Dialect
 	// Typed is set if its compiler knows the fields of objects. To any other an object is dyn, and a map when it runs.
 	Typed bool
 	// ListTests has the functions that test for a list with items in their argument, each with the name of that list.
@@ -44,6 +47,13 @@ type Host struct {
 	Check func(*Review)
 	// Settings describes a file of its own that has no kind. It may be nil.
 	Settings *Settings
+}
+
+// A Function is what an environment does not say of an overload.
+type Function struct {
+	Parameters []string
+	// Doc is Markdown.
+	Doc string
 }
 
 // An Order is the way in which the expressions of one owner guard each other.
@@ -73,17 +83,21 @@ type Kind struct {
 	ByName bool
 	// Words, if there are any, are what a document must mention to be checked. They are for a kind that seldom holds CEL.
 	Words []string
+	// Namesakes are other API groups that have a kind of this name, and so are no slip for its group.
+	Namesakes []string
 	// Owners lists what the expressions of a document run for, each as a Site with what they have in common.
 	Owners   func(root *source.Node) []Site
 	Sections []Section
 	// Strict holds the fields against the built-in schema. Validated also asks the API server's validation.
 	Strict, Validated bool
-	// File is set for a file that a program reads, which no API serves. Strict and Validated then go by it.
+	// File is set for a kind that is not built in. Strict and Validated then go by it.
 	File *FileFormat
 	// Adapt prepares a document for that validation. It may be nil.
 	Adapt func(*Review) Adapter
 	// Generates gives the documents that a controller makes of one, which are checked in its place. It may be nil.
 	Generates func(*source.Document) []Generated
+	// Copies gives the policies that the host makes of one, and runs beside it. It may be nil.
+	Copies func(*source.Document) []*Copy
 }
 
 // A FileFormat is the schema and the validation of a kind, in all its versions.

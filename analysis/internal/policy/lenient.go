@@ -22,7 +22,7 @@ type LaterIssue struct {
 
 // compileLeniently hides from the linked compiler what an older one does not refuse, and keeps that in Later.
 func compileLeniently(site *Site, scope *scope, minor int) *Compiled {
-	if site.Host.Standalone {
+	if !site.Host.FollowsCluster() {
 		return compile(site, scope, (*cel.Env).Check)
 	}
 	var later []LaterIssue

@@ -37,6 +37,8 @@ type Role struct {
 	Usable []*cel.Type
 	// IfTrue and IfFalse say what each result does, as in the title of a fix: "Admit", "Refuse". They may be empty.
 	IfTrue, IfFalse string
+	// Unignorable is set if its failure counts whatever the policy's failurePolicy says.
+	Unignorable bool
 	// CostLimit is that of one evaluation, and MaxLength counts bytes. Either is 0 if there is none.
 	CostLimit uint64
 	MaxLength int

@@ -25,6 +25,8 @@ type Site struct {
 	Owner *source.Node
 	// Name is that of the variable, match condition or audit annotation.
 	Name string
+	// Copy is nil for an expression as it is written.
+	Copy *Copy
 
 	// The rest is set under the order BySchema.
 
@@ -57,6 +59,8 @@ type Slot struct {
 	Role *Role
 	// Unless tells of an item in which the host never compiles it. It may be nil.
 	Unless func(item *source.Node) bool
+	// Parts finds the expressions in a text that is not one itself. It is usually nil.
+	Parts func(text string) []source.Span
 }
 
 // OwnersAt gives the Owners of a kind that has them at some paths.
@@ -109,7 +113,14 @@ func (s Section) sitesIn(item *source.Node, owner Site) []*Site {
 		for _, node := range Descend(item, slot.Path) {
 			site := owner
 			site.Node, site.Text, site.Role = node, node.Str(), slot.Role
-			sites = append(sites, &site)
+			if slot.Parts == nil {
+				sites = append(sites, &site)
+				continue
+			}
+			for _, part := range slot.Parts(site.Text) {
+				// The blanks keep its offsets those of the scalar.
+				sites = append(sites, site.WithText(strings.Repeat(" ", part.Start)+site.Text[part.Start:part.End]))
+			}
 		}
 	}
 	return sites
@@ -173,7 +184,7 @@ func Compilable(sites []*Site) []fieldpath.Path {
 	return paths
 }
 
-// Descend follows a dotted path, in which * stands for every item of a list.
+// Descend follows a dotted path, in which * stands for every item of a list, and ^ for the parent.
 func Descend(from *source.Node, path string) []*source.Node {
 	nodes := []*source.Node{from}
 	for key := range strings.SplitSeq(path, ".") {
@@ -181,6 +192,8 @@ func Descend(from *source.Node, path string) []*source.Node {
 		for _, node := range nodes {
 			if key == "*" {
 				next = append(next, node.Items()...)
+			} else if key == "^" {
+				next = append(next, node.Parent)
 			} else if child := node.Get(key); child != nil {
 				next = append(next, child)
 			}

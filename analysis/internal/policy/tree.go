@@ -120,7 +120,9 @@ func (b *treeBuilder) build(expr ast.Expr) *Node {
 	first, last := token, token
 	if call, ok := b.info.GetMacroCall(expr.ID()); ok {
 		first, last = b.call(n, call.AsCall(), token)
-		n.Kind = Macro
+		if !slices.Contains(plainMacros, n.Name) {
+			n.Kind = Macro
+		}
 		return b.finish(n, token, first, last)
 	}
 	switch expr.Kind() {
@@ -190,9 +192,17 @@ func (b *treeBuilder) call(n *Node, call ast.CallExpr, token int) (first, last i
 	return first, b.closers[token]
 }
 
+// macroLibraries are cel-go's extensions that have macros, by the prefix of those.
+var macroLibraries = map[string]string{"cel": "cel.lib.ext.cel.bindings", "math": "cel.lib.ext.math", "proto": "cel.lib.ext.protos"}
+
+// plainMacros take their arguments as a function does, and declare no variable.
+var plainMacros = []string{"orValue", "math.least", "math.greatest", "proto.getExt", "proto.hasExt"}
+
 // isQualified reports whether what looks like a method has a dot in its name.
 func (b *treeBuilder) isQualified(name string) bool {
-	return b.env.HasFunction(name) || name == "cel.bind" && b.env.HasLibrary("cel.lib.ext.cel.bindings")
+	prefix, _, _ := strings.Cut(name, ".")
+	isMacro := name == "cel.bind" || slices.Contains(plainMacros, name)
+	return b.env.HasFunction(name) || isMacro && b.env.HasLibrary(macroLibraries[prefix])
 }
 
 func (b *treeBuilder) entries(entries []ast.EntryExpr) []*Node {

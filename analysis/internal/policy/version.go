@@ -9,7 +9,7 @@ import (
 // compileFor compiles for a target version.
 func compileFor(site *Site, declared []declaration, key scopeKey) *Compiled {
 	c := compileLibraries(site, declared, key)
-	if site.Host.Standalone || key.version >= release.Newest {
+	if !site.Host.FollowsCluster() || key.version >= release.Newest {
 		return c
 	}
 	for n := range c.Root.All() {
@@ -64,7 +64,8 @@ func compileLibraries(site *Site, declared []declaration, key scopeKey) *Compile
 		return compileLeniently(site, scopeOf(site, declared, other), key.version)
 	}
 	target, next := in(key.version), Newest()+1
-	if !slices.ContainsFunc(target.Issues, func(issue Issue) bool { return issue.Stage == Checking }) || key.version >= next {
+	isRefused := slices.ContainsFunc(target.Issues, func(issue Issue) bool { return issue.Stage == Checking })
+	if !isRefused || key.version >= next || site.Host.Bundled {
 		return target
 	}
 	full := in(next)

@@ -18,7 +18,7 @@ func (t *target) notFoundAction() *source.Node { return t.paramRef().Get("parame
 
 func mayLackParam(t *target) bool {
 	r := t.paramResource()
-	if r == nil || t.notFoundAction().Str() != "Deny" || t.Policy.IgnoresFailure() {
+	if r == nil || t.notFoundAction().Str() != "Deny" || t.Policy.IgnoresFailure(nil) {
 		return false
 	}
 	return t.matches(r, admission.Create) || t.seesLeases() ||

@@ -61,12 +61,15 @@ func (t *target) matching(operation admission.Operation) []*schema.Resource {
 	return slices.DeleteFunc(slices.Clone(t.resources()), func(r *schema.Resource) bool { return !t.matches(r, operation) })
 }
 
+// isBound reports whether the policy is put to work: it has a binding, or needs none.
+func (t *target) isBound() bool { return t.binding != nil || !t.Policy.NeedsBinding() }
+
 // enforces reports whether an expression can refuse a request.
 func (t *target) enforces() bool {
 	if t.Policy.Mutates() {
-		return t.binding != nil && !t.Policy.IgnoresFailure()
+		return t.isBound() && !t.Policy.IgnoresFailure(nil)
 	}
-	return t.binding != nil && t.binding.MayTake("Deny")
+	return t.isBound() && t.Policy.MayTake(t.binding, "Deny")
 }
 
 func (t *target) differsOnlyInSelectors(other *target) bool {

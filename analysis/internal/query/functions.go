@@ -25,16 +25,12 @@ import (
 //go:embed functions.tsv
 var functionTable string
 
-type functionDoc struct {
-	parameters []string
-	text       string
-}
-
-var functionDocs = sync.OnceValue(func() map[string]functionDoc {
-	docs := map[string]functionDoc{}
+var functionDocs = sync.OnceValue(func() map[string]policy.Function {
+	docs := map[string]policy.Function{}
 	for line := range strings.Lines(functionTable) {
 		columns := strings.Split(strings.TrimSpace(line), "\t")
-		docs[columns[0]] = functionDoc{strings.FieldsFunc(columns[1], func(char rune) bool { return char == ',' }), columns[2]}
+		parameters := strings.FieldsFunc(columns[1], func(char rune) bool { return char == ',' })
+		docs[columns[0]] = policy.Function{Parameters: parameters, Doc: columns[2]}
 	}
 	return docs
 })
@@ -59,13 +55,13 @@ type parameter struct {
 
 // formsIn lists the forms that a version of Kubernetes accepts in the expression, and whose names are wanted.
 func (e *expression) formsIn(version int, wanted func(name string) bool) []form {
-	return formsIn(e.environment(version), func(name string) bool {
-		return wanted(name) && (e.Host.Standalone || release.SinceOf(name) <= version)
+	return formsIn(e.Host, e.environment(version), func(name string) bool {
+		return wanted(name) && (!e.Host.FollowsCluster() || release.SinceOf(name) <= version)
 	})
 }
 
 // formsIn lists the forms in an environment whose names are wanted, by name.
-func formsIn(env *cel.Env, wanted func(name string) bool) []form {
+func formsIn(host *policy.Host, env *cel.Env, wanted func(name string) bool) []form {
 	var forms []form
 	for name, function := range env.Functions() {
 		// Operators and the helpers of macros have names that cannot be written.
@@ -73,7 +69,7 @@ func formsIn(env *cel.Env, wanted func(name string) bool) []form {
 			continue
 		}
 		for _, overload := range function.OverloadDecls() {
-			forms = append(forms, formOf(function, overload))
+			forms = append(forms, formOf(host, function, overload))
 		}
 	}
 	for _, macro := range env.Macros() {
@@ -90,26 +86,29 @@ func formsIn(env *cel.Env, wanted func(name string) bool) []form {
 	return forms
 }
 
-func formOf(function *decls.FunctionDecl, overload *decls.OverloadDecl) form {
+func formOf(host *policy.Host, function *decls.FunctionDecl, overload *decls.OverloadDecl) form {
 	f := form{name: function.Name(), result: declaredName(overload.ResultType()), overload: overload.ID()}
 	key, arguments := f.name, overload.ArgTypes()
 	if overload.IsMemberFunction() {
 		key, f.receiver, arguments = "."+key, arguments[0], arguments[1:]
 	}
-	doc, ok := functionDocs()[key]
-	if f.doc = doc.text; !ok {
+	doc, ok := host.Functions[overload.ID()]
+	if !ok {
+		doc, ok = functionDocs()[key]
+	}
+	if f.doc = doc.Doc; !ok {
 		f.doc = prose(function.Description())
 	}
 	for i, typ := range arguments {
 		f.parameters = append(f.parameters, parameter{typ: typ})
-		if i < len(doc.parameters) {
-			f.parameters[i].name = doc.parameters[i]
+		if i < len(doc.Parameters) {
+			f.parameters[i].name = doc.Parameters[i]
 		}
 	}
 	return f
 }
 
-var declaredNames = strings.NewReplacer("<", "", ">", "", "net.", "")
+var declaredNames = strings.NewReplacer("<", "", ">", "", "net.", "", "kyverno.", "")
 
 func declaredName(typ *types.Type) string { return declaredNames.Replace(flow.Type{CEL: typ}.String()) }
 
@@ -146,7 +145,7 @@ func accepts(parameter *types.Type, info *flow.Info) bool {
 
 // formsOf lists the forms that a call may mean, and gives the index of the likeliest. The expression has been walked.
 func (e *expression) formsOf(call *policy.Node) (forms []form, likeliest int) {
-	forms = formsIn(e.Env, func(name string) bool { return name == call.Name })
+	forms = formsIn(e.Host, e.Env, func(name string) bool { return name == call.Name })
 	forms = slices.DeleteFunc(forms, func(f form) bool { return (f.receiver == nil) != (call.Target == nil) })
 	if call.Target != nil {
 		fitting := slices.DeleteFunc(slices.Clone(forms), func(f form) bool { return !accepts(f.receiver, e.Info(call.Target)) })
@@ -171,7 +170,7 @@ func (e *expression) formsOf(call *policy.Node) (forms []form, likeliest int) {
 
 // describeVersion tells which clusters accept a form, or gives "" where Kubernetes does not run the site.
 func (e *expression) describeVersion(f form) string {
-	if e.Host.Standalone {
+	if !e.Host.FollowsCluster() {
 		return ""
 	}
 	const oldest = release.Oldest

@@ -47,20 +47,27 @@ var macroTable = []macroRow{
 		"The entries for which the condition holds, joined into one map." + overPairs,
 	},
 	{"cel.bind", "", "name value result", "dyn", "The result, in which the name stands for the value. That is computed at most once."},
+	{"orValue", "optional", "default", "dyn", "Its value, or else the default, which is always evaluated. Any other value stays."},
+	{"math.least", "", "numbers", "dyn", "The least of some numbers, or of a list of them."},
+	{"math.greatest", "", "numbers", "dyn", "The greatest of some numbers, or of a list of them."},
+	{"proto.hasExt", "", "message extension", "bool", "Whether an extension field of a protocol buffer is set."},
+	{"proto.getExt", "", "message extension", "dyn", "An extension field of a protocol buffer."},
 	{"optMap", "optional", "x result", "optional", "An optional of the result for the value, or an empty one."},
 	{"optFlatMap", "optional", "x result", "optional", "The result for the value, itself an optional, or an empty one."},
 }
 
 // isUnfinishedLoop reports whether a node is a call only because no macro of its name has that many arguments.
 func isUnfinishedLoop(n *policy.Node) bool {
-	return n.Kind == policy.Call && n.Target != nil &&
+	return n.Kind == policy.Call && n.Target != nil && n.Name != "orValue" &&
 		slices.ContainsFunc(macroTable, func(row macroRow) bool { return row.name == n.Name })
 }
 
 // macroName is the name as it is written. The parser takes the `cel` of cel.bind for a receiver.
 func macroName(macro cel.Macro) string {
-	if macro.Function() == "bind" {
-		return "cel.bind"
+	for _, row := range macroTable {
+		if _, method, _ := strings.Cut(row.name, "."); method == macro.Function() {
+			return row.name
+		}
 	}
 	return macro.Function()
 }
@@ -73,7 +80,8 @@ func macroForms(macro cel.Macro) []form {
 	}
 	var forms []form
 	for _, row := range macroTable {
-		if row.name != macroName(macro) || len(strings.Fields(row.parameters)) != macro.ArgCount() {
+		takesAny := macro.ArgCount() == 0
+		if row.name != macroName(macro) || !takesAny && len(strings.Fields(row.parameters)) != macro.ArgCount() {
 			continue
 		}
 		f := form{name: row.name, result: row.result, doc: row.doc}

@@ -6,7 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/cel-go/cel"
 	"github.com/preadmit/preadmit/analysis/internal/hosts"
+	"github.com/preadmit/preadmit/analysis/internal/kyverno"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -20,29 +22,34 @@ func newest(text string) policy.Expression {
 
 // A new release of Kubernetes fails this test until its functions are in functions.tsv or macros.go.
 func TestEveryFunctionIsDescribed(t *testing.T) {
-	env := newest("").Env
 	described := map[string]bool{}
-	for _, f := range formsIn(env, func(string) bool { return true }) {
-		key := f.name
-		if f.receiver != nil {
-			key = "." + key
+	check := func(host *policy.Host, env *cel.Env) {
+		for _, f := range formsIn(host, env, func(string) bool { return true }) {
+			key := f.name
+			if f.receiver != nil {
+				key = "." + key
+			}
+			_, isInTable := functionDocs()[key]
+			if _, isOwn := host.Functions[f.overload]; !isInTable && !isOwn && !f.isMacro() && !described[key] {
+				t.Errorf("%s is not in the table: %s", key, f.signature().Label)
+			} else if isInTable && slices.ContainsFunc(f.parameters, func(p parameter) bool { return p.name == "" }) {
+				t.Errorf("%s has a parameter with no name", f.signature().Label)
+			}
+			described[key] = true
 		}
-		described[key] = true
-		if _, ok := functionDocs()[key]; !ok && !f.isMacro() {
-			t.Errorf("%s is not in the table", key)
+		for _, macro := range env.Macros() {
+			if len(macroForms(macro)) == 0 {
+				t.Errorf("the macro %s with %d arguments is not in the table", macro.Function(), macro.ArgCount())
+			}
 		}
-		if slices.ContainsFunc(f.parameters, func(p parameter) bool { return p.name == "" }) {
-			t.Errorf("%s has a parameter with no name", f.signature().Label)
-		}
+	}
+	check(newest("").Host, newest("").Env)
+	for _, host := range kyverno.Hosts {
+		check(host, host.Libraries(policy.Newest()))
 	}
 	for key := range functionDocs() {
 		if !described[key] {
 			t.Errorf("%s is in the table, and does not exist", key)
-		}
-	}
-	for _, macro := range env.Macros() {
-		if len(macroForms(macro)) == 0 {
-			t.Errorf("the macro %s with %d arguments is not in the table", macro.Function(), macro.ArgCount())
 		}
 	}
 }

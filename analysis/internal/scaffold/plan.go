@@ -36,7 +36,29 @@ func plan(ctx context.Context, g *search.Generator, subject *search.Subject, pro
 			aims = append(aims, search.Going(e, way))
 		}
 	}
-	return cover(ctx, g, slices.Concat(g.Baselines(ctx, subject), g.Surprises(ctx, subject), g.Unselected(ctx, subject)), aims, progress)
+	p := cover(ctx, g, slices.Concat(g.Baselines(ctx, subject), g.Surprises(ctx, subject), g.Unselected(ctx, subject)), aims, progress)
+	if copies := g.Copies(subject); len(copies) > 0 {
+		p.Examples = append(p.Examples, ofCopy(ctx, g, copies[0])...)
+	}
+	return p
+}
+
+// ofCopy shows that a policy also holds of what an engine copies it for: one object that it lets be, and one on which it acts.
+func ofCopy(ctx context.Context, g *search.Generator, copied *search.Subject) (examples []*search.Example) {
+	examples = g.Baselines(ctx, copied)
+	examples = examples[:min(len(examples), 1)]
+	for _, e := range copied.Expressions {
+		if len(examples) == 0 || !e.IsMutation() && !e.Is(policy.Validation) {
+			continue
+		}
+		aim := search.Going(e, coverage.Way{Node: e.Root, Outcome: e.IsMutation()})
+		if g.Meets(examples[0], aim) {
+			break
+		} else if acting := g.Find(ctx, aim); acting != nil {
+			return append(examples, acting)
+		}
+	}
+	return examples
 }
 
 // distinctRules leaves out those that repeat a rule on the same field of an earlier version. A copy on another field stays,

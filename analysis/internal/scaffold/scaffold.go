@@ -122,7 +122,9 @@ func Open(ctx context.Context, in Input) (*Bench, error) {
 			d.addPolicy(model.PolicyOf(doc))
 		}
 	}
-	if !slices.ContainsFunc(d.subjects, func(doc *source.Document) bool { return doc.GroupKind().IsTestable() }) {
+	if err := suite.CheckRunnable(d.subjects); err != nil {
+		return nil, fmt.Errorf("there is nothing to test: %w", err)
+	} else if !slices.ContainsFunc(d.subjects, func(doc *source.Document) bool { return doc.GroupKind().IsTestable() }) {
 		return nil, errNothingToTest
 	}
 	text := source.Format(append(d.header(), source.Field{Key: "cases", Value: []any{map[string]any{"name": "any"}}}))
@@ -172,7 +174,7 @@ func subjectsAmong(g *search.Generator, docs []*source.Document) (subjects []*se
 	return subjects
 }
 
-func isPolicy(doc *source.Document) bool { return doc.GroupKind().IsPolicy() }
+func isPolicy(doc *source.Document) bool { return doc.GroupKind().IsRunnablePolicy() }
 
 // stem is "replicas" for replicas.yaml.
 func (d *draft) stem() string {
@@ -243,7 +245,8 @@ func (d *draft) include(entries *[]any, doc *source.Document) {
 	doc = doc.Written()
 	var entry any = d.relative(doc.File.Path)
 	if slices.ContainsFunc(doc.File.Documents(), func(other *source.Document) bool {
-		return other != doc && (other.Group() == kinds.AdmissionGroup || other.Kind == "" || other.Partial || other.Err != nil)
+		return other != doc && (other.Group() == kinds.AdmissionGroup || other.GroupKind().IsPolicy() || other.Kind == "" ||
+			other.Partial || other.Err != nil)
 	}) {
 		entry = doc.Value()
 	}

@@ -18,6 +18,8 @@ type Contrast struct {
 	Cluster *admission.Cluster
 	// Doc must be none of the generator's own cluster, even where they have the same text.
 	Doc *source.Document
+	// Copy is nil for a CRD, and for a policy as it is written.
+	Copy *policy.Copy
 	// Binding is nil for a CRD, and for a policy that has none.
 	Binding *model.Binding
 	// Param is the one of the binding's params to aim at. It may be nil for the first.
@@ -38,8 +40,8 @@ type Sort struct {
 // NewContrast makes a generator for a Contrast.
 func NewContrast(cluster *admission.Cluster, namespace string, contrast Contrast) *Generator {
 	g := newGenerator(cluster, namespace, nil, &contrast)
-	subject := (&Subject{Doc: contrast.Doc, policy: model.PolicyOf(contrast.Doc), binding: contrast.Binding}).compiled()
-	contrast.subject, g.byRoot[contrast.Doc.Root] = subject, subject
+	subject := newSubject(contrast.Doc, model.PolicyOf(contrast.Doc).As(contrast.Copy), contrast.Binding).compiled()
+	contrast.subject, g.byKey[subject.key()] = subject, subject
 	contrast.catalog = schema.NewCatalog(func() []*source.Document { return []*source.Document{contrast.Doc} })
 	g.subjects = slices.Insert(g.subjects, 0, subject)
 	g.bind(subject, listedIn(contrast.Cluster))

@@ -16,7 +16,8 @@ import (
 // getPast deals with the first of the generator's own policies that has its way with a draft: it keeps the draft from that policy,
 // or else satisfies the rule.
 func (s *search) getPast(d *draft, obstacles []obstacle, conditions []condition, undos int) *draft {
-	result := s.examine(s.ctx, d).Result
+	trace := s.examine(s.ctx, d)
+	result, runs := trace.Result, trace.Evaluations()
 	var own *Subject
 	switch {
 	case len(obstacles) > 0:
@@ -27,7 +28,8 @@ func (s *search) getPast(d *draft, obstacles []obstacle, conditions []condition,
 		obstacles = obstacles[max(i, 0):]
 		own = s.subjectOf(obstacles[0].Expression)
 	case len(result.Mutations) > 0 && result.Mutations[0].Rule != nil:
-		own = s.byRoot[result.Mutations[0].Rule.Doc.Root].compiled()
+		isFirst := func(run admission.Evaluation) bool { return run.Node == result.Mutations[0].Rule }
+		own = s.subjectOf(runs[slices.IndexFunc(runs, isFirst)].Expression)
 	default:
 		return s.follow(d, s.validElsewhere(d), conditions, undos)
 	}
@@ -48,12 +50,17 @@ func (s *search) getPast(d *draft, obstacles []obstacle, conditions []condition,
 }
 
 // detours lists the ways past one of the generator's own policies by match conditions: one of its own is false,
-// or all those of a mutation hold, which may mend the object.
+// or all those of an exception hold, or all those of a mutation, which may mend the object.
 func (s *search) detours(d *draft, own *Subject) (detours [][]condition) {
 	for _, e := range own.Expressions {
 		isShared := func(other policy.Expression) bool { return other.Is(policy.MatchCondition) && other.Text == e.Text }
 		if e.Is(policy.MatchCondition) && !slices.ContainsFunc(s.contrast.subject.Expressions, isShared) {
 			detours = append(detours, []condition{s.is(scope{expression: e}.term(e.Root), false)})
+		}
+	}
+	for _, doc := range s.listed {
+		if model.Excepts(doc.Document, own.Doc) {
+			detours = append(detours, s.matching(newSubject(doc.Document, nil, nil).compiled(), nil))
 		}
 	}
 	for _, other := range s.subjects {

@@ -206,6 +206,8 @@ func (d *draft) ident(t term) value {
 		return d.read(place{t.Name}, false)
 	case "params":
 		return d.read(place{d.paramsOf(d.generator.subjectOf(t.expression))}, false)
+	case "exceptions":
+		return constant(types.DefaultTypeAdapter.NativeToValue(map[string][]string{"allowedImages": {}, "allowedValues": {}}))
 	case "authorizer":
 		return value{Val: types.NullValue, question: &access{}}
 	case "self":
@@ -238,6 +240,9 @@ func (d *draft) key(t term) ref.Val {
 }
 
 func (d *draft) selection(t term) value {
+	if t.Target.IsRoot(requestRoot) && t.expression.Host.EmptyObjects && (t.Name == objectRoot || t.Name == oldRoot) {
+		return d.read(place{t.Name}, false)
+	}
 	of := d.eval(t.target())
 	if of.question != nil {
 		return value{Val: types.NullValue, question: d.requestAccess()}
@@ -302,6 +307,8 @@ func (d *draft) call(t term) value {
 		return first
 	case isOptional && (t.Name == "orValue" || t.Name == "value"):
 		first.Val = optional.GetValue()
+		return first
+	case t.Name == "orValue" && t.expression.Host.PlainOrValue:
 		return first
 	case t.Name == "optional.of":
 		return asOptional(first)

@@ -16,7 +16,7 @@ const wildcardSamples = 2
 
 // Resources lists those for which a generator would make requests to a policy. The binding may be nil.
 func Resources(catalog *schema.Catalog, p *model.Policy, binding *model.Binding) (resources []*schema.Resource) {
-	for _, s := range policySeeds(catalog, (&Subject{Doc: p.Doc, policy: p, binding: binding}).compiled()) {
+	for _, s := range policySeeds(catalog, newSubject(p.Doc, p, binding).compiled()) {
 		resources = append(resources, s.Resource)
 	}
 	return resources
@@ -46,7 +46,7 @@ func policySeeds(catalog *schema.Catalog, subject *Subject) (seeds []*seed) {
 			rules = narrower
 		}
 		for _, rule := range rules {
-			resources, guessed := matchedResources(catalog, rule, named)
+			resources, guessed := matchedResources(catalog, subject.policy, rule, named)
 			for _, r := range resources {
 				for _, operation := range model.Operations {
 					isSame := func(s *seed) bool { return s.GVR() == r.GVR() && s.Subresource == r.Subresource }
@@ -78,11 +78,12 @@ func (s *seed) rank() int {
 }
 
 // matchedResources lets a wildcard stand for a few resources, and for those that the policy names.
-func matchedResources(catalog *schema.Catalog, rule model.Rule, named []string) (matched []*schema.Resource, guessed bool) {
+func matchedResources(catalog *schema.Catalog, p *model.Policy, rule model.Rule, named []string,
+) (matched []*schema.Resource, guessed bool) {
 	groups, versions, entries := rule.Groups(), rule.Versions(), rule.Get("resources").Strings()
 	for _, entry := range entries {
 		candidates := slices.DeleteFunc(rule.Resources(catalog, entry), func(r *schema.Resource) bool {
-			return len(r.Operations) == 0 || model.IsExempt(r)
+			return len(r.Operations) == 0 || !p.Sees(r)
 		})
 		slices.SortStableFunc(candidates, func(a, b *schema.Resource) int {
 			return cmp.Or(familiarity(b)-familiarity(a), strings.Compare(a.Group, b.Group), strings.Compare(a.Path(), b.Path()),

@@ -31,7 +31,7 @@ type Generator struct {
 	definitions []*source.Node
 	catalog     *schema.Catalog
 	subjects    []*Subject
-	byRoot      map[*source.Node]*Subject
+	byKey       map[subjectKey]*Subject
 	params      []*param
 	bindings    model.BindingIndex
 	seeds       int
@@ -60,7 +60,15 @@ type listed struct {
 	underTest bool
 }
 
-// A Subject is a policy or a CRD.
+// A subjectKey tells a policy from its copies.
+type subjectKey struct {
+	root *source.Node
+	copy string
+}
+
+func keyOf(e policy.Expression) subjectKey { return subjectKey{e.Node.Doc.Root, e.Copy.Title()} }
+
+// A Subject is a policy, a copy of one, or a CRD.
 type Subject struct {
 	Doc *source.Document
 	// Expressions are those that a request can run.
@@ -68,6 +76,7 @@ type Subject struct {
 
 	underTest bool
 	policy    *model.Policy // nil for a CRD
+	copy      *policy.Copy
 	binding   *model.Binding
 	param     *param
 	variables map[string]policy.Expression
@@ -85,7 +94,7 @@ func New(cluster *admission.Cluster, namespace string, known ...Known) *Generato
 func newGenerator(cluster *admission.Cluster, namespace string, known []Known, contrast *Contrast) *Generator {
 	g := &Generator{
 		cluster: cluster, namespace: cmp.Or(namespace, "default"), known: known, contrast: contrast,
-		listed: listedIn(cluster), byRoot: map[*source.Node]*Subject{},
+		listed: listedIn(cluster), byKey: map[subjectKey]*Subject{},
 		stored: cache.New[cache.Digest, map[string]any](4096), traces: cache.New[cache.Digest, *admission.Trace](128),
 	}
 	g.prover.WithPlugins = cluster.Server() == admission.Full
@@ -99,9 +108,13 @@ func newGenerator(cluster *admission.Cluster, namespace string, known []Known, c
 	g.bindings = model.IndexBindings(docs)
 	g.catalog = schema.NewCatalog(func() []*source.Document { return definitions })
 	for _, doc := range g.listed {
-		if doc.GroupKind().IsTestable() {
-			subject := &Subject{Doc: doc.Document, underTest: doc.underTest, policy: model.PolicyOf(doc.Document)}
-			g.subjects, g.byRoot[doc.Root] = append(g.subjects, subject), subject
+		forms := admission.Forms(doc.Document)
+		if doc.GroupKind().Defines() {
+			forms = []*model.Policy{nil}
+		}
+		for _, form := range forms {
+			subject := newSubject(doc.Document, form, nil)
+			subject.underTest, g.subjects, g.byKey[subject.key()] = doc.underTest, append(g.subjects, subject), subject
 			if subject.binding = g.chooseBinding(subject); contrast == nil || contrast.mayReach(subject) {
 				g.bind(subject, g.listed)
 			}
@@ -109,6 +122,17 @@ func newGenerator(cluster *admission.Cluster, namespace string, known []Known, c
 	}
 	return g
 }
+
+// newSubject takes a nil policy for a CRD.
+func newSubject(doc *source.Document, p *model.Policy, binding *model.Binding) *Subject {
+	s := &Subject{Doc: doc, policy: p, binding: binding}
+	if p != nil {
+		s.copy = p.Copy
+	}
+	return s
+}
+
+func (s *Subject) key() subjectKey { return subjectKey{s.Doc.Root, s.copy.Title()} }
 
 func listedIn(cluster *admission.Cluster) (all []listed) {
 	for _, object := range cluster.Listed() {
@@ -125,22 +149,32 @@ func (g *Generator) Cluster() *admission.Cluster { return g.cluster }
 // Subjects lists the policies and CRDs under test, by kind and name.
 func (g *Generator) Subjects() (subjects []*Subject) {
 	for _, subject := range g.subjects {
-		if subject.underTest {
+		if subject.underTest && subject.copy == nil {
 			subjects = append(subjects, subject.compiled())
 		}
 	}
 	return subjects
 }
 
+// Copies lists those that an engine makes of a policy.
+func (g *Generator) Copies(original *Subject) (copies []*Subject) {
+	for _, subject := range g.subjects {
+		if subject.Doc == original.Doc && subject.copy != nil {
+			copies = append(copies, subject.compiled())
+		}
+	}
+	return copies
+}
+
 func (g *Generator) subjectOf(e policy.Expression) *Subject {
-	return g.byRoot[e.Node.Doc.Root].compiled()
+	return g.byKey[keyOf(e)].compiled()
 }
 
 func (s *Subject) compiled() *Subject {
 	if s.byNode != nil {
 		return s
 	}
-	s.Expressions = coverage.Expressions(s.Doc)
+	s.Expressions = coverage.ExpressionsIn(s.Doc, s.copy)
 	s.byNode, s.variables = map[*source.Node]policy.Expression{}, map[string]policy.Expression{}
 	for _, e := range s.Expressions {
 		if s.byNode[e.Node] = e; e.Is(policy.Variable) {

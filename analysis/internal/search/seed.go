@@ -170,7 +170,9 @@ func (g *Generator) namespaceFor(subject *Subject, selectors []*source.Node) map
 	label(object, selectors...)
 	name, _ := child(metadata(object), "labels")["kubernetes.io/metadata.name"].(string)
 	delete(child(metadata(object), "labels"), "kubernetes.io/metadata.name")
-	switch {
+	switch own := subject.policy.Namespace(g.namespace); {
+	case own != "":
+		name = own
 	case name != "":
 	case len(child(metadata(object), "labels")) > 0 || excludesByName(g.namespace, selectors):
 		name = sample.Name

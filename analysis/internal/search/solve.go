@@ -279,7 +279,7 @@ func (s *search) obstaclesIn(trace *admission.Trace, root string) (obstacles []o
 	}
 	for _, run := range runs {
 		objects := run.Err != nil || run.Is(policy.Validation, policy.Rule) && run.Broken()
-		if !objects || run.Is(policy.Variable, policy.Message) || s.byRoot[run.Node.Doc.Root] == nil {
+		if !objects || run.Is(policy.Variable, policy.Message) || s.byKey[keyOf(run.Expression)] == nil {
 			continue
 		}
 		if root == oldRoot && run.OptionalOldSelf {

@@ -80,6 +80,9 @@ func (f follower) shapeOf(n *policy.Node, target Shape, args []Shape) Shape {
 		if n.Target.Kind == policy.Ident && n.Target.Name == "variables" && n.Target.Declaration() == nil {
 			return f.scope["variables."+n.Name]
 		}
+		if n.Target.IsRoot("request") { // Under some hosts it has the objects too.
+			return f.scope[n.Name]
+		}
 		return target.Field(n.Name)
 	case policy.Index:
 		if key, constant := n.Args[0].StringValue(); constant {

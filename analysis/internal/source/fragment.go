@@ -72,7 +72,7 @@ var assertionFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCom
 // IsAssertion reports whether a document is in a file such as `01-assert.yaml`, or has Chainsaw's expressions
 // for keys or for its name, as in `(length(versions)): 1`.
 func (d *Document) IsAssertion() bool {
-	isWholePolicy := kinds.Named(d.Kind).IsPolicyOrBinding() && d.MissingParts() == 0 // as in 10-assert-labels.yaml
+	isWholePolicy := kinds.Named(d.Kind).IsNative() && d.MissingParts() == 0 // as in 10-assert-labels.yaml
 	if !isWholePolicy && assertionFile().MatchString(filepath.Base(d.File.Path)) {
 		return true
 	}

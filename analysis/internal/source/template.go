@@ -102,7 +102,7 @@ func isChartTemplate(f *File) bool {
 	inTemplates := slices.Contains(strings.Split(filepath.ToSlash(filepath.Dir(f.Path)), "/"), "templates")
 	return inTemplates || chartValue().MatchString(f.Text) &&
 		slices.ContainsFunc(kindLine().FindAllStringSubmatch(f.Text, -1), func(match []string) bool {
-			return kinds.Named(match[1]).IsPolicyOrBinding()
+			return kinds.Named(match[1]).IsNative()
 		})
 }
 

@@ -78,9 +78,10 @@ func loadAdmission(l *Loader) *Suite {
 	if l.CheckHeader(schema) {
 		file.server, _ = admission.ParseServer(root.Get("server").Str()) // the schema has refused any other
 		tested := l.underTest()
-		if len(tested) > 0 && len(l.problems) == 0 && !tested.haveRules() {
-			l.Problemf(cmp.Or(root.Get("policies"), root.Get("kind")),
-				"nothing is under test: no policy, binding or CRD is among what this names")
+		if at, err := cmp.Or(root.Get("policies"), root.Get("kind")), CheckRunnable(tested.documents()); err != nil {
+			l.Problemf(at, "nothing is under test: %v", err)
+		} else if len(tested) > 0 && len(l.problems) == 0 && !tested.haveRules() {
+			l.Problemf(at, "nothing is under test: no policy, binding or CRD is among what this names")
 		}
 		file.contents = append(l.entries(root.Get("cluster"), false), tested...)
 		if file.defaultsNode != nil {

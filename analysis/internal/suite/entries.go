@@ -168,6 +168,33 @@ func (all contents) notes() (notes []string) {
 	return notes
 }
 
+// CheckRunnable fails if some documents have policies, and nothing but policies that the evaluator cannot run.
+func CheckRunnable(docs []*source.Document) error {
+	var causes []string
+	for _, doc := range docs {
+		if cause := admission.NotRun(doc); cause != "" {
+			causes = append(causes, cause)
+		} else if kind := doc.GroupKind(); kind.IsTestable() || kind.IsBinding() {
+			return nil
+		}
+	}
+	if causes == nil {
+		return nil
+	}
+	return errors.New(causes[0])
+}
+
+// documents gives nil if a program has yet to render some.
+func (all contents) documents() (docs []*source.Document) {
+	if slices.ContainsFunc(all, func(entry content) bool { return entry.render != nil }) {
+		return nil
+	}
+	for _, object := range all.written() {
+		docs = append(docs, objectfile.DocumentOf(object.Origin))
+	}
+	return docs
+}
+
 // haveRules reports whether there may be something to test.
 func (all contents) haveRules() bool {
 	return slices.ContainsFunc(all, func(entry content) bool {

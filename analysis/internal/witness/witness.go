@@ -28,7 +28,7 @@ type finding struct {
 
 var finders = map[diag.Code]func(finding) *search.Example{
 	diag.UnguardedField: failure, diag.NullObject: failure, diag.MayFail: failure, diag.UnknownParamKey: failure,
-	diag.UnknownField: failure, diag.TypeMismatch: failure,
+	diag.UnknownField: failure, diag.TypeMismatch: failure, diag.BrokenAutogen: brokenCopy,
 	diag.PatchPath: badPatch, diag.RepeatedMutation: repetition,
 	diag.OrderedAsText: mended, diag.LoosePattern: mended,
 	diag.ContainerBypass: containerBypass, diag.SubresourceBypass: subresourceBypass, diag.ImmutableBypass: immutableBypass,
@@ -77,6 +77,25 @@ func failure(f finding) *search.Example {
 	for marked, i := f.marked(), 0; marked != nil && i < tries; marked, i = marked.Parent, i+1 {
 		if example := f.generator.Find(f.ctx, search.Failing(f.expression, marked)); example != nil {
 			return example
+		}
+	}
+	return nil
+}
+
+// brokenCopy makes the expression fail in one of the policy's copies.
+func brokenCopy(f finding) *search.Example {
+	for _, copied := range f.generator.Copies(f.subject) {
+		for _, e := range copied.Expressions {
+			if e.Node != f.expression.Node {
+				continue
+			}
+			inCopy, find := finding{f.Diagnostic, f.ctx, f.generator, copied, e}, failure
+			if e.IsMutation() {
+				find = badPatch
+			}
+			if example := find(inCopy); example != nil {
+				return example
+			}
 		}
 	}
 	return nil

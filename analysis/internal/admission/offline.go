@@ -1,0 +1,79 @@
+package admission
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/analysis/internal/engine"
+)
+
+// Offline runs the policies of engines as their own test tools do: with no API server, and so on objects as they are written.
+type Offline struct {
+	cluster *Cluster
+	hooks   *hooks
+}
+
+// An OfflineResult is a Trace with what each program made of the request, in the order in which they ran.
+type OfflineResult struct {
+	*Trace
+	Programs []ProgramResult
+	// Object is as the mutations left it.
+	Object map[string]any
+}
+
+// Offline takes the policies of engines from the cluster, and its CRDs. The parts are added to those that it has.
+func (c *Cluster) Offline(parts ...engine.Part) *Offline {
+	linked := &hooks{}
+	linked.engines, linked.notes = linkEngines(c.parts(), parts...)
+	return &Offline{c, linked}
+}
+
+// Run has the policies that mutate go first. Those that validate run whatever came of that. Only a run that traces has steps.
+func (o *Offline) Run(ctx context.Context, request engine.Request, traces bool) (_ *OfflineResult, err error) {
+	defer catchPanic(&err)
+	x := &exchange{route: o.routeOf(request), cluster: o.cluster, hooks: o.hooks, annotations: map[string]string{}}
+	if traces {
+		x.purpose, x.cluster = tracing, o.withNamespace(request)
+	}
+	x.startSecrets()
+	c := x.callWith(&request, x.endpoint.codec, func(value map[string]any) (map[string]any, error) { return value, nil })
+	for _, mutating := range []bool{true, false} {
+		if err := c.run(x.attach(ctx), mutating); err != nil {
+			return nil, err
+		}
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	result := x.result(c.respond())
+	if result.Notes = x.engineNotes(); result.Allowed {
+		result.Object = request.Object
+	}
+	return &OfflineResult{x.trace(result), c.ran, request.Object}, nil
+}
+
+func (o *Offline) routeOf(request engine.Request) *route {
+	review := request.Review
+	r := &route{request: Request{Object: request.Object, OldObject: request.OldObject}}
+	r.Operation, r.Name, r.Namespace = Operation(review.Operation), review.Name, review.Namespace
+	if r.main, _ = o.cluster.knownEndpoint(schema.GroupVersionKind(review.Kind)); r.main == nil {
+		r.main = guessEndpoint(schema.GroupVersionKind(review.Kind), review.Namespace != "")
+	}
+	r.endpoint, r.Subresource = r.main, review.SubResource
+	r.Group, r.Version, r.Resource = r.main.resource.Group, r.main.resource.Version, r.main.resource.Resource
+	return r
+}
+
+// withNamespace lets an explanation quote the labels that a selector saw.
+func (o *Offline) withNamespace(request engine.Request) *Cluster {
+	if request.Namespace != nil {
+		value, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(request.Namespace) // It was decoded.
+		value["apiVersion"], value["kind"] = namespaceKind.Version, namespaceKind.Kind
+		if with, err := o.cluster.Replacing([]Object{{Value: value}}); err == nil {
+			return with
+		}
+	}
+	return o.cluster
+}

@@ -1,0 +1,204 @@
+package kyverno
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/model"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
+	"github.com/preadmit/preadmit/analysis/internal/source"
+)
+
+// The types below have the fields of Kyverno's CRDs, which are the same in every version. A field of type any holds no CEL
+// that needs its shape, and is not looked into.
+
+type document[Spec any] struct {
+	metav1.TypeMeta
+	Metadata metav1.ObjectMeta `json:"metadata"`
+	Spec     Spec              `json:"spec"`
+	Status   any               `json:"status"`
+}
+
+type admissionSpec struct {
+	MatchConstraints     v1.MatchResources    `json:"matchConstraints"`
+	MatchConditions      []v1.MatchCondition  `json:"matchConditions"`
+	Variables            []v1.Variable        `json:"variables"`
+	AuditAnnotations     []v1.AuditAnnotation `json:"auditAnnotations"`
+	WebhookConfiguration struct {
+		TimeoutSeconds int32 `json:"timeoutSeconds"`
+	} `json:"webhookConfiguration"`
+}
+
+type toggle struct {
+	Enabled bool `json:"enabled"`
+}
+
+type evaluation struct {
+	Mode       string `json:"mode"`
+	Admission  toggle `json:"admission"`
+	Background toggle `json:"background"`
+}
+
+type autogen struct {
+	PodControllers struct {
+		Controllers []string `json:"controllers"`
+	} `json:"podControllers"`
+}
+
+type rulesSpec struct {
+	admissionSpec
+	Evaluation        evaluation      `json:"evaluation"`
+	FailurePolicy     string          `json:"failurePolicy"`
+	ValidationActions []string        `json:"validationActions"`
+	Validations       []v1.Validation `json:"validations"`
+}
+
+type validatingSpec struct {
+	rulesSpec
+	Autogen struct {
+		autogen
+		ValidatingAdmissionPolicy toggle `json:"validatingAdmissionPolicy"`
+	} `json:"autogen"`
+}
+
+type mutatingSpec struct {
+	admissionSpec
+	FailurePolicy      string        `json:"failurePolicy"`
+	Mutations          []v1.Mutation `json:"mutations"`
+	ReinvocationPolicy string        `json:"reinvocationPolicy"`
+	Autogen            struct {
+		autogen
+		MutatingAdmissionPolicy toggle `json:"mutatingAdmissionPolicy"`
+	} `json:"autogen"`
+	Evaluation struct {
+		evaluation
+		MutateExisting         toggle `json:"mutateExisting"`
+		SkipBackgroundRequests bool   `json:"skipBackgroundRequests"`
+		UseServerSideApply     bool   `json:"useServerSideApply"`
+	} `json:"evaluation"`
+	TargetMatchConditions  []v1.MatchCondition `json:"targetMatchConditions"`
+	TargetMatchConstraints struct {
+		v1.MatchResources
+		Expression string `json:"expression"`
+	} `json:"targetMatchConstraints"`
+}
+
+type imagesSpec struct {
+	rulesSpec
+	Autogen                  autogen       `json:"autogen"`
+	Images                   []v1.Variable `json:"images"`
+	Attestors                []any         `json:"attestors"`
+	Attestations             []any         `json:"attestations"`
+	Credentials              any           `json:"credentials"`
+	ValidationConfigurations any           `json:"validationConfigurations"`
+	MatchImageReferences     []struct {
+		Glob       string `json:"glob"`
+		Expression string `json:"expression"`
+	} `json:"matchImageReferences"`
+}
+
+type generatingSpec struct {
+	admissionSpec
+	Evaluation         any  `json:"evaluation"`
+	UseServerSideApply bool `json:"useServerSideApply"`
+	Generate           []struct {
+		Expression string `json:"expression"`
+		Template   struct {
+			Interpolate string `json:"interpolate"`
+			Value       string `json:"value"`
+		} `json:"template"`
+	} `json:"generate"`
+}
+
+type deletingSpec struct {
+	MatchConstraints          v1.MatchResources   `json:"matchConstraints"`
+	Conditions                []v1.MatchCondition `json:"conditions"`
+	Variables                 []v1.Variable       `json:"variables"`
+	Schedule                  string              `json:"schedule"`
+	DeletionPropagationPolicy string              `json:"deletionPropagationPolicy"`
+}
+
+type exceptionSpec struct {
+	PolicyRefs []struct {
+		Kind string `json:"kind"`
+		Name string `json:"name"`
+	} `json:"policyRefs"`
+	MatchConditions []v1.MatchCondition `json:"matchConditions"`
+	Images          []string            `json:"images"`
+	AllowedValues   []string            `json:"allowedValues"`
+	EvaluationMode  string              `json:"evaluationMode"`
+	ExpiresAt       string              `json:"expiresAt"`
+	Properties      map[string]string   `json:"properties"`
+	ReportResult    string              `json:"reportResult"`
+}
+
+func fileOf[Spec any]() *policy.FileFormat {
+	return &policy.FileFormat{
+		Schema:   schema.OfGoType[document[Spec]](reflect.TypeFor[Spec]().Name(), func(string) []any { return nil }),
+		Validate: func(r *policy.Review, _ map[string]any) field.ErrorList { return validate(r.Doc) },
+	}
+}
+
+// choices are the values that a field below the spec can have, by its path.
+var choices = [][]string{
+	{"failurePolicy", "Fail", "Ignore"},
+	{"validationActions.*", "Deny", "Warn", "Audit"},
+	{"mutations.*.patchType", "ApplyConfiguration", "JSONPatch"},
+	{"reinvocationPolicy", "Never", "IfNeeded"},
+	{"reportResult", "skip", "pass"},
+	{"deletionPropagationPolicy", "Foreground", "Background", "Orphan"},
+	{"generate.*.template.interpolate", "none", "cel"},
+	append([]string{"matchConstraints.resourceRules.*.operations.*", "*"}, model.Operations...),
+}
+
+// demands are the fields that each item of a list below the spec needs, by the list's path.
+var demands = [][]string{
+	{"matchConditions", "name", "expression"}, {"targetMatchConditions", "name", "expression"}, {"conditions", "name", "expression"},
+	{"variables", "name", "expression"}, {"validations", "expression"}, {"auditAnnotations", "key", "valueExpression"},
+	{"mutations", "patchType"}, {"policyRefs", "kind", "name"},
+}
+
+// demandedOfSpec is what the spec itself needs.
+var demandedOfSpec = map[kinds.Kind][]string{
+	kinds.KyvernoGenerating: {"generate"}, kinds.KyvernoDeleting: {"schedule"}, kinds.KyvernoImages: {"attestors", "validations"},
+	kinds.KyvernoException: {"policyRefs"},
+}
+
+// validate finds what Kyverno's CRDs or its own webhook refuse, and the values with which a rule can never be registered.
+func validate(doc *source.Document) (errs field.ErrorList) {
+	spec, kind := doc.Root.Get("spec"), doc.GroupKind().Clusterwide()
+	if spec == nil {
+		return field.ErrorList{field.Required(field.NewPath("spec"), "")}
+	}
+	require := func(holder *source.Node, names ...string) {
+		for _, name := range names {
+			if node := holder.Get(name); node.IsNull() || node.Kind == source.Scalar && strings.TrimSpace(node.Text) == "" {
+				errs = append(errs, field.Required(field.NewPath(holder.Path(), name), ""))
+			}
+		}
+	}
+	require(spec, demandedOfSpec[kind]...)
+	for _, demand := range demands {
+		for _, item := range spec.Get(demand[0]).Items() {
+			require(item, demand[1:]...)
+		}
+	}
+	for _, choice := range choices {
+		for _, node := range policy.Descend(spec, choice[0]) {
+			if value, isKnown := node.Known(); isKnown && !slices.Contains(choice[1:], value) {
+				errs = append(errs, field.NotSupported(field.NewPath(node.Path()), value, choice[1:]))
+			}
+		}
+	}
+	if kind != kinds.KyvernoException && modeOf(spec) == kubernetesMode && len(spec.At("matchConstraints", "resourceRules").Items()) == 0 {
+		errs = append(errs, field.Required(field.NewPath("spec", "matchConstraints", "resourceRules"), ""))
+	}
+	return errs
+}

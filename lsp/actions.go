@@ -1,7 +1,11 @@
 package lsp
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -28,8 +32,23 @@ func actionRangesOf(file *analysis.File, span analysis.Span, listing *analysis.T
 	return near
 }
 
-// codeActions offers the fixes of the diagnostics nearby, and the commands of the lenses there.
-func (s *server) codeActions(ctx context.Context, st *state, params *protocol.CodeActionParams) (actions []protocol.CodeAction, err error) {
+// codeActions gives bare commands to a client that knows nothing else.
+func (s *server) codeActions(ctx context.Context, st *state, params *protocol.CodeActionParams) (any, error) {
+	actions, err := s.actionsAt(ctx, st, params)
+	if s.client.actionLiterals {
+		return actions, err
+	}
+	var bare []protocol.Command
+	for _, action := range actions {
+		if action.Command.Command != "" {
+			bare = append(bare, action.Command)
+		}
+	}
+	return bare, err
+}
+
+// actionsAt offers the fixes of the diagnostics nearby, and the commands of the lenses there.
+func (s *server) actionsAt(ctx context.Context, st *state, params *protocol.CodeActionParams) (actions []protocol.CodeAction, err error) {
 	file := st.fileOrManifest(params.TextDocument.URI)
 	if file == nil {
 		return nil, nil
@@ -72,17 +91,12 @@ func (c *converter) quickFixes(ctx context.Context, path string, near actionRang
 		if !near.touches(d.Location.Span) {
 			continue
 		}
+		this := selection{URI: c.uriOf(path), Code: string(d.Code), Range: c.rangeOf(d.Location)}
 		for _, fix := range d.Fixes {
-			actions = append(actions, protocol.CodeAction{
-				Title: fix.Title, Kind: new(protocol.CodeActionKindQuickFix), IsPreferred: new(fix.Safe),
-				Diagnostics: []protocol.Diagnostic{c.diagnostic(d)}, Edit: c.editFiles(d.ChangesOf(fix)),
-			})
+			actions = append(actions, c.quickFix(d, fix, this))
 		}
 		if analysis.CanShow(d) {
-			// The search starts only once this is chosen.
-			add := lens{
-				command: commandAddExample, argument: selection{URI: c.uriOf(path), Code: string(d.Code), Range: c.rangeOf(d.Location)},
-			}
+			add := lens{command: commandAddExample, argument: this} // The search starts only once this is chosen.
 			actions = append(actions, protocol.CodeAction{
 				Title: addExampleTitle, Kind: new(protocol.CodeActionKindQuickFix),
 				Diagnostics: []protocol.Diagnostic{c.diagnostic(d)}, Command: add.toCommand(addExampleTitle),
@@ -90,4 +104,55 @@ func (c *converter) quickFixes(ctx context.Context, path string, near actionRang
 		}
 	}
 	return actions, err
+}
+
+func (c *converter) quickFix(d analysis.Diagnostic, fix analysis.Fix, this selection) protocol.CodeAction {
+	action := protocol.CodeAction{
+		Title: fix.Title, Kind: new(protocol.CodeActionKindQuickFix),
+		Diagnostics: []protocol.Diagnostic{c.diagnostic(d)}, Edit: c.editFiles(d.ChangesOf(fix)),
+	}
+	if c.client.preferredActions {
+		action.IsPreferred = new(fix.Safe)
+	}
+	if !c.client.actionLiterals && c.client.appliesEdits {
+		this.Fix = fix.Title
+		action.Command = lens{command: commandApplyFix, argument: this}.toCommand(fix.Title)
+	}
+	return action
+}
+
+// selectedFinding finds a diagnostic again, by its code and range.
+func (c *converter) selectedFinding(ctx context.Context, argument selection) (analysis.Diagnostic, error) {
+	found, _, err := c.findings(ctx, pathOf(argument.URI))
+	for _, d := range found {
+		if string(d.Code) == argument.Code && c.rangeOf(d.Location) == argument.Range {
+			return d, err
+		}
+	}
+	return analysis.Diagnostic{}, cmp.Or(err, errors.New("the diagnostic is no longer there"))
+}
+
+func (s *server) applyFix(ctx context.Context, st *state, argument selection) (any, error) {
+	c := s.converter(st)
+	d, err := c.selectedFinding(ctx, argument)
+	i := slices.IndexFunc(d.Fixes, func(fix analysis.Fix) bool { return fix.Title == argument.Fix })
+	switch {
+	case err != nil:
+		return nil, err
+	case i < 0:
+		return nil, fmt.Errorf("the diagnostic has no fix %q", argument.Fix)
+	case !s.client.appliesEdits:
+		return nil, errors.New("this editor takes no edits from a server: run `preadmit lint --fix`")
+	}
+	return nil, s.applyEdit(ctx, argument.Fix, filepath.Base(d.Location.File.Path), c.editFiles(d.ChangesOf(d.Fixes[i])))
+}
+
+// applyEdit has the editor change a file, which errors call name.
+func (s *server) applyEdit(ctx context.Context, label, name string, edit *protocol.WorkspaceEdit) error {
+	var answer protocol.ApplyWorkspaceEditResult
+	err := s.ask(ctx, protocol.MethodWorkspaceApplyEdit, &protocol.ApplyWorkspaceEditParams{Label: &label, Edit: *edit}, &answer)
+	if err == nil && !answer.Applied {
+		return fmt.Errorf("the editor did not change %s: %s", name, value(answer.FailureReason))
+	}
+	return err
 }

@@ -97,7 +97,13 @@ func connectTo(t testing.TB, dir string, serve func(io.Reader, io.Writer) error)
 	return e
 }
 
-// start returns an editor with no optional capability, on a fresh workspace.
+// usualDocuments are the capabilities that nearly every editor has, and that a test has unless it names its own.
+var usualDocuments = object{
+	"codeAction":         object{"codeActionLiteralSupport": object{"codeActionKind": object{"valueSet": []string{}}}},
+	"publishDiagnostics": object{"relatedInformation": true},
+}
+
+// start returns an editor with few capabilities, on a fresh workspace.
 func start(t testing.TB) *editor {
 	e := connect(t, workspace(t))
 	e.initialize(nil)
@@ -106,7 +112,9 @@ func start(t testing.TB) *editor {
 
 // initialize opens the editor's folder, unless params say otherwise.
 func (e *editor) initialize(params object) protocol.ServerCapabilities {
-	all := object{"capabilities": object{}, "workspaceFolders": []object{{"uri": e.uri(""), "name": "w"}}}
+	all := object{
+		"capabilities": object{"textDocument": usualDocuments}, "workspaceFolders": []object{{"uri": e.uri(""), "name": "w"}},
+	}
 	for key, value := range params {
 		all[key] = value
 	}

@@ -24,6 +24,7 @@ var commands = map[string]command{
 	commandWriteTests:   (*server).writeTests,
 	commandAddTests:     (*server).addTests,
 	commandAddExample:   (*server).addExample,
+	commandApplyFix:     (*server).applyFix,
 	commandShowBaseline: (*server).showBaseline,
 	commandShowDiff:     (*server).showDiff,
 	commandShowCost:     (*server).showCost,

@@ -50,6 +50,19 @@ var completionKinds = map[analysis.NameKind]protocol.CompletionItemKind{
 	analysis.KindDocument:  protocol.CompletionItemKindReference,
 }
 
+// firstCompletionKinds stand in for those that the first version of the protocol lacks.
+var firstCompletionKinds = map[analysis.NameKind]protocol.CompletionItemKind{
+	analysis.KindValue:  protocol.CompletionItemKindValue,
+	analysis.KindFolder: protocol.CompletionItemKindFile,
+}
+
+func (c *client) completionKind(kind analysis.NameKind) protocol.CompletionItemKind {
+	if standIn, isNewer := firstCompletionKinds[kind]; isNewer && !c.newerCompletionKinds {
+		return standIn
+	}
+	return completionKinds[kind]
+}
+
 func (s *server) complete(ctx context.Context, st *state, params *protocol.CompletionParams) (*protocol.CompletionList, error) {
 	list := &protocol.CompletionList{Items: []protocol.CompletionItem{}}
 	c, ok := s.cursor(st, params.TextDocumentPositionParams)
@@ -67,15 +80,17 @@ func (s *server) complete(ctx context.Context, st *state, params *protocol.Compl
 	for i, completion := range found {
 		edit := &protocol.TextEdit{Range: c.rangeIn(c.file, completion.Edit.Span), NewText: completion.Edit.Text}
 		item := protocol.CompletionItem{
-			Label: completion.Label, Kind: completionKinds[completion.Kind], TextEdit: edit,
-			Detail: optional(completion.Detail), Documentation: documentation(completion.Doc, s.client.markdownCompletion),
+			Label: completion.Label, Kind: s.client.completionKind(completion.Kind), TextEdit: edit,
+			Detail: optional(completion.Detail), Documentation: documentation(completion.Doc, s.client.completionFormat),
 			FilterText: optional(completion.Filter), SortText: optional(fmt.Sprintf("%05d", i)),
 		}
 		if completion.Snippet != "" && s.client.snippets {
 			edit.NewText, item.InsertTextFormat = completion.Snippet, protocol.InsertTextFormatSnippet
 		}
-		if completion.Deprecated {
+		if completion.Deprecated && s.client.deprecatedTag {
 			item.Tags = []protocol.CompletionItemTag{protocol.CompletionItemTagDeprecated}
+		} else if completion.Deprecated && s.client.deprecatedField {
+			item.Deprecated = protocol.NewOptional(true) //nolint:staticcheck // It is all that this client knows.
 		}
 		list.Items = append(list.Items, item)
 	}
@@ -91,7 +106,7 @@ func (s *server) hover(ctx context.Context, st *state, params *protocol.HoverPar
 	if found == nil {
 		return nil, err
 	}
-	return &protocol.Hover{Contents: markup(found.Markdown, s.client.markdownHover), Range: new(c.rangeIn(c.file, found.Span))}, err
+	return &protocol.Hover{Contents: markup(found.Markdown, s.client.hoverFormat), Range: new(c.rangeIn(c.file, found.Span))}, err
 }
 
 func (s *server) signatureHelp(ctx context.Context, st *state, params *protocol.SignatureHelpParams) (any, error) {
@@ -108,7 +123,7 @@ func (s *server) signatureHelp(ctx context.Context, st *state, params *protocol.
 	}
 	for _, signature := range found.Signatures {
 		converted := protocol.SignatureInformation{
-			Label: signature.Label, Documentation: documentation(signature.Doc, s.client.markdownHover),
+			Label: signature.Label, Documentation: documentation(signature.Doc, s.client.signatureFormat),
 		}
 		label := newMapper(signature.Label, s.client.encoding)
 		for _, span := range signature.Parameters {

@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -16,6 +17,10 @@ const byteOrderMark = "\ufeff"
 // pathOf gives a document's path, or "" if it is of a scheme that we leave alone.
 func pathOf(document uri.URI) string {
 	parsed, err := uri.Parse(string(document))
+	if parts := parsed.Components(); err == nil && parsed.IsFile() && strings.EqualFold(parts.Authority, "localhost") {
+		parts.Authority = "" // Any other host is a share on the network.
+		parsed, err = uri.From(parts)
+	}
 	switch {
 	case err != nil:
 		return ""
@@ -41,13 +46,12 @@ func (st *state) uriOf(path string) uri.URI {
 // A converter turns the places of analysis into the protocol's, for one goroutine.
 type converter struct {
 	*state
-	encoding protocol.PositionEncodingKind
-	links    bool
-	mappers  map[*analysis.File]*mapper
+	client  *client
+	mappers map[*analysis.File]*mapper
 }
 
 func (s *server) converter(st *state) *converter {
-	return &converter{state: st, encoding: s.client.encoding, links: s.client.diagnosticLinks, mappers: map[*analysis.File]*mapper{}}
+	return &converter{state: st, client: &s.client, mappers: map[*analysis.File]*mapper{}}
 }
 
 // mapper maps the client's text, which may have a byte order mark that analysis has dropped.
@@ -57,7 +61,7 @@ func (c *converter) mapper(file *analysis.File) (m *mapper, shift int) {
 		if strings.HasPrefix(c.buffers[file.Path].text, byteOrderMark) {
 			text = byteOrderMark + text
 		}
-		m = newMapper(text, c.encoding)
+		m = newMapper(text, c.client.encoding)
 		c.mappers[file] = m
 	}
 	return m, len(m.text) - len(file.Text)
@@ -140,20 +144,35 @@ var severities = map[analysis.Severity]protocol.DiagnosticSeverity{
 
 func (c *converter) diagnostic(d analysis.Diagnostic) protocol.Diagnostic {
 	converted := protocol.Diagnostic{
-		Range:              c.rangeOf(d.Location),
-		Severity:           severities[d.Severity],
-		Code:               protocol.String(d.Code),
-		Source:             protocol.NewOptional("preadmit"),
-		Message:            protocol.String(d.Message),
-		RelatedInformation: c.related(d.Related),
+		Range:    c.rangeOf(d.Location),
+		Severity: severities[d.Severity],
+		Code:     protocol.String(d.Code),
+		Source:   protocol.NewOptional("preadmit"),
+		Message:  protocol.String(d.Message),
 	}
-	if c.links {
+	if c.client.relatedPlaces {
+		converted.RelatedInformation = c.related(d.Related)
+	} else {
+		converted.Message = protocol.String(withRelated(d))
+	}
+	if c.client.diagnosticLinks {
 		converted.CodeDescription = protocol.CodeDescription{Href: uri.URI(report.PageURL(d.Code))}
 	}
-	if strings.HasPrefix(string(d.Code), "unused-") {
+	if strings.HasPrefix(string(d.Code), "unused-") && c.client.unnecessaryTag {
 		converted.Tags = protocol.NewDiagnosticTags(protocol.DiagnosticTagUnnecessary)
 	}
 	return converted
+}
+
+// withRelated is the message for a client that takes no related information, which often has the cause.
+func withRelated(d analysis.Diagnostic) string {
+	message := d.Message
+	for _, related := range d.Related {
+		if file := related.Location.File; file != nil {
+			message += fmt.Sprintf("\n%s:%d: %s", filepath.Base(file.Path), report.Line(related.Location), withColon(related.Message))
+		}
+	}
+	return message
 }
 
 // file gives the text of a document that holds something of ours, or nil.

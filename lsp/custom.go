@@ -26,6 +26,7 @@ const (
 	commandWriteTests   = "preadmit.writeTests"
 	commandAddTests     = "preadmit.addTests"
 	commandAddExample   = "preadmit.addExample"
+	commandApplyFix     = "preadmit.applyFix"
 )
 
 type customCapabilities struct {
@@ -38,6 +39,7 @@ type selection struct {
 	URI    uri.URI        `json:"uri,omitzero"`
 	Cases  []string       `json:"cases,omitempty"`
 	Policy string         `json:"policy,omitempty"`
+	Fix    string         `json:"fix,omitempty"`
 	Code   string         `json:"code,omitempty"`
 	Range  protocol.Range `json:"range,omitzero"`
 	// Object counts the file's objects that have a verdict, from 0.

@@ -21,7 +21,7 @@ func (s *server) inlayHints(ctx context.Context, st *state, params *protocol.Inl
 			if span.Contains(hint.Offset) {
 				hints = append(hints, protocol.InlayHint{
 					Position: c.position(file, hint.Offset), Label: protocol.String(hint.Label), Kind: kind,
-					Tooltip: documentation(hint.Tooltip, s.client.markdownHover), PaddingLeft: new(kind != protocol.InlayHintKindType),
+					Tooltip: documentation(hint.Tooltip, s.client.hoverFormat), PaddingLeft: new(kind != protocol.InlayHintKindType),
 				})
 			}
 		}

@@ -3,6 +3,7 @@ package lsp
 import (
 	"context"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -18,11 +19,7 @@ func (s *server) initialize(_ context.Context, _ *state, params *protocol.Initia
 	first.snapshot = analysis.Open(first.options())
 	s.state.Store(first)
 
-	content, _ := section(params.InitializationOptions)
-	s.configure(content)
-	if content == nil && s.client.configuration {
-		s.settingsJob.restart(0)
-	}
+	s.firstSettings(params.InitializationOptions)
 	// A client in a container names a process that cannot be seen from here.
 	if pid := int(value(params.ProcessID)); pid > 0 && processExists(pid) {
 		go s.exitWith(pid)
@@ -35,11 +32,16 @@ func (s *server) initialize(_ context.Context, _ *state, params *protocol.Initia
 	}, nil
 }
 
+//nolint:staticcheck // Clients with one folder still send only rootUri, and older ones rootPath.
 func initialFolders(params *protocol.InitializeParams) []string {
 	folders, _ := params.WorkspaceFolders.Get()
-	//nolint:staticcheck // Clients with one folder still send only rootUri.
-	if root := params.RootURI; len(folders) == 0 && root != nil {
-		folders = []protocol.WorkspaceFolder{{URI: *root}}
+	rootPath, _ := params.RootPath.Get()
+	switch rootURI := value(params.RootURI); {
+	case len(folders) > 0:
+	case rootURI != "":
+		folders = []protocol.WorkspaceFolder{{URI: rootURI}}
+	case filepath.IsAbs(rootPath):
+		return []string{filepath.Clean(rootPath)}
 	}
 	return folderPaths(folders)
 }
@@ -55,6 +57,17 @@ func folderPaths(folders []protocol.WorkspaceFolder) (paths []string) {
 
 func (s *server) capabilities() protocol.ServerCapabilities {
 	yes := protocol.Boolean(true)
+	// Only a client that knows of these options may be given them.
+	var rename protocol.RenameProvider = yes
+	if s.client.preparesRenames {
+		rename = &protocol.RenameOptions{PrepareProvider: new(true)}
+	}
+	var actions protocol.CodeActionProvider = yes
+	if s.client.actionLiterals {
+		actions = &protocol.CodeActionOptions{
+			CodeActionKinds: []protocol.CodeActionKind{protocol.CodeActionKindQuickFix, protocol.CodeActionKindSource},
+		}
+	}
 	return protocol.ServerCapabilities{
 		PositionEncoding: s.client.encoding,
 		TextDocumentSync: &protocol.TextDocumentSyncOptions{
@@ -66,16 +79,14 @@ func (s *server) capabilities() protocol.ServerCapabilities {
 		DefinitionProvider:        yes,
 		ReferencesProvider:        yes,
 		DocumentHighlightProvider: yes,
-		RenameProvider:            &protocol.RenameOptions{PrepareProvider: new(true)},
+		RenameProvider:            rename,
 		DocumentSymbolProvider:    yes,
 		WorkspaceSymbolProvider:   yes,
 		SemanticTokensProvider:    &protocol.SemanticTokensOptions{Legend: tokenLegend(), Full: yes},
 		InlayHintProvider:         yes,
-		CodeActionProvider: &protocol.CodeActionOptions{
-			CodeActionKinds: []protocol.CodeActionKind{protocol.CodeActionKindQuickFix, protocol.CodeActionKindSource},
-		},
-		CodeLensProvider:       &protocol.CodeLensOptions{},
-		ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: commandNames()},
+		CodeActionProvider:        actions,
+		CodeLensProvider:          &protocol.CodeLensOptions{},
+		ExecuteCommandProvider:    protocol.ExecuteCommandOptions{Commands: commandNames()},
 		Workspace: &protocol.WorkspaceOptions{
 			WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{Supported: new(true), ChangeNotifications: yes},
 		},
@@ -94,6 +105,7 @@ func (s *server) initialized(*protocol.InitializedParams) error {
 		s.runJob(s.probeJob, "probing the saved policies", s.probeSaved)
 		s.runJob(s.headJob, "comparing with HEAD", s.compareWithHead)
 		s.runJob(s.diskJob, "looking for changes on disk", s.pollDisk)
+		s.watchSettings()
 		s.watchDisk()
 		s.workspaceJob.restart(settleDelay)
 		s.testJob.restart(settleDelay)

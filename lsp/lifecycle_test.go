@@ -26,6 +26,10 @@ func wantCode(t *testing.T, err error, want jsonrpc2.Code) {
 func connectWith(t *testing.T, extra func(*server, context.Context, *state, *object) (any, error)) *editor {
 	s := newServer("test")
 	s.calls["extra"] = call(extra)
+	return connectToServer(t, s)
+}
+
+func connectToServer(t *testing.T, s *server) *editor {
 	return connectTo(t, workspace(t), func(in io.Reader, out io.Writer) error { return s.serve(context.Background(), in, out) })
 }
 

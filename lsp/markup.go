@@ -9,19 +9,22 @@ import (
 )
 
 // markup gives Markdown, or plain text for a client that cannot draw it.
-func markup(markdown string, drawn bool) *protocol.MarkupContent {
-	if drawn {
+func markup(markdown string, format protocol.MarkupKind) *protocol.MarkupContent {
+	if format == protocol.MarkupKindMarkdown {
 		return &protocol.MarkupContent{Kind: protocol.MarkupKindMarkdown, Value: markdown}
 	}
 	return &protocol.MarkupContent{Kind: protocol.MarkupKindPlainText, Value: plainText(markdown)}
 }
 
-// documentation is markup for a field that is left out when it is empty.
-func documentation(markdown string, drawn bool) protocol.InlayHintTooltip {
-	if markdown == "" {
+// documentation is markup for a field that may also be a bare string, and is left out when it is empty.
+func documentation(markdown string, format protocol.MarkupKind) protocol.InlayHintTooltip {
+	switch {
+	case markdown == "":
 		return nil
+	case format == "":
+		return protocol.String(plainText(markdown))
 	}
-	return markup(markdown, drawn)
+	return markup(markdown, format)
 }
 
 // inlineMark matches an escaped character, a code span, or the mark of bold text. It captures what stays.

@@ -47,6 +47,7 @@ type server struct {
 	refreshMu, stateMu sync.Mutex
 	state              atomic.Pointer[state]
 
+	given     givenSettings
 	published publisher
 	announced announcements
 	// shownLenses holds the titles that the client last got for each open file.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"sync"
 
 	"go.lsp.dev/protocol"
 
@@ -43,26 +45,71 @@ func section(raw []byte) (content []byte, named bool) {
 	return raw, false
 }
 
-// configure replaces the settings. Bad ones are shown to the user and change nothing.
-func (s *server) configure(content []byte) {
+// givenSettings is what must be remembered of the ways in which a client gives its settings.
+type givenSettings struct {
+	mu sync.Mutex
+	// initial are those of initializationOptions, over which the latest others are laid.
+	initial []byte
+	// sent counts those that came unasked, so that an answer which they have overtaken is dropped.
+	sent int
+	// refusesPrograms is set if the last of those say no. An editor's extension may know better than its plain
+	// settings, as in a folder that is not trusted, so an answer cannot undo that.
+	refusesPrograms bool
+}
+
+func (s *server) firstSettings(options []byte) {
+	if content, _ := section(options); s.takeSettings(content) {
+		s.given.initial = slices.Clone(content)
+	}
+	if s.client.configuration {
+		s.settingsJob.restart(0)
+	}
+}
+
+// watchSettings is for a client that tells of a change only if it is asked to.
+func (s *server) watchSettings() {
+	if s.client.configuration && s.client.registersSettings {
+		s.tell(protocol.MethodClientRegisterCapability, &protocol.RegistrationParams{Registrations: []protocol.Registration{
+			{ID: "settings", Method: protocol.MethodWorkspaceDidChangeConfiguration},
+		}})
+	}
+}
+
+// takeSettings applies those that the client sends unasked, and reports whether it could.
+func (s *server) takeSettings(content []byte) bool {
+	s.given.mu.Lock()
+	defer s.given.mu.Unlock()
+	if !s.configure(content, true) {
+		return false
+	}
+	unsaid := settings{AllowPrograms: true}
+	_ = json.Unmarshal(content, &unsaid) // configure has read it.
+	s.given.sent, s.given.refusesPrograms = s.given.sent+1, !unsaid.AllowPrograms
+	return true
+}
+
+// configure replaces all settings but the initial ones. Bad ones are shown to the user and change nothing.
+func (s *server) configure(content []byte, mayAllowPrograms bool) bool {
 	if content == nil {
-		return
+		return false
 	}
 	next := defaultSettings()
+	_ = json.Unmarshal(s.given.initial, &next) // There are none, or they have been read before.
 	err := json.Unmarshal(content, &next)
 	if err == nil && next.KubernetesVersion != "" {
 		err = analysis.CheckKubernetesVersion(next.KubernetesVersion)
 	}
-	if err != nil {
+	if next.AllowPrograms = next.AllowPrograms && mayAllowPrograms; err != nil {
 		s.show(protocol.MessageTypeError, "preadmit: the settings were not applied: %v", err)
 	} else if next != s.current().settings {
 		s.changeOptions(func(st *state) { st.settings = next })
 	}
+	return err == nil
 }
 
 func (s *server) didChangeConfiguration(params *protocol.DidChangeConfigurationParams) error {
 	if content, named := section(params.Settings); named || !s.client.configuration {
-		s.configure(content)
+		s.takeSettings(content)
 	} else {
 		s.settingsJob.restart(0)
 	}
@@ -70,14 +117,19 @@ func (s *server) didChangeConfiguration(params *protocol.DidChangeConfigurationP
 }
 
 func (s *server) pullSettings(ctx context.Context) error {
+	s.given.mu.Lock()
+	sent := s.given.sent
+	s.given.mu.Unlock()
 	var answers []protocol.LSPAny
 	params := &protocol.ConfigurationParams{Items: []protocol.ConfigurationItem{{Section: new(settingsSection)}}}
 	if err := s.ask(ctx, protocol.MethodWorkspaceConfiguration, params, &answers); err != nil {
 		return fmt.Errorf("asking for the settings: %w", err)
 	}
-	if len(answers) == 1 {
+	s.given.mu.Lock()
+	defer s.given.mu.Unlock()
+	if len(answers) == 1 && sent == s.given.sent {
 		content, _ := section(answers[0])
-		s.configure(content)
+		s.configure(content, !s.given.refusesPrograms)
 	}
 	return nil
 }

@@ -202,7 +202,8 @@ func TestCoverage(t *testing.T) {
 func TestACasesValuesShowBesideTheExpressions(t *testing.T) {
 	t.Parallel()
 	e := startQuiet(t, object{"capabilities": object{
-		"window": object{"showDocument": object{"support": true}}, "workspace": object{"inlayHint": object{"refreshSupport": true}},
+		"textDocument": usualDocuments,
+		"window":       object{"showDocument": object{"support": true}}, "workspace": object{"inlayHint": object{"refreshSupport": true}},
 	}})
 	e.runAction(testsFile, sixReplicas, "values")
 	e.wantMessage(protocol.MethodWindowShowDocument, "/"+policyFile)
@@ -282,7 +283,7 @@ func (e *editor) acceptEdit(name string) {
 func startWithEdits(t *testing.T) *editor {
 	e := connect(t, workspace(t))
 	e.answer(protocol.MethodWorkspaceApplyEdit, object{"applied": true})
-	e.initialize(object{"capabilities": object{"workspace": object{"applyEdit": true}}})
+	e.initialize(object{"capabilities": object{"workspace": object{"applyEdit": true}, "textDocument": usualDocuments}})
 	e.open(policyFile)
 	e.open(testsFile)
 	return e

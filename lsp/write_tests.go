@@ -64,22 +64,15 @@ func (s *server) addTests(ctx context.Context, _ *state, argument selection) (an
 }
 
 func (s *server) addExample(ctx context.Context, _ *state, argument selection) (any, error) {
-	st, policy, err := s.savedPolicy(argument)
+	st, _, err := s.savedPolicy(argument)
 	if err != nil {
 		return nil, err
 	}
-	found, _, err := st.findings(ctx, policy)
+	found, err := s.converter(st).selectedFinding(ctx, argument)
 	if err != nil {
 		return nil, err
 	}
-	c := s.converter(st)
-	i := slices.IndexFunc(found, func(d analysis.Diagnostic) bool {
-		return string(d.Code) == argument.Code && c.rangeOf(d.Location) == argument.Range
-	})
-	if i < 0 {
-		return nil, errors.New("the diagnostic is no longer there")
-	}
-	added, err := st.snapshot.ExampleCase(ctx, found[i])
+	added, err := st.snapshot.ExampleCase(ctx, found)
 	if err != nil {
 		return nil, err
 	}
@@ -101,12 +94,8 @@ func (s *server) addCases(ctx context.Context, st *state, added *analysis.AddedC
 		return fmt.Errorf("%s was edited meanwhile, and is left as it is", name)
 	}
 	c, edit := s.converter(st), editBetween(added.Old, added.Text)
-	params := &protocol.ApplyWorkspaceEditParams{Label: new("Add test cases"), Edit: *c.edit(added.Old, []analysis.Edit{edit})}
-	var answer protocol.ApplyWorkspaceEditResult
-	if err := s.ask(ctx, protocol.MethodWorkspaceApplyEdit, params, &answer); err != nil {
+	if err := s.applyEdit(ctx, "Add test cases", name, c.edit(added.Old, []analysis.Edit{edit})); err != nil {
 		return err
-	} else if !answer.Applied {
-		return fmt.Errorf("the editor did not change %s: %s", name, value(answer.FailureReason))
 	}
 	s.show(protocol.MessageTypeInfo, "preadmit: added %s to %s, which is yet to be saved", report.Count(added.Count, "case"), name)
 	s.reveal(c.location(analysis.Location{File: added.Old, Span: edit.Span}))

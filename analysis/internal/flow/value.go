@@ -132,7 +132,7 @@ func (w *walker) valueAt(when cond, t *term) value {
 		return w.under(when, fixed)
 	}
 	v := variant{when: when, Type: Type{CEL: celType(t.schema, 0), Schema: t.schema}, term: t}
-	if t.schema == nil || !t.schema.Nullable || w.subject == nil || len(t.samples) > 0 {
+	if t.schema == nil || !t.schema.Nullable || w.subject == nil || len(t.samples) > 0 || w.isSetByRegistry(t) {
 		return value{v}
 	}
 	null := w.is(t, types.NullValue)

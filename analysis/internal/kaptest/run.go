@@ -60,7 +60,12 @@ func (c *testCase) run(ctx context.Context, _ suite.Options) suite.Result {
 	}
 	if result.Status == suite.Pass {
 		result.Warnings = slices.Concat(c.warnings, c.compareWithServer(ctx, got))
-	} else if decided != c.Expect && (decided != mutate || c.ExpectObject.given()) {
+		return result
+	}
+	for _, cause := range got.Ignored {
+		result.Notes = append(slices.Clip(result.Notes), "kaptest passes over this failure: "+cause.Message)
+	}
+	if decided != c.Expect && (decided != mutate || c.ExpectObject.given()) {
 		result.Accept = func() ([]source.Edit, error) { return c.Node.UpdateField("expect", string(decided)) }
 	}
 	return result

@@ -48,6 +48,8 @@ func ExtendOwn(ctx context.Context, in Input, format *suite.Format, old *source.
 	for _, doc := range in.documents() {
 		if format.Host.KindOf(doc) == nil {
 			continue
+		} else if doc.Templated() {
+			return nil, errors.New("the file is a template, which no test of this kind can name: render it, and give init the result")
 		}
 		header := append(d.identity(format.Name), format.Header(doc, in.World.Catalog, d.relative)...)
 		i := slices.IndexFunc(suites, func(s *suite.Suite) bool { return s.Lacking != nil && slices.Contains(s.Subjects, doc.Root) })
@@ -55,8 +57,12 @@ func ExtendOwn(ctx context.Context, in Input, format *suite.Format, old *source.
 		if i >= 0 {
 			loaded = suites[i]
 		}
-		if len(loaded.Problems) > 0 && !loaded.LacksOnlyCases || len(loaded.Problems) > 1 {
-			return nil, fmt.Errorf("no test of this file could run: %w", loaded.Problems[len(loaded.Problems)-1].AsError())
+		problems := loaded.Problems
+		if loaded.LacksOnlyCases {
+			problems = problems[1:] // Any others are faults of what is under test.
+		}
+		if len(problems) > 0 {
+			return nil, fmt.Errorf("no test of this file could run: %w", problems[0].AsError())
 		}
 		proposal := loaded.Lacking(ctx, passed)
 		test.Added, test.Unmet = test.Added+len(proposal.Cases), append(test.Unmet, proposal.Unmet...)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -15,14 +14,6 @@ import (
 	"github.com/preadmit/preadmit/docs/diagnostics"
 	"github.com/preadmit/preadmit/internal/report"
 )
-
-// A page is the manual's account of one diagnostic code.
-type page struct {
-	Code     string `json:"code"`
-	Severity string `json:"severity"`
-	Summary  string `json:"summary"`
-	Markdown string `json:"markdown"`
-}
 
 func newExplainCommand() *cobra.Command {
 	var format string
@@ -36,7 +27,7 @@ func newExplainCommand() *cobra.Command {
 			pages, _ := readPages() // With no pages there is nothing to offer.
 			var codes []cobra.Completion
 			for _, p := range pages {
-				codes = append(codes, cobra.CompletionWithDesc(p.Code, p.Summary))
+				codes = append(codes, cobra.CompletionWithDesc(string(p.Code), p.Summary))
 			}
 			return codes, cobra.ShellCompDirectiveNoFileComp
 		},
@@ -48,15 +39,14 @@ func newExplainCommand() *cobra.Command {
 			if len(args) == 0 {
 				return listPages(cmd.OutOrStdout(), pages, format)
 			}
-			i := slices.IndexFunc(pages, func(p page) bool { return p.Code == args[0] })
+			i := slices.IndexFunc(pages, func(p report.Page) bool { return string(p.Code) == args[0] })
 			if i < 0 {
 				return fmt.Errorf("%q is no diagnostic code; `preadmit explain` lists them", args[0])
 			}
 			if format == "json" {
 				return report.JSON(cmd.OutOrStdout(), pages[i])
 			}
-			link := regexp.MustCompile(`\[([\w -]+)\]\([\w./-]+\.md\)`)
-			_, err = io.WriteString(cmd.OutOrStdout(), link.ReplaceAllString(pages[i].Markdown, "$1"))
+			_, err = io.WriteString(cmd.OutOrStdout(), report.WithoutLinks(pages[i].Markdown))
 			return err
 		},
 	}
@@ -64,25 +54,23 @@ func newExplainCommand() *cobra.Command {
 	return cmd
 }
 
-// readPages relies on each page's second paragraph being its summary.
-func readPages() ([]page, error) {
+func readPages() ([]report.Page, error) {
 	names, err := fs.Glob(diagnostics.Pages, "*.md")
 	if err != nil {
 		return nil, err
 	}
-	var pages []page
+	var pages []report.Page
 	for _, name := range names {
-		data, err := diagnostics.Pages.ReadFile(name)
+		page, err := report.PageOf(analysis.Code(strings.TrimSuffix(name, ".md")))
 		if err != nil {
 			return nil, err
 		}
-		code, text := strings.TrimSuffix(name, ".md"), strings.ReplaceAll(string(data), "\r\n", "\n")
-		pages = append(pages, page{code, string(analysis.Code(code).Default()), strings.Split(text, "\n\n")[1], text})
+		pages = append(pages, page)
 	}
 	return pages, nil
 }
 
-func listPages(out io.Writer, pages []page, format string) error {
+func listPages(out io.Writer, pages []report.Page, format string) error {
 	if format == "json" {
 		return report.JSON(out, map[string]any{"codes": pages})
 	}

@@ -116,5 +116,9 @@ func (f *lintFlags) write(out io.Writer, result *analysis.LintReport, notices *r
 	if f.format == "github" {
 		return report.GitHub(out, result.Findings)
 	}
+	if surplus := len(result.Findings) - report.MostSARIFResults; surplus > 0 {
+		notices.Printf("preadmit: the %d least severe findings are left out, since code scanning takes no more than %d\n",
+			surplus, report.MostSARIFResults)
+	}
 	return report.SARIF(out, result.Findings, version())
 }

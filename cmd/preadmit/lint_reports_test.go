@@ -2,6 +2,8 @@ package main
 
 import (
 	"encoding/json"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -59,6 +61,45 @@ spec:
 	before, after := fingerprints(head+old), fingerprints(head+added+old)
 	if len(after) != len(before)+1 || slices.Contains(before, after[len(after)-2]) {
 		t.Errorf("%v became %v", before, after)
+	}
+}
+
+func TestGitHubGetsPathsFromTheRepositorysRoot(t *testing.T) {
+	for name, c := range map[string]struct{ mark, workspace, from, path string }{
+		"from a subfolder":      {"repo/.git/HEAD", "", "repo/a", "."},
+		"in a worktree":         {"repo/.git", "", "repo/a", "."},
+		"from outside":          {"repo/.git/HEAD", ".", ".", "repo/a"},
+		"checked out below":     {"repo/.git/HEAD", ".", "repo/a", "."},
+		"checked out as a copy": {"repo/README", "repo", "repo/a", "."},
+		"through a link":        {"repo/.git/HEAD", "", "repo", "link/p.yaml"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := testenv.Folder(t, map[string]string{c.mark: "", "repo/a/p.yaml": strings.Replace(lintSample(t), "<= 5", "<= nope", 1)})
+			if err := os.Symlink("a", filepath.Join(dir, "repo", "link")); err != nil {
+				t.Skip(err)
+			}
+			if t.Setenv("GITHUB_WORKSPACE", ""); c.workspace != "" {
+				t.Setenv("GITHUB_WORKSPACE", filepath.Join(dir, c.workspace))
+			}
+			t.Chdir(filepath.Join(dir, c.from))
+			for format, want := range map[string]string{"github": "::error file=a/p.yaml,", "sarif": `"uri": "a/p.yaml"`} {
+				if output := runScriptLine(t, []string{"lint", "--format", format, c.path}); !strings.Contains(output, want) {
+					t.Errorf("want %s in\n%s", want, output)
+				}
+			}
+		})
+	}
+}
+
+func TestSARIFLinksToEachRelatedLocation(t *testing.T) {
+	t.Chdir(testenv.Folder(t, map[string]string{"[a]/p.yaml": lintSample(t), "[a]/p.test.yaml": `apiVersion: preadmit/v1
+kind: AdmissionTest
+cases:
+  - {name: a, object: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}}, expect: deny}
+`}))
+	output := runScriptLine(t, []string{"lint", "--format", "sarif"})
+	if !regexp.MustCompile(`"text": "[^"]*expected deny.*\\n\[\\\\\[a\\\\\]/p.yaml:\d+:\d+\]\(0\): `).MatchString(output) {
+		t.Errorf("got\n%s", output)
 	}
 }
 

@@ -1,14 +1,6 @@
 package main
 
-import (
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
-
-	"github.com/preadmit/preadmit/analysis"
-	"github.com/preadmit/preadmit/internal/report"
-)
+import "github.com/preadmit/preadmit/internal/report"
 
 type jsonScore struct {
 	Percent float64 `json:"percent"`
@@ -82,40 +74,3 @@ func (f *coverageFlags) json() *jsonCoverage {
 }
 
 func (s score) json() jsonScore { return jsonScore{s.percent(), s.met, s.total} }
-
-// lcov writes an expression as a line, and each of its goals as a branch.
-func lcov(policies []analysis.PolicyCoverage) string {
-	byFile := map[string][]analysis.RuleCoverage{}
-	for _, policy := range policies {
-		for _, rule := range policy.Rules {
-			path := report.Path(rule.Location.File.Path)
-			byFile[path] = append(byFile[path], rule)
-		}
-	}
-	var text strings.Builder
-	for _, path := range slices.Sorted(maps.Keys(byFile)) {
-		fmt.Fprintf(&text, "TN:\nSF:%s\n", strings.NewReplacer("\n", " ", "\r", " ").Replace(path))
-		runs := map[int]int{}
-		var branches score
-		for block, rule := range byFile[path] {
-			for i, goal := range rule.Goals {
-				taken := fmt.Sprint(goal.Count)
-				if rule.Runs() == 0 {
-					taken = "-"
-				}
-				fmt.Fprintf(&text, "BRDA:%d,%d,%d,%s\n", report.Line(goal.Location), block, i, taken)
-				branches = score{branches.met + min(goal.Count, 1), branches.total + 1}
-				// Readers want a line record for every line that has a branch.
-				runs[report.Line(goal.Location)] = max(runs[report.Line(goal.Location)], rule.Runs())
-			}
-		}
-		fmt.Fprintf(&text, "BRF:%d\nBRH:%d\n", branches.total, branches.met)
-		hit := 0
-		for _, line := range slices.Sorted(maps.Keys(runs)) {
-			fmt.Fprintf(&text, "DA:%d,%d\n", line, runs[line])
-			hit += min(runs[line], 1)
-		}
-		fmt.Fprintf(&text, "LF:%d\nLH:%d\nend_of_record\n", len(runs), hit)
-	}
-	return text.String()
-}

@@ -5,6 +5,8 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -86,9 +88,20 @@ func writeJUnit(out io.Writer, runs []*analysis.TestRun) error {
 	return err
 }
 
+// junitClass spells tests/size.test.yaml as tests.size_test. Jenkins takes what follows the last dot for the class, and the rest
+// for its package.
+func junitClass(file string) string {
+	steps := strings.Split(strings.TrimSuffix(file, path.Ext(file)), "/")
+	steps = slices.DeleteFunc(steps, func(step string) bool { return step == ".." || step == "" })
+	for i, step := range steps {
+		steps[i] = strings.ReplaceAll(step, ".", "_")
+	}
+	return strings.Join(steps, ".")
+}
+
 func junitCaseOf(file string, result analysis.TestResult) junitCase {
 	c := junitCase{
-		Name: report.Safe(cmp.Or(result.Name, file)), Classname: file, File: file,
+		Name: report.Safe(cmp.Or(result.Name, file)), Classname: junitClass(file), File: file,
 		Line: report.Line(result.Location), Time: seconds(result.Duration),
 	}
 	var details strings.Builder

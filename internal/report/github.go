@@ -16,12 +16,13 @@ func GitHub(out io.Writer, findings []analysis.Finding) error {
 	levels := map[analysis.Severity]string{analysis.Error: "error", analysis.Warning: "warning"}
 	for _, d := range findings {
 		at, message := rangeOf(d.Location), d.Message
-		place := fmt.Sprintf("file=%s,line=%d,endLine=%d", property.Replace(Safe(at.File)), at.Line, at.EndLine)
+		file := property.Replace(Safe(repositoryPath(d.Location.File.Path)))
+		place := fmt.Sprintf("file=%s,line=%d,endLine=%d", file, at.Line, at.EndLine)
 		if at.Line == at.EndLine { // GitHub takes columns only on one line
 			place += fmt.Sprintf(",col=%d,endColumn=%d", at.Column, at.EndColumn)
 		}
 		for _, related := range d.Related {
-			message += "\n" + Place(related.Location) + ": " + related.Message
+			message += "\n" + placeInRepository(related.Location) + ": " + related.Message
 		}
 		if _, err := fmt.Fprintf(out, "::%s %s,title=preadmit %s::%s\n",
 			cmp.Or(levels[d.Severity], "notice"), place, d.Code, data.Replace(Safe(message))); err != nil {
@@ -29,4 +30,10 @@ func GitHub(out io.Writer, findings []analysis.Finding) error {
 		}
 	}
 	return nil
+}
+
+// placeInRepository is Place with a path from the repository's root.
+func placeInRepository(at analysis.Location) string {
+	start := at.File.Position(at.Span.Start)
+	return fmt.Sprintf("%s:%d:%d", repositoryPath(at.File.Path), start.Line, start.Column)
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"net/url"
 	"slices"
@@ -12,33 +13,31 @@ import (
 
 type object = map[string]any
 
-// SARIF writes a SARIF 2.1.0 log.
+// These are the limits of GitHub's code scanning. It refuses a log with more results than MostSARIFResults.
+const (
+	MostSARIFResults   = 25000
+	mostRelated        = 100
+	longestDescription = 1024
+)
+
+// SARIF writes a SARIF 2.1.0 log. Of too many findings it keeps the most severe.
 func SARIF(out io.Writer, findings []analysis.Finding, version string) error {
-	levels := map[analysis.Severity]string{analysis.Error: "error", analysis.Warning: "warning"}
 	var codes []analysis.Code
-	rules, results := []object{}, []object{}
-	for _, d := range findings {
+	rules, results, hashes := []object{}, []object{}, map[*analysis.File][]string{}
+	for _, d := range mostSevere(findings, MostSARIFResults) {
 		if !slices.Contains(codes, d.Code) {
-			codes, rules = append(codes, d.Code), append(rules, sarifRule(d.Code))
+			page, err := PageOf(d.Code)
+			if err != nil {
+				return err
+			}
+			codes, rules = append(codes, d.Code), append(rules, sarifRule(page))
 		}
-		result := object{
-			"ruleId": d.Code, "ruleIndex": slices.Index(codes, d.Code), "level": cmp.Or(levels[d.Severity], "note"),
-			"message": sarifMessage(d.Message), "locations": []object{{"physicalLocation": sarifLocation(d.Location)}},
-			"partialFingerprints": object{"preadmit/v1": d.Fingerprint},
+		file := d.Location.File
+		if hashes[file] == nil {
+			hashes[file] = lineHashes(file.Text)
 		}
-		var related, fixes []object
-		for id, r := range d.Related {
-			related = append(related, object{"id": id, "physicalLocation": sarifLocation(r.Location), "message": sarifMessage(r.Message)})
-		}
-		for _, fix := range d.Fixes {
-			fixes = append(fixes, sarifFix(fix.Title, d.ChangesOf(fix)))
-		}
-		if related != nil {
-			result["relatedLocations"] = related
-		}
-		if fixes != nil {
-			result["fixes"] = fixes
-		}
+		result := sarifResult(d, hashes[file][min(Line(d.Location), len(hashes[file]))-1])
+		result["ruleIndex"] = slices.Index(codes, d.Code)
 		results = append(results, result)
 	}
 	return JSON(out, object{
@@ -52,17 +51,74 @@ func SARIF(out io.Writer, findings []analysis.Finding, version string) error {
 	})
 }
 
-func sarifRule(code analysis.Code) object {
-	return object{"id": code, "helpUri": PageURL(code), "help": object{"text": "Run `preadmit explain " + string(code) + "`."}}
+func mostSevere(findings []analysis.Finding, most int) []analysis.Finding {
+	if len(findings) <= most {
+		return findings
+	}
+	order := []analysis.Severity{analysis.Error, analysis.Warning, analysis.Info, analysis.Hint}
+	return slices.SortedStableFunc(slices.Values(findings), func(a, b analysis.Finding) int {
+		return slices.Index(order, a.Severity) - slices.Index(order, b.Severity)
+	})[:most]
 }
 
-// sarifMessage escapes what SARIF would read as a placeholder or a link.
-func sarifMessage(text string) object {
-	return object{"text": strings.NewReplacer("{", "{{", "}", "}}", "](", `\](`).Replace(text)}
+func sarifLevel(severity analysis.Severity) string {
+	return cmp.Or(map[analysis.Severity]string{analysis.Error: "error", analysis.Warning: "warning"}[severity], "note")
 }
+
+func sarifResult(d analysis.Finding, lineHash string) object {
+	result := object{
+		"ruleId": d.Code, "level": sarifLevel(d.Severity), "locations": []object{{"physicalLocation": sarifLocation(d.Location)}},
+		"partialFingerprints": object{"preadmit/v1": d.Fingerprint, "primaryLocationLineHash": lineHash},
+	}
+	message := sarifText(d.Message)
+	var related, fixes []object
+	for id, r := range d.Related[:min(len(d.Related), mostRelated)] {
+		related = append(related, object{"id": id, "physicalLocation": sarifLocation(r.Location), "message": sarifMessage(r.Message)})
+		// GitHub shows a related location only where the message links to it.
+		label := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}").Replace(placeInRepository(r.Location))
+		message += fmt.Sprintf("\n[%s](%d): %s", label, id, sarifText(r.Message))
+	}
+	for _, fix := range d.Fixes {
+		fixes = append(fixes, sarifFix(fix.Title, d.ChangesOf(fix)))
+	}
+	result["message"] = object{"text": message}
+	if related != nil {
+		result["relatedLocations"] = related
+	}
+	if fixes != nil {
+		result["fixes"] = fixes
+	}
+	return result
+}
+
+func sarifRule(page Page) object {
+	summary := strings.Join(strings.Fields(WithoutLinks(page.Summary)), " ")
+	description := summary
+	if why, _, _ := strings.Cut(page.section("Why"), "\n\n"); strings.HasSuffix(why, ".") { // and so leads into no list
+		if longer := summary + " " + strings.Join(strings.Fields(WithoutLinks(why)), " "); len(longer) <= longestDescription {
+			description = longer
+		}
+	}
+	help := page.section("Fix") + "\n\nFor the reasons, with a bad and a good example, "
+	return object{
+		"id": page.Code, "helpUri": PageURL(page.Code), "defaultConfiguration": object{"level": sarifLevel(page.Severity)},
+		"shortDescription": object{"text": summary}, "fullDescription": object{"text": description},
+		"help": object{
+			"text":     WithoutLinks(help) + "run `preadmit explain " + string(page.Code) + "`.",
+			"markdown": page.withFullLinks(help) + "see [its page](" + PageURL(page.Code) + ").",
+		},
+	}
+}
+
+// sarifText escapes what SARIF would read as a placeholder or a link.
+func sarifText(text string) string {
+	return strings.NewReplacer("{", "{{", "}", "}}", "](", `\](`).Replace(text)
+}
+
+func sarifMessage(text string) object { return object{"text": sarifText(text)} }
 
 func sarifArtifact(file *analysis.File) object {
-	return object{"uri": (&url.URL{Path: Path(file.Path)}).String()}
+	return object{"uri": (&url.URL{Path: repositoryPath(file.Path)}).String()}
 }
 
 func sarifRegion(location analysis.Location) object {

@@ -48,7 +48,7 @@ test-checks: ## run only those of the diagnostics, while you work on a check
 test-sweeps: ## run them all: also the long seeded ones, the manual's commands and the public corpus
 	@$(GOTEST) -timeout 30m $(TESTED)
 
-test-programs: $(ASSETS)/kube-apiserver ## run the tests that need helm, kustomize, lcov, etcd and kube-apiserver
+test-programs: $(ASSETS)/kube-apiserver ## run the tests that need helm, kustomize, pre-commit, actionlint, lcov, etcd and kube-apiserver
 	PATH="$$PATH:$(TOOLS)/bin" KUBEBUILDER_ASSETS="$(ASSETS)" $(GOTEST) -tags programs -run WithPrograms -timeout 30m \
 		$(sort $(dir $(shell grep -rlx --include='*_test.go' '//go:build programs' .)))
 

@@ -104,13 +104,18 @@ func (s *Snapshot) filesAmong(ctx context.Context, paths []string, filesAt func(
 			return nil, fmt.Errorf("%s: %w", path, fs.ErrNotExist)
 		}
 		for _, file := range filesAt(path) {
-			if s.mayConcern(file) {
+			if s.mayConcern(file) && (file == path || !s.isShelved(file)) {
 				files = append(append(files, file), s.settingsOf(file)...)
 			}
 		}
 	}
 	slices.Sort(files)
 	return slices.Compact(files), ctx.Err()
+}
+
+// isShelved reports whether Helm never installs a chart's file. A test is listed in .helmignore for that very reason, and still runs.
+func (s *Snapshot) isShelved(path string) bool {
+	return s.workspace.IsHelmIgnored(path) && !slices.ContainsFunc(s.workspace.Kinds(path), mayBeTestKind)
 }
 
 // mayConcern does not parse.

@@ -22,6 +22,10 @@ func (w testWorld) Helm(ctx context.Context, dir, values, namespace string) (*so
 	return w.View.Helm(ctx, dir, values, namespace, w.targets.First())
 }
 
+func (w testWorld) Kustomize(ctx context.Context, dir string) (*source.File, error) {
+	return w.View.Kustomize(ctx, dir, w.targets.First())
+}
+
 func (w testWorld) current(doc *source.Document, isRendered bool) (*source.Document, string) {
 	if isRendered {
 		return generated.CurrentRendered(w.View, doc)

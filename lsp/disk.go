@@ -23,7 +23,7 @@ func (s *server) watchDisk() {
 	}
 	watchers := &protocol.DidChangeWatchedFilesRegistrationOptions{Watchers: []protocol.FileSystemWatcher{
 		{GlobPattern: protocol.Pattern("**/*.{yaml,yml,json,tpl,go,mod}")},
-		{GlobPattern: protocol.Pattern("**/.gitignore")},
+		{GlobPattern: protocol.Pattern("**/.{gitignore,helmignore}")},
 		// A folder that goes is one event, under its own name.
 		{GlobPattern: protocol.Pattern("**/*"), Kind: protocol.WatchKindDelete},
 	}}

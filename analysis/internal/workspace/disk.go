@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"helm.sh/helm/v4/pkg/ignore"
+
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -29,6 +31,7 @@ type disk struct {
 	trees     memo[fileSet, []string]
 	indexes   memo[fileSet, *index]
 	rendered  memo[string, loaded]
+	helmRules memo[string, *ignore.Rules]
 	// everIndexed holds each fileSet whose files have been read once. Indexing them again is quick.
 	everIndexed *sync.Map
 }

@@ -75,7 +75,8 @@ func (d *disk) tracks(repository, file string) bool {
 		tracked := map[string]bool{}
 		for _, index := range append(indexes, filepath.Join(own, "index")) {
 			for _, name := range indexEntries(d.raw(index), hashSize) {
-				for wanted := isManifest(name) || isGoCode(name); wanted && !tracked[name]; name = path.Dir(name) {
+				wanted := d.holdsManifests(resolve(repository, name)) || isGoCode(name)
+				for ; wanted && !tracked[name]; name = path.Dir(name) {
 					tracked[name] = true
 				}
 			}

@@ -72,7 +72,7 @@ func (w *Workspace) Paths(path string) []string {
 		return strings.Contains("/"+filepath.ToSlash(file[len(path):]), "/vendor/")
 	})
 	for unsaved := range w.overlays {
-		if within(path, unsaved) && (isManifest(unsaved) || unsaved == path) {
+		if within(path, unsaved) && (w.disk.holdsManifests(unsaved) || unsaved == path) {
 			paths = append(paths, unsaved)
 		}
 	}
@@ -129,7 +129,8 @@ func (w *Workspace) candidates(from, kind string, isSchema, alone bool) []string
 			continue
 		}
 		for _, path := range w.disk.index(fileSet{root, typeHolding(kind)}).byKind[kind] {
-			if w.overlays[path] == nil && (i >= len(roots) || !w.Excluded(path)) && w.confined(from, path) == nil {
+			isLeftOut := i < len(roots) && (w.Excluded(path) || !isSchema && w.IsHelmIgnored(path))
+			if w.overlays[path] == nil && !isLeftOut && w.confined(from, path) == nil {
 				found[path] = true
 			}
 		}

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"iter"
 	"path/filepath"
 	"slices"
@@ -23,6 +24,9 @@ type kustomization struct {
 	namespace string
 	resources []string
 	patches   map[string]bool
+	// charts are the entries of helmCharts, and chartHome is their folder if there are any.
+	charts    []*source.Node
+	chartHome string
 }
 
 type rename struct{ prefix, suffix string }
@@ -61,6 +65,9 @@ func (w *Workspace) readKustomization(file *source.File, dir string) *kustomizat
 		namespace: root.Get("namespace").Str(),
 		resources: paths("resources", "bases", "components"),
 		patches:   map[string]bool{},
+	}
+	if k.charts = root.Get("helmCharts").Items(); k.charts != nil {
+		k.chartHome = resolve(dir, cmp.Or(root.At("helmGlobals", "chartHome").Str(), "charts"))
 	}
 	for _, path := range paths("patches", "patchesStrategicMerge") {
 		k.patches[path] = true

@@ -7,7 +7,9 @@ import (
 )
 
 // ManifestsAt lists the files that View.Expand reads for a path, for a caller that needs only some of them.
-func (w *Workspace) ManifestsAt(path string) []string { return w.expand(path, "", isManifest) }
+func (w *Workspace) ManifestsAt(path string) []string {
+	return w.expand(path, "", w.disk.holdsManifests)
+}
 
 // FilesAt is ManifestsAt for files of any name.
 func (w *Workspace) FilesAt(path string) []string {

@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -26,50 +25,22 @@ const renderedName = "(rendered)"
 // IsRendered reports whether a path names a program's output, which no editor can open.
 func IsRendered(path string) bool { return filepath.Base(path) == renderedName }
 
-// Helm renders the chart in dir with `helm template`. The values are YAML, and may be empty.
-// The program reads what is saved, not what is typed.
-func (v *View) Helm(ctx context.Context, dir, values, namespace string, version int) (*source.File, error) {
-	if err := v.dependOn(dir); err != nil {
-		return nil, err
-	}
-	if !v.workspace.Exists(filepath.Join(dir, "Chart.yaml")) {
-		return nil, errors.New("the folder is not a chart: it has no Chart.yaml")
-	}
-	args := []string{
-		"template", "release", dir, "--include-crds", "--values=-",
-		"--namespace=" + cmp.Or(namespace, "default"), fmt.Sprintf("--kube-version=1.%d.0", version),
-	}
-	for _, api := range admissionAPIs(version) {
-		args = append(args, "--api-versions="+api)
-	}
-	if v.workspace.options.Confine {
-		args = append(args, "--skip-schema-validation") // a values schema may refer to a URL
-	}
-	return v.workspace.render(ctx, dir, values, "helm", "https://helm.sh", args...)
+// A program renders manifests.
+type program struct {
+	name, home string
+	// flagsSince has the release that is needed, for each flag that an old one lacks.
+	flagsSince map[string]string
+	// keep, if it is set, takes from the output what does not end up in a cluster.
+	keep func(output string) string
 }
 
-// admissionAPIs is what a chart finds when it asks .Capabilities whether the cluster has policies.
-func admissionAPIs(version int) []string {
-	apisOf := func(policy kinds.Kind, version string) []string {
-		prefix := policy.Group + "/" + version + "/"
-		return []string{prefix + policy.Kind, prefix + policy.Binding().Kind}
-	}
-	mutating := "v1"
-	switch {
-	case version < 34:
-		mutating = "v1alpha1"
-	case version < 36:
-		mutating = "v1beta1"
-	}
-	apis := apisOf(kinds.ValidatingPolicy, "v1")
-	if version >= 32 {
-		apis = append(apis, apisOf(kinds.MutatingPolicy, mutating)...)
-	}
-	return apis
-}
+var kustomize = program{name: "kustomize", home: "https://kustomize.io", flagsSince: map[string]string{
+	"--enable-helm": "4.1", "--helm-kube-version": "5.3", "--helm-api-versions": "5.3",
+}}
 
-// Kustomize renders the kustomization in dir with `kustomize build`.
-func (v *View) Kustomize(ctx context.Context, dir string) (*source.File, error) {
+// Kustomize renders the kustomization in dir with `kustomize build`, and its helmCharts for a version of Kubernetes.
+func (v *View) Kustomize(ctx context.Context, dir string, version int) (*source.File, error) {
+	var charts []*source.Node
 	for pending, i := []string{dir}, 0; i < len(pending); i++ {
 		if err := v.dependOn(pending[i]); err != nil {
 			return nil, err
@@ -82,13 +53,42 @@ func (v *View) Kustomize(ctx context.Context, dir string) (*source.File, error) 
 			return nil, fmt.Errorf("%s: `%s` is not a file here, and the editor fetches nothing: run `preadmit test`",
 				url.Location(), url.Text)
 		}
+		if charts = append(charts, k.charts...); charts != nil && v.workspace.options.Confine {
+			return nil, fmt.Errorf("%s: Kustomize may download a chart or its values, and the editor fetches nothing: run `preadmit test`",
+				charts[0].Location())
+		}
+		if v.workspace.disk.stat(k.chartHome).isDir {
+			if err := v.dependOn(k.chartHome); err != nil {
+				return nil, err
+			}
+		}
 		for _, resource := range k.resources {
 			if v.workspace.disk.stat(resource).isDir && !slices.Contains(pending, resource) {
 				pending = append(pending, resource)
 			}
 		}
 	}
-	return v.workspace.render(ctx, dir, "", "kustomize", "https://kustomize.io", "build", dir)
+	args := []string{"build", dir}
+	if !v.workspace.options.Confine {
+		args = append(args, "--enable-helm") // a remote base or a generator may have a chart too
+	}
+	return v.workspace.render(ctx, dir, "", kustomize, append(args, capabilityFlags(charts, version)...)...)
+}
+
+// capabilityFlags tell charts of the target version. They would override what a chart's entry says, and then are left out.
+func capabilityFlags(charts []*source.Node, version int) (flags []string) {
+	saysNoneOf := func(field string) bool {
+		return charts != nil && !slices.ContainsFunc(charts, func(chart *source.Node) bool { return chart.Get(field) != nil })
+	}
+	if saysNoneOf("kubeVersion") {
+		flags = append(flags, fmt.Sprintf("--helm-kube-version=1.%d.0", version))
+	}
+	if saysNoneOf("apiVersions") {
+		for _, api := range admissionAPIs(version) {
+			flags = append(flags, "--helm-api-versions="+api)
+		}
+	}
+	return flags
 }
 
 // KustomizationsOf lists the folders of the kustomizations that build a file: those that list it, then those that list them.
@@ -147,23 +147,26 @@ func (v *View) dependOn(dir string) error {
 	return nil
 }
 
-func (w *Workspace) render(ctx context.Context, dir, input, program, home string, args ...string) (*source.File, error) {
+func (w *Workspace) render(ctx context.Context, dir, input string, p program, args ...string) (*source.File, error) {
 	if !w.options.AllowPrograms {
 		return nil, fmt.Errorf("this test needs the `%s` program, and the editor starts none unless its `allowPrograms` setting is on",
-			program)
+			p.name)
 	}
-	if _, err := exec.LookPath(program); err != nil {
-		return nil, fmt.Errorf("this test needs the `%s` program, which is not on PATH: see %s", program, home)
+	if _, err := exec.LookPath(p.name); err != nil {
+		return nil, fmt.Errorf("this test needs the `%s` program, which is not on PATH: see %s", p.name, p.home)
 	}
-	key := fmt.Sprintf("%s %q %q", program, args, input)
+	key := fmt.Sprintf("%s %q %q", p.name, args, input)
 	for {
 		got := w.disk.rendered.get(key, func() loaded {
-			output, err := runProgram(ctx, input, program, args...)
+			output, err := runProgram(ctx, input, p.name, args...)
 			if errors.Is(err, errStopped) {
 				w.disk.rendered.cells.Delete(key) // another caller may have more time
 			}
 			if err != nil {
-				return loaded{err: err}
+				return loaded{err: p.explain(err)}
+			}
+			if p.keep != nil {
+				output = p.keep(output)
 			}
 			return loaded{file: source.NewFile(filepath.Join(dir, renderedName), output)}
 		})
@@ -171,6 +174,16 @@ func (w *Workspace) render(ctx context.Context, dir, input, program, home string
 			return got.file, got.err
 		}
 	}
+}
+
+// explain tells a program that is too old from one that has failed.
+func (p program) explain(err error) error {
+	for flag, since := range p.flagsSince {
+		if strings.Contains(err.Error(), "unknown flag: "+flag) {
+			return fmt.Errorf("this test needs `%s` %s or later, and the one on PATH lacks %s: see %s", p.name, since, flag, p.home)
+		}
+	}
+	return err
 }
 
 var errStopped = errors.New("was stopped")

@@ -68,7 +68,7 @@ func (w *Workspace) AtRevision(ctx context.Context, ref, path string) (*Revision
 	for entry := range strings.SplitSeq(strings.TrimSuffix(listing, "\x00"), "\x00") {
 		const link, submodule = "120000", "160000"
 		_, name, _ := strings.Cut(entry, "\t")
-		switch isWanted := isManifest(name) || r.Now(name) == path; {
+		switch isWanted := w.disk.holdsManifests(r.Now(name)) || r.Now(name) == path; {
 		case name == "" || slices.Contains(strings.Split(name, "/"), "node_modules"):
 		case strings.HasPrefix(entry, submodule) || strings.HasPrefix(entry, link) && !isWanted || strings.Contains(name, "\n"):
 			r.Opaque = append(r.Opaque, r.Now(name))

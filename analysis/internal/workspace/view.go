@@ -132,7 +132,7 @@ func (v *View) locate(dir, entry string) ([]string, error) {
 		return nil, err
 	}
 	return ask(v, expandQuestion(path), func(w *Workspace) []string {
-		return w.expand(base, pattern, isManifest)
+		return w.expand(base, pattern, w.disk.holdsManifests)
 	}, slices.Equal), nil
 }
 

@@ -21,8 +21,8 @@ const (
 	scripts
 )
 
-func (t fileType) has(name string) bool {
-	return [...]func(string) bool{manifests: isManifest, goCode: isGoCode, scripts: isScript}[t](name)
+func (d *disk) isOfType(t fileType) func(path string) bool {
+	return [...]func(string) bool{manifests: d.holdsManifests, goCode: isGoCode, scripts: isScript}[t]
 }
 
 // A fileSet is the files of a type under a root.
@@ -37,7 +37,7 @@ func (d *disk) tree(set fileSet) []string {
 		if !d.stat(set.root).isDir {
 			return []string{set.root}
 		}
-		w := walker{disk: d, honourGit: true, wanted: set.has, ownOnly: set.fileType != manifests}
+		w := walker{disk: d, honourGit: true, wanted: d.isOfType(set.fileType), ownOnly: set.fileType != manifests}
 		return w.run(set.root, d.gitViewAbove(set.root))
 	})
 }
@@ -47,7 +47,7 @@ func (d *disk) tree(set fileSet) []string {
 type walker struct {
 	disk      *disk
 	honourGit bool
-	wanted    func(name string) bool
+	wanted    func(path string) bool
 	// ownOnly passes over vendor folders.
 	ownOnly bool
 
@@ -96,10 +96,11 @@ func (w *walker) folder(dir step) {
 	}
 	for _, entry := range entries {
 		name, isLink := entry.Name(), entry.Type()&fs.ModeSymlink != 0
-		if name == ".git" || name == "node_modules" || name == "vendor" && w.ownOnly || !entry.IsDir() && !isLink && !w.wanted(name) {
+		path := filepath.Join(dir.path, name)
+		if name == ".git" || name == "node_modules" || name == "vendor" && w.ownOnly || !entry.IsDir() && !isLink && !w.wanted(path) {
 			continue
 		}
-		next := step{filepath.Join(dir.path, name), filepath.Join(dir.real, name), dir.git}
+		next := step{path, filepath.Join(dir.real, name), dir.git}
 		next.git.ignored = dir.git.ignored || dir.git.rules.match(next.path, entry.IsDir())
 		switch {
 		case next.git.ignored && !w.disk.tracks(dir.git.repository, next.path):
@@ -114,7 +115,7 @@ func (w *walker) folder(dir step) {
 }
 
 func (w *walker) file(file step) {
-	if !w.seen[file.real] && w.wanted(filepath.Base(file.path)) {
+	if !w.seen[file.real] && w.wanted(file.path) {
 		w.seen[file.real] = true
 		w.files = append(w.files, file.path)
 	}

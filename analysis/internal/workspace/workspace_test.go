@@ -141,6 +141,7 @@ func TestConfinement(t *testing.T) {
 	w, at := open(t, map[string]string{
 		"repo/.preadmit.yaml": "schemas: [../crds]", "repo/in.yaml": "", "crds/c.yaml": "", "secret.yaml": "", "repo2/x.yaml": "",
 		"repo/chart/Chart.yaml": "", "repo/k/kustomization.yaml": "resources: [example.com/remote//base]",
+		"repo/inflating/kustomization.yaml": "helmCharts: [{name: a}]",
 	})
 	link(t, at("secret.yaml"), at("repo/link.yaml"))
 	view := w.WithOptions(Options{Roots: []string{at("repo")}, Confine: true}).View(at("repo/t.yaml"))
@@ -156,8 +157,10 @@ func TestConfinement(t *testing.T) {
 		!strings.Contains(err.Error(), "allowPrograms") {
 		t.Errorf("helm without leave: %v", err)
 	}
-	if _, err := view.Kustomize(t.Context(), at("repo/k")); err == nil || !strings.Contains(err.Error(), "fetches nothing") {
-		t.Errorf("a remote base: %v", err)
+	for _, dir := range []string{"repo/k", "repo/inflating"} {
+		if _, err := view.Kustomize(t.Context(), at(dir), release.Newest); err == nil || !strings.Contains(err.Error(), "fetches nothing") {
+			t.Errorf("%s: %v", dir, err)
+		}
 	}
 }
 

@@ -76,9 +76,9 @@ func targetName(index int, target *source.Node) string {
 	return cmp.Or(at(target, "name").Str(), fmt.Sprintf("target%03d", index))
 }
 
-// get returns a setting: the target's, unless that is null or an empty string or list, and else the bundle's.
+// get returns a setting: the target's, unless that is null or an empty string, and else the bundle's.
 func (c config) get(path ...string) *source.Node {
-	if own := at(c.target, path...); own.Str() != "" || len(own.Items()) > 0 || own != nil && own.Kind == source.Mapping {
+	if own := at(c.target, path...); own.Str() != "" || own != nil && own.Kind == source.Mapping {
 		return own
 	}
 	return at(c.root, path...)

@@ -126,7 +126,7 @@ func TestRawBundles(t *testing.T) {
 			for _, file := range c.Get("files").Fields() {
 				files = append(files, source.NewFile("b/"+file.Name, file.Str()))
 			}
-			bundle, err := Read("b", files, Options{})
+			bundle, err := Read("b", files, Options{Target: c.Get("target").Str()})
 			if err != nil || c.Get("error") != nil {
 				expect(t, c, nil, err)
 				return
@@ -137,6 +137,9 @@ func TestRawBundles(t *testing.T) {
 			}
 			if !slices.Equal(names, c.Get("deployed").Strings()) {
 				t.Errorf("got the objects %q", names)
+			}
+			if part := c.Get("first"); part != nil && len(objectdiff.Subset(part.Value(), bundle.desired[0].value)) > 0 {
+				t.Errorf("got the object %v", bundle.desired[0].value)
 			}
 			if !slices.EqualFunc(bundle.Notes, c.Get("notes").Strings(), strings.Contains) {
 				t.Errorf("got the notes %q", bundle.Notes)

@@ -51,8 +51,8 @@ func passesGate(id identity, desired, live map[string]any) (bool, error) {
 // predict returns what live would be after desired is applied.
 func predict(id identity, original, desired, live map[string]any) (map[string]any, error) {
 	original, desired = withoutNamespace(original), withoutNamespace(desired)
-	typed, current := goType(id), live
-	if typed == nil {
+	current := live
+	if goType(id) == nil {
 		current = pruned(live, original).(map[string]any)
 	} else if claims, ok := fieldAt(live, "spec", "volumeClaimTemplates").([]any); ok && id.kind.Kind == "StatefulSet" {
 		current = maps.Clone(live)
@@ -64,11 +64,16 @@ func predict(id identity, original, desired, live map[string]any) (map[string]an
 	if err != nil {
 		return nil, err
 	}
-	return objectdiff.Patch(live, patch, func(live, text []byte) ([]byte, error) {
-		if typed == nil {
-			return jsonpatch.MergePatch(live, text)
+	return merged(id, live, patch)
+}
+
+// merged applies a merge patch, which is strategic for a built-in kind.
+func merged(id identity, object map[string]any, patch any) (map[string]any, error) {
+	return objectdiff.Patch(object, patch, func(object, text []byte) ([]byte, error) {
+		if typed := goType(id); typed != nil {
+			return strategicpatch.StrategicMergePatch(object, text, typed)
 		}
-		return strategicpatch.StrategicMergePatch(live, text, typed)
+		return jsonpatch.MergePatch(object, text)
 	})
 }
 

@@ -24,6 +24,17 @@ type folder map[string]*source.File
 
 func (f folder) names() []string { return slices.Sorted(maps.Keys(f)) }
 
+// under returns the files of a subfolder, which is given with a closing slash, by their paths from there.
+func (f folder) under(dir string) folder {
+	inner := folder{}
+	for name, file := range f {
+		if rest, found := strings.CutPrefix(name, dir); found {
+			inner[rest] = file
+		}
+	}
+	return inner
+}
+
 // belongsElsewhere reports whether a file is in a subfolder that is a bundle or a chart of its own.
 func (f folder) belongsElsewhere(name string) bool {
 	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
@@ -43,9 +54,12 @@ func (b *Bundle) rawManifests(all folder, c config, unreadable map[string]error)
 	if err := c.needsNoRendering(files); err != nil {
 		return nil, err
 	}
+	if files, err = b.overlaid(files, c.overlays(), unreadable); err != nil {
+		return nil, err
+	}
 	for _, name := range files.names() {
 		file := files[name]
-		if IsConfig(name) || strings.HasPrefix(name, "overlays/") || files.belongsElsewhere(name) {
+		if IsConfig(name) || files.belongsElsewhere(name) {
 			continue
 		}
 		if err := unreadable[file.Path]; err != nil {
@@ -114,8 +128,6 @@ func (c config) needsNoRendering(files folder) error {
 		return &source.Error{Location: source.Location{File: files["Chart.yaml"]}, Message: helm}
 	case files["kustomization.yaml"] != nil:
 		return &source.Error{Location: source.Location{File: files["kustomization.yaml"]}, Message: kustomize}
-	case len(c.get("yaml", "overlays").Items()) > 0:
-		return eval.At(c.get("yaml", "overlays"), errors.New("overlays are not applied: give the resulting manifests with --rendered"))
 	}
 	return nil
 }

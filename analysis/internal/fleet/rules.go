@@ -49,20 +49,20 @@ func (e entries) inForce(v version) rules {
 	if v.appendsEntries {
 		return slices.Concat(e.bundle, e.target)
 	}
-	merged := slices.Clone(e.bundle)
+	all := slices.Clone(e.bundle)
 	for i, p := range e.target {
 		if slices.ContainsFunc(e.target[:i], p.isTwinOf) {
 			continue
 		}
-		place := len(merged)
+		place := len(all)
 		for j, twin := range e.bundle {
 			if p.isTwinOf(twin) {
 				place = j
 			}
 		}
-		merged = slices.Replace(merged, place, min(place+1, len(merged)), p)
+		all = slices.Replace(all, place, min(place+1, len(all)), p)
 	}
-	return merged
+	return all
 }
 
 // pointers returns the paths to remove from an object.

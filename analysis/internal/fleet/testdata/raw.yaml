@@ -1,4 +1,4 @@
-# Which files of a folder Fleet deploys. Each of `maps` is a file with a ConfigMap of that name.
+# Which files of a folder Fleet deploys. Each of `maps` is a file with a ConfigMap of that name. `first` is part of the first object.
 cases:
   - name: hidden files, overlays, bundles and charts
     maps: [a.yaml, .b.yaml, .c/a.yaml, overlays/x/a.yaml, d/overlays/a.yaml, e/f/a.yaml, g/templates/a.yaml]
@@ -44,3 +44,28 @@ cases:
     error: must be rendered
   - {name: and no other, files: {alerts/templates/a.yaml: *quoting}, deployed: [a]}
   - {name: and not its helpers, maps: [templates/a.yaml, templates/_b.yaml], deployed: [templates/a.yaml]}
+
+  - name: overlays replace and add, the bundle's before the target's
+    maps: [a.yaml, b.yaml, overlays/x/a.yaml, overlays/x/b.yaml, overlays/y/b.yaml, overlays/y/c/c.yaml, overlays/z/d.yaml]
+    files: {fleet.yaml: "{yaml: {overlays: [x]}, targetCustomizations: [{name: t, yaml: {overlays: [\"y\", w]}}]}"}
+    target: t
+    deployed: [overlays/x/a.yaml, overlays/y/b.yaml, overlays/y/c/c.yaml]
+    notes: [the overlay w does nothing]
+  - name: a patch is strategic, and keeps the first document alone
+    files:
+      fleet.yaml: &overlay "yaml: {overlays: [x]}"
+      a.yaml: "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: c, image: i}]}}\n---\n{apiVersion: v1, kind: Secret, metadata: {name: b}}"
+      overlays/x/a_patch.yaml: "spec: {containers: [{name: c, args: [v]}]}"
+    deployed: [a]
+    first: {spec: {containers: [{image: i, args: [v]}]}}
+    notes: [keeps only the first document of a.yaml]
+  - name: but not for a custom kind
+    files:
+      fleet.yaml: *overlay
+      a.yaml: "{apiVersion: a.io/v1, kind: W, metadata: {name: a}, spec: {l: [{name: c, image: i}]}}"
+      overlays/x/a_patch.yaml: "spec: {l: [{name: c}]}"
+    deployed: [a]
+    first: {spec: {l: [{image: null}]}}
+  - {name: a list is a JSON patch, maps: [a.yaml], files: {fleet.yaml: *overlay, overlays/x/a_patch.yaml: "[{op: add, path: /metadata/name, value: b}]"}, deployed: [b]}
+  - {name: which may fail, maps: [a.yaml], files: {fleet.yaml: *overlay, overlays/x/a_patch.yaml: "[{op: remove, path: /data}]"}, error: "a_patch.yaml:1:1: cannot patch a.yaml"}
+  - {name: a patch of nothing, maps: [a.yaml], files: {fleet.yaml: *overlay, overlays/x/b_patch.yaml: "{}"}, error: the bundle has no b.yaml}

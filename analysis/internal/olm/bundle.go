@@ -93,7 +93,7 @@ func (l Layout) Read(folder string, files []*source.File) (*Bundle, error) {
 			b.note("%s is skipped, since it is not YAML: %s", name, doc.Err.Message)
 		case isCSV(doc):
 			csvs = append(csvs, doc)
-		case doc.Kind == "" || doc.APIVersion == "":
+		case doc.Kind == "":
 			b.note("%s is skipped, since it is not a Kubernetes object", name)
 		default:
 			b.manifests = append(b.manifests, admission.Object{Value: doc.Value(), Origin: doc.Root})

@@ -206,6 +206,17 @@ func TestExample11CRDAndOrder(t *testing.T) {
     annotations: {operatorframework.io/installed-alongside-b9b5b5ea8b9757c6: ops/demo.v1.0.0}}`)
 }
 
+func TestTypedKindsAreSentInOneVersion(t *testing.T) {
+	o := install(t, map[string]string{
+		"a":   "{apiVersion: rbac.authorization.k8s.io/v1beta1, kind: ClusterRole, metadata: {name: a}}",
+		"b":   "{kind: ConfigMap, metadata: {name: b}}",
+		"csv": strings.Replace(demo("", ""), csvAPIVersion, "v1alpha1", 1),
+	}, "", Options{})
+	for step, apiVersion := range []string{csvAPIVersion, rbacVersion, "v1"} {
+		o.sends(step, "apiVersion: "+apiVersion)
+	}
+}
+
 func TestExample12UnsupportedKind(t *testing.T) {
 	o := install(t, map[string]string{"csv": demo("permissions: "+opMayGet, ""),
 		"d": "{apiVersion: apps/v1, kind: Deployment, metadata: {name: d}}"}, "", Options{})

@@ -3,6 +3,7 @@ package olm
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,7 +38,13 @@ func handling(kind string) (how ownership, namespaced, supported bool) {
 	return unowned, false, false
 }
 
-// planned returns the CSV as the plan's first step creates it.
+// typedVersions has the kinds that OLM sends through a typed client, and so in this version whatever the manifest says.
+var typedVersions = map[string]string{
+	"Secret": "v1", "Service": "v1", "ConfigMap": "v1", "ServiceAccount": "v1", "Subscription": csvAPIVersion,
+	"Role": rbacVersion, "RoleBinding": rbacVersion, "ClusterRole": rbacVersion, "ClusterRoleBinding": rbacVersion,
+}
+
+// plannedCSV returns the CSV as the plan's first step creates it.
 func (b *Bundle) plannedCSV(options Options) (*unstructured.Unstructured, error) {
 	properties, err := json.Marshal(struct {
 		Properties []Property `json:"properties,omitempty"`
@@ -46,7 +53,7 @@ func (b *Bundle) plannedCSV(options Options) (*unstructured.Unstructured, error)
 		return nil, err
 	}
 	c := *b.csv
-	c.Namespace, c.Spec.Replaces = options.Namespace, options.Replaces
+	c.APIVersion, c.Namespace, c.Spec.Replaces = csvAPIVersion, options.Namespace, options.Replaces
 	c.Annotations = labels.Merge(c.Annotations, labels.Set{"operatorframework.io/properties": string(properties)})
 	c.claim(&c, unowned)
 	object := &unstructured.Unstructured{}
@@ -57,9 +64,14 @@ func (b *Bundle) plannedCSV(options Options) (*unstructured.Unstructured, error)
 
 // shipped returns a manifest as the plan creates it, or nil if OLM does not support its kind.
 func (c *csv) shipped(manifest map[string]any) (*unstructured.Unstructured, error) {
-	how, namespaced, supported := handling(kube.KindOf(manifest).Kind)
+	kind, _ := manifest["kind"].(string)
+	how, namespaced, supported := handling(kind)
 	if !supported {
 		return nil, nil
+	}
+	if apiVersion, isTyped := typedVersions[kind]; isTyped {
+		manifest = maps.Clone(manifest)
+		manifest["apiVersion"] = apiVersion
 	}
 	value, err := withoutUnknownFields(manifest)
 	if err != nil {
@@ -74,7 +86,7 @@ func (c *csv) shipped(manifest map[string]any) (*unstructured.Unstructured, erro
 		key, value := alongsideAnnotation(c.Namespace, c.Name)
 		object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{key: value}))
 	}
-	if object.GetKind() == "Subscription" {
+	if kind == "Subscription" {
 		markGenerated(object)
 	}
 	c.claim(object, how)

@@ -9,7 +9,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-const permissionsHashLabel = "olm.permissions.hash"
+const (
+	permissionsHashLabel = "olm.permissions.hash"
+	rbacVersion          = rbacv1.GroupName + "/v1"
+)
 
 // generatedRBAC returns the accounts, roles and bindings for the CSV's permissions, account by account.
 // OLM takes the accounts in no fixed order; here they are sorted.
@@ -80,7 +83,7 @@ func rbacType(namespace, kind string) metav1.TypeMeta {
 	if namespace == "" {
 		kind = "Cluster" + kind
 	}
-	return typeMeta(rbacv1.SchemeGroupVersion.String(), kind)
+	return typeMeta(rbacVersion, kind)
 }
 
 func typeMeta(apiVersion, kind string) metav1.TypeMeta {

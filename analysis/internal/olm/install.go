@@ -164,6 +164,10 @@ func (in *installer) createManifests(ctx context.Context) error {
 					`and the plan stops with "the InstallPlan contains invalid data".`,
 			})
 		}
+		if written := kube.KindOf(manifest.Value); written.Group != object.GroupVersionKind().Group {
+			in.note("OLM goes by the kind alone, and sends the %s %s of %s as one of %s",
+				written.Kind, object.GetName(), written.GroupVersion(), object.GetAPIVersion())
+		}
 		if _, err := in.create(ctx, planning, manifest.Origin, object); err != nil {
 			return err
 		}

@@ -210,10 +210,14 @@ func TestTypedKindsAreSentInOneVersion(t *testing.T) {
 	o := install(t, map[string]string{
 		"a":   "{apiVersion: rbac.authorization.k8s.io/v1beta1, kind: ClusterRole, metadata: {name: a}}",
 		"b":   "{kind: ConfigMap, metadata: {name: b}}",
+		"c":   "{apiVersion: example.com/v1, kind: Service, metadata: {name: c}}",
 		"csv": strings.Replace(demo("", ""), csvAPIVersion, "v1alpha1", 1),
 	}, "", Options{})
-	for step, apiVersion := range []string{csvAPIVersion, rbacVersion, "v1"} {
+	for step, apiVersion := range []string{csvAPIVersion, rbacVersion, "v1", "v1"} {
 		o.sends(step, "apiVersion: "+apiVersion)
+	}
+	if len(o.Notes) != 1 || !strings.Contains(o.Notes[0], "the Service c of example.com/v1") {
+		t.Errorf("got the notes %q", o.Notes)
 	}
 }
 

@@ -34,16 +34,7 @@ func (r *requirements) fail(at *source.Node, format string, args ...any) {
 func (in *installer) checkRequirements() error {
 	r, spec := &requirements{}, in.csv.Spec
 	in.requireVersion(r)
-	for i, crd := range spec.CRDs.Owned {
-		if at := in.inSpec("customresourcedefinitions", "owned", i); !in.requireCRD(r, crd, at) {
-			r.fail(at, "It owns the CRD %s, which is neither in the bundle nor in -p: add it to the manifests.", crd.Name)
-		}
-	}
-	for i, crd := range spec.CRDs.Required {
-		if !in.requireCRD(r, crd, in.inSpec("customresourcedefinitions", "required", i)) {
-			r.assumed = append(r.assumed, "the CRD "+crd.Name)
-		}
-	}
+	in.requireCRDs(r)
 	for i, service := range spec.APIServices.Owned {
 		if !in.csv.hasDeployment(service.DeploymentName) {
 			r.fail(in.inSpec("apiservicedefinitions", "owned", i, "deploymentName"),
@@ -82,6 +73,24 @@ func (in *installer) requireVersion(r *requirements) {
 		r.fail(in.inSpec("minKubeVersion"), "OLM cannot parse the minKubeVersion %q: give three numbers, as in 1.30.0.", written)
 	case least.Major > 1 || least.Major == 1 && least.Minor > int64(oldest):
 		r.fail(in.inSpec("minKubeVersion"), "Its minKubeVersion is %s, and Kubernetes 1.%d is targeted.", written, oldest)
+	}
+}
+
+// requireCRDs looks, as OLM does, only at the last entry for each CRD, and takes the owned ones last.
+func (in *installer) requireCRDs(r *requirements) {
+	required := in.csv.Spec.CRDs.Required
+	all := slices.Concat(required, in.csv.Spec.CRDs.Owned)
+	for i, crd := range all {
+		if slices.ContainsFunc(all[i+1:], func(later api) bool { return later.Name == crd.Name }) {
+			continue
+		}
+		if i < len(required) {
+			if !in.requireCRD(r, crd, in.inSpec("customresourcedefinitions", "required", i)) {
+				r.assumed = append(r.assumed, "the CRD "+crd.Name)
+			}
+		} else if at := in.inSpec("customresourcedefinitions", "owned", i-len(required)); !in.requireCRD(r, crd, at) {
+			r.fail(at, "It owns the CRD %s, which is neither in the bundle nor in -p: add it to the manifests.", crd.Name)
+		}
 	}
 }
 

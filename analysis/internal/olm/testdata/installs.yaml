@@ -66,6 +66,7 @@ cases:
   - {name: a version needs three numbers, spec: {minKubeVersion: "1.25"}, fails: *unmet, says: cannot parse}
   - {name: an owned CRD is missing, spec: {customresourcedefinitions: {owned: [{<<: *widget, name: gadgets.example.com}]}}, fails: *unmet, says: neither in the bundle}
   - {name: a version is not served, spec: {customresourcedefinitions: {required: [{<<: *widget, version: v2}]}}, fails: *unmet, says: does not serve}
+  - {name: only the last entry of a CRD counts, spec: {customresourcedefinitions: {owned: [{<<: *widget, version: v0}, *widget]}}}
   - {name: an API service with no Deployment, spec: {apiservicedefinitions: {owned: [{group: a.io, version: v1, deploymentName: x}]}}, fails: *unmet, says: the CSV lacks}
   - {name: a native API that is gone, spec: {nativeAPIs: [{group: batch, version: v1beta1, kind: CronJob}]}, fails: *unmet, says: use batch/v1}
   - name: what others provide is assumed

@@ -65,19 +65,32 @@ func (b *Bundle) rawManifests(all folder, c config, unreadable map[string]error)
 		if err := unreadable[file.Path]; err != nil {
 			return nil, err
 		}
-		// Those in templates go through Helm, to which a name with an underscore is a helper's.
-		used := !strings.HasPrefix(path.Base(name), "_")
-		if !strings.HasPrefix(name, "templates/") {
-			file = file.Verbatim()
-			if used, err = b.takesRaw(name, file); err != nil {
-				return nil, err
-			}
+		takes := b.takesRaw
+		if strings.HasPrefix(name, "templates/") {
+			takes = takesTemplate
+		}
+		file = file.Verbatim()
+		used, err := takes(name, file)
+		if err != nil {
+			return nil, err
 		}
 		if used {
 			manifests = append(manifests, file)
 		}
 	}
 	return manifests, nil
+}
+
+// takesTemplate is for a file that goes through Helm, to which a name with an underscore is a helper's.
+func takesTemplate(name string, file *source.File) (bool, error) {
+	if strings.HasPrefix(path.Base(name), "_") {
+		return false, nil
+	}
+	if start := strings.Index(file.Text, "{{"); start >= 0 {
+		return false, &source.Error{Location: source.Location{File: file, Span: source.Span{Start: start, End: start}},
+			Message: "Fleet has Helm render what is in templates/: give the bundle's resulting manifests with --rendered"}
+	}
+	return true, nil
 }
 
 // takesRaw reports whether Fleet uses a file. It reads the documents in order, and drops them all at the first with no kind.

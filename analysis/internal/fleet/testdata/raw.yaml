@@ -41,7 +41,7 @@ cases:
 
   - name: Helm renders the top templates folder
     files: {templates/a.yaml: &quoting "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {text: '{{ .Text }}'}}"}
-    error: must be rendered
+    error: Fleet has Helm render
   - {name: and no other, files: {alerts/templates/a.yaml: *quoting}, deployed: [a]}
   - {name: and not its helpers, maps: [templates/a.yaml, templates/_b.yaml], deployed: [templates/a.yaml]}
 

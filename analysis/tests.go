@@ -61,7 +61,8 @@ func (s *Snapshot) TestsFor(ctx context.Context, path string) ([]string, error) 
 }
 
 func mayBeTestKind(kind string) bool {
-	return kind == workspace.Kaptest || kind == workspace.Opaque || suite.ResemblesTestKind(kind)
+	return kind == workspace.Kaptest || kind == workspace.Opaque || suite.ResemblesTestKind(kind) ||
+		slices.ContainsFunc(hosts.TestFormats(), func(format suite.Format) bool { return format.Kind == kind && kind != "" })
 }
 
 // isTestFile parses only files whose text has a test's kind in it.

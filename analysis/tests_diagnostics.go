@@ -33,13 +33,17 @@ func (s *Snapshot) testProblems(view *workspace.View, file *File) []Diagnostic {
 			}
 		}
 	}
-	return found
+	// The cases that one entry stands for share its problems.
+	return slices.CompactFunc(found, func(a, b Diagnostic) bool { return a.Location == b.Location && a.Message == b.Message })
 }
 
 func invalidTest(problems []suite.Failure) []Diagnostic {
 	var found []Diagnostic
 	for _, problem := range problems {
 		d := diag.New(diag.InvalidTest, problem.Location, "%s", problem.Message)
+		if problem.Unsupported {
+			d = diag.New(diag.NotChecked, problem.Location, "%s", problem.Message).As(Info)
+		}
 		d.Related, d.Fixes = problem.Related, problem.Fixes
 		found = append(found, d)
 	}
@@ -80,7 +84,7 @@ func (r *TestRun) diagnostics() []Diagnostic {
 	failedAt := map[Location][]TestResult{}
 	for _, result := range r.Results {
 		for _, warning := range result.Warnings {
-			found = append(found, diag.New(diag.KaptestDiffers, result.Label, "%s", warning))
+			found = append(found, diag.New(result.suite.WarningCode, result.Label, "%s", warning))
 		}
 		if result.suite.Rendered != nil { // else Check has said it
 			found = append(found, doubtfulTest(result.result.Doubts)...)

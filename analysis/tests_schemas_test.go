@@ -36,7 +36,7 @@ func settingsSchema() *shape.Schema {
 func TestSchemasAreCurrent(t *testing.T) {
 	schemas := map[string]*shape.Schema{"settings": settingsSchema()}
 	for _, format := range hosts.TestFormats() {
-		if format.Name != "kaptest" { // not ours to publish
+		if !format.IsForeign {
 			schemas[format.Name] = format.Schema().CloneSchemas()
 		}
 	}

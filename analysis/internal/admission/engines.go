@@ -58,11 +58,14 @@ func partOf(doc *source.Document) engine.Part {
 }
 
 // NotRun says why the evaluator cannot run a document that is an engine's policy. It gives "" for any other document.
-func NotRun(doc *source.Document) string { return whyNotRun(partOf(doc)) }
+// The others are parts that are beside it.
+func NotRun(doc *source.Document, others ...engine.Part) string {
+	return whyNotRun(partOf(doc), others...)
+}
 
-func whyNotRun(part engine.Part) string {
+func whyNotRun(part engine.Part, others ...engine.Part) string {
 	if part != nil {
-		if programs, notes := part.Programs(nil); len(programs) == 0 && len(notes) > 0 {
+		if programs, notes := part.Programs(others); len(programs) == 0 && len(notes) > 0 {
 			return notes[0]
 		}
 	}

@@ -53,6 +53,7 @@ const (
 	InvalidMarker       Code = "invalid-marker"
 	StaleCRD            Code = "stale-crd"
 	BrokenAutogen       Code = "broken-autogen"
+	VacuousTest         Code = "vacuous-test"
 	LockOut             Code = "lock-out"
 	InvalidMutation     Code = "invalid-mutation"
 )
@@ -94,6 +95,7 @@ var codes = map[Code]traits{
 	TestFailed:          {severity: Error, needsTests: true},
 	UntestedRule:        {severity: Hint, needsTests: true},
 	KaptestDiffers:      {severity: Warning, needsTests: true},
+	VacuousTest:         {severity: Warning, needsTests: true},
 	UnusedConditionRule: {severity: Warning},
 	FleetPatch:          {severity: Warning},
 	InvalidSettings:     {severity: Error},

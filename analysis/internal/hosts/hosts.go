@@ -11,6 +11,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/fleet"
 	"github.com/preadmit/preadmit/analysis/internal/kaptest"
 	"github.com/preadmit/preadmit/analysis/internal/kyverno"
+	"github.com/preadmit/preadmit/analysis/internal/kyvernotest"
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/ocm"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
@@ -31,7 +32,7 @@ var All = append(policy.Hosts{
 
 // TestFormats lists the kinds of test file. AdmissionTest is last, since it also claims misspelt kinds.
 func TestFormats() []suite.Format {
-	return []suite.Format{kaptest.Format(), ocm.Format(), suite.AdmissionFormat()}
+	return []suite.Format{kaptest.Format(), kyvernotest.Format(), ocm.Format(), suite.AdmissionFormat()}
 }
 
 // WithOwnTests lists the hosts that have a test format of their own.

@@ -15,7 +15,7 @@ import (
 // Format is that of kaptest manifests.
 func Format() suite.Format {
 	return suite.Format{
-		Name: "kaptest", Schema: schema, Recognize: recognize, Load: load,
+		Name: "kaptest", IsForeign: true, Schema: schema, Recognize: recognize, Load: load,
 		PathKeys: []string{"policies", "validatingAdmissionPolicies", "resources", "crds"},
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/objectfile"
@@ -26,7 +27,7 @@ type loader struct {
 }
 
 func load(base *suite.Loader) *suite.Suite {
-	l := &loader{Loader: base, loaded: suite.Suite{Doc: base.Doc}, names: map[string]int{}}
+	l := &loader{Loader: base, loaded: suite.Suite{Doc: base.Doc, WarningCode: diag.KaptestDiffers}, names: map[string]int{}}
 	root := l.Doc.Root
 	if _, ok := l.check(root, "a kaptest manifest", shape.Shallow(schema(), "testSuites", "vapTestSuites", "mapTestSuites")); ok {
 		l.policies = l.read("validatingAdmissionPolicies", "policies")

@@ -2,6 +2,7 @@ package kyverno
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,7 +39,7 @@ func controllersNode(spec *source.Node) *source.Node {
 // matchesOnlyPods reports whether autogen applies to a policy.
 func matchesOnlyPods(match model.Match) bool {
 	rules := match.Rules()
-	if len(rules) != 1 || len(match.Exclusions()) > 0 || IsNarrowing(match.ObjectSelector()) {
+	if len(rules) != 1 || len(match.Exclusions()) > 0 || isNarrowing(match.ObjectSelector()) {
 		return false
 	}
 	isOnly := func(key, value string) bool { return slices.Equal(rules[0].Get(key).Strings(), []string{value}) }
@@ -46,8 +47,8 @@ func matchesOnlyPods(match model.Match) bool {
 		len(rules[0].Get("resourceNames").Items()) == 0
 }
 
-// IsNarrowing reports whether a label selector asks for anything.
-func IsNarrowing(selector *source.Node) bool {
+// isNarrowing reports whether a label selector asks for anything.
+func isNarrowing(selector *source.Node) bool {
 	return len(selector.Get("matchLabels").Fields())+len(selector.Get("matchExpressions").Items()) > 0
 }
 
@@ -98,10 +99,14 @@ func nameOf(controllers []controller) string {
 
 // matchFor keeps the operations and the namespaceSelector of a policy's match.
 func matchFor(controllers []controller, original model.Match) *source.Node {
-	var rules []any
+	byGroup := map[string][]any{}
 	for _, c := range controllers {
+		byGroup[c.group] = append(byGroup[c.group], c.resource)
+	}
+	var rules []any
+	for _, group := range slices.Sorted(maps.Keys(byGroup)) {
 		rules = append(rules, map[string]any{
-			"apiGroups": []any{c.group}, "apiVersions": []any{"v1"}, "resources": []any{c.resource},
+			"apiGroups": []any{group}, "apiVersions": []any{"v1"}, "resources": byGroup[group],
 			"operations": original.Rules()[0].Get("operations").Value(),
 		})
 	}

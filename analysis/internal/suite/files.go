@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
@@ -22,6 +23,34 @@ func (l *Loader) File(name *source.Node) []*source.Document {
 		return nil
 	}
 	return l.objectsOf(file, name)
+}
+
+// Document reads the first document of a file that a scalar names, whatever it holds. If there is none, it has recorded why.
+func (l *Loader) Document(name *source.Node) *source.Document {
+	file, err := l.World.Read(l.path(name.Text))
+	if err != nil {
+		l.unreadable(name, err)
+		return nil
+	}
+	l.namedBy.LoadOrStore(file, name)
+	switch docs := file.Documents(); {
+	case len(docs) == 0:
+		l.Problemf(name, "%s is empty", filepath.Base(file.Path))
+	case docs[0].Err != nil:
+		l.faults(objectfile.Contents{Faults: []*objectfile.Fault{docs[0].Err}}, name)
+	default:
+		return docs[0]
+	}
+	return nil
+}
+
+// Peek gives the documents that parse in a file, a folder or a glob, and records no problem.
+func (l *Loader) Peek(name *source.Node) (docs []*source.Document) {
+	files, _ := l.World.Expand(l.dir(), name.Text)
+	for _, file := range files {
+		docs = append(docs, file.Documents()...)
+	}
+	return slices.DeleteFunc(docs, func(doc *source.Document) bool { return doc.Err != nil })
 }
 
 // Files is File for a file, a folder or a glob.

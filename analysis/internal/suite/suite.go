@@ -22,7 +22,11 @@ import (
 
 // Format is a kind of test file.
 type Format struct {
-	Name      string
+	Name string
+	// Kind is that of its documents, if they have one and it is not ours.
+	Kind string
+	// IsForeign is set for another tool's format, whose schema is not ours to publish.
+	IsForeign bool
 	Schema    func() *shape.Schema
 	Recognize func(*source.Document) bool
 	// Load is given only documents that parse. It never returns nil.
@@ -44,6 +48,8 @@ type Suite struct {
 	Rendered []string       // the folders of charts and kustomizations, which are read only once a case runs
 	// Server is that of an AdmissionTest.
 	Server admission.Server
+	// WarningCode is that of the diagnostics for its results' Warnings.
+	WarningCode diag.Code
 	// LacksOnlyCases is set if its one problem is that it has none.
 	LacksOnlyCases bool
 	// ExpectKeys are those that `expect` can have, where the subjects decide them and not the schema.
@@ -88,7 +94,7 @@ type Result struct {
 	Summary  string         // Actual in a few words: "deny by replicas"
 	Why      []diag.Related // the rules that decided, and the values that mattered
 	Notes    []string       // what was assumed
-	Warnings []string       // why a pass may not hold on a real server
+	Warnings []string       // why a pass checks less than it says, or may not hold on a real server
 	Doubts   []Failure      // as Case.Doubts, with the CRDs that programs have rendered too
 	Exchange *Exchange      // of an AdmissionTest case that ran
 	// Trace runs the request again and keeps every step. Where a format sets it, Why and Coverage are made from it.
@@ -114,6 +120,9 @@ type Failure struct {
 	Fixes     []diag.Fix
 	Want, Got string // for a side-by-side view; empty where that says nothing
 
+	// Unsupported is set if the test is sound, and needs what preadmit cannot run.
+	Unsupported bool
+
 	writers []*source.Node // the mutations that wrote the wrong fields
 }
 
@@ -137,6 +146,13 @@ func Judged(actual any, summary string, failures []Failure) Result {
 // Unrunnable is the result of a case that could not run.
 func Unrunnable(problems ...Failure) Result {
 	return Result{Status: Invalid, Failures: problems}
+}
+
+// Unsupportedf is Failf for what keeps a sound test from running here. It never passes, and lint does not call it a mistake.
+func Unsupportedf(node *source.Node, format string, args ...any) Failure {
+	failure := Failf(node, format, args...)
+	failure.Unsupported = true
+	return failure
 }
 
 // Failf is a failure at a node. A map or a list is pointed at by its key or its first line, not underlined whole.

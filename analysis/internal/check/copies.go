@@ -6,6 +6,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
 // breaking are the codes that say that an expression fails, or reads what is not there.
@@ -39,18 +40,15 @@ func brokenCopies(p *pass) {
 
 func isGrave(d diag.Diagnostic) bool { return d.Severity == diag.Error || d.Severity == diag.Warning }
 
-// isFaulted reports whether the expression that a diagnostic is in has an error, a fault of autogen, or the same finding.
+// isFaulted reports whether the expression that a diagnostic is in has the same finding, or one that says that it breaks.
+// The expressions of a mutating policy work together, and have one remedy, so one fault of autogen is enough for all.
 func (p *pass) isFaulted(d diag.Diagnostic) bool {
-	at := d.Location.Span
-	if p.policy.Mutates() && slices.ContainsFunc(p.Diagnostics, func(d diag.Diagnostic) bool { return d.Code == diag.BrokenAutogen }) {
-		return true // Its expressions work together, and the remedy is the same for all.
-	}
-	i := slices.IndexFunc(p.Expressions, func(e policy.Expression) bool { return e.Node.Extent().Covers(at) })
-	return i >= 0 && slices.ContainsFunc(p.Diagnostics, func(other diag.Diagnostic) bool {
-		isAlike := other.Severity == diag.Error || other.Code == diag.BrokenAutogen || slices.Contains(breaking, other.Code) &&
-			isGrave(other) ||
-			other.Location.Span == at
-		return isAlike && p.Expressions[i].Node.Extent().Covers(other.Location.Span)
+	_, expression := source.Enclosing(d.Location)
+	return slices.ContainsFunc(p.Diagnostics, func(other diag.Diagnostic) bool {
+		isOfAutogen := other.Code == diag.BrokenAutogen && isGrave(other)
+		breaks := other.Severity == diag.Error || isOfAutogen || isGrave(other) && slices.Contains(breaking, other.Code)
+		return other.Location == d.Location && other.Code != diag.BrokenAutogen || isOfAutogen && p.policy.Mutates() ||
+			breaks && expression != nil && expression.Extent().Covers(other.Location.Span)
 	})
 }
 

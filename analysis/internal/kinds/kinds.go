@@ -27,6 +27,7 @@ var (
 
 var all = append([]Kind{
 	ValidatingPolicy, ValidatingBinding, ValidatingWebhooks, MutatingPolicy, MutatingBinding, MutatingWebhooks, CRD, XRD,
+	KyvernoException,
 }, KyvernoPolicies...)
 
 // Of gives the kind that a header names.

@@ -25,6 +25,7 @@ var (
 		KyvernoImages: {
 			[][]string{{"matchConstraints"}, {"attestors"}, {"validations"}}, append([]string{"validationActions"}, kyvernoOptions...),
 		},
+		KyvernoException: {[][]string{{"policyRefs"}}, []string{"matchConditions"}},
 		CRD: {
 			[][]string{{"group"}, {"names"}, {"scope"}, {"versions", "version"}},
 			[]string{"conversion", "preserveUnknownFields", "validation", "subresources", "additionalPrinterColumns"},

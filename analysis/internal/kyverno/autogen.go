@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/pattern"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
@@ -54,9 +55,9 @@ func isNarrowing(selector *source.Node) bool {
 
 func copiesOf(doc *source.Document) (copies []*policy.Copy) {
 	p := model.PolicyOf(doc)
-	isRewritten := p.Mutates() || p.Spec.Get("validations") != nil
-	if !isRewritten || !matchesOnlyPods(p.Match()) || modeOf(p.Spec) != kubernetesMode || hasTargets(p.Spec) ||
-		p.Spec.Get("autogen").Templated() {
+	isOfRequests := modeOf(p.Spec) == kubernetesMode && !hasTargets(p.Spec)
+	hasAutogen := doc.GroupKind().IsRunnablePolicy() || doc.GroupKind().Clusterwide() == kinds.KyvernoImages
+	if !hasAutogen || !isOfRequests || !matchesOnlyPods(p.Match()) || p.Spec.Get("autogen").Templated() {
 		return nil
 	}
 	chosen := controllersNode(p.Spec)

@@ -50,7 +50,8 @@ func checkRewriting(r *policy.Review) {
 		w := rewriting{e, copies[0], copies[0].Insertions(e.Site)}
 		if d := w.firstFault(); d != nil {
 			// In a mutating policy they all have one cause and one remedy.
-			if r.Report(d.WithFix(diag.Fix{Title: "Turn autogen off", Edits: copies[0].Off()})); r.Kind.Mutates() {
+			if r.Report(d.WithFix(diag.Fix{Title: "Turn autogen off", Edits: copies[0].Off()})); r.Kind.Mutates() &&
+				d.Severity != diag.Info {
 				return
 			}
 		}
@@ -111,6 +112,9 @@ func (w rewriting) missed(n *policy.Node, field string, d *diag.Diagnostic) *dia
 	plain := n.Target.Name + "." + field
 	if len(w.copy.Insertions(w.WithText(plain+".labels"))) == 0 {
 		d.Message += ", since autogen does not rewrite the " + w.Role.Name + " of a mutating policy; turn autogen off"
+		if field == "metadata" {
+			d.Severity = diag.Info // A controller has labels too, and its Pods are still mutated.
+		}
 		return d
 	}
 	d.Message += ", since autogen replaces only the text `" + plain + "`; write that"

@@ -197,7 +197,9 @@ func validate(doc *source.Document) (errs field.ErrorList) {
 			}
 		}
 	}
-	if kind != kinds.KyvernoException && modeOf(spec) == kubernetesMode && len(spec.At("matchConstraints", "resourceRules").Items()) == 0 {
+	// Kyverno's command line also applies a deleting policy to JSON, and then no field says so.
+	needsRules := kind != kinds.KyvernoException && kind != kinds.KyvernoDeleting && modeOf(spec) == kubernetesMode
+	if needsRules && len(spec.At("matchConstraints", "resourceRules").Items()) == 0 {
 		errs = append(errs, field.Required(field.NewPath("spec", "matchConstraints", "resourceRules"), ""))
 	}
 	return errs

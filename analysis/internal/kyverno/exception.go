@@ -74,8 +74,8 @@ func (r *run) isExcepted(ctx context.Context) bool {
 			continue
 		}
 		images, values := e.spec.Get("images").Strings(), e.spec.Get(allowedValues).Strings()
-		allowed[allowedImages], allowed[allowedValues] = append(allowed[allowedImages], images...), append(allowed[allowedValues],
-			values...)
+		allowed[allowedImages] = append(allowed[allowedImages], images...)
+		allowed[allowedValues] = append(allowed[allowedValues], values...)
 		applying, isWhole = append(applying, e), isWhole || len(images)+len(values) == 0
 	}
 	if !isWhole {

@@ -66,8 +66,8 @@ func declare(libraries ...[]function) (options []cel.EnvOption) {
 			overload = cel.MemberOverload
 		}
 		for name := range strings.FieldsSeq(f.names) {
-			options = append(options, cel.Function(name,
-				overload(f.overloadID(name), f.argumentTypes(), f.result, cel.FunctionBinding(f.run))))
+			declared := overload(f.overloadID(name), f.argumentTypes(), f.result, cel.FunctionBinding(f.run))
+			options = append(options, cel.Function(name, declared))
 		}
 	}
 	return options

@@ -123,10 +123,16 @@ var accountAdapter = sync.OnceValue(func() types.Adapter {
 	return policy.MustEnv(cel.NewEnv(ext.NativeTypes(reflect.TypeFor[ServiceAccount]()))).CELTypeAdapter()
 })
 
-var generatingFunctions = []function{{
-	names: "Apply apply", receiver: generatorType, result: cel.BoolType, doc: "Creates the objects in a namespace.",
-	parameters: []parameter{{"namespace", cel.StringType}, {"objects", cel.ListType(anyObject)}},
-}}
+var generatingFunctions = []function{
+	{
+		names: "Apply apply", receiver: generatorType, result: cel.BoolType, doc: "Creates the objects in a namespace.",
+		parameters: []parameter{{"namespace", cel.StringType}, {"objects", cel.ListType(anyObject)}},
+	},
+	{
+		names: "Apply apply", receiver: ownGeneratorType, result: cel.BoolType, doc: "Creates the objects in the policy's namespace.",
+		parameters: []parameter{{"objects", cel.ListType(anyObject)}},
+	},
+}
 
 var verifyingFunctions = []function{
 	{

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// A value of any of these types but the last holds the run that it belongs to.
+// A value of one of the first five types holds the run that it belongs to.
 var (
 	resourcesType     = cel.OpaqueType("kyverno.Resources")
 	ownResourcesType  = cel.OpaqueType("kyverno.NamespacedResources")
@@ -20,6 +20,7 @@ var (
 	globalContextType = cel.OpaqueType("kyverno.GlobalContext")
 	imageDataType     = cel.OpaqueType("kyverno.ImageData")
 	generatorType     = cel.OpaqueType("kyverno.Generator")
+	ownGeneratorType  = cel.OpaqueType("kyverno.NamespacedGenerator")
 	gvrType           = cel.OpaqueType("kyverno.GVR")
 )
 

@@ -7,6 +7,7 @@ import (
 	"github.com/google/cel-go/common/types/ref"
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/admission"
@@ -16,6 +17,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
 
 	"github.com/preadmit/preadmit/analysis/internal/engine"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -64,7 +66,8 @@ func (r *run) apply(ctx context.Context, e compiled, value ref.Val, current map[
 		return r.mergeFreely(configuration, current)
 	}
 	sent := *r.Request
-	sent.Object = runtime.DeepCopyJSON(current)
+	sent.Object, sent.OldObject = runtime.DeepCopyJSON(current), nil
+	sent.Review.Kind = metav1.GroupVersionKind(kube.KindOf(current)) // A test may send one kind as another.
 	interfaces := admission.NewObjectInterfacesFromScheme(runtime.NewScheme())
 	attributes, err := admission.NewVersionedAttributes(sent.Attributes(), sent.Attributes().GetKind(), interfaces)
 	if err != nil {
@@ -74,8 +77,8 @@ func (r *run) apply(ctx context.Context, e compiled, value ref.Val, current map[
 	if e.Is(policy.JSONPatch) {
 		patcher = patch.NewJSONPatcher(evaluated{value})
 	}
-	patched, err := patcher.Patch(ctx, patch.Request{VersionedAttributes: attributes, ObjectInterfaces: interfaces, TypeConverter: r.Types},
-		0)
+	request := patch.Request{VersionedAttributes: attributes, ObjectInterfaces: interfaces, TypeConverter: r.Types}
+	patched, err := patcher.Patch(ctx, request, 0)
 	if err != nil {
 		return nil, err
 	}

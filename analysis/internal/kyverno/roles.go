@@ -24,7 +24,7 @@ var (
 	mutatingRoles   = newRoles(celconfig.PerCallLimit, true, append(slices.Clip(ofRequests), exceptions))
 	exceptionRoles  = newRoles(celconfig.PerCallLimit, false, ofRequests)
 	imagesRoles     = newRoles(celconfig.PerCallLimit, false, append(slices.Clip(ofRequests), images, attestors, attestations))
-	generatingRoles = newRoles(0, false, append(slices.Clip(ofRequests), exceptions, generator))
+	generatingRoles = newRoles(0, false, append(slices.Clip(ofRequests), exceptions, generator, ownGenerator))
 	deletingRoles   = newRoles(0, true,
 		[]*policy.Input{storedObject, namespaceObject, resources, ownResources, httpClient, globalContext, imageData, exceptions})
 
@@ -92,6 +92,14 @@ func input(name string, typ *cel.Type, doc string) *policy.Input {
 	return &policy.Input{Name: name, Doc: doc, Declare: func(*policy.Declarer) *cel.Type { return typ }}
 }
 
+// inEachScope declares a variable twice, since in a namespaced policy its functions take no namespace.
+func inEachScope(name string, clusterwide, namespaced *cel.Type, doc string) (_, own *policy.Input) {
+	all, own := input(name, clusterwide, doc), input(name, namespaced, doc+" It is confined to the policy's own namespace.")
+	own.In = func(site *policy.Site) bool { return site.Owner.Doc.GroupKind().IsNamespaced() }
+	all.In = func(site *policy.Site) bool { return !own.In(site) }
+	return all, own
+}
+
 var (
 	object       = &policy.Input{Name: "object", Doc: "The object that the client sends. On DELETE it is an empty map, and not `null`."}
 	oldObject    = &policy.Input{Name: "oldObject", Doc: "The object that is stored. On CREATE it is an empty map, and not `null`."}
@@ -117,25 +125,21 @@ var (
 	exceptions = &policy.Input{
 		Name: "exceptions", Doc: "The `allowedImages` and `allowedValues` of the PolicyExceptions that apply to the request.",
 		Declare: func(d *policy.Declarer) *cel.Type {
-			return d.Object(objectOf("kyverno.Exceptions", apiservercel.NewListType(apiservercel.StringType, -1), allowedImages,
-				allowedValues))
+			list, fields := apiservercel.NewListType(apiservercel.StringType, -1), map[string]*apiservercel.DeclField{}
+			for _, name := range []string{allowedImages, allowedValues} {
+				fields[name] = apiservercel.NewDeclField(name, list, true, nil, nil)
+			}
+			return d.Object(apiservercel.NewObjectType("kyverno.Exceptions", fields))
 		},
 	}
 
-	resources = &policy.Input{
-		Name: "resource", Doc: "Reads other objects of the cluster. In a test, those are the objects under `cluster`.",
-		Declare: func(*policy.Declarer) *cel.Type { return resourcesType },
-		In:      func(site *policy.Site) bool { return !site.Owner.Doc.GroupKind().IsNamespaced() },
-	}
-	ownResources = &policy.Input{
-		Name: resources.Name, Doc: "Reads other objects in the policy's own namespace. In a test, those are the objects under `cluster`.",
-		Declare: func(*policy.Declarer) *cel.Type { return ownResourcesType },
-		In:      func(site *policy.Site) bool { return site.Owner.Doc.GroupKind().IsNamespaced() },
-	}
+	resources, ownResources = inEachScope("resource", resourcesType, ownResourcesType,
+		"Reads other objects. In a test, those are the objects under `cluster`.")
+	generator, ownGenerator = inEachScope("generator", generatorType, ownGeneratorType, "Creates objects.")
+
 	httpClient    = input("http", httpType, "Calls a web service. In a test, the answers come from an `ExternalData` under `cluster`.")
 	globalContext = input("globalContext", globalContextType, "Reads the data that Kyverno caches for a GlobalContextEntry.")
 	imageData     = input("image", imageDataType, "Asks a registry about an image. The function `image()` only parses a name.")
-	generator     = input("generator", generatorType, "Creates objects.")
 
 	images = input("images", cel.MapType(cel.StringType, cel.ListType(cel.StringType)),
 		"The images of the object: `containers`, `initContainers`, `ephemeralContainers`, and each name under `spec.images`.")
@@ -144,12 +148,3 @@ var (
 )
 
 const allowedImages, allowedValues = "allowedImages", "allowedValues"
-
-// objectOf makes a type whose fields all have one type.
-func objectOf(name string, each *apiservercel.DeclType, names ...string) *apiservercel.DeclType {
-	fields := map[string]*apiservercel.DeclField{}
-	for _, field := range names {
-		fields[field] = apiservercel.NewDeclField(field, each, true, nil, nil)
-	}
-	return apiservercel.NewObjectType(name, fields)
-}

@@ -109,12 +109,17 @@ func (l *loader) casesOf(node *source.Node, isLoaded bool) (cases []*suite.Case)
 		l.resolve(expected)
 	}
 	problems := l.TakeProblems()
+	if path := at(node, "patchedResources"); path.Str() != "" && expected.policy != "" && expected.unsupported == nil {
+		expected.patched = l.resourcesIn(l.File(path))
+		expected.unreadable = l.TakeProblems()
+	}
 	if unsupported := cmp.Or(l.unsupported, expected.unsupported); unsupported != nil {
 		problems = append(problems, *unsupported)
 	}
 	add := func(label *source.Node, name string, resources []*resource, doubt string) {
 		c := &testCase{Case: &suite.Case{Name: l.name(node, name), Node: node, Label: label, Problems: problems}}
 		c.world, c.expectation, c.resources, c.doubt, c.Run = l.world, expected, resources, doubt, c.run
+		c.Doubts = func() []suite.Failure { return expected.unreadable }
 		cases = append(cases, c.Case)
 	}
 	names := slices.Concat(at(node, "resources").Items(), at(node, "resourceSpecs").Items())
@@ -127,7 +132,8 @@ func (l *loader) casesOf(node *source.Node, isLoaded bool) (cases []*suite.Case)
 		case isAnyFound:
 			add(name, text, nil, l.lacks(text)+", so Kyverno checks nothing for it")
 		default:
-			add(name, text, l.resources, l.lacks(text)+", nor any other that this result lists, so Kyverno checks all the resources instead")
+			add(name, text, l.resources,
+				l.lacks(text)+", nor any other that this result lists, so Kyverno checks all the resources instead")
 		}
 	}
 	if label := cmp.Or(at(node, "result"), node); len(names) == 0 && (l.world == nil || len(l.resources) == 0) {
@@ -143,7 +149,7 @@ func (l *loader) casesOf(node *source.Node, isLoaded bool) (cases []*suite.Case)
 	return cases
 }
 
-// resolve finds the policies and the file that an entry of `results` names.
+// resolve finds the policies that an entry of `results` names.
 func (l *loader) resolve(e *expectation) {
 	written := at(e.node, "policy")
 	e.policy = written.Text[strings.LastIndex(written.Text, "/")+1:]
@@ -160,9 +166,6 @@ func (l *loader) resolve(e *expectation) {
 	}
 	if !slices.Contains(names, e.policy) {
 		l.Report(shape.Unknown(written, fmt.Sprintf("no policy %q is among the test's `policies`", e.policy), names))
-	}
-	if path := at(e.node, "patchedResources"); path.Str() != "" && e.unsupported == nil {
-		e.patched = l.resourcesIn(l.File(path))
 	}
 }
 

@@ -107,7 +107,8 @@ func (w *world) named(name *source.Node) (found []*resource) {
 		isNamed := name.Text == r.GetName() || name.Text == r.GetNamespace()+"/"+r.GetName()
 		if name.Kind == source.Mapping {
 			apiVersion := strings.TrimPrefix(at(name, "group").Str()+"/"+at(name, "version").Str(), "/")
-			isNamed = apiVersion == r.GetAPIVersion() && at(name, "namespace").Str() == r.GetNamespace() && at(name, "name").Str() == r.GetName()
+			isNamed = apiVersion == r.GetAPIVersion() && at(name, "namespace").Str() == r.GetNamespace() &&
+				at(name, "name").Str() == r.GetName()
 		}
 		if isNamed {
 			found = append(found, r)

@@ -24,6 +24,8 @@ type expectation struct {
 	isNative bool
 	// patched are the objects in its patchedResources.
 	patched []*resource
+	// unreadable says what is wrong with that file. Kyverno reads it only for a resource that the policy matches.
+	unreadable []suite.Failure
 	// unsupported says why its policy cannot be run. It is usually nil.
 	unsupported *suite.Failure
 }
@@ -140,6 +142,8 @@ func (c *testCase) judge(r *resource, got *answer) (failures []suite.Failure, wa
 		i := slices.IndexFunc(c.patched, isIt)
 		lacks := fmt.Sprintf("%s has no %s in the namespace %q", path.Text, what, r.GetNamespace())
 		switch {
+		case c.unreadable != nil:
+			return c.unreadable, ""
 		case i < 0 && at(c.node, "failOnMissingResources").Value() == true:
 			return []suite.Failure{suite.Failf(path, "%s", lacks)}, ""
 		case i < 0:

@@ -119,14 +119,16 @@ func (l *loader) addAnswers(cli *kyverno.CLI) {
 	for _, call := range at(l.Doc.Root, "apiCallResponses").Items() {
 		// A real answer has its fields beside statusCode. That of a test has them under body.
 		response := map[string]any{
-			"body": asRead("", at(call, "response", "body").Value()), "statusCode": cmp.Or(at(call, "response", "statusCode").Value(), any(int64(200))),
+			"body": asRead("", at(call, "response", "body").Value()), "statusCode": cmp.Or(at(call, "response", "statusCode").Value(),
+				any(int64(200))),
 		}
 		url := strings.TrimSpace(cmp.Or(at(call, "url").Str(), at(call, "urlPath").Str()))
 		cli.HTTP = append(cli.HTTP, kyverno.HTTPAnswer{URL: url, Method: at(call, "method").Str(), Response: response})
 	}
 	for _, entry := range at(l.Doc.Root, "globalContextEntries").Items() {
 		if jmesPath := cmp.Or(at(entry, "fieldPath"), at(entry, "projections")); !jmesPath.IsNull() {
-			l.unsupported = new(suite.Unsupportedf(jmesPath, "this test is not run, since `%s` is JMESPath: give the `data` itself", jmesPath.Name))
+			l.unsupported = new(suite.Unsupportedf(jmesPath, "this test is not run, since `%s` is JMESPath: give the `data` itself",
+				jmesPath.Name))
 		}
 		data := cmp.Or(at(entry, "data"), at(entry, "resources")).Value()
 		if files := at(entry, "resourceFiles"); files != nil {
@@ -172,7 +174,8 @@ func (w *world) namespace(name string) *corev1.Namespace {
 func (w *world) request(cluster *admission.Cluster, r *resource, operation string) engine.Request {
 	kind, subresource := r.GroupVersionKind(), ""
 	for _, declared := range policy.Descend(w.values, "subresources.*") {
-		if _, name, isOne := strings.Cut(at(declared, "subresource", "name").Str(), "/"); isOne && kindIn(at(declared, "subresource")) == kind {
+		if _, name, isOne := strings.Cut(at(declared, "subresource", "name").Str(), "/"); isOne &&
+			kindIn(at(declared, "subresource")) == kind {
 			kind, subresource = kindIn(at(declared, "parentResource")), name
 			break
 		}

@@ -69,11 +69,15 @@ func hasOnly(node *Node, names ...string) bool {
 // assertionFile matches the names by which KUTTL and Chainsaw know a file of objects to look for, and not to apply.
 var assertionFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d+-(assert|errors)[-.]`) })
 
-// IsAssertion reports whether a document is in a file such as `01-assert.yaml`, or has Chainsaw's expressions
-// for keys or for its name, as in `(length(versions)): 1`.
+// IsAssertion reports whether a document is in a file such as `01-assert.yaml`, names an owner without its UID,
+// or has Chainsaw's expressions for keys or for its name, as in `(length(versions)): 1`.
 func (d *Document) IsAssertion() bool {
 	isWholePolicy := kinds.Named(d.Kind).IsNative() && d.MissingParts() == 0 // as in 10-assert-labels.yaml
 	if !isWholePolicy && assertionFile().MatchString(filepath.Base(d.File.Path)) {
+		return true
+	}
+	// An owner's UID is known only in a cluster.
+	if slices.ContainsFunc(d.Root.At("metadata", "ownerReferences").Items(), func(owner *Node) bool { return owner.Get("uid") == nil }) {
 		return true
 	}
 	isExpression := func(text string) bool {

@@ -88,7 +88,8 @@ func (r *evalRun[T]) all(ctx context.Context, s *Snapshot, paths []string) (_ *E
 	}
 	result := r.result
 	result.Counts, result.Summary = r.tally.counts, r.tally.summary.sections()
-	result.Notes = slices.Concat(result.Notes, r.tally.notes, r.notes)
+	untold := slices.DeleteFunc(r.notes, func(note string) bool { return r.tally.noted[note] })
+	result.Notes = slices.Concat(result.Notes, r.tally.notes, untold)
 	return &result, nil
 }
 

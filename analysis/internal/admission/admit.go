@@ -45,7 +45,7 @@ type exchange struct {
 	secretMessages []string
 	invalid        field.ErrorList
 	unvalidated    bool // the kind's own validation stumbled over the object
-	asWritten      bool // with kaptest's meaning
+	asWritten      bool // as the test tools of others take it: no server has a say
 }
 
 type purpose int

@@ -33,7 +33,7 @@ func (c *Cluster) Offline(parts ...engine.Part) *Offline {
 // Run has the policies that mutate go first. Those that validate run whatever came of that. Only a run that traces has steps.
 func (o *Offline) Run(ctx context.Context, request engine.Request, traces bool) (_ *OfflineResult, err error) {
 	defer catchPanic(&err)
-	x := &exchange{route: o.routeOf(request), cluster: o.cluster, hooks: o.hooks, annotations: map[string]string{}}
+	x := &exchange{route: o.routeOf(request), cluster: o.cluster, hooks: o.hooks, annotations: map[string]string{}, asWritten: true}
 	if traces {
 		x.purpose, x.cluster = tracing, o.withNamespace(request)
 	}

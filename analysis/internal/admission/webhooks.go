@@ -15,6 +15,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/engine"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 )
 
@@ -52,13 +53,22 @@ func (x *exchange) runMutatingEngines(ctx context.Context, attributes admission.
 	if err := c.answer(ctx, true); err != nil || len(x.changes) == earlier {
 		return err
 	}
-	patched, _, err := x.endpoint.codec.decode(c.request.Object)
+	patched, err := x.decodePatched(c.request.Object)
 	if err != nil {
 		return apierrors.NewInternalError(err)
 	}
 	reflect.ValueOf(attributes.GetObject()).Elem().Set(reflect.ValueOf(patched).Elem())
 	attributes.GetReinvocationContext().SetShouldReinvoke()
 	return nil
+}
+
+// decodePatched drops the fields that the kind does not have, of which the server tells nobody.
+func (x *exchange) decodePatched(value map[string]any) (runtime.Object, error) {
+	if _, isBuiltin := x.endpoint.codec.(builtinCodec); isBuiltin {
+		value = kube.WithoutUnknownFields(value)
+	}
+	decoded, _, err := x.endpoint.codec.decode(value)
+	return decoded, err
 }
 
 func (x *exchange) runValidatingEngines(ctx context.Context, attributes admission.Attributes) error {
@@ -87,7 +97,7 @@ func (x *exchange) newCall(attributes admission.Attributes) (c *call, err error)
 		request.Namespace, err = namespaceLister{exchange: x}.Get(name)
 	}
 	return x.callWith(request, x.endpoint.codec, func(value map[string]any) (map[string]any, error) {
-		decoded, _, err := x.endpoint.codec.decode(value)
+		decoded, err := x.decodePatched(value)
 		if err != nil {
 			return nil, err
 		}

@@ -230,8 +230,8 @@ func (r reader) operands(n *policy.Node) []*policy.Node {
 		case operand == nil || operand.IsConstant() || r.frame.Value(operand) == nil:
 		case operand.Kind == policy.Operator && slices.Contains(arithmetic, operand.Name):
 			operands = append(operands, r.operands(operand)...)
-		case strings.HasPrefix(r.frame.Value(operand).Type().TypeName(), "kubernetes.authorization."):
-			operands = append(operands, r.operands(operand)...) // a check has nothing to show but its arguments
+		case r.brief(operand, r.frame.Value(operand)) == r.frame.Value(operand).Type().TypeName():
+			operands = append(operands, r.operands(operand)...) // a check or a library has nothing to show but its arguments
 		default:
 			operands = append(operands, operand)
 		}

@@ -184,6 +184,7 @@ func (c *testCase) ask(ctx context.Context, r *resource) (*answer, error) {
 		if err != nil {
 			return nil, err
 		}
+		traced.Visits = slices.DeleteFunc(traced.Visits, c.isBystander)
 		return traced.Trace, nil
 	}
 	for _, program := range ran.Programs {
@@ -198,6 +199,11 @@ func (c *testCase) ask(ctx context.Context, r *resource) (*answer, error) {
 	return got, nil
 }
 
+// isBystander reports whether a visit is to another policy than the case's, which did not change what that one saw.
+func (c *testCase) isBystander(visit admission.Visit) bool {
+	return visit.Policy != c.policy && !slices.ContainsFunc(visit.Evaluations, func(e admission.Evaluation) bool { return e.Changed })
+}
+
 // isPlain reports whether constraints are one rule and no more. Only then does Kyverno fail a case that they do not match.
 func isPlain(match *v1.MatchResources) bool {
 	selects := func(s *metav1.LabelSelector) bool { return s != nil && len(s.MatchLabels)+len(s.MatchExpressions) > 0 }
@@ -210,7 +216,7 @@ func verdictOf(program admission.ProgramResult) verdict {
 		switch {
 		case f.Told == "": // It is ignored.
 		case f.Failed:
-			return verdict{failure, f.Message}
+			return verdict{failure, strings.TrimPrefix(f.Message, "error: ")}
 		default:
 			return verdict{failing(program.Policy), f.Message}
 		}

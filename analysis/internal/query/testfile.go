@@ -133,11 +133,11 @@ func (d *draft) testKeys(mapping *source.Node) []Completion {
 	return slices.DeleteFunc(items, func(item Completion) bool { return mapping.Get(item.Label) != nil })
 }
 
-// testKinds offers the kind of each format that has one. A half-typed kind does not tell which is meant.
+// testKinds offers the kind of each format of ours. A half-typed kind does not tell which is meant.
 func (d *draft) testKinds() []Completion {
 	var kinds []string
 	for _, format := range d.Tests.Formats {
-		if format.Schema().Properties["kind"] != nil {
+		if !format.IsForeign {
 			kinds = append(kinds, format.Name)
 		}
 	}

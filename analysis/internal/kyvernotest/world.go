@@ -2,7 +2,6 @@ package kyvernotest
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -119,7 +118,7 @@ func (l *loader) decode(node, path *source.Node, target any) {
 func (l *loader) addAnswers(cli *kyverno.CLI) {
 	for _, call := range at(l.Doc.Root, "apiCallResponses").Items() {
 		// A real answer has its fields beside statusCode. That of a test has them under body.
-		code := cmp.Or(at(call, "response", "statusCode").Value(), any(int64(http.StatusOK)))
+		code := cmp.Or(at(call, "response", "statusCode").Value(), any(int64(200)))
 		response := map[string]any{"body": asRead("", at(call, "response", "body").Value()), "statusCode": code}
 		url := strings.TrimSpace(cmp.Or(at(call, "url").Str(), at(call, "urlPath").Str()))
 		cli.HTTP = append(cli.HTTP, kyverno.HTTPAnswer{URL: url, Method: at(call, "method").Str(), Response: response})

@@ -26,9 +26,10 @@ var restricted = map[string]string{
 	`/cobra$`:        "preadmit",
 	`/golang-lru/`:   "cache",
 	`/cel-go/`: "query check flow meaning cost ocm dra compare search mutate mutant coverage explain admission model crd interpret " +
-		"secret policy skew authconfig kyverno engine",
+		"secret policy skew authconfig kyverno gatekeeper engine",
 	`^k8s\.io/`: "query check flow cost ocm fleet dra kaptest scaffold witness probe compare search sample olm apiserver suite eval " +
-		"admission plugins model crd kube interpret policy generated schema source objectdiff skew authconfig kyverno engine kyvernotest",
+		"admission plugins model crd kube interpret policy generated schema source objectdiff skew authconfig kyverno engine kyvernotest " +
+		"gatekeeper gator",
 }
 
 // productFiles parses the source of the product, by package. Tests and the programs that build it are left out.

@@ -3,12 +3,14 @@ package admission
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/analysis/internal/crd"
 	"github.com/preadmit/preadmit/analysis/internal/engine"
+	"github.com/preadmit/preadmit/analysis/internal/gatekeeper"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kyverno"
 	"github.com/preadmit/preadmit/analysis/internal/model"
@@ -17,9 +19,9 @@ import (
 )
 
 // Hosts are those whose expressions the evaluator knows.
-var Hosts = slices.Concat(policy.Hosts{model.Host, crd.Host}, kyverno.Hosts)
+var Hosts = slices.Concat(policy.Hosts{model.Host, crd.Host}, kyverno.Hosts, policy.Hosts{gatekeeper.Host})
 
-var loaders = []engine.Loader{kyverno.Load}
+var loaders = []engine.Loader{kyverno.Load, gatekeeper.Load}
 
 // An enginePolicy is a policy that an engine runs, with all its programs.
 type enginePolicy struct {
@@ -60,10 +62,14 @@ func partOf(doc *source.Document) engine.Part {
 // NotRun says why the evaluator cannot run a document that is an engine's policy. It gives "" for any other document.
 // The others are parts that are beside it.
 func NotRun(doc *source.Document, others ...engine.Part) string {
-	return whyNotRun(partOf(doc), others...)
+	part := partOf(doc)
+	if _, isUnrunnable := part.(engine.Unrunnable); !isUnrunnable && model.PolicyOf(doc).NeedsBinding() {
+		return "" // It may yet get one.
+	}
+	return whyNotRun(part, others)
 }
 
-func whyNotRun(part engine.Part, others ...engine.Part) string {
+func whyNotRun(part engine.Part, others []engine.Part) string {
 	if part != nil {
 		if programs, notes := part.Programs(others); len(programs) == 0 && len(notes) > 0 {
 			return notes[0]
@@ -91,12 +97,7 @@ func Forms(doc *source.Document) (forms []*model.Policy) {
 
 // linkEngines gives each policy of an engine its programs.
 func linkEngines(parts []*entry, more ...engine.Part) (linked []*enginePolicy, notes []string) {
-	others := slices.Clip(more)
-	for _, e := range parts {
-		if !kinds.Kind(e.kind).IsPolicy() {
-			others = append(others, e.part)
-		}
-	}
+	others := slices.Concat(more, besidesPolicies(parts))
 	underTest := map[*source.Document]bool{}
 	for _, e := range parts {
 		underTest[e.Origin.Doc] = e.UnderTest
@@ -108,7 +109,60 @@ func linkEngines(parts []*entry, more ...engine.Part) (linked []*enginePolicy, n
 			linked = append(linked, &enginePolicy{&hook{entry: e, underTest: e.UnderTest || isBoundUnderTest}, programs})
 		}
 	}
-	return linked, notes
+	return linked, append(notes, strayBindings(parts)...)
+}
+
+func besidesPolicies(parts []*entry) (others []engine.Part) {
+	for _, e := range parts {
+		if !kinds.Kind(e.kind).IsPolicy() {
+			others = append(others, e.part)
+		}
+	}
+	return others
+}
+
+// strayBindings tells of those whose policy is missing. That is no fault, since it may be one that cannot be run here.
+func strayBindings(parts []*entry) (notes []string) {
+	has := map[identity]bool{}
+	for _, e := range parts {
+		has[identity{kind: e.kind, name: e.name}] = true
+	}
+	for _, e := range parts {
+		kind := kinds.Kind(e.kind).Policy()
+		if b := model.BindingOf(e.Origin.Doc); b != nil && !has[identity{kind: schema.GroupKind(kind), name: b.Bound()}] {
+			notes = append(notes, string(engine.NotRun(b.Doc, fmt.Sprintf("the %s %s is not among the policies", kind.Kind, b.Bound()))))
+		}
+	}
+	return notes
+}
+
+// refusedBinding gives the fault of the first that an engine would not accept, or nil.
+func refusedBinding(linked []*enginePolicy) error {
+	for _, p := range linked {
+		for _, program := range p.programs {
+			if program.Fault != nil {
+				return asEngineFault(program.Fault)
+			}
+		}
+	}
+	return nil
+}
+
+// withBinding links the engines again, with a binding that a request brings as its params.
+func (c *Cluster) withBinding(linked *hooks, binding *entry) (*hooks, error) {
+	parts := slices.DeleteFunc(c.parts(), func(e *entry) bool { return e.identity == binding.identity })
+	_, outdated := linkEngines(c.parts())
+	extended := *linked
+	extended.engines, extended.notes = linkEngines(append(parts, binding))
+	for _, note := range linked.notes {
+		if !slices.Contains(outdated, note) {
+			extended.notes = append(extended.notes, note)
+		}
+	}
+	if err := refusedBinding(extended.engines); err != nil {
+		return nil, invalidField("params", "%v", err)
+	}
+	return &extended, nil
 }
 
 // EnginePolicy gives a policy of the cluster that an engine runs, and that an API server alone would not. It may be nil.
@@ -121,12 +175,14 @@ func (c *Cluster) EnginePolicy() *source.Document {
 
 // NotRun says which of the cluster's policies are not run, and why.
 func (c *Cluster) NotRun() (notes []string) {
-	for _, e := range c.parts() {
-		if cause := whyNotRun(e.part); cause != "" {
+	parts := c.parts()
+	others := besidesPolicies(parts)
+	for _, e := range parts {
+		if cause := whyNotRun(e.part, others); cause != "" {
 			notes = append(notes, cause)
 		}
 	}
-	return notes
+	return append(notes, strayBindings(parts)...)
 }
 
 func (c *Cluster) looksUp() bool {

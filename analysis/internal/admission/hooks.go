@@ -53,6 +53,9 @@ func (c *Cluster) link() (*hooks, error) {
 	}
 	linked := &hooks{mutating: mutating, validating: validating}
 	linked.engines, linked.notes = linkEngines(c.parts())
+	if err := refusedBinding(linked.engines); err != nil {
+		return nil, err
+	}
 	for _, crd := range c.definitions {
 		linked.onlyDefinitions = linked.onlyDefinitions || crd.UnderTest
 	}
@@ -141,6 +144,10 @@ func (c *Cluster) hooksFor(request Request) (*hooks, *entry, error) {
 	params, err := c.newParams(request)
 	if err != nil {
 		return nil, nil, inField("params", err)
+	}
+	if kinds.Kind(params.kind).IsConstraint() {
+		linked, err = c.withBinding(linked, params)
+		return linked, params, err
 	}
 	existing := slices.DeleteFunc(c.all(params.kind), func(e *entry) bool { return e.identity == params.identity })
 	existing = append(existing, params)

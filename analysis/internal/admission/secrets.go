@@ -48,6 +48,9 @@ func (x *exchange) secretScope() secret.Scope {
 // followSecrets finds the pieces of an expression that are made of secret values, and notes where those go on to.
 func (x *exchange) followSecrets(e *Evaluation) {
 	scope := x.secretScope()
+	if shape, isSecret := scope["object"]; isSecret && e.Host.Presets != nil {
+		scope["variables."+policy.AnyObject] = shape
+	}
 	e.Secrets = scope.Follow(e.Root)
 	if e.Err != nil && len(scope) > 0 { // it may quote any operand
 		x.secretMessages = append(x.secretMessages, e.Err.Error())

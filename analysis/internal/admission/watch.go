@@ -33,6 +33,8 @@ type watchedProgram struct {
 	expression policy.Expression
 }
 
+func watch(program cel.Program, e policy.Expression) cel.Program { return watchedProgram{program, e} }
+
 func (p watchedProgram) ContextEval(ctx context.Context, activation any) (ref.Val, *cel.EvalDetails, error) {
 	value, details, err := p.Program.ContextEval(ctx, activation)
 	x := exchangeOf(ctx)

@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/google/cel-go/cel"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -16,7 +15,6 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/engine"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
-	"github.com/preadmit/preadmit/analysis/internal/policy"
 )
 
 // A call is one phase of the engines at work on a request.
@@ -107,7 +105,7 @@ func (x *exchange) newCall(attributes admission.Attributes) (c *call, err error)
 
 func (x *exchange) callWith(request *engine.Request, types codec, stored func(map[string]any) (map[string]any, error)) *call {
 	request.Cluster, request.Types = discreetCluster{request.Cluster, x}, lazyTypeConverter{types, x.endpoint.kind}
-	request.Watch = func(program cel.Program, e policy.Expression) cel.Program { return watchedProgram{program, e} }
+	request.Watch = watch
 	request.Note = func(text string) {
 		if !slices.Contains(x.assumed, text) {
 			x.assumed = append(x.assumed, text)

@@ -52,7 +52,7 @@ func namesOf(docs []*source.Document) []string {
 }
 
 func unboundPolicy(p *pass) {
-	if !p.policy.NeedsBinding() || p.Doc.Name == "" || p.Doc.IsFragment() || p.policy.MayBeBound(p.World) {
+	if !p.Doc.GroupKind().IsNativePolicy() || p.Doc.Name == "" || p.Doc.IsFragment() || p.policy.MayBeBound(p.World) {
 		return
 	}
 	// A misspelt name beside the policy is reported on the binding.

@@ -115,8 +115,11 @@ func (p *pass) run() *Result {
 func newPass(ctx context.Context, doc *source.Document, world *lookup.World, options Options) *pass {
 	p := &pass{
 		options: options, catalog: world.Catalog, policy: model.PolicyOf(doc),
-		binding: model.BindingOf(doc), input: flow.InputFor(doc, world), reported: map[reportKey]bool{},
+		input: flow.InputFor(doc, world), reported: map[reportKey]bool{},
 		quantityFaults: map[*schema.Type]string{},
+	}
+	if doc.GroupKind().IsBinding() { // A constraint is its host's to check.
+		p.binding = model.BindingOf(doc)
 	}
 	targets := cmp.Or(options.Targets, release.Default)
 	p.Review = policy.Review{Context: ctx, Doc: doc, World: world, Targets: targets, Version: targets.First(), Report: p.report}

@@ -14,7 +14,7 @@ func lostSections(p *pass) {
 		return
 	}
 	spec := p.policy.Spec
-	for _, name := range []string{"matchConditions", "variables", "paramKind"} {
+	for _, name := range []string{p.policy.ConditionsKey(), "variables", "paramKind"} {
 		if hasLost(spec, name) {
 			end := spec.Span.End
 			p.traps = append(p.traps, trap{field: source.Span{Start: end, End: end}, feedsOthers: true})

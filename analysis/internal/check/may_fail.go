@@ -82,7 +82,7 @@ func (x *expression) untested(e *flow.Expression, n *policy.Node, tests []string
 		return isOperandOf(mention, tests...) || isOperandOf(mention, "string") && isOperandOf(mention.Parent, tests...)
 	}
 	for _, typ := range schemasOf(e, n) {
-		if fits(typ) && x.isInObject(typ) && n.Mention("params") == nil && !slices.ContainsFunc(x.pass.mentionsOf(typ.Path), isTested) {
+		if fits(typ) && x.isInObject(typ) && !x.Reaches(n, "params") && !slices.ContainsFunc(x.pass.mentionsOf(typ.Path), isTested) {
 			return typ
 		}
 	}

@@ -32,7 +32,8 @@ func noSchema(p *pass) {
 			p.report(d)
 		}
 	}
-	if kind, ok := p.policy.ParamKind(); ok && p.catalog.Type(kind) == nil && p.foreign(kind.Group) && p.reads("params") {
+	if kind, ok := p.policy.ParamKind(); ok && p.catalog.Type(kind) == nil && p.foreign(kind.Group) && p.reads("params") &&
+		!p.policy.BindingsAreParams() {
 		p.report(diag.New(diag.NoSchema, p.policy.ParamKindNode().Get("kind").Location(),
 			"there is no schema for %s, so the fields of `params` are not checked; %s", kind.Kind, diag.SchemaAdvice))
 	}
@@ -50,6 +51,6 @@ func (p *pass) undecidedKinds(subject *policy.Subject) {
 // reads reports whether any expression names one of some variables.
 func (p *pass) reads(variables ...string) bool {
 	return slices.ContainsFunc(p.Expressions, func(e policy.Expression) bool {
-		return slices.ContainsFunc(variables, func(name string) bool { return e.Root.Mention(name) != nil })
+		return slices.ContainsFunc(variables, e.Mentions)
 	})
 }

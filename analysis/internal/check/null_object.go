@@ -102,6 +102,15 @@ func (x *expression) nullObject(f *flow.Finding, operand *policy.Node) diag.Diag
 	case path != "":
 		return x.diagnose(diag.UnguardedField, operand.NameSpan, "`%s` is null when it is not set, though has() finds it: %s %s",
 			path, x.lacking(f), consequence)
+	case variable == "params" && x.pass.policy.BindingsAreParams():
+		d := x.diagnose(diag.NullObject, span, "`variables.params` is null under a constraint with no `parameters`, so %s %s",
+			x.affected(f), consequence)
+		for _, binding := range x.pass.input.Bindings {
+			if binding.Parameters().IsNull() {
+				d = d.WithRelated(binding.Doc.Root.Nearest("metadata", "name").Head(), "this constraint has none")
+			}
+		}
+		return d
 	case variable == "params":
 		d := x.diagnose(diag.NullObject, span, "`params` is null under a binding with no `paramRef`, so %s %s", x.affected(f), consequence)
 		for _, binding := range x.pass.input.Bindings {

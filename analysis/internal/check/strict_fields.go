@@ -78,6 +78,7 @@ func (s *strictReader) readContent(node *source.Node, t *schema.Type) any {
 			}
 			switch {
 			case field.Key.Templated() || s.Doc.Partial && strings.HasPrefix(field.Name, "$"): // such as $patch
+			case fieldType == nil && t.Open:
 			case fieldType == nil:
 				s.unknownField(field, t)
 			case !filledIn[fieldType.Path]:

@@ -43,7 +43,7 @@ func subresourceBypass(p *pass) {
 			for _, route := range bypassRoutes {
 				if open := p.unmatchedRoute(read, route); open != nil && !told[route.subresource] {
 					told[route.subresource] = true
-					p.report(bypassDiagnostic(e, read, route, open, hosts.All.Copies(p.Doc) != nil))
+					p.report(p.bypassDiagnostic(e, read, route, open))
 				}
 			}
 		}
@@ -66,7 +66,7 @@ func (p *pass) unmatchedRoute(read flow.Read, route bypassRoute) *schema.Resourc
 		return d.Code == diag.UnknownResource && (named == route.subresource || diag.Suggest(named, []string{route.subresource}) != "")
 	}
 	if slices.ContainsFunc(p.Flow.Subjects, func(s *policy.Subject) bool { return s.Resource == sub }) ||
-		slices.ContainsFunc(p.Diagnostics, meant) {
+		slices.ContainsFunc(p.Diagnostics, meant) || route.sameKind && p.isSent(sub) {
 		return nil
 	}
 	return sub
@@ -85,14 +85,25 @@ func (route bypassRoute) fieldsOf(parent *schema.Resource) []string {
 	return nil
 }
 
-func bypassDiagnostic(e *flow.Expression, read flow.Read, route bypassRoute, sub *schema.Resource, hasCopies bool) diag.Diagnostic {
+// isSent reports whether the requests for a subresource get to a policy that matches by kind, if they have that kind.
+func (p *pass) isSent(sub *schema.Resource) bool {
+	return p.policy.BindingsAreParams() && sub != nil && slices.Contains(p.policy.Match().Rules()[0].Names(), sub.Path())
+}
+
+func (p *pass) bypassDiagnostic(e *flow.Expression, read flow.Read, route bypassRoute, sub *schema.Resource) diag.Diagnostic {
 	d := diag.New(diag.SubresourceBypass, e.Location(nameSpan(read.Node)),
 		"`%s` can be changed through `%s`, which this policy does not match", read.Path, sub.Path()).As(route.severity)
-	if !route.sameKind {
+	switch {
+	case p.isSent(sub):
+		d.Message += "; its requests carry " + indefinite(sub.Kind.Kind) + ", so match that kind too"
+		return d
+	case p.policy.BindingsAreParams():
+		d.Message += "; " + e.Host.Runner + "'s webhook is not sent it, unless you add it to the webhook's rules"
+		return d.As(diag.Info)
+	case !route.sameKind:
 		d.Message += "; give it a rule of its own, since its requests carry " + indefinite(sub.Kind.Kind)
 		return d
-	}
-	if hasCopies {
+	case hosts.All.Copies(p.Doc) != nil:
 		d.Message += "; match it in a second policy, since autogen needs this one to match `pods` alone"
 		return d
 	}

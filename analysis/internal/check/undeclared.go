@@ -60,6 +60,9 @@ func belongsToCall(ident *policy.Node, undeclared []*policy.Node) bool {
 
 func (x *expression) earlierVariables() []string {
 	var names []string
+	for _, preset := range x.Host.Presets {
+		names = append(names, preset.Name)
+	}
 	for _, e := range x.pass.Expressions {
 		if e.Site == x.Site {
 			break
@@ -86,7 +89,7 @@ func (x *expression) undefinedVariable(n *policy.Node) diag.Diagnostic {
 	best, certain := diag.Nearest(n.Name, x.earlierVariables())
 	d := x.diagnose(diag.Undeclared, n.NameSpan, "the policy has no variable `%s`", n.Name)
 	if best == "" {
-		d.Message += "; define it under `spec.variables`"
+		d.Message += "; define it under `" + x.Owner.Name + ".variables`"
 	}
 	return x.rename(d, best, certain, n.NameSpan)
 }
@@ -110,6 +113,8 @@ func (x *expression) undeclaredVariable(n *policy.Node, spans []source.Span) dia
 		names = append(names, input.Name)
 	}
 	switch isPolicy := x.pass.policy != nil; {
+	case x.Host.Lacks[n.Name] != "":
+		return say("%s has no `%s` in %s; %s", x.Host.Runner, n.Name, indefinite(x.Role.Name), x.Host.Lacks[n.Name])
 	case (n.Name == "params" || n.Name == "authorizer") && isPolicy && !x.pass.policy.NeedsBinding():
 		return say("%s has no `%s`; read other objects with `resource`", x.Host.Runner, n.Name)
 	case n.Name == "params" && isPolicy:

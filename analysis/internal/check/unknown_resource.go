@@ -16,6 +16,9 @@ import (
 // unknownResources reports each entry of a rule's resources that no request can match. A rule
 // is the product of its lists, so an entry needs only one of the groups and one of the versions.
 func unknownResources(p *pass) {
+	if p.policy.BindingsAreParams() {
+		return
+	}
 	var match model.Match
 	if p.binding != nil {
 		match = p.binding.Match()

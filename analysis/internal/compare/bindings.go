@@ -41,7 +41,7 @@ func addedBindings(own, other []*source.Document) (added []admission.Object) {
 	}
 	for _, doc := range slices.Concat(own, other) {
 		kind, takesParams := model.PolicyOf(doc).ParamKind()
-		if takesParams && bound.Of(doc) == nil && boundElsewhere.Of(doc) == nil {
+		if takesParams && doc.GroupKind().IsNativePolicy() && bound.Of(doc) == nil && boundElsewhere.Of(doc) == nil {
 			paramKinds[kind] = true
 		}
 	}

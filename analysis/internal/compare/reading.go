@@ -10,6 +10,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/search"
+	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
 // The actions of a binding.
@@ -38,7 +39,7 @@ func (r reading) selects(u *unit) bdd.Cond {
 	for _, match := range u.matches() {
 		when = r.And(when, r.matches(match))
 	}
-	if !u.NeedsBinding() {
+	if u.Doc.GroupKind().IsOfEngine() {
 		// An engine differs from the API server in many small ways, so nothing is proved of one from the other.
 		when = r.And(when, r.Fact("engine", u.Doc.Group(), u.Namespace(anywhere)))
 	}
@@ -56,6 +57,9 @@ func (r reading) matches(m model.Match) bdd.Cond {
 	for _, rule := range m.Exclusions() {
 		when = r.AndNot(when, r.ruleMatches(m, rule))
 	}
+	for _, part := range m.Narrowings() {
+		when = r.And(when, r.narrowing(m, part))
+	}
 	// An object selector matches if all of it does on either object, so it cannot be taken apart.
 	if selector := model.SelectorOf(m.ObjectSelector()); selector != nil && !selector.Empty() {
 		when = r.And(when, r.Fact("object", selector.String()))
@@ -67,6 +71,18 @@ func (r reading) matches(m model.Match) bdd.Cond {
 		}
 	}
 	return when
+}
+
+// narrowing knows of a constraint's patterns only that more of them fit more.
+func (r reading) narrowing(m model.Match, part *source.Node) bdd.Cond {
+	fits := bdd.Never
+	for _, pattern := range m.Patterns(part.Name) {
+		fits = r.Or(fits, r.Fact(part.Name, pattern))
+	}
+	if part.Name == model.ExcludedNamespaces {
+		return r.Not(fits)
+	}
+	return fits
 }
 
 func (r reading) ruleMatches(m model.Match, rule model.Rule) bdd.Cond {
@@ -106,7 +122,9 @@ func (r reading) scope(u *unit) *meaning.Scope {
 		Texts:      map[string]string{"request.operation": r.Operation},
 		Variables:  u.expressionsFor(policy.Variable),
 	}
-	if !u.NeedsBinding() {
+	if u.BindingsAreParams() {
+		in.Identities["variables."+policy.Parameters] = u.parameters
+	} else if !u.NeedsBinding() {
 		for _, name := range []string{"resource", "http", "globalContext", "image", "exceptions"} {
 			in.Identities[name] = digestOf(u.outside, u.exceptions)
 		}
@@ -129,7 +147,7 @@ func (r reading) scope(u *unit) *meaning.Scope {
 
 // gate tells when a unit's rules run, when its match conditions fail, and when the server cannot set it up.
 func (r reading) gate(u *unit, selected bdd.Cond, in *meaning.Scope) (runs, fails, misconfigured bdd.Cond) {
-	if kind, takesParams := u.ParamKind(); takesParams {
+	if kind, takesParams := u.ParamKind(); takesParams && !u.BindingsAreParams() {
 		if r.catalog.ResourceOf(kind) == nil {
 			misconfigured = r.And(r.matches(u.Match()), r.Fact("unknown kind", u.paramNames))
 		}

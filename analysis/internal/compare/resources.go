@@ -72,7 +72,11 @@ func (s *side) namedBy(u *unit) (named []*schema.Resource) {
 	everything := []string{"*"}
 	for _, match := range u.matches() {
 		for _, rule := range slices.Concat(match.Rules(), match.Exclusions()) {
-			for _, entry := range rule.Get("resources").Strings() {
+			for _, entry := range rule.Names() {
+				if rule.ByKind() {
+					named = append(named, rule.Resources(s.catalog, entry)...)
+					continue
+				}
 				groups := everything // An Event is served in two.
 				if strings.HasPrefix(entry, "*") {
 					groups = rule.Groups()
@@ -126,7 +130,7 @@ func (s *side) topicsOf(u *unit) (topics []func(*schema.Resource) bool) {
 		for n := range e.Root.All() {
 			if text, isText := n.StringValue(); isText && text != "" {
 				topics = append(topics, func(r *schema.Resource) bool { return r.Group == text })
-			} else if path := pathInObject(n); path != nil {
+			} else if path := pathInObject(e, n); path != nil {
 				topics = append(topics, func(r *schema.Resource) bool { return s.catalog.Type(r.Kind).At(path...) != nil })
 			}
 		}
@@ -134,11 +138,11 @@ func (s *side) topicsOf(u *unit) (topics []func(*schema.Resource) bool) {
 	return topics
 }
 
-func pathInObject(n *policy.Node) (path []any) {
-	for ; n.Kind == policy.Select; n = n.Target {
+func pathInObject(e policy.Expression, n *policy.Node) (path []any) {
+	for ; n.Kind == policy.Select && !n.IsVariable(); n = n.Target {
 		path = slices.Insert(path, 0, any(n.Name))
 	}
-	if !n.IsRoot("object") {
+	if !n.IsRoot("object") && !e.StandsFor(n, "object") {
 		return nil
 	}
 	return path

@@ -45,6 +45,8 @@ type unit struct {
 	expressions func() []policy.Expression
 	// params tells its params from any others, and paramNames which of them exist.
 	params, paramNames string
+	// parameters does the same for the part of a constraint that its template is given.
+	parameters string
 	// picked are those that exist.
 	picked []*source.Document
 	// exceptions has a digest for each that names it, and outside one for all that it can look up or call.
@@ -120,7 +122,7 @@ func newSide(objects []admission.Object, namespace string, server admission.Serv
 	bindings := model.IndexBindings(s.docs)
 	for _, doc := range s.docs {
 		own := bindings.Of(doc)
-		if own == nil {
+		if own == nil && !model.PolicyOf(doc).BindingsAreParams() {
 			own = []*model.Binding{nil}
 		}
 		for _, form := range admission.Forms(doc) {
@@ -173,7 +175,11 @@ func (s *side) identify(u *unit, byKind map[kinds.Kind][]*source.Document) {
 			ref.Get("namespace").Value(), ref.Get("selector").Value(), names)
 		u.params = digestOf(u.paramNames, definition.Value(), valuesOf(u.picked))
 	}
-	if !u.NeedsBinding() {
+	if u.BindingsAreParams() {
+		node, isLegacy := schema.ParametersSchema(u.Doc) // It may have defaults.
+		u.parameters = digestOf(node.Value(), isLegacy, bound["parameters"])
+		u.params = digestOf(u.params, u.parameters, u.Match().Value())
+	} else if !u.NeedsBinding() {
 		s.surround(u, byKind)
 	}
 	u.digest = digestOf(u.Doc.Kind, u.Namespace(anywhere), u.Copy.Title(), u.Spec.Value(), bound, u.params, u.exceptions, u.outside,
@@ -226,10 +232,8 @@ func (p *Pair) Notes() (notes []string) {
 			note("what only goes to the audit log is no difference here: `preadmit eval` counts it")
 		}
 	}
-	for _, doc := range slices.Concat(p.next.docs, p.old.docs) {
-		if cause := admission.NotRun(doc); cause != "" {
-			note(cause)
-		}
+	for _, cause := range slices.Concat(p.next.NotRun(), p.old.NotRun()) {
+		note(cause)
 	}
 	if p.old.namespaces != p.next.namespaces || p.old.rights != p.next.rights {
 		note("the sides have different Namespaces or RBAC objects, whose effect only --against shows")
@@ -240,7 +244,7 @@ func (p *Pair) Notes() (notes []string) {
 }
 
 func (u *unit) hasWildcard() bool {
-	return slices.ContainsFunc(u.Match().Rules(), func(rule model.Rule) bool {
-		return slices.ContainsFunc(rule.Get("resources").Strings(), func(entry string) bool { return strings.HasPrefix(entry, "*") })
+	return slices.ContainsFunc(u.Rules(u.binding), func(rule model.Rule) bool {
+		return slices.ContainsFunc(rule.Names(), func(entry string) bool { return strings.HasPrefix(entry, "*") })
 	})
 }

@@ -54,6 +54,7 @@ const (
 	StaleCRD            Code = "stale-crd"
 	BrokenAutogen       Code = "broken-autogen"
 	VacuousTest         Code = "vacuous-test"
+	NativeDiffers       Code = "native-differs"
 	LockOut             Code = "lock-out"
 	InvalidMutation     Code = "invalid-mutation"
 )
@@ -111,6 +112,7 @@ var codes = map[Code]traits{
 	RepeatedMutation:    {severity: Warning, needsIndex: true},
 	ManifestRefused:     {severity: Error, needsIndex: true},
 	BrokenAutogen:       {severity: Warning},
+	NativeDiffers:       {severity: Warning},
 	LockOut:             {severity: Warning, needsIndex: true, needsProbes: true},
 	InvalidMutation:     {severity: Warning, needsIndex: true, needsProbes: true},
 	UnusedIgnore:        {severity: Hint, needsIndex: true},

@@ -59,6 +59,8 @@ type Program struct {
 	Policy *source.Document
 	// Binding is what puts the policy to work. It is nil for a policy that needs nothing.
 	Binding *source.Document
+	// Fault says why the engine would refuse that. It is usually nil.
+	Fault   error
 	Mutates bool
 	// IsCopy is set for one that the engine has made of the policy, for other resources.
 	IsCopy bool

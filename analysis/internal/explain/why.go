@@ -13,6 +13,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -140,7 +141,7 @@ func (w *writer) expectedRules(expected []string) {
 		}
 	}
 	for _, visit := range w.Visits {
-		if slices.ContainsFunc(visit.Origin.At("spec", "validations").Items(), isExpected) {
+		if visit.Origin != nil && slices.ContainsFunc(model.PolicyOf(visit.Origin.Doc).Spec.Get("validations").Items(), isExpected) {
 			w.skipped(visit)
 		}
 	}

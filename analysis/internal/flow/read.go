@@ -82,6 +82,8 @@ func (w *walker) readDeclared(n *policy.Node) (value, bool) {
 		return w.requestObject(n), true
 	case n.Target.Name != "variables":
 		return nil, false
+	case w.presets[n.Name] != nil && !n.Optional:
+		return w.presets[n.Name], true
 	}
 	variable, ok := w.variables[n.Name]
 	if !ok || n.Optional {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/bdd"
 	"github.com/preadmit/preadmit/analysis/internal/model"
+	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -40,6 +41,10 @@ func (w *walker) declareRequest() (namespace *term, selected cond) {
 		if subject.Resource == nil && root.path != "params" {
 			w.excludeKnownKinds(w.child(root, "kind", typ.Field("kind")))
 		}
+	}
+
+	if owner.BindingsAreParams() {
+		w.declarePresets(old)
 	}
 
 	namespace = w.newRoot("namespaceObject", schema.NamespaceObject(), schema.Stored)
@@ -166,6 +171,9 @@ func (w *walker) excludeKnownKinds(t *term) {
 
 // paramsRoot is null under a binding that has no paramRef.
 func (w *walker) paramsRoot(owner *model.Policy) *term {
+	if owner.BindingsAreParams() {
+		return w.parametersRoot(owner)
+	}
 	var typ *schema.Type
 	if kind, ok := owner.ParamKind(); ok {
 		typ = w.World.Catalog.Type(kind)
@@ -182,6 +190,31 @@ func (w *walker) paramsRoot(owner *model.Policy) *term {
 		root.present = w.fact(root, isPresent)
 	}
 	return root
+}
+
+// parametersRoot is the part of a constraint that its template is given. It is null under one that lacks it.
+func (w *walker) parametersRoot(owner *model.Policy) *term {
+	field := schema.OfConstraints(owner.Doc).At("spec").Field("parameters")
+	root := w.newRoot("params", field.Type(), schema.Stored)
+	for _, binding := range w.Bindings {
+		switch given := binding.Parameters(); {
+		case binding.Spec.Templated():
+			root.samples = nil // A template may add any key.
+			return root
+		case !given.IsNull():
+			root.samples = append(root.samples, given)
+		case field.Default == nil:
+			root.present = w.fact(root, isPresent)
+		}
+	}
+	return root
+}
+
+// declarePresets comes after the roots. `params` itself is then the whole constraint, of which nothing is known.
+func (w *walker) declarePresets(old *term) {
+	either := append(w.valueAt(w.object.present, w.object), w.valueAt(w.not(w.object.present), old)...)
+	w.presets = map[string]value{policy.AnyObject: w.normalize(either), policy.Parameters: w.roots["params"]}
+	w.roots["params"] = w.valueAt(always, w.newRoot("constraint", nil, schema.Stored))
 }
 
 // hasLabels holds when an object exists and has the labels that a selector needs.

@@ -28,7 +28,9 @@ type walker struct {
 
 	roots     map[string]value
 	variables map[string]outcome
-	locals    []local
+	// presets are the fields of `variables` that the host defines.
+	presets map[string]value
+	locals  []local
 	// object is the root that mutations change, and written says when an earlier one has set a place.
 	object  *term
 	written map[*term]cond

@@ -9,6 +9,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/crossplane"
 	"github.com/preadmit/preadmit/analysis/internal/dra"
 	"github.com/preadmit/preadmit/analysis/internal/fleet"
+	"github.com/preadmit/preadmit/analysis/internal/gatekeeper"
 	"github.com/preadmit/preadmit/analysis/internal/kaptest"
 	"github.com/preadmit/preadmit/analysis/internal/kyverno"
 	"github.com/preadmit/preadmit/analysis/internal/kyvernotest"
@@ -28,6 +29,7 @@ var All = append(policy.Hosts{
 	crossplane.Host,
 	authconfig.Authentication,
 	authconfig.Authorization,
+	gatekeeper.Host,
 }, kyverno.Hosts...)
 
 // TestFormats lists the kinds of test file. AdmissionTest is last, since it also claims misspelt kinds.

@@ -27,7 +27,7 @@ var (
 
 var all = append([]Kind{
 	ValidatingPolicy, ValidatingBinding, ValidatingWebhooks, MutatingPolicy, MutatingBinding, MutatingWebhooks, CRD, XRD,
-	KyvernoException,
+	KyvernoException, ConstraintTemplate,
 }, KyvernoPolicies...)
 
 // Of gives the kind that a header names.
@@ -54,14 +54,16 @@ func Named(name string) Kind {
 }
 
 // IsPolicy reports whether the kind is that of a policy, the API server's or an engine's.
-func (k Kind) IsPolicy() bool { return k.IsNativePolicy() || slices.Contains(KyvernoPolicies, k) }
+func (k Kind) IsPolicy() bool {
+	return k.IsNativePolicy() || k == ConstraintTemplate || slices.Contains(KyvernoPolicies, k)
+}
 
 // IsNativePolicy reports whether the kind is that of a policy which the API server runs itself, through bindings.
 func (k Kind) IsNativePolicy() bool { return k == ValidatingPolicy || k == MutatingPolicy }
 
 // IsRunnablePolicy reports whether the kind is that of a policy which the evaluator can run.
 func (k Kind) IsRunnablePolicy() bool {
-	return k.IsNativePolicy() || k.Clusterwide() == KyvernoValidating || k.Clusterwide() == KyvernoMutating
+	return k.IsNativePolicy() || k == ConstraintTemplate || k.Clusterwide() == KyvernoValidating || k.Clusterwide() == KyvernoMutating
 }
 
 // IsBinding reports whether the kind binds an admission policy.
@@ -93,8 +95,13 @@ func (k Kind) Mutates() bool {
 // Binding is the kind that binds a kind of policy.
 func (k Kind) Binding() Kind { return Kind{k.Group, k.Kind + "Binding"} }
 
-// Policy is the kind that a kind of binding binds.
-func (k Kind) Policy() Kind { return Kind{k.Group, strings.TrimSuffix(k.Kind, "Binding")} }
+// Policy is the kind that a kind of binding, or of constraint, binds.
+func (k Kind) Policy() Kind {
+	if k.IsConstraint() {
+		return ConstraintTemplate
+	}
+	return Kind{k.Group, strings.TrimSuffix(k.Kind, "Binding")}
+}
 
 // OtherPolicy is the kind of policy that this one is not.
 func (k Kind) OtherPolicy() Kind {

@@ -23,7 +23,8 @@ var ExternalData = Kind{"test.preadmit", "ExternalData"}
 
 // IsOfEngine reports whether the kind is a policy engine's: a policy, or something that bears on how one runs.
 func (k Kind) IsOfEngine() bool {
-	return k.Group == KyvernoGroup || k == KyvernoClusterPolicy || k == KyvernoPolicy || k == ExternalData
+	return k.Group == KyvernoGroup || k == KyvernoClusterPolicy || k == KyvernoPolicy || k == ExternalData ||
+		k == ConstraintTemplate || k.IsConstraint()
 }
 
 const namespacedPrefix = "Namespaced"

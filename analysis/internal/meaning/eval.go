@@ -42,6 +42,8 @@ func (e evaluation) eval(n *policy.Node) value {
 		return only(e.constant(n.Value))
 	case n.Kind == policy.Ident:
 		return e.ident(n.Name)
+	case e.expression.Preset(n) != nil && !n.Optional:
+		return e.preset(n.Name)
 	case n.IsVariable():
 		return e.variable(n)
 	case n.Kind == policy.Select || n.Kind == policy.Index:
@@ -72,6 +74,10 @@ func (e evaluation) ident(name string) value {
 			return l.value
 		}
 	}
+	return e.root(name)
+}
+
+func (e evaluation) root(name string) value {
 	identity := e.Identities[name]
 	if e.expression.Is(policy.MatchCondition) && name == "namespaceObject" {
 		identity = "null"
@@ -82,6 +88,16 @@ func (e evaluation) ident(name string) value {
 	t := e.term("name " + name + " " + identity)
 	t.path, t.plain = name, name != "oldSelf"
 	return only(t)
+}
+
+func (e evaluation) preset(name string) value {
+	switch operation := e.Texts["request.operation"]; {
+	case name != policy.AnyObject || operation == "":
+		return e.root("variables." + name)
+	case operation == "DELETE":
+		return e.root("oldObject")
+	}
+	return e.root("object")
 }
 
 func (e evaluation) variable(n *policy.Node) value {

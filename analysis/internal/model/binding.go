@@ -2,6 +2,7 @@ package model
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
@@ -16,22 +17,45 @@ type Binding struct {
 	Spec *source.Node
 }
 
-// BindingOf reads a policy's binding. It gives nil for any other document.
+// BindingOf reads a policy's binding, or a constraint. It gives nil for any other document.
 func BindingOf(doc *source.Document) *Binding {
-	if !doc.GroupKind().IsBinding() {
+	if kind := doc.GroupKind(); !kind.IsBinding() && !kind.IsConstraint() {
 		return nil
 	}
 	return &Binding{doc, doc.Root.Get("spec")}
 }
 
 // PolicyName is the scalar that names its policy, or nil.
-func (b *Binding) PolicyName() *source.Node { return b.Spec.Get("policyName") }
+func (b *Binding) PolicyName() *source.Node {
+	if b.IsParam() {
+		return b.Doc.Root.Get("kind")
+	}
+	return b.Spec.Get("policyName")
+}
+
+// Bound is the name that its policy has.
+func (b *Binding) Bound() string {
+	if b.IsParam() {
+		return strings.ToLower(b.Doc.Kind)
+	}
+	return b.PolicyName().Str()
+}
 
 // ParamRef says where its params are. It is nil if there are none.
-func (b *Binding) ParamRef() *source.Node { return b.Spec.Get("paramRef") }
+func (b *Binding) ParamRef() *source.Node {
+	if b.IsParam() {
+		return b.Doc.Root.Get("metadata") // It has the name, as a paramRef does.
+	}
+	return b.Spec.Get("paramRef")
+}
 
 // Match narrows what its policy matches.
-func (b *Binding) Match() Match { return Match{b.Spec.Get("matchResources"), "resourceRules"} }
+func (b *Binding) Match() Match {
+	if b.IsParam() {
+		return Match{b.Spec.Get("match"), kindsKey}
+	}
+	return Match{b.Spec.Get("matchResources"), "resourceRules"}
+}
 
 // MayMatch reports whether its rules may let an operation through. The resource is nil if it is not known.
 func (b *Binding) MayMatch(r *schema.Resource, operation string) bool {
@@ -42,13 +66,13 @@ func (b *Binding) MayMatch(r *schema.Resource, operation string) bool {
 
 // MayTake reports whether a validation that is false or fails may lead to an action, such as Deny.
 func (b *Binding) MayTake(action string) bool {
-	actions := b.Spec.Get("validationActions").Strings()
-	return b.Doc.Partial || len(actions) == 0 || slices.Contains(actions, action)
+	actions := b.Actions()
+	return b.Doc.Partial || len(actions) == 0 && !b.IsParam() || slices.Contains(actions, action)
 }
 
 // Policy finds the nearest policy that it names, or returns nil.
 func (b *Binding) Policy(in workspace.Searcher) *Policy {
-	name := b.PolicyName().Str()
+	name := b.Bound()
 	if name == "" {
 		return nil
 	}
@@ -61,6 +85,14 @@ func (p *Policy) Matches(binding *Binding) []Match {
 		return []Match{p.Match()}
 	}
 	return []Match{p.Match(), binding.Match()}
+}
+
+// Rules lists those that say which resources the policy is for, under a binding that may be nil.
+func (p *Policy) Rules(binding *Binding) []Rule {
+	if binding != nil && binding.IsParam() && len(binding.Match().Rules()) > 0 {
+		return binding.Match().Rules()
+	}
+	return p.Match().Rules()
 }
 
 // A BindingIndex has the bindings of one cluster, in which a name is all that ties one to its policy.
@@ -76,7 +108,7 @@ func IndexBindings(docs []*source.Document) BindingIndex {
 	index := BindingIndex{}
 	for _, doc := range docs {
 		if binding := BindingOf(doc); binding != nil {
-			bound := boundPolicy{doc.GroupKind().Policy(), binding.PolicyName().Str()}
+			bound := boundPolicy{doc.GroupKind().Policy(), binding.Bound()}
 			index[bound] = append(index[bound], binding)
 		}
 	}
@@ -110,6 +142,8 @@ func policyKey(path, name string) string { return path + "\x00" + name }
 func (p *Policy) Bindings(world *lookup.World) []*Binding {
 	if !p.NeedsBinding() || p.Doc.Name == "" {
 		return nil
+	} else if p.BindingsAreParams() {
+		return p.constraints(world)
 	}
 	found := slices.Concat(
 		p.search(world, workspace.Query{By: byBoundPolicy, Key: policyKey(p.Doc.File.Path, p.Doc.Name)}),
@@ -126,6 +160,8 @@ func (p *Policy) BindingsByName(world *lookup.World) []*Binding { return p.bindi
 func (p *Policy) bindingsByName(world *lookup.World, around *source.Document) []*Binding {
 	if !p.NeedsBinding() || p.Doc.Name == "" {
 		return nil
+	} else if p.BindingsAreParams() {
+		return p.search(world, workspace.Query{Around: around})
 	}
 	var found []*Binding
 	for _, name := range world.Names(p.Doc) {
@@ -149,9 +185,17 @@ func (p *Policy) StrayBindings(world *lookup.World) []*Binding {
 	return p.search(world, workspace.Query{By: byBoundPolicy, Key: strayKey, Around: p.Doc})
 }
 
+// BindingKind is the kind of its bindings.
+func (p *Policy) BindingKind() kinds.Kind {
+	if p.BindingsAreParams() {
+		return kinds.Kind(schema.ConstraintKind(p.Doc).GroupKind())
+	}
+	return p.Doc.GroupKind().Binding()
+}
+
 func (p *Policy) search(world *lookup.World, q workspace.Query) []*Binding {
 	var found []*Binding
-	q.Kind = p.Doc.GroupKind().Binding()
+	q.Kind = p.BindingKind()
 	for _, doc := range world.Search(p.Doc.File, q) {
 		found = append(found, BindingOf(doc))
 	}

@@ -49,7 +49,9 @@ func (p *Policy) Params(world *lookup.World, bindings []*Binding) []*source.Docu
 
 func (b *Binding) params(world *lookup.World, kind kinds.Kind) []*source.Document {
 	reference := b.ParamRef()
-	if reference == nil {
+	if b.IsParam() {
+		return []*source.Document{b.Doc}
+	} else if reference == nil {
 		return nil
 	}
 	name, selector := reference.Get("name").Str(), reference.Get("selector")

@@ -26,7 +26,11 @@ func PolicyOf(doc *source.Document) *Policy {
 	if doc == nil || !doc.GroupKind().IsPolicy() {
 		return nil
 	}
-	return &Policy{Doc: doc, Spec: doc.Root.Get("spec")}
+	p := &Policy{Doc: doc, Spec: doc.Root.Get("spec")}
+	if p.BindingsAreParams() {
+		p.Spec = CodeOf(doc).Get("source")
+	}
+	return p
 }
 
 // As gives one of the policy's copies, or for nil the policy as it is written. It accepts a nil policy.
@@ -51,7 +55,17 @@ func (p *Policy) Mutates() bool { return p.Doc.GroupKind().Mutates() }
 func (p *Policy) isWebhook() bool { return p.Doc.GroupKind().IsWebhooks() }
 
 // NeedsBinding reports whether it does nothing until a binding names it. It accepts nil.
-func (p *Policy) NeedsBinding() bool { return p != nil && p.Doc.GroupKind().IsNativePolicy() }
+func (p *Policy) NeedsBinding() bool {
+	return p != nil && p.Doc.GroupKind().IsNativePolicy() || p.BindingsAreParams()
+}
+
+// ConditionsKey is the field of its Spec that has the match conditions.
+func (p *Policy) ConditionsKey() string {
+	if p.BindingsAreParams() {
+		return "matchCondition"
+	}
+	return "matchConditions"
+}
 
 // Namespace is the only one in which it holds, given that of a document which names none. It is "" for a policy that holds in all.
 // It accepts nil.
@@ -94,6 +108,8 @@ func (p *Policy) Match() Match {
 	switch {
 	case p.isWebhook():
 		return Match{p.Spec, "rules"}
+	case p.BindingsAreParams():
+		return Match{webhookMatch(p.Doc), "resourceRules"}
 	case p.Copy != nil:
 		return Match{p.Copy.Match, "resourceRules"}
 	}
@@ -101,15 +117,23 @@ func (p *Policy) Match() Match {
 }
 
 // ParamKindNode is the paramKind as it is written, or nil.
-func (p *Policy) ParamKindNode() *source.Node { return p.Spec.Get("paramKind") }
+func (p *Policy) ParamKindNode() *source.Node {
+	if p.BindingsAreParams() {
+		return p.Doc.Root.At("spec", "crd", "spec", "names")
+	}
+	return p.Spec.Get("paramKind")
+}
 
 // ParamKind gives the kind of param that it takes, if it takes one and no template decides which. It accepts nil.
 func (p *Policy) ParamKind() (kind schema.GVK, known bool) {
 	if p == nil {
 		return kind, false
 	}
-	apiVersion, hasVersion := p.ParamKindNode().Get("apiVersion").Known()
 	name, hasName := p.ParamKindNode().Get("kind").Known()
+	if p.BindingsAreParams() {
+		return schema.ConstraintKind(p.Doc), hasName
+	}
+	apiVersion, hasVersion := p.ParamKindNode().Get("apiVersion").Known()
 	kind = kubeschema.FromAPIVersionAndKind(apiVersion, name)
 	return kind, hasVersion && hasName && kind.Version != ""
 }

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"slices"
+
 	"github.com/google/cel-go/cel"
 	plugincel "k8s.io/apiserver/pkg/admission/plugin/cel"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
@@ -15,6 +17,11 @@ var (
 	validationBudget = &policy.Budget{Name: "the validations, with their messages and variables,", Limit: perGroup}
 	mutationBudget   = &policy.Budget{Name: "the mutation and its variables", Limit: perGroup, PerExpression: true}
 )
+
+// Input finds a variable that the server gives a validation, for a host that gives the same.
+func Input(name string) *policy.Input {
+	return allInputs[slices.IndexFunc(allInputs, func(input *policy.Input) bool { return input.Name == name })]
+}
 
 // Validation is the role of a validating policy's rules.
 var Validation = &policy.Role{

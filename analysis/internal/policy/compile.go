@@ -126,8 +126,11 @@ func Compile(sites []*Site, version int) []Expression {
 	expressions := make([]Expression, len(sites))
 	earlier := declarations{}
 	for i, site := range sites {
-		if i > 0 && site.Owner != sites[i-1].Owner {
+		if i == 0 || site.Owner != sites[i-1].Owner {
 			clear(earlier)
+			for _, preset := range site.Host.Presets {
+				earlier.add(declaration{preset.Name, cel.DynType})
+			}
 		}
 		if site.Host.Bundled {
 			version = Newest()

@@ -37,7 +37,11 @@ type Host struct {
 	Typed bool
 	// ListTests has the functions that test for a list with items in their argument, each with the name of that list.
 	ListTests map[string]string
-	Order     Order
+	// Presets are the fields of `variables` that it defines for every policy.
+	Presets []*Input
+	// Lacks says what to write in place of a variable that the API server has, and it has not.
+	Lacks map[string]string
+	Order Order
 	// Subjects lists what the expressions of a site's owner run on, and at least one. It is nil under the order BySchema.
 	Subjects func(*Site, *lookup.World) []*Subject
 	// Estimate gives the cost by which it accepts or refuses an expression. If it is nil, cost is estimated from the
@@ -81,6 +85,8 @@ type Kind struct {
 	Telltales []string
 	// ByName takes a document whose apiVersion a template decides to be of this kind, if it has the name.
 	ByName bool
+	// AnyName makes it stand for every kind of its group.
+	AnyName bool
 	// Words, if there are any, are what a document must mention to be checked. They are for a kind that seldom holds CEL.
 	Words []string
 	// Namesakes are other API groups that have a kind of this name, and so are no slip for its group.
@@ -155,7 +161,8 @@ type Settings struct {
 // KindOf finds the kind of a document, or gives nil if the host does not check it.
 func (h *Host) KindOf(doc *source.Document) *Kind {
 	for _, kind := range h.Kinds {
-		isNamed := kind.ByName && doc.Kind == kind.Kind.Kind && source.IsPlaceholder(doc.APIVersion)
+		isNamed := kind.ByName && doc.Kind == kind.Kind.Kind && source.IsPlaceholder(doc.APIVersion) ||
+			kind.AnyName && doc.Kind != "" && doc.Group() == kind.Group
 		if (kind.Kind == doc.GroupKind() || isNamed) && kind.Concerns(doc) {
 			return kind
 		}

@@ -100,13 +100,16 @@ func (c *cluster) addBinding() (policyObject admission.Object, ok bool) {
 	}) {
 		return policyObject, c.skip("a template decides a part of it or of its binding; %s", diag.RenderAdvice)
 	}
+	if c.Policy.BindingsAreParams() && (doc.Root.Templated() || c.binding != nil && c.binding.Doc.Root.Templated()) {
+		return policyObject, c.skip("a template decides a part of it or of its constraint; %s", diag.RenderAdvice)
+	}
 	if policyObject = objectfile.ObjectOf(doc); doc.Root.Templated() {
 		name = sample.Name
 		policyObject = madeUp(renamed(doc, name, c.Policy.Spec.Value()))
 	}
 	switch b := c.binding; {
 	case b == nil:
-	case b.Doc.Root.Templated() || b.PolicyName().Str() != name:
+	case b.Doc.Root.Templated() || !b.IsParam() && b.Bound() != name:
 		spec, _ := b.Spec.Value().(map[string]any)
 		spec["policyName"] = name
 		c.objects = append(c.objects, madeUp(renamed(b.Doc, name, spec)))

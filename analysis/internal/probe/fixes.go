@@ -52,11 +52,14 @@ func (t *target) exemption() diag.Fix {
 		expression = "request.operation == 'CREATE' || " + expression
 	}
 	condition := source.Ordered{{Key: "name", Value: "not-cluster-cleanup"}, {Key: "expression", Value: expression}}
-	return diag.Fix{Title: "Exempt the cluster's own cleanup", Edits: t.Policy.Spec.AppendItem("matchConditions", condition)}
+	return diag.Fix{Title: "Exempt the cluster's own cleanup", Edits: t.Policy.Spec.AppendItem(t.Policy.ConditionsKey(), condition)}
 }
 
 // excluding takes some resources out of the policy's match.
 func (t *target) excluding(title string, resources ...*schema.Resource) diag.Fix {
+	if t.Policy.BindingsAreParams() {
+		return diag.Fix{} // A constraint cannot leave a kind out.
+	}
 	var groups, names []string
 	for _, r := range resources {
 		if !slices.Contains(groups, r.Group) {
@@ -73,6 +76,9 @@ func (t *target) excluding(title string, resources ...*schema.Resource) diag.Fix
 
 // onlyOnCreation keeps the updates of a resource from the rules that also match its creation.
 func (t *target) onlyOnCreation(r *schema.Resource) diag.Fix {
+	if t.Policy.BindingsAreParams() {
+		return diag.Fix{} // Its operations hold for all kinds.
+	}
 	fix := diag.Fix{Title: "Match only CREATE"}
 	for _, rule := range t.Policy.Match().Rules() {
 		if !rule.Matches(r, string(admission.Update)) {

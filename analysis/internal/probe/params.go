@@ -3,7 +3,6 @@ package probe
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/objectfile"
@@ -34,13 +33,13 @@ func (t *target) knownParams() []*source.Document {
 // paramResource gives nil if the policy takes no params. A kind with no CRD is namespaced only where something says so.
 func (t *target) paramResource() *schema.Resource {
 	kind, takesParams := t.Policy.ParamKind()
-	if !takesParams {
+	if !takesParams || t.Policy.BindingsAreParams() {
 		return nil
 	} else if r := t.World.Catalog.ResourceOf(kind); r != nil {
 		return r
 	}
-	guess := search.GuessResource(kind.Group, kind.Version, strings.ToLower(kind.Kind)+"s")
-	guess.Kind, guess.Namespaced = kind, t.paramRef().Get("namespace").Str() != "" ||
+	guess := search.GuessKind(kind)
+	guess.Namespaced = t.paramRef().Get("namespace").Str() != "" ||
 		slices.ContainsFunc(t.knownParams(), func(doc *source.Document) bool { return doc.Namespace != "" })
 	return guess
 }
@@ -74,5 +73,5 @@ func (t *target) asReferred(param map[string]any, r *schema.Resource) map[string
 }
 
 func (c *cluster) restsOnMadeUpParam(e policy.Expression) bool {
-	return len(c.params) == 0 && c.decidesBy(e, "params")
+	return len(c.params) == 0 && !c.Policy.BindingsAreParams() && c.decidesBy(e, "params")
 }

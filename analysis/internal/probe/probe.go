@@ -57,7 +57,7 @@ const maxBindings = 16
 
 // Policy gives at most one finding for each place that is at fault, under whichever binding shows it best.
 func Policy(ctx context.Context, policy *model.Policy, around Input) (found []Finding) {
-	if policy.Doc.IsFragment() {
+	if policy.Doc.IsFragment() || policy.Spec == nil {
 		return nil
 	}
 	in := scene{around, policy}
@@ -89,7 +89,9 @@ func Policy(ctx context.Context, policy *model.Policy, around Input) (found []Fi
 // targetsOf also gives the first binding past the limit that a check would concern, or nil.
 func targetsOf(ctx context.Context, in scene) (targets []*target, left *model.Binding) {
 	bindings := in.Policy.Bindings(in.World)
-	if len(bindings) == 0 {
+	if len(bindings) == 0 && in.Policy.BindingsAreParams() {
+		return nil, nil // Nothing says what it matches.
+	} else if len(bindings) == 0 {
 		bindings = in.Policy.BindingsByName(in.World) // A release that is built from this file takes them for its own copy.
 	}
 	if len(bindings) == 0 {

@@ -99,7 +99,9 @@ func builtin(group, path string) *schema.Resource {
 // mentions reports whether an expression, or a variable that it reads, has one of some names as an identifier or a field.
 func mentions(all []policy.Expression, e policy.Expression, names ...string) bool {
 	for n := range e.Root.All() {
-		if !n.IsVariable() {
+		if slices.ContainsFunc(names, func(name string) bool { return e.StandsFor(n, name) }) {
+			return true
+		} else if !n.IsVariable() {
 			if (n.Kind == policy.Ident || n.Kind == policy.Select) && slices.Contains(names, n.Name) {
 				return true
 			}

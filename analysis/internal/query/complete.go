@@ -154,7 +154,7 @@ func (c *completer) operands() {
 func (c *completer) roots(shadowed []string) {
 	var names []string
 	for _, input := range c.expr.Inputs() {
-		if !slices.Contains(shadowed, input.Name) && (input.Name != "variables" || len(c.expr.variables()) > 0) {
+		if !slices.Contains(shadowed, input.Name) && (input.Name != "variables" || len(c.expr.variables())+len(c.expr.Host.Presets) > 0) {
 			names = append(names, input.Name)
 		}
 	}
@@ -172,6 +172,10 @@ func (c *completer) roots(shadowed []string) {
 
 // variables offers the policy's variables, each after a prefix.
 func (c *completer) variables(prefix string) {
+	for _, preset := range c.expr.Host.Presets {
+		name, asked := prefix+preset.Name, c.expr.ask(c.ctx, "variables."+preset.Name)
+		c.add(Completion{Label: name, Kind: Variable, Doc: preset.Doc, Detail: typeName(asked.Info(asked.Root))}, name, "")
+	}
 	for _, variable := range c.expr.variables() {
 		if name := prefix + variable.Name; isName(variable.Name) && !source.IsPlaceholder(name) {
 			item := Completion{Label: name, Kind: Variable, Doc: describeVariable(variable)}

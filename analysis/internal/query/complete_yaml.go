@@ -119,6 +119,8 @@ func (d *draft) policyValues(node *source.Node) []Completion {
 	switch rule, inRule := model.RuleAround(node); {
 	case inRule:
 		return d.ruleValues(rule.Node, node)
+	case binding != nil && binding.IsParam() && slices.Equal(steps, []any{"kind"}):
+		return constraintKinds(d.World.All(object.GroupKind().Policy()))
 	case binding != nil && slices.Equal(steps, []any{"spec", "policyName"}):
 		return documentNames(d.World.All(object.GroupKind().Policy()))
 	case binding != nil && slices.Equal(steps, []any{"spec", "paramRef", "name"}):
@@ -129,6 +131,16 @@ func (d *draft) policyValues(node *source.Node) []Completion {
 		return d.kindValues(node)
 	}
 	return nil
+}
+
+func constraintKinds(templates []*source.Document) (items []Completion) {
+	for _, template := range templates {
+		kind := model.PolicyOf(template).BindingKind().Kind
+		if kind != "" && !slices.ContainsFunc(items, func(item Completion) bool { return item.Label == kind }) {
+			items = append(items, Completion{Label: kind, Kind: Type})
+		}
+	}
+	return items
 }
 
 func documentNames(docs []*source.Document) []Completion {

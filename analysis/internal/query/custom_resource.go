@@ -4,14 +4,21 @@ import (
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/analysis/internal/hosts"
+	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-// customType gives the schema of a node in a resource that a workspace CRD defines, or nil. Built-in kinds are left to the
-// YAML language server, which has their schemas.
+// customType gives the schema of a node in a resource that a workspace CRD or template defines, or nil. Built-in kinds are left
+// to the YAML language server, which has their schemas.
 func (d *draft) customType(node *source.Node) *schema.Type {
-	if node == nil || hosts.All.Reads(node.Doc) {
+	if node == nil {
+		return nil
+	} else if binding := model.BindingOf(node.Doc); binding != nil && binding.IsParam() {
+		if template := binding.Policy(d.World); template != nil && template.Spec != nil {
+			return schema.OfConstraints(template.Doc).At(node.Steps()...)
+		}
+	} else if hosts.All.Reads(node.Doc) {
 		return nil
 	}
 	kind := kubeschema.FromAPIVersionAndKind(node.Doc.APIVersion, node.Doc.Kind)

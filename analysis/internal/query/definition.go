@@ -51,7 +51,7 @@ func (e *expression) definitions(ctx context.Context, n *policy.Node) []source.L
 	for _, field := range info.Fields {
 		nodes = append(nodes, field.Node())
 	}
-	if n.Kind == policy.Ident || n.Kind == policy.Struct {
+	if n.Kind == policy.Ident || n.Kind == policy.Struct || e.Preset(n) != nil {
 		for _, typ := range schemasOf(info) {
 			nodes = append(nodes, typ.Node)
 		}
@@ -93,11 +93,12 @@ func (d *draft) referredToByPolicy(node *source.Node) []*source.Document {
 	}
 	var resources []*schema.Resource
 	var bound *model.Policy
-	if binding := model.BindingOf(object); binding != nil {
+	binding := model.BindingOf(object)
+	if binding != nil {
 		bound = binding.Policy(d.World)
 	}
 	switch rule, inRule := model.RuleAround(node); {
-	case bound != nil && slices.Equal(steps, []any{"spec", "policyName"}):
+	case bound != nil && slices.Equal(steps, binding.PolicyName().Steps()):
 		return []*source.Document{bound.Doc}
 	case slices.Equal(steps, []any{"spec", "paramRef", "name"}):
 		if kind, ok := bound.ParamKind(); ok {

@@ -55,6 +55,8 @@ func (e *expression) describe(n *policy.Node) string {
 	case n.Kind == policy.Entry && len(info.Fields) > 0:
 		return paragraphs(heading, describeField(info.Fields[0]))
 	case n.Kind == policy.Entry:
+	case e.Preset(n) != nil:
+		return paragraphs(codeBlock("variables."+n.Name+": "+typeName(info)), e.Preset(n).Doc, describeTypes(info))
 	case e.variable(n) != nil:
 		return describeDeclared(e.variable(n), info)
 	case n.Kind == policy.Select && n.Target.IsRoot("authorizer"):

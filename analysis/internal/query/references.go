@@ -93,7 +93,7 @@ func (q *Query) References(offset int) []Reference {
 	named := model.PolicyOf(node.Doc)
 	if binding := model.BindingOf(node.Doc); binding != nil && node == binding.PolicyName() {
 		named = binding.Policy(d.World)
-	} else if node != node.Doc.NameNode() {
+	} else if node != node.Doc.NameNode() && (!named.BindingsAreParams() || node != named.ParamKindNode().Get("kind")) {
 		return nil
 	}
 	if named == nil {

@@ -38,12 +38,12 @@ func (d *draft) find(kind kinds.Kind) []*source.Document {
 
 // bindingsOf lists those of the kind that a policy needs, and that call it by a name, nearest first.
 func (d *draft) bindingsOf(policy *source.Document, name string) []*model.Binding {
-	kind := policy.GroupKind().Binding()
+	kind := model.PolicyOf(policy).BindingKind()
 	if d.bindings[kind] == nil {
 		byName := map[string][]*model.Binding{}
 		for _, doc := range d.find(kind) {
 			binding := model.BindingOf(doc)
-			byName[binding.PolicyName().Str()] = append(byName[binding.PolicyName().Str()], binding)
+			byName[binding.Bound()] = append(byName[binding.Bound()], binding)
 		}
 		d.bindings[kind] = byName
 	}

@@ -245,8 +245,8 @@ func (d *draft) include(entries *[]any, doc *source.Document) {
 	doc = doc.Written()
 	var entry any = d.relative(doc.File.Path)
 	if slices.ContainsFunc(doc.File.Documents(), func(other *source.Document) bool {
-		return other != doc && (other.Group() == kinds.AdmissionGroup || other.GroupKind().IsPolicy() || other.Kind == "" ||
-			other.Partial || other.Err != nil)
+		return other != doc && (other.Group() == kinds.AdmissionGroup || other.GroupKind().IsPolicy() || model.BindingOf(other) != nil ||
+			other.Kind == "" || other.Partial || other.Err != nil)
 	}) {
 		entry = doc.Value()
 	}
@@ -266,7 +266,7 @@ func (d *draft) addPolicy(p *model.Policy) {
 		binding = found[0]
 		d.include(&d.policies, binding.Doc)
 	}
-	if kind, takesParams := p.ParamKind(); takesParams && (binding == nil || !binding.ParamRef().IsNull()) {
+	if kind, takesParams := p.ParamKind(); takesParams && !p.BindingsAreParams() && (binding == nil || !binding.ParamRef().IsNull()) {
 		if resource := d.catalog.ResourceOf(kind); resource != nil {
 			d.include(&d.cluster, resource.Source)
 		}

@@ -39,6 +39,8 @@ func readCustomKinds(doc *source.Document) *customKinds {
 	switch {
 	case doc.GroupKind().IsCRD():
 		kinds.addCRD(doc)
+	case definesConstraints(doc):
+		kinds.addType(ConstraintKind(doc), func() *Type { return OfConstraints(doc) })
 	case doc.Root.Get("openapi") != nil:
 		kinds.addOpenAPI(doc)
 	}

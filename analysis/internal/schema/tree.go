@@ -96,6 +96,8 @@ type tree struct {
 	custom bool
 	// variable is set where the root is no object of Kubernetes, but a variable that a host describes.
 	variable bool
+	// isOpen is set where every object keeps unknown fields.
+	isOpen bool
 	// dropsStatus is set where creating an object discards its status.
 	dropsStatus bool
 	// models are the components of an OpenAPI document.
@@ -136,7 +138,7 @@ func (tr *tree) newType(parent *Type, at string, d definition) *Type {
 		t.Enum = model.list("enum")
 	}
 	t.Nullable = d.flag("nullable")
-	t.Open = model.flag("x-kubernetes-preserve-unknown-fields") || model.flag("additionalProperties")
+	t.Open = tr.isOpen && model.key == "" || model.flag("x-kubernetes-preserve-unknown-fields") || model.flag("additionalProperties")
 	size := "Length"
 	switch t.Kind {
 	case List:

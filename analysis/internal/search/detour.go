@@ -117,5 +117,5 @@ func (s *search) escapes(d *draft, own *Subject) drafts {
 			ways = append(ways, s.writing(d, name, texts(rule.Get("resourceNames").Strings())...))
 		}
 	}
-	return chain(ways...)
+	return chain(append(ways, s.renamed(d, slices.Concat(matches, others)))...)
 }

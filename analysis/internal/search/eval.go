@@ -163,6 +163,9 @@ func (d *draft) eval(t term) value {
 	case policy.Ident:
 		return d.ident(t)
 	case policy.Select, policy.Index:
+		if t.expression.Preset(t.Node) != nil {
+			return d.preset(t)
+		}
 		return d.selection(t)
 	case policy.List, policy.Map, policy.Struct:
 		return d.literal(t)

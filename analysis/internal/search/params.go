@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/types"
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
@@ -132,6 +133,22 @@ func (d *draft) paramsOf(subject *Subject) string {
 	return subject.param.root
 }
 
+// preset gives the value of a variable that the host defines.
+func (d *draft) preset(t term) value {
+	switch {
+	case t.Name == policy.Parameters:
+		at := place{d.paramsOf(d.generator.subjectOf(t.expression)), "spec", "parameters"}
+		if found := d.read(at, false); !found.failed() {
+			return found
+		}
+		// They are null, which has no keys either. Unlike null, this can be given some.
+		return value{Val: types.DefaultTypeAdapter.NativeToValue(map[string]any{}), at: at}
+	case d.operation == "DELETE":
+		return d.read(place{oldRoot}, false)
+	}
+	return d.read(place{objectRoot}, false)
+}
+
 // paramObject returns an object of a policy's paramKind that has every field that the policy reads.
 func paramObject(catalog *schema.Catalog, kind schema.GVK, subject *Subject) map[string]any {
 	object := sample.Object(catalog, kind)
@@ -139,7 +156,9 @@ func paramObject(catalog *schema.Catalog, kind schema.GVK, subject *Subject) map
 	delete(object, "stringData")
 	for _, expression := range subject.Expressions {
 		for node := range expression.Root.All() {
-			if node.Kind == policy.Ident && node.Name == "params" {
+			if expression.StandsFor(node, "params") {
+				fill(child(child(object, "spec"), "parameters"), catalog.Type(kind).At("spec", "parameters"), node)
+			} else if node.Kind == policy.Ident && node.Name == "params" && !subject.policy.BindingsAreParams() {
 				fill(object, catalog.Type(kind), node)
 			}
 		}

@@ -80,7 +80,10 @@ func (s *seed) rank() int {
 // matchedResources lets a wildcard stand for a few resources, and for those that the policy names.
 func matchedResources(catalog *schema.Catalog, p *model.Policy, rule model.Rule, named []string,
 ) (matched []*schema.Resource, guessed bool) {
-	groups, versions, entries := rule.Groups(), rule.Versions(), rule.Get("resources").Strings()
+	groups, versions, entries := rule.Groups(), rule.Versions(), rule.Names()
+	if p.BindingsAreParams() && !rule.ByKind() {
+		entries = entries[:1] // The subresources that follow the wildcard are the webhook's choice, and not the author's.
+	}
 	for _, entry := range entries {
 		candidates := slices.DeleteFunc(rule.Resources(catalog, entry), func(r *schema.Resource) bool {
 			return len(r.Operations) == 0 || !p.Sees(r)
@@ -103,8 +106,12 @@ func matchedResources(catalog *schema.Catalog, p *model.Policy, rule model.Rule,
 		return matched, false
 	}
 	for _, entry := range entries {
-		if entry != "" && !strings.Contains(entry, "/") {
-			matched = append(matched, GuessResource(groups[0], strings.Replace(versions[0], "*", "v1", 1), entry))
+		switch version := strings.Replace(versions[0], "*", "v1", 1); {
+		case entry == "" || strings.Contains(entry, "/"):
+		case rule.ByKind() && entry != "*":
+			matched = append(matched, GuessKind(schema.GVK{Group: groups[0], Version: version, Kind: entry}))
+		default:
+			matched = append(matched, GuessResource(groups[0], version, entry))
 		}
 	}
 	return matched, true
@@ -112,6 +119,13 @@ func matchedResources(catalog *schema.Catalog, p *model.Policy, rule model.Rule,
 
 func familiarity(r *schema.Resource) int {
 	return slices.Index([]string{"namespaces", "configmaps", "deployments", "pods"}, r.Path())
+}
+
+// GuessKind makes up a resource for a kind that has no CRD in the workspace.
+func GuessKind(kind schema.GVK) *schema.Resource {
+	guess := GuessResource(kind.Group, kind.Version, strings.ToLower(kind.Kind)+"s")
+	guess.Kind = kind
+	return guess
 }
 
 // GuessResource makes up a kind for a resource that has no CRD in the workspace. The name may be a wildcard.

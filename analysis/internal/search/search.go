@@ -102,6 +102,8 @@ func newGenerator(cluster *admission.Cluster, namespace string, known []Known, c
 	for _, doc := range g.listed {
 		if doc.GroupKind().IsCRD() {
 			definitions, g.definitions = append(definitions, doc.Document), append(g.definitions, doc.Root)
+		} else if model.PolicyOf(doc.Document).BindingsAreParams() {
+			definitions = append(definitions, doc.Document)
 		}
 		docs = append(docs, doc.Document)
 	}

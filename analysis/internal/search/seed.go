@@ -130,8 +130,8 @@ func (s *seed) start() *draft {
 		namespaceSelectors = append(namespaceSelectors, match.NamespaceSelector())
 	}
 	object, namespace := sample.Object(g.catalog, s.owner), g.namespaceFor(s.subject, namespaceSelectors)
-	if s.name != "" {
-		metadata(object)["name"] = s.name
+	if name := cmp.Or(s.name, s.fittingName()); name != "" {
+		metadata(object)["name"] = name
 	}
 	if label(object, objectSelectors...); s.isNamespace() {
 		label(object, namespaceSelectors...)
@@ -170,7 +170,7 @@ func (g *Generator) namespaceFor(subject *Subject, selectors []*source.Node) map
 	label(object, selectors...)
 	name, _ := child(metadata(object), "labels")["kubernetes.io/metadata.name"].(string)
 	delete(child(metadata(object), "labels"), "kubernetes.io/metadata.name")
-	switch own := subject.policy.Namespace(g.namespace); {
+	switch own := cmp.Or(subject.policy.Namespace(g.namespace), subject.fittingNamespace(g.namespace)); {
 	case own != "":
 		name = own
 	case name != "":

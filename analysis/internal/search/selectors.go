@@ -23,9 +23,13 @@ func (g *Generator) Unselected(ctx context.Context, subject *Subject) (examples 
 	}
 	s, d := g.newSearch(ctx), baselines[0].draft
 	s.effort = briefEfforts[0]
+	var ways []drafts
 	for root, selector := range selectorsOf(d, subject.matches()) {
+		ways = append(ways, s.relabelled(d, root, selector))
+	}
+	for _, way := range append(ways, s.renamed(d, subject.matches())) {
 		s.begin()
-		for next := range s.relabelled(d, root, selector) {
+		for next := range way {
 			if example := g.example(ctx, next); example != nil && example.Trace.Result.Outcome == admission.Skip && example.isValid() {
 				examples = append(examples, example)
 				break

@@ -128,9 +128,9 @@ func strayBindings(parts []*entry) (notes []string) {
 		has[identity{kind: e.kind, name: e.name}] = true
 	}
 	for _, e := range parts {
-		kind := kinds.Kind(e.kind).Policy()
-		if b := model.BindingOf(e.Origin.Doc); b != nil && !has[identity{kind: schema.GroupKind(kind), name: b.Bound()}] {
-			notes = append(notes, string(engine.NotRun(b.Doc, fmt.Sprintf("the %s %s is not among the policies", kind.Kind, b.Bound()))))
+		if b := model.BindingOf(e.Origin.Doc); b != nil && !has[policyOf(b)] {
+			cause := fmt.Sprintf("the %s %s is not among the policies", policyOf(b).kind.Kind, b.Bound())
+			notes = append(notes, string(engine.NotRun(b.Doc, cause)))
 		}
 	}
 	return notes
@@ -190,3 +190,18 @@ func (c *Cluster) looksUp() bool {
 }
 
 func (c *Cluster) parts() []*entry { return c.where(func(e *entry) bool { return e.part != nil }) }
+
+// runs reports whether an entry is an engine's, and is neither a policy that cannot be run nor a binding of one.
+func (c *Cluster) runs(e *entry) bool {
+	if e == nil || e.part == nil {
+		return false
+	} else if b := model.BindingOf(e.Origin.Doc); b != nil {
+		return c.runs(c.entries[policyOf(b)])
+	}
+	_, isUnrunnable := e.part.(engine.Unrunnable)
+	return !isUnrunnable
+}
+
+func policyOf(b *model.Binding) identity {
+	return identity{kind: schema.GroupKind(b.Doc.GroupKind().Policy()), name: b.Bound()}
+}

@@ -17,7 +17,7 @@ type twins struct{ first, second *entry }
 // checkTwins refuses twins that bear on answers, which would else depend on the order of the files.
 func (c *Cluster) checkTwins() error {
 	for _, pair := range c.twins {
-		if !c.consults(pair.first) {
+		if !c.consults(pair.first) && !c.consults(pair.second) {
 			continue
 		}
 		return &InvalidError{
@@ -54,7 +54,7 @@ func (e *entry) substance() any {
 
 // consults reports whether admission may read an object. A folder of policies often has samples and roles too, which it does not.
 func (c *Cluster) consults(e *entry) bool {
-	if e.stored == nil || e.part != nil || c.looksUp() || e.kind == namespaceKind.GroupKind() || c.server.IsSetting(kinds.Kind(e.kind)) {
+	if e.stored == nil || c.runs(e) || c.looksUp() || e.kind == namespaceKind.GroupKind() || c.server.IsSetting(kinds.Kind(e.kind)) {
 		return true
 	}
 	return slices.ContainsFunc(slices.Concat(c.all(mutatingPolicyKind), c.all(validatingPolicyKind)), func(policy *entry) bool {

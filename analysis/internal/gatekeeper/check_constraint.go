@@ -41,7 +41,8 @@ func checkKind(r *policy.Review, constraint *model.Binding) {
 			defined = append(defined, template.BindingKind().Kind)
 		}
 	}
-	if meant, isCertain := diag.Nearest(r.Doc.Kind, defined); isCertain {
+	isNumbered := func(kind string) bool { return strings.TrimRight(kind, "0123456789") != kind } // as a second version is
+	if meant := diag.NearMiss(r.Doc.Kind, defined); meant != "" && !isNumbered(meant) && !isNumbered(r.Doc.Kind) {
 		r.Report(diag.New(diag.UnknownPolicy, constraint.PolicyName().Head(), "no template in the workspace defines the kind `%s`",
 			r.Doc.Kind).Suggesting(constraint.PolicyName(), meant, false))
 	}

@@ -1,6 +1,7 @@
 package gatekeeper
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -53,16 +54,21 @@ func AsGator(node *source.Node) any {
 	return value
 }
 
-// BreaksSchema reports whether gator refuses a constraint for the values that it has. An error is any other cause for
-// which it refuses that or the template, and is an *engine.Fault.
-func BreaksSchema(templateDoc, constraintDoc *source.Document) (bool, error) {
+// ErrSchema marks a constraint that has a value which its template's schema does not allow.
+var ErrSchema = errors.New("its template's schema does not allow that")
+
+// Accepts gives an *engine.Fault if gator would refuse a template that has CEL, or its constraint.
+func Accepts(templateDoc, constraintDoc *source.Document) error {
 	t, err := loadTemplate(templateDoc)
 	if err != nil {
-		return false, err
+		return err
 	}
-	_, refusals := t.accept(constraintDoc, true)
-	if len(refusals) == 0 || refusals[0].isBySchema {
-		return len(refusals) > 0, nil
+	switch _, refusals := t.accept(constraintDoc, true); {
+	case len(refusals) == 0:
+		return nil
+	case refusals[0].isBySchema:
+		return errors.Join(refusals[0].fault(), ErrSchema)
+	default:
+		return refusals[0].fault()
 	}
-	return false, refusals[0].fault()
 }

@@ -90,6 +90,8 @@ func (d *draft) conflict(v *variable, name string) error {
 		for _, e := range v.scope {
 			if e.Is(policy.Variable) && e.Name == name {
 				return fmt.Errorf("line %d declares a variable `%s` already", d.lineOf(nameOf(e.Site)), name)
+			} else if slices.ContainsFunc(e.Host.Presets, func(preset *policy.Input) bool { return preset.Name == name }) {
+				return fmt.Errorf("%s defines a variable `%s` itself", e.Host.Runner, name)
 			}
 		}
 		return nil

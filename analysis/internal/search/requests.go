@@ -11,6 +11,8 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 )
 
+const ephemeral = "ephemeralcontainers"
+
 // wildcardSamples is how many resources stand for a rule with a wildcard.
 const wildcardSamples = 2
 
@@ -36,6 +38,8 @@ func policySeeds(catalog *schema.Catalog, subject *Subject) (seeds []*seed) {
 		for n := range e.Root.All() {
 			if text, ok := n.StringValue(); ok {
 				named = append(named, text)
+			} else if n.Name == "ephemeralContainers" && subject.policy.BindingsAreParams() {
+				named = append(named, ephemeral)
 			}
 		}
 	}
@@ -101,6 +105,12 @@ func matchedResources(catalog *schema.Catalog, p *model.Policy, rule model.Rule,
 			})
 		}
 		matched = append(matched, candidates...)
+		// A rule by kind also gets the Pod that is sent to a subresource.
+		for _, r := range candidates {
+			if sub := catalog.Subresource(r, ephemeral); sub != nil && rule.ByKind() && slices.Contains(named, ephemeral) {
+				matched = append(matched, sub)
+			}
+		}
 	}
 	if matched != nil || len(groups) == 0 || len(versions) == 0 || len(catalog.Resources(groups[0])) > 0 {
 		return matched, false

@@ -117,7 +117,7 @@ func (s *seed) subjectRoot() string {
 	return objectRoot
 }
 
-func (s *seed) addsEphemeral() bool { return s.Subresource == "ephemeralcontainers" }
+func (s *seed) addsEphemeral() bool { return s.Subresource == ephemeral }
 
 func (s *seed) isNamespace() bool { return s.Group == "" && s.Name == "namespaces" }
 

@@ -194,3 +194,26 @@ func TestKaptestCorpus(t *testing.T) {
 		}
 	}
 }
+
+// Each case passes, with no warning, and fails once its one assertion is turned round.
+func TestGatekeeperCorpus(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "gatekeeper")
+	if err := os.CopyFS(dir, os.DirFS(testenv.Corpus(t, "gatekeeper"))); err != nil {
+		t.Fatal(err)
+	}
+	const cases = 38
+	if got := len(testReport(t, exitClean, dir)["pass"]); got != cases {
+		t.Errorf("%d cases passed, want %d", got, cases)
+	}
+	var out bytes.Buffer
+	if status := run(t.Context(), []string{"lint", dir}, nil, &out, &out); status != exitClean || strings.Contains(out.String(), "vacuous") {
+		t.Errorf("lint ended with %d:\n%s", status, &out)
+	}
+	flip := strings.NewReplacer("violations: yes", "violations: no", "violations: no", "violations: yes")
+	for _, path := range testenv.Glob(t, filepath.Join(dir, "library", "*", "*", "suite.yaml")) {
+		testenv.Write(t, path, flip.Replace(testenv.Read(t, path)))
+	}
+	if got := len(testReport(t, exitFindings, dir)["fail"]); got != cases {
+		t.Errorf("%d flipped cases failed, want %d", got, cases)
+	}
+}

@@ -26,8 +26,8 @@ spec:
           source:
             variables:
               - name: replicas
-                # gator fills in no defaults, and a Scale leaves out a count of 0.
-                expression: "variables.anyObject.?spec.?replicas.orValue(variables.anyObject.kind == 'Scale' ? 0 : 1)"
+                # A Scale leaves out a count of 0.
+                expression: variables.anyObject.spec.?replicas.orValue(0)
             validations:
               - expression: variables.replicas >= variables.params.min
                 messageExpression: "'needs at least ' + string(variables.params.min) + ' replicas'"

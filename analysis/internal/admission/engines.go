@@ -129,8 +129,7 @@ func strayBindings(parts []*entry) (notes []string) {
 	}
 	for _, e := range parts {
 		if b := model.BindingOf(e.Origin.Doc); b != nil && !has[policyOf(b)] {
-			cause := fmt.Sprintf("the %s %s is not among the policies", policyOf(b).kind.Kind, b.Bound())
-			notes = append(notes, string(engine.NotRun(b.Doc, cause)))
+			notes = append(notes, fmt.Sprintf("the %s constraint %s is not run, since its template is not among the policies", b.Doc.Kind, e.name))
 		}
 	}
 	return notes

@@ -35,14 +35,15 @@ func checkConstraint(r *policy.Review, constraint *model.Binding) {
 func checkKind(r *policy.Review, constraint *model.Binding) {
 	var defined []string
 	for _, doc := range r.World.Near(r.Doc, kinds.ConstraintTemplate) {
-		if template := model.PolicyOf(doc); template.BindingKind().Kind == r.Doc.Kind {
-			return // It is the template's name that is wrong.
-		} else if template.Spec != nil {
-			defined = append(defined, template.BindingKind().Kind)
-		}
+		defined = append(defined, model.PolicyOf(doc).BindingKind().Kind)
 	}
+	meant := diag.NearMiss(r.Doc.Kind, defined)
 	isNumbered := func(kind string) bool { return strings.TrimRight(kind, "0123456789") != kind } // as a second version is
-	if meant := diag.NearMiss(r.Doc.Kind, defined); meant != "" && !isNumbered(meant) && !isNumbered(r.Doc.Kind) {
+	// Where the kind is defined, it is the template's name that is wrong.
+	if meant == "" || slices.Contains(defined, r.Doc.Kind) || isNumbered(meant) || isNumbered(r.Doc.Kind) {
+		return
+	}
+	if template := model.PolicyOf(r.World.Named(kinds.ConstraintTemplate, strings.ToLower(meant))); template != nil && template.Spec != nil {
 		r.Report(diag.New(diag.UnknownPolicy, constraint.PolicyName().Head(), "no template in the workspace defines the kind `%s`",
 			r.Doc.Kind).Suggesting(constraint.PolicyName(), meant, false))
 	}

@@ -54,7 +54,9 @@ func (e expectation) counted(violations []engine.Finding) []engine.Finding {
 	return slices.DeleteFunc(slices.Clone(violations), func(f engine.Finding) bool { return !e.pattern.MatchString(f.Message) })
 }
 
-func (e expectation) holds(count int) bool { return count == e.count || e.count == atLeastOne && count > 0 }
+func (e expectation) holds(count int) bool {
+	return count == e.count || e.count == atLeastOne && count > 0
+}
 
 // judge gives nil if it holds.
 func (e expectation) judge(violations []engine.Finding) []suite.Failure {
@@ -71,7 +73,7 @@ func (e expectation) judge(violations []engine.Finding) []suite.Failure {
 		messages = append(messages, f.Message)
 	}
 	if count != len(violations) {
-		got += ", of " + spell(len(violations))
+		got = fmt.Sprint(count, " among ", spell(len(violations)))
 	}
 	if messages != nil {
 		got += ": " + strings.Join(messages, "; ")

@@ -10,6 +10,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/dra"
 	"github.com/preadmit/preadmit/analysis/internal/fleet"
 	"github.com/preadmit/preadmit/analysis/internal/gatekeeper"
+	"github.com/preadmit/preadmit/analysis/internal/gator"
 	"github.com/preadmit/preadmit/analysis/internal/kaptest"
 	"github.com/preadmit/preadmit/analysis/internal/kyverno"
 	"github.com/preadmit/preadmit/analysis/internal/kyvernotest"
@@ -34,7 +35,7 @@ var All = append(policy.Hosts{
 
 // TestFormats lists the kinds of test file. AdmissionTest is last, since it also claims misspelt kinds.
 func TestFormats() []suite.Format {
-	return []suite.Format{kaptest.Format(), kyvernotest.Format(), ocm.Format(), suite.AdmissionFormat()}
+	return []suite.Format{kaptest.Format(), kyvernotest.Format(), gator.Format(), ocm.Format(), suite.AdmissionFormat()}
 }
 
 // WithOwnTests lists the hosts that have a test format of their own.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
@@ -45,6 +46,8 @@ func (g *Generator) bind(subject *Subject, among []listed) {
 	kind, takesParams := subject.policy.ParamKind()
 	if !takesParams || subject.binding != nil && subject.binding.ParamRef().IsNull() {
 		return
+	} else if g.contrast != nil && subject.binding == nil && subject.policy.BindingsAreParams() {
+		return // A param would put it to work, and change what is compared.
 	}
 	wanted := g.newParam(kind, subject, among)
 	if g.contrast != nil {
@@ -147,6 +150,25 @@ func (d *draft) preset(t term) value {
 		return d.read(place{oldRoot}, false)
 	}
 	return d.read(place{objectRoot}, false)
+}
+
+// addDefaults does for a constraint what its engine does, since no CRD of the cluster describes it.
+func addDefaults(value any, typ *schema.Type) {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			addDefaults(item, typ.Elem())
+		}
+	case map[string]any:
+		for _, field := range typ.Fields() {
+			if value[field.Name] == nil && field.Default != nil {
+				value[field.Name] = runtime.DeepCopyJSONValue(field.Default)
+			}
+		}
+		for key, inner := range value {
+			addDefaults(inner, typ.At(key))
+		}
+	}
 }
 
 // paramObject returns an object of a policy's paramKind that has every field that the policy reads.

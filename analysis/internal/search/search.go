@@ -14,6 +14,8 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/objectfile"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
@@ -195,6 +197,9 @@ func (g *Generator) asStored(r *root) map[string]any {
 	if !r.isKnown {
 		r.isKnown, r.stored = true, g.stored.GetOrCompute(r.digest(), func() map[string]any {
 			stored, _ := g.cluster.AsStored(r.written, g.namespace) // What cannot be decoded is nil.
+			if kinds.OfObject(stored).IsConstraint() {
+				addDefaults(stored, g.catalog.Type(kube.KindOf(stored)))
+			}
 			return stored
 		})
 	}

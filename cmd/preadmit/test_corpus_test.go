@@ -206,7 +206,8 @@ func TestGatekeeperCorpus(t *testing.T) {
 		t.Errorf("%d cases passed, want %d", got, cases)
 	}
 	var out bytes.Buffer
-	if status := run(t.Context(), []string{"lint", dir}, nil, &out, &out); status != exitClean || strings.Contains(out.String(), "vacuous") {
+	status := run(t.Context(), []string{"lint", dir}, nil, &out, &out)
+	if status != exitClean || strings.Contains(out.String(), "vacuous") {
 		t.Errorf("lint ended with %d:\n%s", status, &out)
 	}
 	flip := strings.NewReplacer("violations: yes", "violations: no", "violations: no", "violations: yes")

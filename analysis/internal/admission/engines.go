@@ -129,7 +129,8 @@ func strayBindings(parts []*entry) (notes []string) {
 	}
 	for _, e := range parts {
 		if b := model.BindingOf(e.Origin.Doc); b != nil && !has[policyOf(b)] {
-			notes = append(notes, fmt.Sprintf("the %s constraint %s is not run, since its template is not among the policies", b.Doc.Kind, e.name))
+			notes = append(notes, fmt.Sprintf("the %s constraint %s is not run, since its template is not among the policies",
+				b.Doc.Kind, e.name))
 		}
 	}
 	return notes

@@ -44,7 +44,7 @@ func (w *walker) declareRequest() (namespace *term, selected cond) {
 	}
 
 	if owner.BindingsAreParams() {
-		w.declarePresets(old)
+		w.declarePresets(owner, old)
 	}
 
 	namespace = w.newRoot("namespaceObject", schema.NamespaceObject(), schema.Stored)
@@ -171,11 +171,10 @@ func (w *walker) excludeKnownKinds(t *term) {
 
 // paramsRoot is null under a binding that has no paramRef.
 func (w *walker) paramsRoot(owner *model.Policy) *term {
-	if owner.BindingsAreParams() {
-		return w.parametersRoot(owner)
-	}
 	var typ *schema.Type
-	if kind, ok := owner.ParamKind(); ok {
+	if owner.BindingsAreParams() {
+		typ = schema.OfConstraints(owner.Doc)
+	} else if kind, ok := owner.ParamKind(); ok {
 		typ = w.World.Catalog.Type(kind)
 	}
 	root := w.newRoot("params", typ, schema.Stored)
@@ -198,8 +197,8 @@ func (w *walker) parametersRoot(owner *model.Policy) *term {
 	root := w.newRoot("params", field.Type(), schema.Stored)
 	for _, binding := range w.Bindings {
 		switch given := binding.Parameters(); {
-		case binding.Spec.Templated():
-			root.samples = nil // A template may add any key.
+		case given.Templated() || given.IsNull() && binding.Spec.Templated():
+			root.schema, root.samples = nil, nil // A template may add any key.
 			return root
 		case !given.IsNull():
 			root.samples = append(root.samples, given)
@@ -210,11 +209,12 @@ func (w *walker) parametersRoot(owner *model.Policy) *term {
 	return root
 }
 
-// declarePresets comes after the roots. `params` itself is then the whole constraint, of which nothing is known.
-func (w *walker) declarePresets(old *term) {
-	either := append(w.valueAt(w.object.present, w.object), w.valueAt(w.not(w.object.present), old)...)
-	w.presets = map[string]value{policy.AnyObject: w.normalize(either), policy.Parameters: w.roots["params"]}
-	w.roots["params"] = w.valueAt(always, w.newRoot("constraint", nil, schema.Stored))
+func (w *walker) declarePresets(owner *model.Policy, old *term) {
+	given := w.parametersRoot(owner)
+	w.presets = map[string]value{
+		policy.AnyObject:  w.normalize(append(w.valueAt(w.object.present, w.object), w.valueAt(w.not(w.object.present), old)...)),
+		policy.Parameters: w.normalize(append(w.valueAt(given.present, given), nullAt(w.not(given.present), given))),
+	}
 }
 
 // hasLabels holds when an object exists and has the labels that a selector needs.

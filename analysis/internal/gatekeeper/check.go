@@ -40,7 +40,8 @@ func checkEngines(r *policy.Review) {
 			r.Report(diag.New(diag.InvalidDocument, engine.Head(),
 				"Gatekeeper runs only the first entry for this engine; move these rules into that one").As(diag.Warning))
 		default:
-			r.Report(diag.New(diag.InvalidDocument, engine.Head(), "the engine `%s` runs no CEL", name).Suggesting(engine, model.CELEngine, false))
+			r.Report(diag.New(diag.InvalidDocument, engine.Head(), "the engine `%s` runs no CEL", name).
+				Suggesting(engine, model.CELEngine, false))
 		}
 	}
 }
@@ -49,7 +50,8 @@ func checkVersion(r *policy.Review) {
 	node := r.Doc.Root.Get("apiVersion")
 	written, isKnown := node.Known()
 	if group, version, _ := strings.Cut(written, "/"); isKnown && !slices.Contains([]string{"v1", "v1beta1", "v1alpha1"}, version) {
-		r.Report(diag.New(diag.InvalidDocument, node.Head(), "Gatekeeper does not serve `%s`", written).Suggesting(node, group+"/v1", false))
+		r.Report(diag.New(diag.InvalidDocument, node.Head(), "Gatekeeper does not serve `%s`", written).
+			Suggesting(node, group+"/v1", false))
 	}
 }
 

@@ -43,7 +43,7 @@ func checkKind(r *policy.Review, constraint *model.Binding) {
 	if meant == "" || slices.Contains(defined, r.Doc.Kind) || isNumbered(meant) || isNumbered(r.Doc.Kind) {
 		return
 	}
-	if template := model.PolicyOf(r.World.Named(kinds.ConstraintTemplate, strings.ToLower(meant))); template != nil && template.Spec != nil {
+	if template := r.World.Named(kinds.ConstraintTemplate, strings.ToLower(meant)); template != nil && model.CodeOf(template) != nil {
 		r.Report(diag.New(diag.UnknownPolicy, constraint.PolicyName().Head(), "no template in the workspace defines the kind `%s`",
 			r.Doc.Kind).Suggesting(constraint.PolicyName(), meant, false))
 	}
@@ -73,7 +73,8 @@ func checkIdleWords(r *policy.Review, constraint *model.Binding) {
 	}
 	scoped, action := constraint.Spec.Get("scopedEnforcementActions"), constraint.Spec.Get("enforcementAction")
 	if len(scoped.Items()) > 0 && action.Str() != "scoped" && !r.Doc.Partial {
-		r.Report(diag.New(diag.InvalidDocument, scoped.Head(), "these count only under `enforcementAction: scoped`; set that").As(diag.Warning))
+		r.Report(diag.New(diag.InvalidDocument, scoped.Head(), "these count only under `enforcementAction: scoped`; set that").
+			As(diag.Warning))
 	}
 }
 

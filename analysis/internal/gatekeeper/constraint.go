@@ -75,7 +75,8 @@ func refusedSelectors(doc *source.Document) (refusals []refusal) {
 		}
 		for _, err := range metavalidation.ValidateLabelSelector(&selector, metavalidation.LabelSelectorValidationOptions{}, nil) {
 			at := node.Nearest(fieldpath.Parse(node.Value(), err.Field)...)
-			refusals = append(refusals, refusal{node: at, message: fmt.Sprintf("`%s` is no valid selector: %s", node.Name, err.ErrorBody())})
+			refusals = append(refusals,
+				refusal{node: at, message: fmt.Sprintf("`%s` is no valid selector: %s", node.Name, err.ErrorBody())})
 		}
 	}
 	return inOrder(refusals)

@@ -30,12 +30,15 @@ var Host = &policy.Host{
 	},
 	Kinds: []*policy.Kind{
 		{
-			Kind: kinds.ConstraintTemplate, Version: "v1", Telltales: []string{"spec.targets"}, Words: []string{model.CELEngine, "validations:"},
+			Kind: kinds.ConstraintTemplate, Version: "v1", Telltales: []string{"spec.targets"},
+			Words:  []string{model.CELEngine, "validations:"},
 			Strict: true, Validated: true, File: templateFormat, Owners: sourceOf,
 			Sections: []policy.Section{
 				{Path: "variables.*", NameKey: "name", Slots: []policy.Slot{{Path: "expression", Role: variable}}},
 				{Path: "matchCondition.*", NameKey: "name", Slots: []policy.Slot{{Path: "expression", Role: condition}}},
-				{Path: "validations.*", Slots: []policy.Slot{{Path: "expression", Role: validation}, {Path: "messageExpression", Role: message}}},
+				{Path: "validations.*", Slots: []policy.Slot{
+					{Path: "expression", Role: validation}, {Path: "messageExpression", Role: message},
+				}},
 			},
 		},
 		{Kind: kinds.AnyConstraint, AnyName: true, Version: "v1beta1"},

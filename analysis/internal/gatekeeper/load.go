@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -132,5 +131,5 @@ func (c *constraint) programOf(t *template, isGator bool) *engine.Program {
 }
 
 var webhook = engine.Webhook{Name: model.AtWebhook, Refusal: func(_ *engine.Request, told []string) *metav1.Status {
-	return &metav1.Status{Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Message: strings.Join(told, "\n")}
+	return &metav1.Status{Code: 403, Reason: metav1.StatusReasonForbidden, Message: strings.Join(told, "\n")}
 }}

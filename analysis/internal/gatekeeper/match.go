@@ -90,13 +90,17 @@ func (c candidate) mismatch() (*engine.Skip, error) {
 			return skip("namespaceSelector", "wants %s, but the namespace %s has %s", wanted, home, spell(has))
 		}
 	}
-	switch pattern := m.Get(model.ObjectName).Str(); {
-	case pattern != "" && !model.Fits(c.GetName(), pattern) && (!strings.HasSuffix(pattern, "*") || !model.Fits(c.GetGenerateName(), pattern)):
+	switch {
+	case !c.isNamed(m.Get(model.ObjectName).Str()):
 		return skip(model.ObjectName, "does not fit %s", cmp.Or(c.GetName(), c.GetGenerateName()))
 	case m.Get("source").Str() == "Generated":
 		return skip("source", "is Generated, so it is only for what an ExpansionTemplate makes")
 	}
 	return nil, nil
+}
+
+func (c candidate) isNamed(pattern string) bool {
+	return pattern == "" || model.Fits(c.GetName(), pattern) || strings.HasSuffix(pattern, "*") && model.Fits(c.GetGenerateName(), pattern)
 }
 
 func (c candidate) isOfKind() bool {

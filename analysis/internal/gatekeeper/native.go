@@ -90,7 +90,8 @@ func checkNativeBinding(r *policy.Review, template *model.Policy, constraint *mo
 		return scope == "Cluster" && one.Namespaced || scope == "Namespaced" && !one.Namespaced
 	}
 	if i := slices.IndexFunc(matched, isOutside); i >= 0 {
-		report("scope", "has no `scope`, so it also judges "+diag.Indefinite(matched[i].Kind.Kind), "list only the kinds that you mean"+orTurnOff)
+		report("scope", "has no `scope`, so it also judges "+diag.Indefinite(matched[i].Kind.Kind),
+			"list only the kinds that you mean"+orTurnOff)
 	}
 	if match.Get("source").Str() == "Generated" {
 		report("source", "has no `source`, so it also judges the objects that clients send", "remove this"+orTurnOff)

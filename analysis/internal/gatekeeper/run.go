@@ -118,7 +118,7 @@ func (b *bound) unsent(r *engine.Request) *engine.Skip {
 	case !rule.Matches(resource, string(review.Operation)):
 		return &engine.Skip{Node: at, Reason: "Gatekeeper's webhook is not sent " + resource.Path()}
 	case isExempt(r):
-		return &engine.Skip{Node: at, Reason: "Gatekeeper's webhook is not sent what is in the namespace " + cmp.Or(review.Namespace, review.Name)}
+		return &engine.Skip{Node: at, Reason: "Gatekeeper's webhook leaves out the namespace " + cmp.Or(review.Namespace, review.Name)}
 	}
 	return nil
 }
@@ -169,10 +169,12 @@ func (b *bound) validate(ctx context.Context, r *engine.Request) (ran bool, find
 	}
 	versioned := &admission.VersionedAttributes{
 		Attributes: attributes, VersionedKind: attributes.GetKind(),
-		VersionedObject: admission.NewLazyObject(attributes.GetObject()), VersionedOldObject: admission.NewLazyObject(attributes.GetOldObject()),
+		VersionedObject:    admission.NewLazyObject(attributes.GetObject()),
+		VersionedOldObject: admission.NewLazyObject(attributes.GetOldObject()),
 	}
 	t := &turn{Request: r}
-	result := b.validator().Validate(context.WithValue(ctx, turnKey{}, t), attributes.GetResource(), versioned, b.params, namespace, budget, nil)
+	ctx = context.WithValue(ctx, turnKey{}, t)
+	result := b.validator().Validate(ctx, attributes.GetResource(), versioned, b.params, namespace, budget, nil)
 	for i, decision := range result.Decisions {
 		rule := b.Spec.Nearest("validations", i, "expression")
 		// A failure of the match conditions or of the budget is one decision for the whole template.

@@ -209,7 +209,8 @@ func (l *loader) expectRefusal(c *suite.Case, p *pair) {
 		summary, at := "refused", get(c.Node, "invalid")
 		switch err := gatekeeper.Accepts(p.template, p.constraint); {
 		case err == nil:
-			summary, failures = "accepted", []suite.Failure{suite.Failf(at, "expected the schema to refuse the constraint, but it is valid")}
+			summary = "accepted"
+			failures = []suite.Failure{suite.Failf(at, "expected the schema to refuse the constraint, but it is valid")}
 		case !errors.Is(err, gatekeeper.ErrSchema):
 			failures = []suite.Failure{suite.Failf(at, "expected a value that the schema does not allow, but gator stops at this: %v", err)}
 		}

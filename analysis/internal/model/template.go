@@ -49,7 +49,8 @@ func webhookMatch(template *source.Document) *source.Node {
 	}
 	return webhookMatches.GetOrCompute(strings.Join(operations, " "), func() *source.Node {
 		all := []string{"*"}
-		rule := map[string]any{"apiGroups": all, "apiVersions": all, "operations": operations, "resources": append(all, webhookSubresources...)}
+		resources := slices.Concat(all, webhookSubresources)
+		rule := map[string]any{"apiGroups": all, "apiVersions": all, "operations": operations, "resources": resources}
 		text := source.Format(map[string]any{"matchPolicy": "Exact", "resourceRules": []any{rule}})
 		return source.NewFile("", text).Documents()[0].Root
 	})

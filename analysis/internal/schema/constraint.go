@@ -28,23 +28,26 @@ func ParametersSchema(template *source.Document) (node *source.Node, isLegacy bo
 	return node, isLegacy || !isSet && !strings.HasSuffix(template.APIVersion, "/v1")
 }
 
-// OfConstraints is the type of a ConstraintTemplate's constraints. Of their spec it has only the parameters.
+// OfConstraints is the type of a ConstraintTemplate's constraints. It leaves out their match.
 func OfConstraints(template *source.Document) *Type {
 	node, isLegacy := ParametersSchema(template)
 	parameters := definition{node: node}
 	if parameters.raw, _ = node.Value().(map[string]any); isLegacy && parameters.raw["properties"] != nil {
 		parameters.raw["type"] = "object"
 	}
-	holding := func(name string, inner map[string]any) map[string]any {
-		return map[string]any{"type": "object", "x-kubernetes-preserve-unknown-fields": true, "properties": map[string]any{name: inner}}
+	holding := func(properties map[string]any) map[string]any {
+		return map[string]any{"type": "object", "x-kubernetes-preserve-unknown-fields": true, "properties": properties}
 	}
+	spec := holding(map[string]any{"parameters": parameters.raw, "enforcementAction": map[string]any{"type": "string", "default": "deny"}})
 	tr := &tree{custom: true, isOpen: isLegacy || node.Templated(), adjust: func(owner *Type, fields []*Field) []*Field {
-		if owner.Path == "spec" {
-			fields[0].definition = parameters
+		for _, f := range fields {
+			if owner.Path == "spec" && f.Name == "parameters" {
+				f.definition = parameters
+			}
 		}
 		return fields
 	}}
-	root := tr.newType(nil, "", definition{raw: holding("spec", holding("parameters", parameters.raw))})
+	root := tr.newType(nil, "", definition{raw: holding(map[string]any{"spec": spec})})
 	root.Name = ConstraintKind(template).Kind
 	return root
 }

@@ -30,9 +30,9 @@ type loader struct {
 // A pair is the template and the constraint of one test.
 type pair struct {
 	template, constraint *source.Document
-	// unsupported says why its cases cannot run here. It is usually nil.
-	unsupported []suite.Failure
-	offline     func() (*admission.Offline, error)
+	// problems keep all its cases from running.
+	problems []suite.Failure
+	offline  func() (*admission.Offline, error)
 }
 
 func load(base *suite.Loader) *suite.Suite {
@@ -106,14 +106,14 @@ func (l *loader) test(node *source.Node, name string, warnings []string) {
 		l.expectRefusal(l.newCase(node, name), p)
 		return
 	}
-	if p != nil && p.unsupported == nil {
+	if p != nil && p.problems == nil {
 		if err := gatekeeper.Accepts(p.template, p.constraint); err != nil {
-			p.unsupported = []suite.Failure{l.blame(err, node)}
+			p.problems = []suite.Failure{l.blame(err, node)}
 		}
 	}
 	shared := l.TakeProblems()
 	if p != nil {
-		shared = append(shared, p.unsupported...)
+		shared = append(shared, p.problems...)
 	}
 	cases := get(node, "cases").Items()
 	if len(cases) == 0 && len(shared) > 0 {
@@ -171,10 +171,10 @@ func (l *loader) pair(node *source.Node) *pair {
 		return nil
 	}
 	if cause := admission.NotRun(p.template); cause != "" {
-		p.unsupported = []suite.Failure{suite.Unsupportedf(get(node, "template"), "%s", cause)}
+		p.problems = []suite.Failure{suite.Unsupportedf(get(node, "template"), "%s", cause)}
 		return p
 	} else if expansion := get(node, "expansion"); expansion.Str() != "" {
-		p.unsupported = []suite.Failure{suite.Unsupportedf(expansion, "this test is not run, since preadmit does not expand workloads")}
+		p.problems = []suite.Failure{suite.Unsupportedf(expansion, "this test is not run, since preadmit does not expand workloads")}
 	}
 	if !slices.Contains(l.loaded.Subjects, p.template.Root) {
 		l.loaded.Subjects = append(l.loaded.Subjects, p.template.Root)
@@ -203,7 +203,7 @@ func (l *loader) expectRefusal(c *suite.Case, p *pair) {
 	if c.Problems = l.TakeProblems(); p == nil {
 		return
 	}
-	c.Problems = append(c.Problems, p.unsupported...)
+	c.Problems = append(c.Problems, p.problems...)
 	c.Run = func(context.Context, suite.Options) suite.Result {
 		var failures []suite.Failure
 		summary, at := "refused", get(c.Node, "invalid")

@@ -93,7 +93,10 @@ func refusedLeases(t *target) []Finding {
 	if !slices.Contains(example.Trace.Result.Violations, cause) {
 		verb = "fails on, and so refuses,"
 	}
-	return c.finding(diag.New(diag.LockOut, c.written(cause.Rule).Head(),
-		"this %s %s, so %s; match only the resources that the policy is for, or exclude `leases`", verb, h.what, h.harm).
+	advice := "match only the resources that the policy is for, or exclude `leases`"
+	if t.Policy.BindingsAreParams() {
+		advice = "list the kinds that it is for in the constraint's `match`"
+	}
+	return c.finding(diag.New(diag.LockOut, c.written(cause.Rule).Head(), "this %s %s, so %s; %s", verb, h.what, h.harm, advice).
 		WithFix(t.excluding("Exclude Leases", leases())), example)
 }

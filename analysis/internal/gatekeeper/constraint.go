@@ -89,7 +89,7 @@ func refusedHeader(doc *source.Document, kind string) (refusals []refusal) {
 		refusals = append(refusals, refusal{node: doc.NameNode(), message: "the name must be lower-case letters, digits, `-` and `.`"})
 	}
 	if doc.Kind != kind {
-		refusals = append(refusals, refusal{node: doc.Root.Get("kind"), message: "the template defines no `" + doc.Kind + "`", meant: kind})
+		refusals = append(refusals, refusal{node: doc.Root.Nearest("kind"), message: "its template defines another kind", meant: kind})
 	}
 	if _, version, _ := strings.Cut(doc.APIVersion, "/"); version != "v1beta1" && version != "v1alpha1" {
 		refusals = append(refusals,

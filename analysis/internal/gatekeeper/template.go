@@ -124,6 +124,9 @@ func validate(doc *source.Document) (errs field.ErrorList) {
 	}
 
 	require(doc.Root.Get("spec"), "crd", "spec", "names", "kind")
+	if doc.Name == "" {
+		errs = append(errs, field.Required(field.NewPath("metadata", "name"), ""))
+	}
 	require(targets.At(0), "target")
 	require(code, "source")
 	choose(targets.At(0, "target"), target)

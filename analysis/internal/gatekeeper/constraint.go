@@ -39,7 +39,7 @@ func (r refusal) fault() error {
 	if r.meant != "" {
 		message += "; did you mean `" + r.meant + "`?"
 	}
-	return engine.Faultf(r.node, "Gatekeeper would refuse the %s %q: %s", r.node.Doc.Kind, r.node.Doc.Name, message)
+	return engine.Faultf(r.node, "Gatekeeper would refuse the constraint %q: %s", r.node.Doc.Name, message)
 }
 
 // notAmong refuses a word that is none of some choices.

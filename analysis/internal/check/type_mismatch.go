@@ -157,6 +157,11 @@ func (x *expression) noOverload(n *policy.Node, got []string) diag.Diagnostic {
 	if len(got) == 2 && got[1] == "string" && n.Target != nil && slices.Contains(comparisonMethods, n.Name) {
 		return x.withParser(d, got[0], n.Args[0])
 	}
+	// Methods of other types are beside the point, if this type has the method.
+	isForeign := func(form string) bool { return n.Target != nil && !strings.HasPrefix(form, got[0]+".") }
+	if own := slices.DeleteFunc(slices.Clone(forms), isForeign); len(own) > 0 {
+		forms = own
+	}
 	d.Message += someOf(", only ", forms) + conversionAdvice(got)
 	return d
 }

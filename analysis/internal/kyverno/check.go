@@ -9,6 +9,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -46,11 +47,11 @@ func checkVersion(r *policy.Review) {
 // checkReferences reports an exception's policy only if the workspace has one of a like name, or of another kind:
 // exceptions are often kept far from their policies.
 func checkReferences(r *policy.Review) {
-	for _, reference := range r.Doc.Root.At("spec", "policyRefs").Items() {
+	for _, reference := range model.PolicyRefsOf(r.Doc) {
 		kindNode, nameNode := reference.Get("kind"), reference.Get("name")
 		kind, hasKind := kindNode.Known()
 		name, hasName := nameNode.Known()
-		if !hasKind || !hasName || referredTo(reference, r.World) != nil {
+		if !hasKind || !hasName || reference.Policy(r.World) != nil {
 			continue
 		}
 		var kindNames, names []string
@@ -62,12 +63,12 @@ func checkReferences(r *policy.Review) {
 			}
 		}
 		if !slices.Contains(kindNames, kind) {
-			r.Report(diag.New(diag.UnknownPolicy, kindNode.Head(),
-				"this exception cannot apply to `%s`, which is none of Kyverno's CEL policies",
-				kind).Suggesting(kindNode, diag.Suggest(kind, kindNames), false))
+			d := diag.New(diag.UnknownPolicy, kindNode.Head(),
+				"this exception cannot apply to `%s`, which is none of Kyverno's CEL policies", kind)
+			r.Report(d.Suggesting(kindNode, diag.Suggest(kind, kindNames), false))
 			continue
 		}
-		for _, near := range r.World.Near(r.Doc, kinds.Kind{Group: kinds.KyvernoGroup, Kind: kind}) {
+		for _, near := range r.World.Near(r.Doc, reference.PolicyKind()) {
 			names = append(names, near.Name)
 		}
 		if meant := diag.NearMiss(name, names); meant != "" {
@@ -97,8 +98,7 @@ func checkNullTests(r *policy.Review, e policy.Expression) {
 		isEquals, sign := n.Name == operators.Equals, e.Text[n.NameSpan.Start:n.NameSpan.End]
 		test := "request.operation " + sign + " '" + operation + "'"
 		d := diag.New(diag.ConstantCondition, e.Location(n.Span),
-			"Kyverno makes an absent `%s` an empty map, so this is always %t; write `%s`",
-			tested.Name, !isEquals, test)
+			"Kyverno makes an absent `%s` an empty map, so this is always %t; write `%s`", tested.Name, !isEquals, test)
 		if !mayMatch(e.Owner, operation) {
 			d = d.As(diag.Hint) // The object is never absent, so the answer is right.
 		}

@@ -55,9 +55,15 @@ func onPlainCEL(options func() []cel.EnvOption) func() *cel.Env {
 func extensions() []cel.EnvOption {
 	return []cel.EnvOption{
 		ext.Bindings(), ext.Encoders(), ext.Math(), ext.Protos(), ext.Regex(ext.RegexVersion(1)),
-		ext.NativeTypes(reflect.TypeFor[ServiceAccount]()),
+		structs(),
 	}
 }
+
+func structs() cel.EnvOption {
+	return ext.NativeTypes(reflect.TypeFor[ServiceAccount](), reflect.TypeFor[Exceptions](), ext.ParseStructTags(true))
+}
+
+var structAdapter = sync.OnceValue(func() types.Adapter { return policy.MustEnv(cel.NewEnv(structs())).CELTypeAdapter() })
 
 // plainOrValue puts an ordinary function in the place of orValue, so that it also takes a value that is no optional.
 func plainOrValue() []cel.EnvOption {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/preadmit/preadmit/analysis/internal/engine"
-	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
@@ -58,10 +57,16 @@ func unexpired(all []*exception) (kept []*exception, notes []string) {
 	return kept, notes
 }
 
+// Exceptions is the value of `exceptions`.
+type Exceptions struct {
+	Images []string `cel:"allowedImages"`
+	Values []string `cel:"allowedValues"`
+}
+
 // isExcepted reports whether the exceptions end the run. Those that list images or values only bind `exceptions`.
 func (r *run) isExcepted(ctx context.Context) bool {
 	var applying []*exception
-	allowed := map[string][]string{allowedImages: {}, allowedValues: {}}
+	var allowed Exceptions
 	isWhole := false
 	for _, e := range r.exceptions {
 		before := len(r.verdict.Findings)
@@ -73,13 +78,12 @@ func (r *run) isExcepted(ctx context.Context) bool {
 		if r.verdict.Findings = r.verdict.Findings[:before]; !holds {
 			continue
 		}
-		images, values := e.spec.Get("images").Strings(), e.spec.Get(allowedValues).Strings()
-		allowed[allowedImages] = append(allowed[allowedImages], images...)
-		allowed[allowedValues] = append(allowed[allowedValues], values...)
+		images, values := e.spec.Get("images").Strings(), e.spec.Get("allowedValues").Strings()
+		allowed.Images, allowed.Values = append(allowed.Images, images...), append(allowed.Values, values...)
 		applying, isWhole = append(applying, e), isWhole || len(images)+len(values) == 0
 	}
 	if !isWhole {
-		r.bind(exceptions.Name, allowed)
+		r.bind(exceptions.Name, structAdapter().NativeToValue(allowed))
 		return false
 	}
 	var keys []string
@@ -95,15 +99,10 @@ func (r *run) isExcepted(ctx context.Context) bool {
 	return true
 }
 
-// referredTo finds the nearest policy that an item of policyRefs names, or gives nil.
-func referredTo(reference *source.Node, world *lookup.World) *source.Document {
-	return world.Named(kinds.Kind{Group: kinds.KyvernoGroup, Kind: reference.Get("kind").Str()}, reference.Get("name").Str())
-}
-
 // exceptedSubjects lists what the policies of an exception match, and their copies too: autogen does not rewrite an exception.
 func exceptedSubjects(doc *source.Document, world *lookup.World) (subjects []*policy.Subject) {
-	for _, reference := range doc.Root.At("spec", "policyRefs").Items() {
-		p := model.PolicyOf(referredTo(reference, world))
+	for _, reference := range model.PolicyRefsOf(doc) {
+		p := model.PolicyOf(reference.Policy(world))
 		if p == nil || modeOf(p.Spec) != kubernetesMode {
 			return unknownSubject()
 		}

@@ -13,20 +13,16 @@ import (
 	"hash"
 	"io"
 	"math"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/traits"
-	"github.com/google/cel-go/ext"
 	"sigs.k8s.io/yaml"
 
-	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/sample"
 )
 
@@ -115,13 +111,9 @@ var userFunctions = []function{{
 		if rest, isAccount := strings.CutPrefix(args.text(0), "system:serviceaccount:"); isAccount && strings.Contains(rest, ":") {
 			account.Namespace, account.Name, _ = strings.Cut(rest, ":")
 		}
-		return accountAdapter().NativeToValue(account), nil
+		return structAdapter().NativeToValue(account), nil
 	},
 }}
-
-var accountAdapter = sync.OnceValue(func() types.Adapter {
-	return policy.MustEnv(cel.NewEnv(ext.NativeTypes(reflect.TypeFor[ServiceAccount]()))).CELTypeAdapter()
-})
 
 var generatingFunctions = []function{
 	{

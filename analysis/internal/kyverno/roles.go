@@ -122,16 +122,8 @@ var (
 		Name: "variables", Doc: "The policy's variables. Each is computed when it is first read, and can read those above it.",
 		Declare: (*policy.Declarer).Variables,
 	}
-	exceptions = &policy.Input{
-		Name: "exceptions", Doc: "The `allowedImages` and `allowedValues` of the PolicyExceptions that apply to the request.",
-		Declare: func(d *policy.Declarer) *cel.Type {
-			list, fields := apiservercel.NewListType(apiservercel.StringType, -1), map[string]*apiservercel.DeclField{}
-			for _, name := range []string{allowedImages, allowedValues} {
-				fields[name] = apiservercel.NewDeclField(name, list, true, nil, nil)
-			}
-			return d.Object(apiservercel.NewObjectType("kyverno.Exceptions", fields))
-		},
-	}
+	exceptions = input("exceptions", cel.ObjectType("kyverno.Exceptions"),
+		"The `allowedImages` and `allowedValues` of the PolicyExceptions that apply to the request.")
 
 	resources, ownResources = inEachScope("resource", resourcesType, ownResourcesType,
 		"Reads other objects. In a test, those are the objects under `cluster`.")
@@ -146,5 +138,3 @@ var (
 	attestors    = input("attestors", cel.MapType(cel.StringType, cel.DynType), "The entries of `spec.attestors`, by name.")
 	attestations = input("attestations", cel.MapType(cel.StringType, cel.StringType), "The entries of `spec.attestations`, by name.")
 )
-
-const allowedImages, allowedValues = "allowedImages", "allowedValues"

@@ -32,7 +32,7 @@ func (c *completer) members(receiver *policy.Node) {
 	}
 	info := e.Info(receiver)
 	if c.node.Kind == policy.Select {
-		for _, member := range membersOf(info) {
+		for _, member := range append(membersOf(info), c.libraryFields(info)...) {
 			c.addMember(member)
 		}
 	}
@@ -42,6 +42,22 @@ func (c *completer) members(receiver *policy.Node) {
 			return f.receiver != nil && methodsOf != nil && accepts(f.receiver, methodsOf)
 		})
 	}
+}
+
+// libraryFields are those of a struct that no schema describes, such as the result of Kyverno's parseServiceAccount.
+func (c *completer) libraryFields(info *flow.Info) (items []Completion) {
+	for _, typ := range info.Types {
+		if typ.Schema != nil || typ.CEL.Kind() != types.StructKind {
+			continue
+		}
+		provider := c.expr.Host.Libraries(c.Version).CELTypeProvider()
+		names, _ := provider.FindStructFieldNames(typ.CEL.TypeName())
+		for _, name := range names {
+			field, _ := provider.FindStructFieldType(typ.CEL.TypeName(), name)
+			items = append(items, Completion{Label: name, Kind: Field, Detail: flow.Type{CEL: field.Type}.String()})
+		}
+	}
+	return items
 }
 
 // withoutObjects leaves out the objects, which CEL also takes for maps but nobody means as such.

@@ -109,11 +109,20 @@ func (d *draft) objectAround(node *source.Node) (*source.Document, []any) {
 	return nil, nil
 }
 
-// policyValues offers the names that a policy, a binding or a webhook refers to.
+// policyValues offers the names that a policy, a binding, an exception or a webhook refers to.
 func (d *draft) policyValues(node *source.Node) []Completion {
 	object, steps := d.objectAround(node)
 	if object == nil || !hosts.All.Reads(object) {
 		return nil
+	}
+	if reference, ok := model.PolicyRefWith("name", node); ok {
+		return documentNames(d.World.All(reference.PolicyKind()))
+	} else if _, ok := model.PolicyRefWith("kind", node); ok {
+		var names []string
+		for _, kind := range kinds.KyvernoPolicies {
+			names = append(names, kind.Kind)
+		}
+		return values(names...)
 	}
 	binding := model.BindingOf(object)
 	switch rule, inRule := model.RuleAround(node); {

@@ -91,6 +91,9 @@ func (d *draft) referredToByPolicy(node *source.Node) []*source.Document {
 	if object == nil || !hosts.All.Reads(object) {
 		return nil
 	}
+	if reference, ok := model.PolicyRefWith("name", node); ok {
+		return []*source.Document{reference.Policy(d.World)}
+	}
 	var resources []*schema.Resource
 	var bound *model.Policy
 	binding := model.BindingOf(object)

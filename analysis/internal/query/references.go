@@ -3,6 +3,7 @@ package query
 import (
 	"slices"
 
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -80,7 +81,7 @@ func (d *draft) references(v *variable) []Reference {
 	return found
 }
 
-// References lists the mentions of the variable at an offset, or the bindings of the policy that is named there.
+// References lists the mentions of the variable at an offset, or the bindings and exceptions of the policy that is named there.
 func (q *Query) References(offset int) []Reference {
 	d := q.draft()
 	if v := d.variable(offset); v != nil {
@@ -89,6 +90,9 @@ func (q *Query) References(offset int) []Reference {
 	node, inKey := d.nodeAt(d.mended.forward(offset))
 	if node == nil || inKey {
 		return nil
+	}
+	if reference, ok := model.PolicyRefWith("name", node); ok && reference.Policy(d.World) != nil {
+		node = reference.Policy(d.World).NameNode()
 	}
 	named := model.PolicyOf(node.Doc)
 	if binding := model.BindingOf(node.Doc); binding != nil && node == binding.PolicyName() {
@@ -102,6 +106,13 @@ func (q *Query) References(offset int) []Reference {
 	found := []Reference{{d.locate(headOf(named.Doc)), true}}
 	for _, binding := range named.BindingsByName(d.World) {
 		found = append(found, Reference{Location: binding.PolicyName().Location()})
+	}
+	for _, exception := range d.World.All(kinds.KyvernoException) {
+		for _, reference := range model.PolicyRefsOf(exception) {
+			if reference.Names(named.Doc) {
+				found = append(found, Reference{Location: d.locate(reference.Get("name").Location())})
+			}
+		}
 	}
 	return found
 }

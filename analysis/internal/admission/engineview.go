@@ -1,15 +1,36 @@
 package admission
 
 import (
+	"github.com/google/cel-go/common/types/ref"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/analysis/internal/engine"
 	"github.com/preadmit/preadmit/analysis/internal/secret"
+	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-// engineView is the cluster as an engine's policies read it.
-type engineView struct{ *exchange }
+// engineView is the cluster as an engine's policies read it, on a request in some namespace.
+type engineView struct {
+	cluster   *Cluster
+	namespace string
+	// hidesSecrets makes it a cluster that has none.
+	hidesSecrets bool
+}
+
+// Libraries gives those of an engine's policy, outside any request. They find no Secret, so nothing that they give is secret.
+func (c *Cluster) Libraries(policy *source.Document, namespace string) map[string]ref.Val {
+	linked, err := c.hooks()
+	if err != nil {
+		return nil
+	}
+	for _, p := range linked.engines {
+		if program := p.programs[0]; program.Policy == policy && program.Libraries != nil {
+			return program.Libraries(&engine.Request{Cluster: engineView{c, namespace, true}, Note: func(string) {}})
+		}
+	}
+	return nil
+}
 
 func (v engineView) Get(resource schema.GroupVersionResource, namespace, name string) map[string]any {
 	isIt := func(e *entry) bool { return e.namespace == namespace && e.name == name }
@@ -17,7 +38,7 @@ func (v engineView) Get(resource schema.GroupVersionResource, namespace, name st
 		return found[0]
 	}
 	// Every namespace exists, as it does for the API server's own policies.
-	if resource.GroupResource() == (schema.GroupResource{Resource: "namespaces"}) && name == v.Namespace && name != "" {
+	if resource.GroupResource() == (schema.GroupResource{Resource: "namespaces"}) && name == v.namespace && name != "" {
 		blank := map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": name}}
 		stored, _ := v.cluster.AsStored(blank, "") // The request is in it.
 		return stored
@@ -36,7 +57,9 @@ func (v engineView) read(resource schema.GroupVersionResource, wanted func(*entr
 		return e.stored != nil && e.endpoint.resource.GroupResource() == resource.GroupResource() && wanted(e)
 	}) {
 		object, _ := e.endpoint.encode(e.stored) // Storing it did the same.
-		objects = append(objects, object)
+		if !v.hidesSecrets || secret.Of(object) != secret.Object {
+			objects = append(objects, object)
+		}
 	}
 	return objects
 }

@@ -24,7 +24,9 @@ type call struct {
 	request *engine.Request
 	// stored gives an object as the server keeps it.
 	stored func(map[string]any) (map[string]any, error)
-	ran    []ProgramResult
+	// kept is that form of the request's object, once a mutation has needed it.
+	kept map[string]any
+	ran  []ProgramResult
 }
 
 // A ProgramResult is what one program of an engine made of a request.
@@ -62,10 +64,10 @@ func (x *exchange) runMutatingEngines(ctx context.Context, attributes admission.
 
 // decodePatched drops the fields that the kind does not have, of which the server tells nobody.
 func (x *exchange) decodePatched(value map[string]any) (runtime.Object, error) {
-	if _, isBuiltin := x.endpoint.codec.(builtinCodec); isBuiltin {
-		value = kube.WithoutUnknownFields(value)
-	}
 	decoded, _, err := x.endpoint.codec.decode(value)
+	if _, isBuiltin := x.endpoint.codec.(builtinCodec); isBuiltin && err != nil {
+		decoded, _, err = x.endpoint.codec.decode(kube.WithoutUnknownFields(value))
+	}
 	return decoded, err
 }
 
@@ -83,7 +85,7 @@ func (x *exchange) runValidatingEngines(ctx context.Context, attributes admissio
 func (x *exchange) newCall(attributes admission.Attributes) (c *call, err error) {
 	review := plugincel.CreateAdmissionRequest(attributes,
 		metav1.GroupVersionResource(x.endpoint.resource), metav1.GroupVersionKind(x.endpoint.kind))
-	request := &engine.Request{Review: *review, Cluster: engineView{x}}
+	request := &engine.Request{Review: *review, Cluster: engineView{cluster: x.cluster, namespace: x.Namespace}}
 	for target, object := range map[*map[string]any]runtime.Object{
 		&request.Object: attributes.GetObject(), &request.OldObject: attributes.GetOldObject(),
 	} {
@@ -104,8 +106,8 @@ func (x *exchange) newCall(attributes admission.Attributes) (c *call, err error)
 }
 
 func (x *exchange) callWith(request *engine.Request, types codec, stored func(map[string]any) (map[string]any, error)) *call {
-	request.Cluster, request.Types = discreetCluster{request.Cluster, x}, lazyTypeConverter{types, x.endpoint.kind}
 	request.Watch = watch
+	request.Cluster, request.Types = discreetCluster{request.Cluster, x}, lazyTypeConverter{types, kube.KindOf(request.Object)}
 	request.Note = func(text string) {
 		if !slices.Contains(x.assumed, text) {
 			x.assumed = append(x.assumed, text)
@@ -199,15 +201,17 @@ func (c *call) visit(ctx context.Context, h *hook, program *engine.Program) erro
 
 func (c *call) noteChanges(v *visit, changes []engine.Change) error {
 	for _, change := range changes {
-		mutation := Mutation{By: v.by(), Rule: change.Rule}
-		mutation.Before, _ = c.stored(c.request.Object) // It was the last one's After.
+		if c.kept == nil {
+			c.kept, _ = c.stored(c.request.Object) // The server has just encoded it.
+		}
+		mutation := Mutation{By: v.by(), Rule: change.Rule, Before: c.kept}
 		after, err := c.stored(change.Object)
 		if err != nil {
 			cause := Cause{By: v.by(), Rule: change.Rule, Message: err.Error()}
 			v.findings = append(v.findings, finding{Cause: cause, failed: true, refuses: true})
 			return apierrors.NewInternalError(err)
 		}
-		if c.request.Object, mutation.After = change.Object, after; reflect.DeepEqual(mutation.Before, after) {
+		if c.request.Object, c.kept, mutation.After = change.Object, after, after; reflect.DeepEqual(mutation.Before, after) {
 			continue
 		}
 		e := v.evaluationOf(change.Rule)

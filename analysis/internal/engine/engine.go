@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/google/cel-go/common/types/ref"
 	v1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -68,6 +69,8 @@ type Program struct {
 	Match     *v1.MatchResources
 	MatchNode *source.Node
 	Webhook   Webhook
+	// Libraries, if it is not nil, gives the variables through which its expressions ask a request's Cluster and the world outside.
+	Libraries func(*Request) map[string]ref.Val
 	// Run gives a *Fault if the request cannot be answered.
 	Run func(context.Context, *Request) (Verdict, error)
 }

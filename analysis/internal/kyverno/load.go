@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types/ref"
 	v1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -165,6 +166,9 @@ func (p *loadedPolicy) Programs(others []engine.Part) (programs []*engine.Progra
 	for i, f := range p.forms {
 		program := &engine.Program{
 			Policy: p.Doc, Mutates: p.Mutates(), Match: f.match, MatchNode: p.Match().Node, IsCopy: i > 0, Webhook: p.webhook(),
+			Libraries: func(request *engine.Request) map[string]ref.Val {
+				return (&run{Request: request, form: f, surroundings: around}).libraries()
+			},
 			Run: func(ctx context.Context, request *engine.Request) (engine.Verdict, error) {
 				return (&run{Request: request, form: f, surroundings: around}).answer(ctx)
 			},

@@ -83,15 +83,9 @@ func (r *run) bindRequest() error {
 	if err != nil {
 		return err
 	}
-	resourcesOf := resourcesType
-	if r.namespace != "" {
-		resourcesOf = ownResourcesType
-	}
 	r.inputs = map[string]any{request.Name: review, namespaceObject.Name: nil}
-	for name, typ := range map[string]*cel.Type{
-		resources.Name: resourcesOf, httpClient.Name: httpType, globalContext.Name: globalContextType, imageData.Name: imageDataType,
-	} {
-		r.inputs[name] = opaque[*run]{typ, r}
+	for name, library := range r.libraries() {
+		r.inputs[name] = library
 	}
 	for name, value := range map[string]map[string]any{object.Name: r.Object, oldObject.Name: r.OldObject} {
 		if r.inputs[name], review[name] = value, value; value == nil {
@@ -102,6 +96,17 @@ func (r *run) bindRequest() error {
 		r.inputs[namespaceObject.Name], err = runtime.DefaultUnstructuredConverter.ToUnstructured(r.Namespace)
 	}
 	return err
+}
+
+func (r *run) libraries() map[string]ref.Val {
+	resourcesOf := resourcesType
+	if r.namespace != "" {
+		resourcesOf = ownResourcesType
+	}
+	return map[string]ref.Val{
+		resources.Name: opaque[*run]{resourcesOf, r}, httpClient.Name: opaque[*run]{httpType, r},
+		globalContext.Name: opaque[*run]{globalContextType, r}, imageData.Name: opaque[*run]{imageDataType, r},
+	}
 }
 
 var variablesType = cel.ObjectType("kubernetes.variables")

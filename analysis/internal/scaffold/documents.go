@@ -36,6 +36,16 @@ func (d *draft) find(kind kinds.Kind) []*source.Document {
 	return d.byKind[kind]
 }
 
+// named finds the nearest object of a name, or gives nil. An empty namespace stands for any.
+func (d *draft) named(kind kinds.Kind, namespace, name string) *source.Document {
+	for _, doc := range d.find(kind) {
+		if name != "" && doc.Name == name && (namespace == "" || doc.Namespace == namespace) {
+			return doc
+		}
+	}
+	return nil
+}
+
 // bindingsOf lists those of the kind that a policy needs, and that call it by a name, nearest first.
 func (d *draft) bindingsOf(policy *source.Document, name string) []*model.Binding {
 	kind := model.PolicyOf(policy).BindingKind()

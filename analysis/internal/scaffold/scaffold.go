@@ -51,7 +51,7 @@ type draft struct {
 	catalog           *schema.Catalog
 	subjects          []*source.Document // those of own that get cases
 	policies, cluster []any
-	remark            string // goes at the top
+	remarks           []string // go at the top
 }
 
 // Test returns the place and the text of a test file that passes: each case expects what happens now.
@@ -84,7 +84,8 @@ func openFull(ctx context.Context, in Input) (*Bench, error) {
 		for _, base := range bench.Baselines(ctx, subject) {
 			if result := base.Trace.Result; result.Outcome == admission.Deny && result.By.Policy == "" && len(base.Trace.Invalid) > 0 {
 				if bench, err = Open(ctx, in); err == nil {
-					bench.draft.remark = "No request was found that gets past `server: full`, which says: " + result.Message
+					bench.draft.remarks = append(bench.draft.remarks,
+						"No request was found that gets past `server: full`, which says: "+result.Message)
 				}
 				return bench, err
 			}
@@ -259,7 +260,7 @@ func add(entries *[]any, entry any) {
 	}
 }
 
-// addPolicy names what a policy needs from other files: its binding, its params, and the CRDs of those and of what it matches.
+// addPolicy names what a policy needs from other files: its binding, its params, what it looks up, and the CRDs of all that it reads.
 func (d *draft) addPolicy(p *model.Policy) {
 	var binding *model.Binding
 	if found := d.bindingsOf(p.Doc, p.Doc.Name); len(found) > 0 {
@@ -271,21 +272,12 @@ func (d *draft) addPolicy(p *model.Policy) {
 			d.include(&d.cluster, resource.Source)
 		}
 		if binding != nil {
-			d.include(&d.cluster, d.paramOf(binding, kind))
+			name, namespace := binding.ParamRef().Get("name").Str(), binding.ParamRef().Get("namespace").Str()
+			d.include(&d.cluster, d.named(kinds.Kind(kind.GroupKind()), namespace, name))
 		}
 	}
 	for _, resource := range search.Resources(d.catalog, p, binding) {
 		d.include(&d.cluster, resource.Source)
 	}
-}
-
-// paramOf finds the nearest object that a binding names, or gives nil.
-func (d *draft) paramOf(binding *model.Binding, kind schema.GVK) *source.Document {
-	name, namespace := binding.ParamRef().Get("name").Str(), binding.ParamRef().Get("namespace").Str()
-	for _, doc := range d.find(kinds.Kind(kind.GroupKind())) {
-		if name != "" && doc.Name == name && (namespace == "" || doc.Namespace == namespace) {
-			return doc
-		}
-	}
-	return nil
+	d.addLookups(p.Doc)
 }

@@ -69,8 +69,8 @@ func (b *Bench) NewFile(ctx context.Context, examples []*search.Example, remark 
 		header = append(header, source.Field{Key: "defaults", Value: source.Ordered{{Key: "params", Value: params}}})
 	}
 	top := preamble
-	if file.remark != "" {
-		top = "# " + oneLine(file.remark) + "\n" + top
+	for _, remark := range slices.Backward(file.remarks) {
+		top = "# " + oneLine(remark) + "\n" + top
 	}
 	return withoutIdleAnchors(top+source.Format(header)+"cases:\n"+indented(w.cases(ctx, examples)), 0, nil)
 }

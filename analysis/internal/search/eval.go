@@ -225,6 +225,9 @@ func (d *draft) ident(t term) value {
 		}
 		return old
 	}
+	if library := d.generator.librariesOf(t.expression)[t.Name]; library != nil {
+		return constant(library)
+	}
 	if found, ok := t.expression.Env.CELTypeProvider().FindIdent(t.Name); ok {
 		return constant(found)
 	}

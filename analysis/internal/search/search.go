@@ -11,6 +11,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/google/cel-go/common/types/ref"
+
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
@@ -85,6 +87,7 @@ type Subject struct {
 	byNode    map[*source.Node]policy.Expression
 	seeds     []*seed
 	related   map[string]*seed
+	libraries map[string]ref.Val
 }
 
 // New makes a generator. Objects that name no namespace go in the given one, or in "default".
@@ -172,6 +175,14 @@ func (g *Generator) Copies(original *Subject) (copies []*Subject) {
 
 func (g *Generator) subjectOf(e policy.Expression) *Subject {
 	return g.byKey[keyOf(e)].compiled()
+}
+
+func (g *Generator) librariesOf(e policy.Expression) map[string]ref.Val {
+	subject := g.subjectOf(e)
+	if subject.libraries == nil {
+		subject.libraries = g.cluster.Libraries(subject.Doc, g.namespace)
+	}
+	return subject.libraries
 }
 
 func (s *Subject) compiled() *Subject {

@@ -94,7 +94,7 @@ type TestResult struct {
 	Why []Related
 	// Notes tell what was assumed, such as a binding.
 	Notes []string
-	// Warnings tell why a kaptest case that passes may not hold on a real server.
+	// Warnings tell why a passing case of another tool's suite tests less than it says, or may not hold on a real server.
 	Warnings []string
 
 	result *suite.Result

@@ -31,7 +31,8 @@ func newTestCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "test [PATH...]",
 		Short: "Run test files, and report each case",
-		Long: `Run the AdmissionTest and ConditionTest files and the kaptest manifests at or under each PATH, with no cluster.
+		Long: `Run the tests at or under each PATH, with no cluster: AdmissionTest and ConditionTest files,
+and the suites of kaptest, kyverno test and gator.
 
 Exit status: 0, every case passed; 1, a case failed or is invalid; 2, there was no case to run.`,
 		Example: `  preadmit test                          everything under this folder
@@ -146,8 +147,8 @@ func checkIsTest(ctx context.Context, snapshot *analysis.Snapshot, path string) 
 			return fmt.Errorf("%s: %s", report.Place(doc.Err.Location), doc.Err.Message)
 		}
 	}
-	return fmt.Errorf("%s is not a test file: it has no `kind: AdmissionTest` or `kind: ConditionTest`, and is no kaptest manifest",
-		report.Path(path))
+	return fmt.Errorf("%s is not a test file: it has no `kind: AdmissionTest` or `kind: ConditionTest`, "+
+		"and is no suite of kaptest, Kyverno or gator", report.Path(path))
 }
 
 func (f *testFlags) runTests(cmd *cobra.Command, snapshot *analysis.Snapshot, files []string) ([]*analysis.TestRun, error) {

@@ -34,7 +34,7 @@ export async function onDemand(context: vscode.ExtensionContext, demand: () => P
     }),
   );
   context.subscriptions.push(listeners);
-  if ((await workspace.findFiles("**/{.preadmit.yaml,*.test.yaml}", undefined, 1)).length > 0) {
+  if ((await workspace.findFiles("**/{.preadmit.yaml,*.test.yaml,kyverno-test.yaml}", undefined, 1)).length > 0) {
     meet();
   }
 }

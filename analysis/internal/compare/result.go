@@ -65,7 +65,10 @@ func (s *suspect) isExplainedBy(d *Difference) bool {
 }
 
 // isShownBy reports whether another keyword on the same field has a request. They are often edited together,
-// as when a pattern takes the place of an enum.
+// as when a pattern takes the place of an enum. What comes before a policy's rules is shown by one of those that is as before.
 func (s *suspect) isShownBy(other *suspect) bool {
+	if s.unit != nil && s.rule == nil {
+		return other.found != nil && other.rule != nil && other.isUnedited() && other.twinPolicy == s.doc.Name
+	}
 	return s.at != nil && other.at != nil && other.found != nil && schema.PathTo(other.at) == schema.PathTo(s.at)
 }

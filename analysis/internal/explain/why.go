@@ -243,6 +243,9 @@ func (w *writer) evaluation(visit *admission.Visit, e admission.Evaluation) {
 	if visit != nil {
 		r.variables, name = visit.Evaluations, Name(e.Site)+" of "+subject(visit)
 	}
+	if e.Copy != nil {
+		name += ", in its copy for " + e.Copy.Name + ","
+	}
 	switch {
 	case e.Err != nil:
 		at, lines := r.failure()

@@ -70,7 +70,7 @@ func refusedSelectors(doc *source.Document) (refusals []refusal) {
 	match := model.BindingOf(doc).Match()
 	for _, node := range []*source.Node{match.ObjectSelector(), match.NamespaceSelector()} {
 		var selector metav1.LabelSelector
-		if node.Templated() || convert(node.Value(), &selector) != nil {
+		if node.Templated() || engine.Convert(node.Value(), &selector) != nil {
 			continue // The schema refuses what has the wrong type.
 		}
 		for _, err := range metavalidation.ValidateLabelSelector(&selector, metavalidation.LabelSelectorValidationOptions{}, nil) {

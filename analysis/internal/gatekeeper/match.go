@@ -113,7 +113,7 @@ func (c candidate) isOfKind() bool {
 // unmet spells a selector that some labels do not meet, and else gives "".
 func unmet(node *source.Node, has map[string]string) string {
 	var written metav1.LabelSelector
-	_ = convert(AsGator(node), &written) // The constraint was accepted, so it has only strings however it is read.
+	_ = engine.Convert(AsGator(node), &written) // The constraint was accepted, so it has only strings however it is read.
 	if selector, err := metav1.LabelSelectorAsSelector(&written); err == nil && !selector.Matches(labels.Set(has)) {
 		return selector.String()
 	}

@@ -1,7 +1,6 @@
 package gatekeeper
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	schemavalidation "k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/preadmit/preadmit/analysis/internal/engine"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -68,8 +68,8 @@ func constraintSchemaOf(template *source.Document, read reading) (*constraintSch
 		return nil, field.ErrorList{field.Forbidden(field.NewPath(node.Path()), err.Error())}
 	}
 	var root, parameters apiextensionsv1.JSONSchemaProps
-	_ = convert(frame().Value(), &root) // It is fixed.
-	if err := convert(read(node), &parameters); err != nil {
+	_ = engine.Convert(frame().Value(), &root) // It is fixed.
+	if err := engine.Convert(read(node), &parameters); err != nil {
 		return fault(err)
 	}
 	if isLegacy {
@@ -116,14 +116,6 @@ func keepUnknownFields(s *apiextensionsv1.JSONSchemaProps) {
 	if s.AdditionalProperties != nil && s.AdditionalProperties.Schema != nil {
 		keepUnknownFields(s.AdditionalProperties.Schema)
 	}
-}
-
-func convert(from, to any) error {
-	data, err := json.Marshal(from)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(data, to)
 }
 
 // fieldsAt lists those that the schema has at a path.

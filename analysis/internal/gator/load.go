@@ -22,7 +22,6 @@ import (
 type loader struct {
 	*suite.Loader
 	loaded suite.Suite
-	names  map[string]int
 	// notes are for every result of the file.
 	notes []string
 }
@@ -36,7 +35,7 @@ type pair struct {
 }
 
 func load(base *suite.Loader) *suite.Suite {
-	l := &loader{Loader: base, loaded: suite.Suite{Doc: base.Doc, WarningCode: diag.VacuousTest}, names: map[string]int{}}
+	l := &loader{Loader: base, loaded: suite.Suite{Doc: base.Doc, WarningCode: diag.VacuousTest}}
 	root := l.Doc.Root
 	ignored, _ := l.check(root, "a suite", shape.Shallow(schema(), "tests"))
 	switch {
@@ -55,11 +54,10 @@ func load(base *suite.Loader) *suite.Suite {
 
 // get finds a field in any case of letters, as gator does. It gives nil for one that is null.
 func get(node *source.Node, key string) *source.Node {
-	i := slices.IndexFunc(node.Fields(), func(field *source.Node) bool { return strings.EqualFold(field.Name, key) && !field.IsNull() })
-	if i < 0 {
-		return nil
+	if field := node.AtAnyCase(key); !field.IsNull() {
+		return field
 	}
-	return node.Fields()[i]
+	return nil
 }
 
 // check is Loader.Check for what gator refuses. It passes over an unknown key, so one that looks misspelt gets a warning.
@@ -139,10 +137,7 @@ func (l *loader) test(node *source.Node, name string, warnings []string) {
 }
 
 func (l *loader) newCase(node *source.Node, name string) *suite.Case {
-	if l.names[name]++; l.names[name] > 1 {
-		name += fmt.Sprintf(" (%d)", l.names[name])
-	}
-	c := &suite.Case{Name: name, Node: node, Label: cmp.Or(get(node, "name"), node)}
+	c := &suite.Case{Name: l.Numbered(name), Node: node, Label: cmp.Or(get(node, "name"), node)}
 	l.loaded.Cases = append(l.loaded.Cases, c)
 	return c
 }

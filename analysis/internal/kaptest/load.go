@@ -23,11 +23,10 @@ type loader struct {
 	policies, resources []*source.Document
 	// surroundings are the Namespaces and CRDs: all that a policy learns about besides the request.
 	surroundings []admission.Object
-	names        map[string]int
 }
 
 func load(base *suite.Loader) *suite.Suite {
-	l := &loader{Loader: base, loaded: suite.Suite{Doc: base.Doc, WarningCode: diag.KaptestDiffers}, names: map[string]int{}}
+	l := &loader{Loader: base, loaded: suite.Suite{Doc: base.Doc, WarningCode: diag.KaptestDiffers}}
 	root := l.Doc.Root
 	if _, ok := l.check(root, "a kaptest manifest", shape.Shallow(schema(), "testSuites", "vapTestSuites", "mapTestSuites")); ok {
 		l.policies = l.read("validatingAdmissionPolicies", "policies")
@@ -158,8 +157,5 @@ func (l *loader) name(policy string, test *source.Node) string {
 		name += " as " + user
 	}
 	name = strings.TrimSpace(policy + ": " + name)
-	if l.names[name]++; l.names[name] > 1 {
-		name += fmt.Sprintf(" (%d)", l.names[name])
-	}
-	return name
+	return l.Numbered(name)
 }

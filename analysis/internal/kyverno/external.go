@@ -67,7 +67,7 @@ func loadExternal(doc *source.Document) (engine.Part, error) {
 	}
 	// Kyverno decodes each answer from JSON, so its numbers are doubles.
 	external := &External{}
-	return external, convert(doc.Root.Get("spec").Value(), external)
+	return external, engine.Convert(doc.Root.Get("spec").Value(), external)
 }
 
 // Programs gives none.

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/google/cel-go/cel"
+
+	"github.com/preadmit/preadmit/analysis/internal/engine"
 )
 
 var certificateFunctions = []function{{
@@ -53,21 +55,13 @@ func fieldsWithKey(parsed, key any) (fields map[string]any, err error) {
 	}
 	// The modulus is too large for a number of JSON, so the key is taken apart.
 	var raw map[string]json.RawMessage
-	if err := convert(parsed, &raw); err != nil {
+	if err := engine.Convert(parsed, &raw); err != nil {
 		return nil, err
 	}
 	delete(raw, "PublicKey")
-	if err := convert(raw, &fields); err != nil {
+	if err := engine.Convert(raw, &fields); err != nil {
 		return nil, err
 	}
 	fields["PublicKey"] = map[string]any{"N": public.N.String(), "E": float64(public.E)}
 	return fields, nil
-}
-
-func convert(from, to any) error {
-	text, err := json.Marshal(from)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(text, to)
 }

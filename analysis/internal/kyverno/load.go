@@ -105,7 +105,7 @@ func loadPolicy(doc *source.Document, namespace string) (engine.Part, error) {
 	p.namespace = p.Namespace(namespace)
 	for _, copied := range append([]*policy.Copy{nil}, copiesOf(doc)...) {
 		f := &form{p, &v1.MatchResources{}, sync.OnceValues(func() ([]compiled, error) { return compile(doc, copied) })}
-		if err := convert(p.As(copied).Match().Value(), f.match); err != nil {
+		if err := engine.Convert(p.As(copied).Match().Value(), f.match); err != nil {
 			return nil, engine.Faultf(p.Match().Node, "Kyverno would refuse the %s %q: %v", doc.Kind, doc.Name, err)
 		}
 		f.match.MatchPolicy, p.forms = new(v1.Exact), append(p.forms, f)

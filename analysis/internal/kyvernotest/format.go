@@ -113,18 +113,8 @@ var schema = sync.OnceValue(func() *shape.Schema {
 	})
 })
 
-// at follows some keys without regard to case, as Kyverno's decoder does.
-func at(node *source.Node, keys ...string) *source.Node {
-	for _, key := range keys {
-		fields := node.Fields()
-		i := slices.IndexFunc(fields, func(field *source.Node) bool { return strings.EqualFold(field.Name, key) })
-		if i < 0 {
-			return nil
-		}
-		node = fields[i]
-	}
-	return node
-}
+// at reads keys as Kyverno's decoder does.
+var at = (*source.Node).AtAnyCase
 
 // check is Loader.Check, and lets pass what Kyverno's decoder does: a key in another case, and an empty value.
 func check(l *suite.Loader, node *source.Node, name string, schema *shape.Schema) bool {

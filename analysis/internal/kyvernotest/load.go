@@ -22,11 +22,10 @@ type loader struct {
 	policies []*source.Document
 	// unsupported says why no case of the test can be run. It is usually nil.
 	unsupported *suite.Failure
-	names       map[string]int
 }
 
 func load(base *suite.Loader) *suite.Suite {
-	l := &loader{Loader: base, names: map[string]int{}}
+	l := &loader{Loader: base}
 	root := l.Doc.Root
 	loaded := &suite.Suite{Doc: l.Doc, WarningCode: diag.VacuousTest}
 	// A test of other sorts of policy is not ours to find fault with.
@@ -190,8 +189,5 @@ func (l *loader) name(node *source.Node, resource string) string {
 	if operation := at(node, "operation").Str(); operation != "" {
 		name += " on " + operation
 	}
-	if l.names[name]++; l.names[name] > 1 {
-		name += fmt.Sprintf(" (%d)", l.names[name])
-	}
-	return name
+	return l.Numbered(name)
 }

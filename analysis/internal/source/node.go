@@ -2,6 +2,7 @@ package source
 
 import (
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
@@ -94,6 +95,19 @@ func (n *Node) Get(key string) *Node {
 		}
 	}
 	return nil
+}
+
+// AtAnyCase follows field names without regard to case, as Go's JSON decoder does.
+func (n *Node) AtAnyCase(names ...string) *Node {
+	for _, name := range names {
+		fields := n.Fields()
+		i := slices.IndexFunc(fields, func(field *Node) bool { return strings.EqualFold(field.Name, name) })
+		if i < 0 {
+			return nil
+		}
+		n = fields[i]
+	}
+	return n
 }
 
 // At follows field names and list indexes, and gives nil where one is missing.

@@ -84,9 +84,21 @@ type Loader struct {
 	problems []Failure
 	toRender []string
 	names    map[string]*source.Node // of the file's cases so far
+	madeUp   map[string]int          // how often each name was numbered
 	// namedBy has, for each *source.File that was read, the *source.Node of the first path that led to it.
 	// Rendered files are added while cases run.
 	namedBy sync.Map
+}
+
+// Numbered makes a case's name unique, for a format in which it need not be.
+func (l *Loader) Numbered(name string) string {
+	if l.madeUp == nil {
+		l.madeUp = map[string]int{}
+	}
+	if l.madeUp[name]++; l.madeUp[name] > 1 {
+		return fmt.Sprintf("%s (%d)", name, l.madeUp[name])
+	}
+	return name
 }
 
 // Problemf records a problem.

@@ -34,6 +34,7 @@ type Bundle struct {
 	namespace     namespaceSettings
 	user          admission.User
 	correctsDrift bool
+	nested        []string // the subfolders that are bundles of their own
 
 	// Notes tell what was left out.
 	Notes []string
@@ -64,20 +65,11 @@ func Read(dir string, files []*source.File, options Options) (*Bundle, error) {
 	if b.entries, err = c.entries(); err != nil {
 		return nil, err
 	}
-	deployed := options.Rendered
-	if deployed == nil {
-		if deployed, err = b.rawManifests(byName, c, options.Unreadable); err != nil {
-			return nil, err
+	if err := b.readObjects(dir, byName, c, options); err != nil {
+		if fault, ok := errors.AsType[*source.Error](err); ok && configFile == nil && b.nested != nil {
+			err = &source.Error{Location: fault.Location, Message: fault.Message +
+				". This folder has no fleet.yaml: did you mean one of the bundles in it? " + some(b.nested)}
 		}
-		options.Reader.IsDropped = lacksAPIVersion
-	}
-	found := options.Reader.Found(deployed...)
-	b.Notes = append(b.Notes, found.Notes...)
-	objects, err := found.Objects()
-	if err != nil {
-		return nil, err
-	}
-	if err := b.place(objects, c, options); err != nil {
 		return nil, err
 	}
 	if len(b.desired) == 0 {
@@ -86,12 +78,47 @@ func Read(dir string, files []*source.File, options Options) (*Bundle, error) {
 	return b, nil
 }
 
+func (b *Bundle) readObjects(dir string, files folder, c config, options Options) (err error) {
+	deployed := options.Rendered
+	if deployed == nil {
+		if deployed, err = b.rawManifests(files, c, options); err != nil {
+			return err
+		}
+		options.Reader.IsDropped, options.Reader.IsPatch = lacksAPIVersion, nil // Kustomize does not run, so a patch is an object
+	}
+	found := options.Reader.Found(deployed...)
+	b.Notes = append(b.Notes, found.Notes...)
+	objects, err := found.Objects()
+	if err != nil {
+		return err
+	}
+	return b.place(dir, objects, c, options)
+}
+
 func (b *Bundle) note(format string, args ...any) {
 	b.Notes = append(b.Notes, fmt.Sprintf(format, args...))
 }
 
+// some spells the first few of a list.
+func some(names []string) string {
+	const most = 5
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+// placeIn spells where a node is, from a bundle's folder if it lies there.
+func placeIn(dir string, node *source.Node) string {
+	name, err := filepath.Rel(dir, node.Doc.File.Path)
+	if err != nil || !filepath.IsLocal(name) {
+		name = filepath.Base(node.Doc.File.Path)
+	}
+	return fmt.Sprintf("%s:%d", filepath.ToSlash(name), node.Line())
+}
+
 // place gives each object the namespace that Fleet would.
-func (b *Bundle) place(objects []admission.Object, c config, options Options) error {
+func (b *Bundle) place(dir string, objects []admission.Object, c config, options Options) error {
 	catalog := schema.NewCatalog(func() (docs []*source.Document) {
 		for _, object := range slices.Concat(objects, options.Cluster) {
 			docs = append(docs, object.Origin.Doc)
@@ -100,16 +127,21 @@ func (b *Bundle) place(objects []admission.Object, c config, options Options) er
 	})
 	forced := c.get("namespace").Str()
 	seen := map[key]manifest{}
+	var hooks []string
 	for _, object := range objects {
 		m := newManifest(object)
-		if fieldAt(m.value, "metadata", "annotations", "helm.sh/hook") != nil {
-			continue // no part of the release
+		if events := fieldAt(m.value, "metadata", "annotations", "helm.sh/hook"); events != nil {
+			if events != "test" && events != "test-success" { // Fleet runs no tests
+				hooks = append(hooks, m.kind.Kind+" "+m.name)
+			}
+			continue
 		}
 		namespaced := m.namespace != "" || forced != ""
 		if resource := catalog.ResourceOf(m.kind); resource != nil {
 			namespaced = resource.Namespaced
 		} else if !namespaced {
-			m.guessedScope, namespaced = true, !strings.HasPrefix(m.kind.Kind, "Cluster")
+			// A ClusterIssuer is for the whole cluster, but a Cluster is one.
+			m.guessedScope, namespaced = true, m.kind.Kind == "Cluster" || !strings.HasPrefix(m.kind.Kind, "Cluster")
 		}
 		switch {
 		case m.name == "":
@@ -123,11 +155,13 @@ func (b *Bundle) place(objects []admission.Object, c config, options Options) er
 			m = m.inNamespace("")
 		}
 		if twin, twice := seen[m.key()]; twice {
-			return m.errorf("%s %s is in the bundle twice: see line %d of %s", m.kind.Kind, m.name,
-				twin.origin.Doc.File.Position(twin.origin.Span.Start).Line, filepath.Base(twin.origin.Doc.File.Path))
+			return m.errorf("%s %s is in the bundle twice: remove it here, or at %s", m.kind.Kind, m.name, placeIn(dir, twin.origin))
 		}
 		seen[m.key()] = m
 		b.desired = append(b.desired, b.release.desire(m))
+	}
+	if hooks != nil {
+		b.note("Fleet compares no Helm hooks, so use `preadmit eval` to see whether they are admitted: %s", some(hooks))
 	}
 	return nil
 }

@@ -117,6 +117,7 @@ func labelled(object any) map[string]any {
 }
 
 func TestRawBundles(t *testing.T) {
+	isPatch := func(path string) bool { return strings.HasSuffix(path, "/patch.yaml") }
 	for _, c := range casesIn(t, "testdata/raw.yaml") {
 		t.Run(c.Get("name").Str(), func(t *testing.T) {
 			var files []*source.File
@@ -126,7 +127,7 @@ func TestRawBundles(t *testing.T) {
 			for _, file := range c.Get("files").Fields() {
 				files = append(files, source.NewFile("b/"+file.Name, file.Str()))
 			}
-			bundle, err := Read("b", files, Options{Target: c.Get("target").Str()})
+			bundle, err := Read("b", files, Options{Target: c.Get("target").Str(), Reader: objectfile.Reader{IsPatch: isPatch}})
 			if err != nil || c.Get("error") != nil {
 				expect(t, c, nil, err)
 				return
@@ -172,6 +173,12 @@ func TestSimulate(t *testing.T) {
 				findings, err = bundle.Simulate(t.Context(), cluster)
 			}
 			expect(t, c, findings, err)
+			if want := c.Get("bundleNotes"); want != nil && !slices.EqualFunc(bundle.Notes, want.Strings(), strings.Contains) {
+				t.Errorf("got the bundle's notes %q", bundle.Notes)
+			}
+			if want := c.Get("count"); want != nil && int64(len(findings)) != want.Value() {
+				t.Errorf("got the findings %+v", findings)
+			}
 			if want := c.Get("namespace"); want != nil && findings[0].Namespace != want.Str() {
 				t.Errorf("got the namespace %q", findings[0].Namespace)
 			}

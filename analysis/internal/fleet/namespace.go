@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -66,7 +67,7 @@ type labelling struct {
 	answer    *admission.Result
 }
 
-// label updates the release's namespace, which is so from then on. It returns nil for a bundle that does not ask for that.
+// label updates the release's namespace, which is so from then on. It returns nil if there is nothing to change.
 func (a *agent) label(ctx context.Context, s namespaceSettings) (*labelling, error) {
 	if s.origin == nil {
 		return nil, nil
@@ -79,6 +80,10 @@ func (a *agent) label(ctx context.Context, s namespaceSettings) (*labelling, err
 			namespace.value = object.Value
 		}
 	}
-	answer, err := a.send(ctx, a.run.Admit, namespace, s.applyTo(namespace.value), namespace.value)
+	labelled := s.applyTo(namespace.value)
+	if objectdiff.Equal(labelled, namespace.value) {
+		return nil, nil
+	}
+	answer, err := a.send(ctx, a.run.Admit, namespace, labelled, namespace.value)
 	return &labelling{namespace, answer}, err
 }

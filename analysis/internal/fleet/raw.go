@@ -35,18 +35,39 @@ func (f folder) under(dir string) folder {
 	return inner
 }
 
-// belongsElsewhere reports whether a file is in a subfolder that is a bundle or a chart of its own.
-func (f folder) belongsElsewhere(name string) bool {
-	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-		if f[dir+"/fleet.yaml"] != nil || f[dir+"/fleet.yml"] != nil || f[dir+"/Chart.yaml"] != nil {
-			return true
+// withoutNested returns the files that are in no subfolder which is a bundle or a chart of its own.
+func (b *Bundle) withoutNested(files folder) folder {
+	own := maps.Clone(files)
+	var bundles, charts []string
+	for _, name := range files.names() {
+		dir, base := path.Split(name)
+		switch {
+		case dir == "":
+			continue
+		case IsConfig(base):
+			bundles = append(bundles, path.Clean(dir))
+		case base == "Chart.yaml":
+			charts = append(charts, dir)
+		default:
+			continue
+		}
+		maps.DeleteFunc(own, func(other string, _ *source.File) bool { return strings.HasPrefix(other, dir) })
+	}
+	if b.nested = slices.Compact(slices.Sorted(slices.Values(bundles))); b.nested != nil {
+		b.note("these folders are bundles of their own, so run drift on each: %s", some(b.nested))
+	}
+	for _, dir := range charts {
+		isInBundle := slices.ContainsFunc(bundles, func(bundle string) bool { return strings.HasPrefix(dir, bundle+"/") })
+		if !isInBundle && !slices.ContainsFunc(charts, func(outer string) bool { return outer != dir && strings.HasPrefix(dir, outer) }) {
+			b.note("Fleet does not deploy the chart in %s with this bundle", dir)
 		}
 	}
-	return false
+	return own
 }
 
 // rawManifests returns the files whose objects Fleet deploys, of a bundle that needs no rendering.
-func (b *Bundle) rawManifests(all folder, c config, unreadable map[string]error) (manifests []*source.File, err error) {
+func (b *Bundle) rawManifests(all folder, c config, options Options) (manifests []*source.File, err error) {
+	unreadable := options.Unreadable
 	files, err := b.withoutIgnored(all, unreadable)
 	if err != nil {
 		return nil, err
@@ -57,9 +78,9 @@ func (b *Bundle) rawManifests(all folder, c config, unreadable map[string]error)
 	if files, err = b.overlaid(files, c.overlays(), unreadable); err != nil {
 		return nil, err
 	}
-	for _, name := range files.names() {
+	for _, name := range b.withoutNested(files).names() {
 		file := files[name]
-		if IsConfig(name) || files.belongsElsewhere(name) {
+		if IsConfig(name) {
 			continue
 		}
 		if err := unreadable[file.Path]; err != nil {
@@ -74,11 +95,31 @@ func (b *Bundle) rawManifests(all folder, c config, unreadable map[string]error)
 		if err != nil {
 			return nil, err
 		}
-		if used {
-			manifests = append(manifests, file)
+		if !used {
+			continue
 		}
+		if err := checkServed(file, options.Reader); err != nil {
+			return nil, err
+		}
+		manifests = append(manifests, file)
 	}
 	return manifests, nil
+}
+
+// checkServed finds a test or a kustomization, which Fleet takes for an object like any other.
+func checkServed(file *source.File, reader objectfile.Reader) error {
+	for _, doc := range file.Documents() {
+		if doc.Kind == "" || doc.APIVersion == "" || !reader.IsForTool(doc) {
+			continue
+		}
+		cure := "move the file out of the bundle, or list it in " + ignoreFile
+		if filepath.Base(file.Path) == "kustomization.yaml" {
+			cure = "name its folder in `kustomize.dir`, or choose a --target that does, or list the file in " + ignoreFile
+		}
+		return eval.At(doc.Root, fmt.Errorf("no API serves this %s, and Fleet sends it like any object, which fails the bundle: %s",
+			doc.Kind, cure))
+	}
+	return nil
 }
 
 // takesTemplate is for a file that goes through Helm, to which a name with an underscore is a helper's.

@@ -6,8 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 )
 
 // Simulate judges a bundle against what a cluster's policies would make of it.
@@ -16,6 +19,7 @@ func (b *Bundle) Simulate(ctx context.Context, cluster *admission.Cluster) ([]Fi
 	if err != nil {
 		return nil, err
 	}
+	b.noteOwnPolicies(cluster)
 	created := make([]*admission.Result, len(b.desired))
 	var owned []manifest
 	for i, desired := range b.desired {
@@ -38,7 +42,7 @@ func (b *Bundle) Simulate(ctx context.Context, cluster *admission.Cluster) ([]Fi
 		return nil, err
 	}
 	d := differ{entries: b.entries, autoscalers: autoscalersAmong(owned)}
-	findings := make([]Finding, len(b.desired))
+	findings, guessed := make([]Finding, len(b.desired)), map[schema.GroupKind]bool{}
 	for i, desired := range b.desired {
 		switch {
 		case !created[i].Allowed:
@@ -51,8 +55,9 @@ func (b *Bundle) Simulate(ctx context.Context, cluster *admission.Cluster) ([]Fi
 		if err != nil {
 			return nil, err
 		}
-		if desired.guessedScope {
-			findings[i].note("no CRD tells whether %s is namespaced, so its name decided", desired.kind.Kind)
+		if kind := desired.kind.GroupKind(); desired.guessedScope && !guessed[kind] {
+			guessed[kind] = true
+			findings[i].note("no CRD tells whether %s is namespaced, so its name decided: add its CRD to -p", kind.Kind)
 		}
 	}
 	if labelled != nil && !labelled.answer.Allowed {
@@ -61,6 +66,23 @@ func (b *Bundle) Simulate(ctx context.Context, cluster *admission.Cluster) ([]Fi
 		findings = append(findings, refused)
 	}
 	return findings, nil
+}
+
+// noteOwnPolicies names the bundle's policies that the cluster lacks. Once they are installed, they see Fleet's updates too.
+func (b *Bundle) noteOwnPolicies(cluster *admission.Cluster) {
+	running := map[key]bool{}
+	for _, object := range cluster.Listed() {
+		running[newManifest(object).key()] = true
+	}
+	var idle []string
+	for _, m := range b.desired {
+		if kinds.OfObject(m.value).IsRunnablePolicy() && !running[m.key()] {
+			idle = append(idle, m.name)
+		}
+	}
+	if idle != nil {
+		b.note("the bundle's own policies did not run, so name their files with -p too: %s", some(idle))
+	}
 }
 
 func denied(m manifest, answer *admission.Result) Finding {

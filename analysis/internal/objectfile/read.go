@@ -94,9 +94,14 @@ func (r Reader) Rendered(file *source.File) Contents {
 func (r Reader) candidates(file *source.File) []*source.Document {
 	return slices.DeleteFunc(slices.Clone(file.Documents()), func(doc *source.Document) bool {
 		isEmpty := doc.Root != nil && doc.Root.Kind != source.Scalar && len(doc.Root.Children) == 0 && !doc.Templated()
-		return isEmpty || doc.APIVersion == "preadmit/v1" || doc.APIVersion == "builtin" || doc.Group() == "kustomize.config.k8s.io" ||
-			r.IsTest != nil && r.IsTest(doc) || r.IsDropped != nil && r.IsDropped(doc)
+		return isEmpty || r.IsForTool(doc) || r.IsDropped != nil && r.IsDropped(doc)
 	})
+}
+
+// IsForTool reports whether a document is a test or a part of a kustomization, which no API serves.
+func (r Reader) IsForTool(doc *source.Document) bool {
+	return doc.APIVersion == "preadmit/v1" || doc.APIVersion == "builtin" || doc.Group() == "kustomize.config.k8s.io" ||
+		r.IsTest != nil && r.IsTest(doc)
 }
 
 func (c *Contents) add(doc *source.Document, fault *Fault) {

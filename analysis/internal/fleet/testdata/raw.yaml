@@ -4,6 +4,34 @@ cases:
     maps: [a.yaml, .b.yaml, .c/a.yaml, overlays/x/a.yaml, d/overlays/a.yaml, e/f/a.yaml, g/templates/a.yaml]
     files: {e/fleet.yml: "", g/Chart.yaml: "name: g"}
     deployed: [a.yaml, d/overlays/a.yaml]
+    notes: ["run drift on each: e", does not deploy the chart in g/]
+  - name: a folder of bundles
+    files: {a/fleet.yaml: "", a/chart/Chart.yaml: "", a/b/fleet.yaml: "", c/fleet.yaml: "", d/fleet.yaml: "", e/fleet.yaml: "",
+            f/fleet.yaml: ""}
+    error: "no Kubernetes object; these folders are bundles of their own, so run drift on each: a, a/b, c, d, e and 1 more"
+  - name: a fault at the root of a repository
+    files: {a/fleet.yaml: "", x/y/c.yaml: &map "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}", z/y/c.yaml: *map}
+    error: "or at x/y/c.yaml:1. This folder has no fleet.yaml: did you mean one of the bundles in it? a"
+  - name: a test file is sent like any object
+    maps: [a.yaml]
+    files: {a.test.yaml: &test "{apiVersion: preadmit/v1, kind: AdmissionTest, cases: []}"}
+    error: "a.test.yaml:1:1: no API serves this AdmissionTest"
+  - {name: unless it is ignored, maps: [a.yaml], files: {a.test.yaml: *test, .fleetignore: "*.test.yaml"}, deployed: [a.yaml]}
+  - name: so is a kustomization in a subfolder
+    maps: [x/a.yaml]
+    files: {x/kustomization.yaml: "{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization, resources: [a.yaml]}"}
+    error: name its folder in `kustomize.dir`
+  - name: one with no kind is dropped, and its patch is an object
+    maps: [x/patch.yaml]
+    files: {x/kustomization.yaml: "patches: [{path: patch.yaml}]"}
+    deployed: [x/patch.yaml]
+  - name: hooks are named, but for tests
+    maps: [a.yaml]
+    files:
+      b.yaml: "{apiVersion: v1, kind: Secret, metadata: {name: b, annotations: {helm.sh/hook: pre-install}}}"
+      c.yaml: "{apiVersion: v1, kind: Secret, metadata: {name: c, annotations: {helm.sh/hook: test}}}"
+    deployed: [a.yaml]
+    notes: ["whether they are admitted: Secret b"]
   - name: a pattern is for a base name at any depth
     maps: [a.yaml, draft-1.yaml, x/draft-2.yaml, draft-3/a.yaml, "#b.yaml", " c.yaml"]
     files: {.fleetignore: "#b.yaml\r\n\r\ndraft-*  \r\n c.yaml\n"}

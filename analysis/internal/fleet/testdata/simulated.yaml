@@ -69,7 +69,8 @@ cases:
   - {name: a chart needs rendering, bundle: [*web], config: {helm: {chart: web}}, error: "--rendered"}
   - {name: a broken fleet.yaml, bundle: [*web], config: {diff: {comparePatches: x}}, error: "fleet.yaml:1:27: diff.comparePatches must be a list"}
   - {name: an unknown field, bundle: [{<<: *web, spec: {replica: 1}}], error: "spec.replica"}
-  - {name: an object twice, bundle: [*web, *web], error: in the bundle twice}
+  - {name: an object twice, bundle: [*web, *web], error: "in the bundle twice: remove it here, or at objects.yaml:1"}
+  - {name: a Cluster is namespaced, bundle: [{apiVersion: a.io/v1, kind: Cluster, metadata: {name: a}}], namespace: default, note: add its CRD to -p}
   - {name: no object, bundle: [{a: b}], error: no Kubernetes object}
 
   - {name: keys in any case, bundle: [*web], config: {DefaultNamespace: shop, Diff: {comparepatches: [{apiversion: apps/v1, KIND: Deployment, jsonpointers: [/spec/replicas]}]}}, mutations: [*scale], namespace: shop}
@@ -140,6 +141,24 @@ cases:
     config: {namespaceAnnotations: {size: "3"}}
     mutations: [{<<: *scale, operations: [UPDATE], patch: "op: 'replace', path: '/spec/replicas', value: int(namespaceObject.metadata.annotations.size)"}]
     <<: *scaledBack
+  - name: a namespace that has them already is not updated
+    bundle: [*web]
+    config: *gold
+    cluster: [*namespace]
+    requires: [{name: frozen, resources: [namespaces], that: "false"}]
+    count: 1
+  - name: the bundle's own policy does not run
+    bundle:
+      - *web
+      - &policy
+        apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicy
+        metadata: {name: own}
+        spec:
+          matchConstraints: {resourceRules: [{apiGroups: [apps], apiVersions: [v1], resources: [deployments], operations: [CREATE]}]}
+          validations: [{expression: "false"}]
+    bundleNotes: ["name their files with -p too: own"]
+  - {name: unless the cluster has it, bundle: [*web, *policy], cluster: [*policy], state: denied, policies: [own], bundleNotes: []}
   - name: the namespace's update is refused
     bundle: [*web]
     config: *gold

@@ -1,8 +1,6 @@
 package check
 
 import (
-	"math"
-
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
@@ -29,22 +27,13 @@ var apiVersions = []string{"v1", "v1beta2", "v1beta1", "v1alpha1"}
 // outdated are versions that are too old for the scheme, and whose fields have moved since.
 var outdated = map[schema.GVK]lifetime{kubeschema.GroupKind(kinds.CRD).WithVersion("v1beta1"): {7, 22}}
 
-// lifetimeOf reads the tags of Kubernetes' own types. It is false for a version that never was.
+// lifetimeOf is false for a version that never was.
 func lifetimeOf(kind schema.GVK) (lifetime, bool) {
 	if served, ok := outdated[kind]; ok {
 		return served, true
 	}
-	object, err := kube.Scheme(kind.Group).New(kind)
-	introduced, ok := object.(interface{ APILifecycleIntroduced() (int, int) })
-	if err != nil || !ok {
-		return lifetime{}, false
-	}
-	served := lifetime{until: math.MaxInt}
-	_, served.since = introduced.APILifecycleIntroduced()
-	if removed, ok := object.(interface{ APILifecycleRemoved() (int, int) }); ok {
-		_, served.until = removed.APILifecycleRemoved()
-	}
-	return served, true
+	since, until, known := kube.Lifetime(kind)
+	return lifetime{since, until}, known
 }
 
 func checkAPIVersion(p *pass) {

@@ -1,6 +1,7 @@
 package olm
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,14 +22,19 @@ var apiServiceKind = kinds.Of("apiregistration.k8s.io/v1", "APIService")
 type requirements struct {
 	unmet []string
 	first *source.Node
-	// assumed are the APIs of others that -p does not have. It is seldom the whole cluster, and a catalog may supply them.
-	assumed []string
+	// missing are the APIs of others that -p does not have.
+	missing []string
 }
 
+func (r *requirements) lack(at *source.Node, api string) {
+	r.missing, r.first = append(r.missing, api), cmp.Or(r.first, at)
+}
+
+// isOfOLM reports whether a group, or the name of a CRD or an API service, is one that comes with OLM.
+func isOfOLM(name string) bool { return strings.HasSuffix("."+name, "."+operatorsGroup) }
+
 func (r *requirements) fail(at *source.Node, format string, args ...any) {
-	if r.unmet = append(r.unmet, fmt.Sprintf(format, args...)); r.first == nil {
-		r.first = at
-	}
+	r.unmet, r.first = append(r.unmet, fmt.Sprintf(format, args...)), cmp.Or(r.first, at)
 }
 
 func (in *installer) checkRequirements() error {
@@ -41,17 +47,17 @@ func (in *installer) checkRequirements() error {
 				"The API service %s names the Deployment %q, which the CSV lacks.", service.objectName(), service.DeploymentName)
 		}
 	}
-	for _, service := range spec.APIServices.Required {
-		if in.named(apiServiceKind, service.objectName()) == nil {
-			r.assumed = append(r.assumed, "the APIService "+service.objectName())
+	for i, service := range spec.APIServices.Required {
+		if !isOfOLM(service.Group) && in.named(apiServiceKind, service.objectName()) == nil {
+			r.lack(in.inSpec("apiservicedefinitions", "required", i), "the APIService "+service.objectName())
 		}
 	}
 	for i, kind := range spec.NativeAPIs {
 		in.requireKind(r, schema.GVK(kind), in.inSpec("nativeAPIs", i))
 	}
-	if r.assumed != nil {
-		in.note("%s requires what -p does not have: %s. That is taken to exist; without it the CSV stays Pending with RequirementsNotMet",
-			in.csv.Name, strings.Join(r.assumed, ", "))
+	if r.missing != nil {
+		r.fail(nil, "It requires what -p does not have: %s. "+
+			"If the cluster has that, or a dependency brings it, add its CRD or APIService to -p.", strings.Join(r.missing, ", "))
 	}
 	if r.unmet == nil {
 		return nil
@@ -85,8 +91,8 @@ func (in *installer) requireCRDs(r *requirements) {
 			continue
 		}
 		if i < len(required) {
-			if !in.requireCRD(r, crd, in.inSpec("customresourcedefinitions", "required", i)) {
-				r.assumed = append(r.assumed, "the CRD "+crd.Name)
+			if at := in.inSpec("customresourcedefinitions", "required", i); !in.requireCRD(r, crd, at) && !isOfOLM(crd.Name) {
+				r.lack(at, "the CRD "+crd.Name)
 			}
 		} else if at := in.inSpec("customresourcedefinitions", "owned", i-len(required)); !in.requireCRD(r, crd, at) {
 			r.fail(at, "It owns the CRD %s, which is neither in the bundle nor in -p: add it to the manifests.", crd.Name)
@@ -112,11 +118,15 @@ func (in *installer) requireKind(r *requirements, kind schema.GVK, at *source.No
 	_, err := in.run.Cluster.Target(admission.Request{Object: map[string]any{
 		"apiVersion": kind.GroupVersion().String(), "kind": kind.Kind, "metadata": map[string]any{"name": "any"},
 	}})
-	switch name := kind.GroupVersion().String() + " " + kind.Kind; {
+	since, _, _ := kube.Lifetime(kind)
+	switch name, oldest := kind.GroupVersion().String()+" "+kind.Kind, in.options.Kubernetes.First(); {
 	case err != nil:
 		r.fail(at, "The cluster lacks the native API %s: %v.", name, err)
+	case since > oldest:
+		r.fail(at, "The native API %s needs Kubernetes 1.%d, and 1.%d is targeted.", name, since, oldest)
+	case isOfOLM(kind.Group):
 	case kube.Scheme(kind.Group) == nil && in.run.Cluster.Definition(kinds.Kind(kind.GroupKind())) == nil &&
 		in.named(apiServiceKind, kind.Version+"."+kind.Group) == nil:
-		r.assumed = append(r.assumed, "the API "+name)
+		r.lack(at, "the API "+name)
 	}
 }

@@ -2,6 +2,7 @@ package olm
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -52,6 +53,9 @@ func (in *installer) readSetting() error {
 		}
 		switch spec := found.Spec; {
 		case cmp.Or(found.Metadata.Namespace, namespace) != namespace:
+		case slices.Contains(spec.TargetNamespaces, metav1.NamespaceAll):
+			return eval.At(object.Origin.Nearest("spec", "targetNamespaces"),
+				errors.New("OLM refuses an empty name among the targets: for all namespaces, leave `targetNamespaces` out"))
 		case kind.Kind == "OperatorGroup":
 			if found.Metadata.Name != s.group || s.groups == nil { // a second copy of one is no second group
 				s.groups = append(s.groups, object.Origin)

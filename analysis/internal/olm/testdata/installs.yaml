@@ -69,13 +69,26 @@ cases:
   - {name: only the last entry of a CRD counts, spec: {customresourcedefinitions: {owned: [{<<: *widget, version: v0}, *widget]}}}
   - {name: an API service with no Deployment, spec: {apiservicedefinitions: {owned: [{group: a.io, version: v1, deploymentName: x}]}}, fails: *unmet, says: the CSV lacks}
   - {name: a native API that is gone, spec: {nativeAPIs: [{group: batch, version: v1beta1, kind: CronJob}]}, fails: *unmet, says: use batch/v1}
-  - name: what others provide is assumed
+  - name: what others provide must be there
     spec: &needy
       customresourcedefinitions: {required: [*widget, {<<: *widget, name: gadgets.example.com}]}
       apiservicedefinitions: {required: [{group: a.io, version: v1}]}
       nativeAPIs: [{group: "", version: v1, kind: Pod}, {group: example.com, version: v1, kind: Widget}, {group: a.io, version: v1, kind: Route}]
-    notes: ["does not have: the CRD gadgets.example.com, the APIService v1.a.io, the API a.io/v1 Route."]
-  - name: unless it is given
+    fails: *unmet
+    says: "does not have: the CRD gadgets.example.com, the APIService v1.a.io, the API a.io/v1 Route. If the cluster has that"
+    at: spec.customresourcedefinitions.required[1]
+  - name: OLM's own APIs are
+    spec:
+      customresourcedefinitions: {required: [{name: subscriptions.operators.coreos.com, kind: Subscription, version: v1alpha1}]}
+      apiservicedefinitions: {required: [{group: packages.operators.coreos.com, version: v1}]}
+      nativeAPIs: [{group: operators.coreos.com, version: v1, kind: OperatorGroup}]
+  - name: a native API that is too new
+    spec: &claims {nativeAPIs: [{group: resource.k8s.io, version: v1, kind: ResourceClaim}]}
+    kubernetes: 1.33-1.37
+    fails: *unmet
+    says: needs Kubernetes 1.34
+  - {name: and one that is not, spec: *claims, kubernetes: 1.34-1.37}
+  - name: what others provide is given
     spec: {<<: *needy, customresourcedefinitions: {}}
     cluster: [{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.a.io}, spec: {group: a.io, version: v1}}]
 

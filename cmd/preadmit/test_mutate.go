@@ -85,7 +85,11 @@ func (f *mutationFlags) print(p *report.Printer) {
 	for _, fault := range unshown {
 		p.Printf("  %s\n", p.Paint(report.Dim, report.Place(fault.Location)+": "+fault.Change))
 	}
-	if p.Printf("\nmutation score: %s", f.score().String()); len(unshown) > 0 {
+	score := f.score().String()
+	if f.score().total == 0 {
+		score = "none, since there is no fault to count"
+	}
+	if p.Printf("\nmutation score: %s", score); len(unshown) > 0 {
 		p.Printf(", not counting %s with no known effect", report.Count(len(unshown), "fault"))
 	}
 	if p.Printf("\n"); len(survivors) > 0 {

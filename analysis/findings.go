@@ -157,7 +157,7 @@ func joinPrefixed(copies map[copyKey][]int) {
 func (s *Snapshot) distanceFromSource(doc *source.Document, node *source.Node) []int {
 	const mostInSource = 4 // documents: a policy, and some bindings and params
 	documents, isStored := len(doc.File.Documents()), true
-	inChart := isUnder(filepath.Dir(doc.File.Path), func(dir string) bool { return s.workspace.Exists(filepath.Join(dir, "Chart.yaml")) })
+	inChart := s.workspace.ChartsAround(doc.File.Path) != nil
 	for ; node.Parent != nil; node = node.Parent {
 		if node.Parent.Name == "versions" && node.Get("storage").Value() == false {
 			isStored = false

@@ -39,18 +39,6 @@ func (d *draft) place() error {
 	return nil
 }
 
-// chartsAround lists the folders of the charts that a path is in, the nearest first.
-func (d *draft) chartsAround(path string) (charts []string) {
-	for dir := filepath.Dir(path); ; dir = filepath.Dir(dir) {
-		if _, err := d.Environment.World.Read(filepath.Join(dir, "Chart.yaml")); err == nil {
-			charts = append(charts, dir)
-		}
-		if dir == filepath.Dir(dir) {
-			return charts
-		}
-	}
-}
-
 func inChart(chart, path string) string {
 	return filepath.ToSlash(strings.TrimLeft(strings.TrimPrefix(path, chart), string(filepath.Separator)))
 }
@@ -67,7 +55,7 @@ func (d *draft) chartUsing(path string) (chart, how string) {
 
 // chartHolding finds the outermost chart that would install a file by this very path.
 func (d *draft) chartHolding(path string) (chart, how string) {
-	charts := d.chartsAround(path)
+	charts := d.Workspace.ChartsAround(path)
 	for i, chart := range slices.Backward(charts) {
 		name := inChart(chart, path)
 		switch {
@@ -111,7 +99,7 @@ func (d *draft) globsOf(chart string) (globs []string) {
 
 // chartOfTemplate returns the folder of the chart in whose templates/ a path lies, or "".
 func (d *draft) chartOfTemplate(path string) string {
-	for _, chart := range d.chartsAround(path) {
+	for _, chart := range d.Workspace.ChartsAround(path) {
 		if strings.HasPrefix(inChart(chart, path), "templates/") {
 			return chart
 		}

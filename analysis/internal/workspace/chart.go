@@ -8,6 +8,8 @@ import (
 	"helm.sh/helm/v4/pkg/ignore"
 )
 
+const chartFile = "Chart.yaml"
+
 // holdsManifests reports whether a file in a folder is read: by its ending, or as a template, which Helm renders whatever its ending.
 func (d *disk) holdsManifests(path string) bool {
 	if isManifest(path) {
@@ -31,6 +33,16 @@ func (w *Workspace) IsHelmIgnored(path string) bool {
 	return chart != "" && w.disk.helmIgnores(chart, name)
 }
 
+// ChartsAround lists the folders of the charts that a path is in, the nearest first.
+func (w *Workspace) ChartsAround(path string) (charts []string) {
+	for dir := range upward(filepath.Dir(path)) {
+		if w.Exists(filepath.Join(dir, chartFile)) {
+			charts = append(charts, dir)
+		}
+	}
+	return charts
+}
+
 // chartInstalling finds the outermost chart that has a file in its templates or crds, or in those of a subchart, and the path from there.
 func (d *disk) chartInstalling(path string) (chart, name string) {
 	if slashed := filepath.ToSlash(path); !strings.Contains(slashed, "/templates/") && !strings.Contains(slashed, "/crds/") {
@@ -39,7 +51,7 @@ func (d *disk) chartInstalling(path string) (chart, name string) {
 	for dir := range upward(filepath.Dir(path)) {
 		above, folder := filepath.Dir(dir), filepath.Base(dir)
 		installs := folder == "templates" || folder == "crds" || folder == "charts" && filepath.Dir(chart) == dir
-		if installs && d.stat(filepath.Join(above, "Chart.yaml")).exists {
+		if installs && d.stat(filepath.Join(above, chartFile)).exists {
 			chart = above
 		}
 	}
@@ -51,7 +63,7 @@ func (d *disk) chartInstalling(path string) (chart, name string) {
 func (d *disk) helmIgnores(chart, name string) bool {
 	rules := d.helmRules.get(chart, func() *ignore.Rules {
 		rules, err := ignore.Parse(strings.NewReader(d.raw(filepath.Join(chart, ignore.HelmIgnore))))
-		if err != nil || rules.Ignore("Chart.yaml", entryInfo{}) {
+		if err != nil || rules.Ignore(chartFile, entryInfo{}) {
 			rules = ignore.Empty() // Helm cannot load the chart, which is no reason to leave it unchecked
 		}
 		rules.AddDefaults()

@@ -23,7 +23,7 @@ func (v *View) Helm(ctx context.Context, dir, values, namespace string, version 
 	if err := v.dependOn(dir); err != nil {
 		return nil, err
 	}
-	if !v.workspace.Exists(filepath.Join(dir, "Chart.yaml")) {
+	if !v.workspace.Exists(filepath.Join(dir, chartFile)) {
 		return nil, errors.New("the folder is not a chart: it has no Chart.yaml")
 	}
 	args := []string{

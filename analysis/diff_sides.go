@@ -11,6 +11,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/header"
 	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/kyverno"
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/objectfile"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -29,7 +30,7 @@ func (l *loader) sidesOf(ctx context.Context, options DiffOptions) (old, next []
 			return nil, nil, err
 		}
 	}
-	matters := l.kindsThatMatter(slices.Concat(own[0].Documents, own[1].Documents, shared[0].Documents))
+	matters := l.whatMatters(slices.Concat(own[0].Documents, own[1].Documents, shared[0].Documents))
 	var sides [2][]admission.Object
 	for i, path := range []string{options.Old, options.New} {
 		if sides[i], err = l.thatMatter(ctx, own[i], matters, options.New); err != nil {
@@ -122,24 +123,25 @@ func (l *loader) contentsOf(found []string, path string, isLeftOut func(file str
 	return l.reader().Found(files...), nil
 }
 
-// kindsThatMatter tells those that have a say in an answer, params included.
-func (l *loader) kindsThatMatter(docs []*source.Document) func(kinds.Kind) bool {
-	if slices.ContainsFunc(docs, admission.LooksUp) {
-		return func(kinds.Kind) bool { return true }
-	}
+// whatMatters tells the documents that have a say in an answer, params and what is looked up included.
+func (l *loader) whatMatters(docs []*source.Document) func(*source.Document) bool {
+	lookups := kyverno.LookupsOf(docs...)
 	params := map[kinds.Kind]bool{}
 	for _, doc := range docs {
 		if kind, takesParams := model.PolicyOf(doc).ParamKind(); takesParams {
 			params[kinds.Kind(kind.GroupKind())] = true
 		}
 	}
-	return func(kind kinds.Kind) bool { return compare.Matters(kind, l.server) || params[kind] }
+	return func(doc *source.Document) bool {
+		kind := doc.GroupKind()
+		return compare.Matters(kind, l.server) || params[kind] || lookups.MayFind(kind, doc.Name)
+	}
 }
 
 // thatMatter leaves out the other manifests of a folder, and their faults. The path decides the version of Kubernetes.
-func (l *loader) thatMatter(ctx context.Context, found objectfile.Contents, matters func(kinds.Kind) bool,
+func (l *loader) thatMatter(ctx context.Context, found objectfile.Contents, matters func(*source.Document) bool,
 	path string) ([]admission.Object, error) {
-	found.Documents = slices.DeleteFunc(found.Documents, func(doc *source.Document) bool { return !matters(doc.GroupKind()) })
+	found.Documents = slices.DeleteFunc(found.Documents, func(doc *source.Document) bool { return !matters(doc) })
 	found.Faults = slices.DeleteFunc(found.Faults, func(fault *objectfile.Fault) bool {
 		doc := fault.Location.File.DocumentAt(fault.Location.Span.Start)
 		if doc == nil || header.Slip(hosts.All, doc) != nil {
@@ -149,7 +151,7 @@ func (l *loader) thatMatter(ctx context.Context, found objectfile.Contents, matt
 		if doc.Templated() { // A chart's roles and ConfigMaps are seldom what a policy reads.
 			return !kind.IsNative() && !kind.IsTestable()
 		}
-		return doc.Kind != "" && doc.APIVersion != "" && !matters(kind)
+		return doc.Kind != "" && doc.APIVersion != "" && !matters(doc)
 	})
 	objects, err := found.Objects()
 	for _, object := range objects {

@@ -78,12 +78,6 @@ func whyNotRun(part engine.Part, others []engine.Part) string {
 	return ""
 }
 
-// LooksUp reports whether the expressions of a document may read any object of the cluster.
-func LooksUp(doc *source.Document) bool {
-	part := partOf(doc)
-	return part != nil && part.LooksUp()
-}
-
 // Forms gives a policy that the evaluator runs as it is written, and then as each of its copies. Any other document has none.
 func Forms(doc *source.Document) (forms []*model.Policy) {
 	if !doc.GroupKind().IsRunnablePolicy() || NotRun(doc) != "" {
@@ -185,8 +179,10 @@ func (c *Cluster) NotRun() (notes []string) {
 	return append(notes, strayBindings(parts)...)
 }
 
-func (c *Cluster) looksUp() bool {
-	return slices.ContainsFunc(c.parts(), func(e *entry) bool { return e.part.LooksUp() })
+func (c *Cluster) looksUp(e *entry) bool {
+	return slices.ContainsFunc(c.parts(), func(reader *entry) bool {
+		return kyverno.LookupsOf(reader.Origin.Doc).MayFind(kinds.Kind(e.kind), e.name)
+	})
 }
 
 func (c *Cluster) parts() []*entry { return c.where(func(e *entry) bool { return e.part != nil }) }

@@ -2,6 +2,7 @@ package admission
 
 import (
 	"context"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -28,6 +29,12 @@ func (c *Cluster) Offline(parts ...engine.Part) *Offline {
 	linked := &hooks{}
 	linked.engines, linked.notes = linkEngines(c.parts(), parts...)
 	return &Offline{c, linked}
+}
+
+// For leaves out the policies that cannot bear on the answer of one: those of other names that do not mutate.
+func (o *Offline) For(policy string) *Offline {
+	isIdle := func(p *enginePolicy) bool { return p.name != policy && !p.programs[0].Mutates }
+	return &Offline{o.cluster, &hooks{engines: slices.DeleteFunc(slices.Clone(o.hooks.engines), isIdle), notes: o.hooks.notes}}
 }
 
 // Run has the policies that mutate go first. Those that validate run whatever came of that. Only a run that traces has steps.

@@ -54,7 +54,7 @@ func (e *entry) substance() any {
 
 // consults reports whether admission may read an object. A folder of policies often has samples and roles too, which it does not.
 func (c *Cluster) consults(e *entry) bool {
-	if e.stored == nil || c.runs(e) || c.looksUp() || e.kind == namespaceKind.GroupKind() || c.server.IsSetting(kinds.Kind(e.kind)) {
+	if e.stored == nil || c.runs(e) || c.looksUp(e) || e.kind == namespaceKind.GroupKind() || c.server.IsSetting(kinds.Kind(e.kind)) {
 		return true
 	}
 	return slices.ContainsFunc(slices.Concat(c.all(mutatingPolicyKind), c.all(validatingPolicyKind)), func(policy *entry) bool {

@@ -184,6 +184,9 @@ func (x *expression) withParser(d diag.Diagnostic, typ string, text *policy.Node
 
 // conversionAdvice is for operands of some types that do not go together.
 func conversionAdvice(types []string) string {
+	if len(types) == 2 && strings.HasPrefix(types[0], "map(") && types[1] == "null" {
+		return "; if it can be null, wrap it in `dyn()`"
+	}
 	if len(types) == 2 && strings.HasPrefix(types[0], "map(") && !strings.HasPrefix(types[1], "map(") {
 		return "; to use one entry of the map, add `.name` or `['name']`"
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/kyverno"
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
@@ -52,6 +53,7 @@ type unit struct {
 	// exceptions has a digest for each that names it, and outside one for all that it can look up or call.
 	exceptions []string
 	outside    string
+	lookups    kyverno.Lookups
 	// digest is the same for units that differ only in their names.
 	digest string
 	// isShared is set if the other side has one with the same digest.
@@ -139,14 +141,18 @@ func newSide(objects []admission.Object, namespace string, server admission.Serv
 
 // surround gives the unit of an engine's policy the digests of what else bears on its answer.
 func (s *side) surround(u *unit, byKind map[kinds.Kind][]*source.Document) {
-	outside, looksUp := byKind[kinds.ExternalData], admission.LooksUp(u.Doc)
+	readers := []*source.Document{u.Doc}
 	for _, doc := range s.docs {
 		if model.Excepts(doc, u.Doc) {
-			u.exceptions, looksUp = append(u.exceptions, digestOf(doc.Root.Get("spec").Value())), looksUp || admission.LooksUp(doc)
+			u.exceptions, readers = append(u.exceptions, digestOf(doc.Root.Get("spec").Value())), append(readers, doc)
 		}
 	}
-	if looksUp {
-		outside = slices.DeleteFunc(slices.Clone(s.docs), func(doc *source.Document) bool { return doc.GroupKind().IsPolicy() })
+	outside := slices.Clip(byKind[kinds.ExternalData])
+	u.lookups = kyverno.LookupsOf(readers...)
+	for _, doc := range s.docs {
+		if !doc.GroupKind().IsPolicy() && u.lookups.MayFind(doc.GroupKind(), doc.Name) {
+			outside = append(outside, doc)
+		}
 	}
 	u.outside = digestOf(valuesOf(outside), s.namespaces)
 }
@@ -224,6 +230,18 @@ func (p *Pair) Notes() (notes []string) {
 		}
 		if !u.isShared && u.params != "" && u.paramRef() != nil && u.picked == nil && !u.hasAddedBinding() {
 			note(fmt.Sprintf("no param of the binding %s is given, so the examples make one up: name it with -p", u.binding.Doc.Name))
+		}
+		for _, lookup := range u.lookups {
+			isFound := func(doc *source.Document) bool { return lookup.MayFind(doc.GroupKind(), doc.Name) }
+			if !u.isShared && lookup.Name == "" {
+				note(fmt.Sprintf("the policy %s reads other objects, of which it finds only those that are given", u.Doc.Name))
+			} else if !u.isShared && !slices.ContainsFunc(slices.Concat(p.next.docs, p.old.docs), isFound) {
+				note(fmt.Sprintf("the policy %s reads %s, which is not given: name it with -p", u.Doc.Name, lookup))
+			}
+		}
+		if !u.isShared && kyverno.CallsOut(u.Doc) {
+			note(fmt.Sprintf("the policy %s makes calls, so only the requests for which an ExternalData has the answers are compared: "+
+				"name one with -p", u.Doc.Name))
 		}
 		if !u.isShared && u.hasWildcard() {
 			note(fmt.Sprintf("the policy %s matches resources by a wildcard, for which only some kinds were compared", u.Doc.Name))

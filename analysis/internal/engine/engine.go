@@ -34,8 +34,6 @@ type Part interface {
 	// Programs gives those of a policy, in a cluster whose parts besides policies are the others. The notes tell what
 	// is assumed. A part that is no policy has no programs.
 	Programs(others []Part) (programs []*Program, notes []string)
-	// LooksUp reports whether its expressions may read any object of the cluster.
-	LooksUp() bool
 }
 
 // Unrunnable is the Part of a policy that the evaluator cannot run. It says so, and why.
@@ -43,9 +41,6 @@ type Unrunnable string
 
 // Programs gives none.
 func (u Unrunnable) Programs([]Part) ([]*Program, []string) { return nil, []string{string(u)} }
-
-// LooksUp is false.
-func (Unrunnable) LooksUp() bool { return false }
 
 // NotRun makes the Part of a policy that cannot be run. The cause follows "since".
 func NotRun(doc *source.Document, cause string) Unrunnable {

@@ -125,6 +125,8 @@ func (r reader) missingKey(n *policy.Node, holder traits.Mapper, key ref.Val) []
 func (r reader) nullAdvice(n *policy.Node) string {
 	test := "test " + r.text(n) + " != null first"
 	switch {
+	case n.Kind == policy.Call && n.Target.IsRoot("resource"):
+		return "there is no such object: add it to the test, or test dyn(" + r.text(n) + ") != null first"
 	case r.StandsFor(n, "params"):
 		return "the constraint has no parameters: give it some, or " + test
 	case n.Kind != policy.Ident:

@@ -243,7 +243,9 @@ func (w *writer) evaluation(visit *admission.Visit, e admission.Evaluation) {
 	if visit != nil {
 		r.variables, name = visit.Evaluations, Name(e.Site)+" of "+subject(visit)
 	}
-	if e.Copy != nil {
+	if isOfException(e) {
+		name = Name(e.Site) + " of the exception " + e.Node.Doc.Name
+	} else if e.Copy != nil {
 		name += ", in its copy for " + e.Copy.Name + ","
 	}
 	switch {
@@ -254,11 +256,17 @@ func (w *writer) evaluation(visit *admission.Visit, e admission.Evaluation) {
 		w.add(e.Node.Head(), name+w.effect(visit, e), r.details(e.Root))
 	case e.Ratcheted:
 		w.add(e.Node.Head(), name+" is false, but the update leaves that value as it was, so the server only warns", r.because(e.Root))
+	case e.Is(policy.MatchCondition) && isOfException(e):
+		w.add(e.Node.Head(), fmt.Sprintf("the exception %s does not apply: %s is false", e.Node.Doc.Name, Name(e.Site)), r.because(e.Root))
 	case e.Is(policy.MatchCondition):
 		w.add(e.Node.Head(), fmt.Sprintf("%s was skipped: %s is false", subject(visit), Name(e.Site)), r.because(e.Root))
 	default:
 		w.add(e.Node.Head(), name+" is "+r.brief(e.Root, e.Value), r.because(e.Root))
 	}
+}
+
+func isOfException(e admission.Evaluation) bool {
+	return e.Node.Doc.GroupKind() == kinds.KyvernoException
 }
 
 func (w *writer) effect(visit *admission.Visit, e admission.Evaluation) string {

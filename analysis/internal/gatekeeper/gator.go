@@ -16,9 +16,6 @@ type Gator struct{}
 // Programs gives none.
 func (Gator) Programs([]engine.Part) ([]*engine.Program, []string) { return nil, nil }
 
-// LooksUp is false.
-func (Gator) LooksUp() bool { return false }
-
 // A reading gives the value of a node.
 type reading func(*source.Node) any
 

@@ -72,9 +72,6 @@ func decodeSource(node *source.Node) (written *celSource, err error) {
 	return written, nil
 }
 
-// LooksUp is false: CEL cannot read Gatekeeper's inventory.
-func (*template) LooksUp() bool { return false }
-
 // accept gives a constraint as the expressions see it, or else what is wrong with it.
 func (t *template) accept(doc *source.Document, isGator bool) (map[string]any, []refusal) {
 	s := cache.Once(&t.schemas, isGator, func() *constraintSchema {
@@ -113,9 +110,6 @@ type constraint struct {
 
 // Programs gives none: its template has them.
 func (*constraint) Programs([]engine.Part) ([]*engine.Program, []string) { return nil, nil }
-
-// LooksUp is false.
-func (*constraint) LooksUp() bool { return false }
 
 func (c *constraint) programOf(t *template, isGator bool) *engine.Program {
 	return cache.Once(&c.programs, [2]any{t, isGator}, func() *engine.Program {

@@ -21,6 +21,7 @@ func check(r *policy.Review) {
 		r.Report(diag.New(diag.NotChecked, spec.At("evaluation", "mode").Head(),
 			"the expressions of this policy are not checked: only the modes Kubernetes and JSON are known").As(diag.Info))
 	}
+	checkOperations(r)
 	checkReferences(r)
 	checkControllers(r)
 	checkRewriting(r)
@@ -28,6 +29,8 @@ func check(r *policy.Review) {
 		if len(e.Issues) == 0 {
 			checkNullTests(r, e)
 			checkForbiddenNames(r, e)
+			checkLookups(r, e)
+			checkDockerHub(r, e)
 		}
 	}
 }
@@ -41,6 +44,22 @@ func checkVersion(r *policy.Review) {
 		right := kinds.KyvernoGroup + "/" + versions[0]
 		r.Report(diag.New(diag.InvalidDocument, node.Head(), "Kyverno does not serve `%s`; use `%s`", written, right).
 			WithFix(diag.Fix{Title: "Change to " + right, Edits: node.SetText(right)}))
+	}
+}
+
+// checkOperations finds a rule that Kyverno accepts, and that no request can match. A deleting policy picks stored objects.
+func checkOperations(r *policy.Review) {
+	spec := r.Doc.Root.Get("spec")
+	if r.Doc.Partial || r.Doc.GroupKind().Clusterwide() == kinds.KyvernoDeleting || modeOf(spec) != kubernetesMode ||
+		spec.At("evaluation", "admission", "enabled").Value() == false {
+		return
+	}
+	for _, rule := range policy.Descend(spec, "matchConstraints.resourceRules.*") {
+		if rule.Kind == source.Mapping && len(rule.Get("operations").Items()) == 0 {
+			d := diag.New(diag.InvalidDocument, rule.Head(), "this rule has no `operations`, so it matches no request; add them")
+			edits := rule.SetField("operations", []any{"CREATE", "UPDATE"})
+			r.Report(d.As(diag.Warning).WithFix(diag.Fix{Title: "Match CREATE and UPDATE", Edits: edits}))
+		}
 	}
 }
 
@@ -111,6 +130,26 @@ func mayMatch(spec *source.Node, operation string) bool {
 	operations := policy.Descend(spec, "matchConstraints.resourceRules.*.operations.*")
 	return len(operations) == 0 ||
 		slices.ContainsFunc(operations, func(n *source.Node) bool { return n.Text == operation || n.Text == "*" })
+}
+
+// checkDockerHub finds a comparison of registry() with the name that it never gives.
+func checkDockerHub(r *policy.Review, e policy.Expression) {
+	const written, given = "docker.io", "index.docker.io"
+	for n := range e.Root.All() {
+		if n.Name != operators.Equals && n.Name != operators.NotEquals {
+			continue
+		}
+		for i, operand := range n.Args {
+			text, _ := operand.StringValue()
+			if other := n.Args[1-i]; text == written && other.Kind == policy.Call && other.Name == "registry" {
+				d := diag.New(diag.ConstantCondition, e.Location(operand.Span),
+					"`registry()` gives `%s` for every image of Docker Hub, so this is always %t; compare with that",
+					given, n.Name != operators.Equals)
+				at := strings.Index(e.Text[operand.Span.Start:], written) + operand.Span.Start
+				r.Report(d.WithFix(diag.Fix{Title: "Change to " + given, Edits: e.Node.Replace(at, at+len(written), given)}))
+			}
+		}
+	}
 }
 
 // checkForbiddenNames finds what compiles, and what Kyverno still refuses in some policies.

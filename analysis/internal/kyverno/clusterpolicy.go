@@ -15,7 +15,7 @@ import (
 
 // clusterPolicyHost compiles `validate.cel` as the API server does a ValidatingAdmissionPolicy.
 var clusterPolicyHost = &policy.Host{
-	Runner: "Kyverno", Failure: "fails the rule with %q", Order: policy.AsAdmission, Subjects: ruleSubjects,
+	Runner: "Kyverno", Failure: "fails the rule with %q", Order: policy.AsAdmission, Subjects: ruleSubjects, Check: checkRules,
 	Libraries: func(int) *cel.Env { return clusterPolicyLibraries() },
 	Dialect:   policy.Dialect{Bundled: true, PlainOrValue: true, Webhook: true},
 	Kinds:     []*policy.Kind{withCELRules(kinds.KyvernoClusterPolicy), withCELRules(kinds.KyvernoPolicy)},
@@ -38,22 +38,27 @@ func withCELRules(kind kinds.Kind) *policy.Kind {
 
 // ruleSubjects lists the kinds in a rule's `match`.
 func ruleSubjects(site *policy.Site, world *lookup.World) (subjects []*policy.Subject) {
-	match := site.Owner.Parent.Parent.Get("match")
-	for _, path := range []string{"resources", "any.*.resources", "all.*.resources"} {
-		for _, described := range policy.Descend(match, path) {
-			operations := described.Get("operations").Strings()
-			if len(operations) == 0 {
-				operations = []string{"CREATE", "UPDATE"}
-			}
-			for _, entry := range described.Get("kinds").Items() {
-				subjects = model.AddSubjects(subjects, kindSubjects(entry, world), operations)
-			}
+	for _, described := range matchedBy(site.Owner.Parent.Parent) {
+		operations := described.Get("operations").Strings()
+		if len(operations) == 0 {
+			operations = []string{"CREATE", "UPDATE"}
+		}
+		for _, entry := range described.Get("kinds").Items() {
+			subjects = model.AddSubjects(subjects, kindSubjects(entry, world), operations)
 		}
 	}
 	if subjects == nil {
 		return unknownSubject()
 	}
 	return subjects
+}
+
+// matchedBy lists the descriptions of resources in a rule's `match`.
+func matchedBy(rule *source.Node) (described []*source.Node) {
+	for _, path := range []string{"match.resources", "match.any.*.resources", "match.all.*.resources"} {
+		described = append(described, policy.Descend(rule, path)...)
+	}
+	return described
 }
 
 // kindSubjects reads an entry such as Pod, apps/v1/Deployment or Pod/exec. It is a kind of any group that has it.

@@ -33,9 +33,6 @@ func loadException(doc *source.Document) (engine.Part, error) {
 // Programs gives none.
 func (*exception) Programs([]engine.Part) ([]*engine.Program, []string) { return nil, nil }
 
-// LooksUp reports whether a condition uses `resource`.
-func (e *exception) LooksUp() bool { return usesResources(e.conditions) }
-
 func (e *exception) names(doc *source.Document) bool { return model.Excepts(e.doc, doc) }
 
 // key is how Kyverno names it in a message.

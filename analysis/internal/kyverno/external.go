@@ -73,9 +73,6 @@ func loadExternal(doc *source.Document) (engine.Part, error) {
 // Programs gives none.
 func (*External) Programs([]engine.Part) ([]*engine.Program, []string) { return nil, nil }
 
-// LooksUp is false.
-func (*External) LooksUp() bool { return false }
-
 func (e *External) add(other *External) {
 	e.HTTP, e.GlobalContext = append(e.HTTP, other.HTTP...), append(e.GlobalContext, other.GlobalContext...)
 	e.Images, e.Posts = append(e.Images, other.Images...), append(e.Posts, other.Posts...)
@@ -166,7 +163,8 @@ var cliAdvice = map[string]string{
 
 // lacks makes the request one that cannot be answered, even if the expression goes on past the error.
 func (r *run) lacks(call, key, wanted string) error {
-	advice := fmt.Sprintf("add to `cluster` {apiVersion: %s/v1, kind: %s, metadata: {name: answers}, spec: {%s: [{%s, response: ...}]}}",
+	advice := fmt.Sprintf("add {apiVersion: %s/v1, kind: %s, metadata: {name: answers}, spec: {%s: [{%s, response: ...}]}} "+
+		"to the test's `cluster`, or to a file for `-p` or `init`",
 		kinds.ExternalData.Group, kinds.ExternalData.Kind, key, wanted)
 	if r.isCLI {
 		advice = fmt.Sprintf(cliAdvice[key], wanted)

@@ -3,6 +3,8 @@
 package kyverno
 
 import (
+	"slices"
+
 	"github.com/google/cel-go/cel"
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
@@ -141,7 +143,13 @@ func subjectsOf(site *policy.Site, world *lookup.World) []*policy.Subject {
 		// Some of the expressions of a policy with targets are about the request's object, and some about those.
 		return unknownSubject()
 	}
-	return model.SubjectsOf(site, world)
+	subjects := model.SubjectsOf(site, world)
+	// Kyverno gives the trigger of a generation the metadata of its request, which the options of a CONNECT lack.
+	if owner.Doc.GroupKind().Clusterwide() == kinds.KyvernoGenerating &&
+		slices.ContainsFunc(subjects, func(s *policy.Subject) bool { return slices.Contains(s.Operations, "CONNECT") }) {
+		return unknownSubject()
+	}
+	return subjects
 }
 
 func unknownSubject() []*policy.Subject {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -112,16 +111,6 @@ func loadPolicy(doc *source.Document, namespace string) (engine.Part, error) {
 	}
 	_, err := p.forms[0].expressions()
 	return p, err
-}
-
-// LooksUp reports whether an expression uses `resource`.
-func (p *loadedPolicy) LooksUp() bool {
-	expressions, _ := p.forms[0].expressions() // It was loaded.
-	return usesResources(expressions)
-}
-
-func usesResources(expressions []compiled) bool {
-	return slices.ContainsFunc(expressions, func(e compiled) bool { return e.Root.Mention(resources.Name) != nil })
 }
 
 // surroundings are what the other parts of a cluster give a policy.

@@ -4,41 +4,120 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-// A Lookup is an object that a policy gets by a name that is written out. Its Namespace is empty if that is not.
+// A Lookup is a read of the cluster's objects. Each part of it that is not written out is empty.
 type Lookup struct {
-	Resource        schema.GroupVersionResource
+	Resource        kubeschema.GroupResource
 	Namespace, Name string
 }
 
-// Lookups lists those of a document, each once. One that is not Kyverno's has none.
-func Lookups(doc *source.Document) (found []Lookup) {
-	for _, e := range policy.Compile(Hosts.Sites(doc), 0) {
-		if len(e.Issues) > 0 {
-			continue
-		}
-		for n := range e.Root.All() {
-			if n.Kind != policy.Call || !strings.EqualFold(n.Name, "Get") || !n.Target.IsRoot(resources.Name) || len(n.Args) < 3 {
-				continue
-			}
-			var texts []string
-			for _, arg := range n.Args {
-				text, _ := arg.StringValue()
-				texts = append(texts, text)
-			}
-			l := Lookup{schema.FromAPIVersionAndKind(texts[0], "").GroupVersion().WithResource(texts[1]), "", texts[len(texts)-1]}
-			if len(texts) == 4 {
-				l.Namespace = texts[2]
-			}
-			if l.Resource.Version != "" && l.Resource.Resource != "" && l.Name != "" && !slices.Contains(found, l) {
-				found = append(found, l)
+// String is for one that has a name: "shop/settings of the configmaps".
+func (l Lookup) String() string {
+	return strings.TrimPrefix(l.Namespace+"/"+l.Name, "/") + " of the " + l.Resource.Resource
+}
+
+// MayFind reports whether it can give an object. Only a CRD tells the plural of a custom kind, so any of its group may be meant.
+func (l Lookup) MayFind(kind kinds.Kind, name string) bool {
+	if l.Resource.Empty() {
+		return true
+	}
+	var builtin *schema.Catalog
+	isAnother := func(r *schema.Resource) bool { return r.Path() == l.Resource.Resource && r.Kind.Kind != kind.Kind }
+	return kind.Group == l.Resource.Group && (l.Name == "" || l.Name == name) &&
+		!slices.ContainsFunc(builtin.Resources(kind.Group), isAnother)
+}
+
+// Lookups are those of some documents, each once.
+type Lookups []Lookup
+
+// MayFind reports whether any of them can give an object.
+func (all Lookups) MayFind(kind kinds.Kind, name string) bool {
+	return slices.ContainsFunc(all, func(l Lookup) bool { return l.MayFind(kind, name) })
+}
+
+// LookupsOf finds none in a document that is not Kyverno's.
+func LookupsOf(docs ...*source.Document) (found Lookups) {
+	for _, doc := range docs {
+		for _, e := range policy.Compile(Hosts.Sites(doc), 0) {
+			for n := range e.Root.All() {
+				if l, ok := lookupAt(n); ok && !slices.Contains(found, l) {
+					found = append(found, l)
+				}
 			}
 		}
 	}
 	return found
+}
+
+// lookupAt reads the call on a mention of `resource`. One that is handed on may be used for anything.
+func lookupAt(n *policy.Node) (l Lookup, ok bool) {
+	call := n.Parent
+	if !n.IsRoot(resources.Name) || call == nil || call.Target != n || call.Kind != policy.Call {
+		return l, n.IsRoot(resources.Name)
+	}
+	isGet := strings.EqualFold(call.Name, "Get")
+	texts := make([]string, max(len(call.Args), 2))
+	for i, arg := range call.Args {
+		texts[i], _ = arg.StringValue()
+	}
+	if texts[0] != "" && texts[1] != "" {
+		l.Resource = kubeschema.GroupResource{Group: kinds.Of(texts[0], "").Group, Resource: texts[1]}
+		if isGet && len(texts) > 2 {
+			l.Name = texts[len(texts)-1]
+		}
+		if isGet && len(texts) == 4 {
+			l.Namespace = texts[2]
+		}
+	}
+	return l, isGet || strings.EqualFold(call.Name, "List")
+}
+
+// CallsOut reports whether a document asks for what only an ExternalData can answer.
+func CallsOut(doc *source.Document) bool {
+	for _, e := range policy.Compile(Hosts.Sites(doc), 0) {
+		for n := range e.Root.All() {
+			isPost := n.Target.IsRoot(resources.Name) && strings.EqualFold(n.Name, "Post")
+			if isPost || n.IsRoot(httpClient.Name) || n.IsRoot(globalContext.Name) || n.IsRoot(imageData.Name) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// checkLookups finds a kind or a slip in the place of a plural. It keeps to the groups that are built in, which it knows whole.
+func checkLookups(r *policy.Review, e policy.Expression) {
+	var builtin *schema.Catalog
+	for n := range e.Root.All() {
+		l, _ := lookupAt(n)
+		if l.Resource.Empty() || source.IsPlaceholder(l.Resource.Resource) {
+			continue
+		}
+		var plurals []string
+		meant := ""
+		for _, known := range builtin.Resources(l.Resource.Group) {
+			if plurals = append(plurals, known.Name); known.Subresource == "" && strings.EqualFold(known.Kind.Kind, l.Resource.Resource) {
+				meant = known.Name
+			}
+		}
+		if meant == "" {
+			meant = diag.Suggest(l.Resource.Resource, plurals)
+		}
+		if plural, _, _ := strings.Cut(l.Resource.Resource, "/"); meant == "" || slices.Contains(plurals, plural) {
+			continue
+		}
+		at := n.Parent.Args[1].Span
+		d := diag.New(diag.UnknownResource, e.Location(at), "`%s` is no resource of this group; did you mean `%s`?",
+			l.Resource.Resource, meant)
+		quote := e.Text[at.End-1 : at.End]
+		r.Report(d.WithFix(diag.Fix{Title: "Change to " + meant, Edits: e.Node.Replace(at.Start, at.End, quote+meant+quote)}))
+	}
 }

@@ -32,7 +32,8 @@ type run struct {
 }
 
 func (r *run) answer(ctx context.Context) (engine.Verdict, error) {
-	if r.namespace != "" && r.namespace != r.Review.Namespace && !r.isCLI {
+	isElsewhere := r.namespace != "" && r.namespace != r.Review.Namespace
+	if isElsewhere && !r.isCLI {
 		reason := fmt.Sprintf("it holds only in its own namespace, %s", r.namespace)
 		return engine.Verdict{Skip: &engine.Skip{Node: r.Doc.Root.Nearest("metadata", "namespace"), Reason: reason}}, nil
 	}
@@ -42,6 +43,10 @@ func (r *run) answer(ctx context.Context) (engine.Verdict, error) {
 		} else if !matches {
 			return engine.Verdict{}, nil
 		}
+	}
+	if isElsewhere && r.Doc.Namespace != "" {
+		r.Note(fmt.Sprintf("`kyverno test` applies the policy %s outside its namespace, %s, which a cluster does not",
+			r.Doc.Name, r.namespace))
 	}
 	expressions, err := r.expressions()
 	if err == nil {

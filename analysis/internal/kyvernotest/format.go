@@ -11,6 +11,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/shape"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
+	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
 
 const group, kind = "cli.kyverno.io", "Test"
@@ -19,12 +20,18 @@ const group, kind = "cli.kyverno.io", "Test"
 func Format() suite.Format {
 	return suite.Format{
 		Name: "kyverno", Kind: kind, IsForeign: true, Schema: schema, Load: load,
-		Recognize: func(doc *source.Document) bool { return doc.Kind == kind && doc.Group() == group },
+		Recognize: recognize,
 		PathKeys: []string{
 			"policies", "resources", "exceptions", "paramResources", "variables", "userinfo", "context", "clusterResources",
 			"patchedResources", "resourceFiles",
 		},
 	}
+}
+
+// recognize also goes by the file's name, as Kyverno does: its own suites have other groups, and old ones no header.
+func recognize(doc *source.Document) bool {
+	return doc.Kind == kind && doc.Group() == group ||
+		workspace.IsKyvernoTest(doc.File.Path) && (doc.Kind == kind || doc.Kind == "" && (doc.Err != nil || at(doc.Root, "results") != nil))
 }
 
 type testFile struct {

@@ -29,11 +29,13 @@ func load(base *suite.Loader) *suite.Suite {
 	root := l.Doc.Root
 	loaded := &suite.Suite{Doc: l.Doc, WarningCode: diag.VacuousTest}
 	// A test of other sorts of policy is not ours to find fault with.
-	if l.unsupported = l.whyNotRun(); l.unsupported == nil && check(l.Loader, root, "a Kyverno test", shape.Shallow(schema(), "results")) {
+	if l.unsupported = l.whyNotRun(); l.unsupported == nil {
 		l.policies = l.read(at(root, "policies"))
+	}
+	if l.unsupported == nil && check(l.Loader, root, "a Kyverno test", shape.Shallow(schema(), "results")) {
 		l.world = l.newWorld()
 		if len(at(root, "results").Items()) == 0 {
-			l.Problemf(cmp.Or(at(root, "results"), root.Get("kind")), "the test has no `results`")
+			l.Problemf(cmp.Or(at(root, "results"), root.Get("kind"), root), "the test has no `results`")
 		}
 	}
 	loaded.Problems = l.TakeProblems()

@@ -87,7 +87,7 @@ func (c *testCase) run(ctx context.Context, _ suite.Options) suite.Result {
 			warnings = append(warnings, warning)
 		}
 		if isChecked := len(got.verdicts) > 0; isChecked || !isAnyChecked || failures != nil {
-			result, isAnyChecked = got.judged(failures), isChecked
+			result, isAnyChecked = c.judged(got, failures), isChecked
 		}
 		if failures != nil {
 			return result
@@ -101,13 +101,13 @@ func (c *testCase) run(ctx context.Context, _ suite.Options) suite.Result {
 	return result
 }
 
-func (a *answer) judged(failures []suite.Failure) suite.Result {
+func (c *testCase) judged(a *answer, failures []suite.Failure) suite.Result {
 	reported, summary := actual{Report: a.Reported()}, "not matched"
 	if len(a.verdicts) > 0 {
 		reported.Result, summary = a.verdicts[0].status, string(a.verdicts[0].status)
 	}
 	result := suite.Judged(reported, summary, failures)
-	result.Trace = a.trace
+	result.Trace, result.Notes = a.trace, slices.Clone(c.world.notes)
 	for _, note := range a.Notes {
 		result.Notes = append(result.Notes, note.Text)
 	}
@@ -156,6 +156,9 @@ func (c *testCase) judge(r *resource, got *answer) (failures []suite.Failure, wa
 	for _, v := range got.verdicts {
 		if v.status != c.want() {
 			message := got.Shown(admission.Cause{Message: v.message}).Message
+			if v.status == failure && strings.Contains(message, "no such overload") {
+				message += "; under `kyverno test` each number of a resource is a double, so convert it with `int()`"
+			}
 			return wrong(string(v.status), "expected %s, got %s", c.want(), strings.TrimSuffix(string(v.status)+": "+message, ": ")), ""
 		}
 	}
@@ -170,7 +173,7 @@ func (c *testCase) ask(ctx context.Context, r *resource) (*answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	offline, request := cluster.Offline(c.world.cli), c.world.request(cluster, r, at(c.node, "operation").Str())
+	offline, request := cluster.Offline(c.world.cli).For(c.policy), c.world.request(cluster, r, at(c.node, "operation").Str())
 	ran, err := offline.Run(ctx, request, false)
 	if err != nil {
 		return nil, err

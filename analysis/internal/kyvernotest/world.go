@@ -2,6 +2,7 @@ package kyvernotest
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/engine"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kyverno"
 	"github.com/preadmit/preadmit/analysis/internal/objectfile"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
@@ -32,6 +34,8 @@ type world struct {
 	user      authenticationv1.UserInfo
 	cli       *kyverno.CLI
 	lookups   lookups
+	// notes tell where `kyverno test` takes the test otherwise than its author may think.
+	notes []string
 	// cluster has the policies and the CRDs. It is built once a case runs.
 	cluster func() (*admission.Cluster, error)
 	// native has the API server's own policies, their params and the Namespaces.
@@ -41,6 +45,9 @@ type world struct {
 func (l *loader) newWorld() *world {
 	root := l.Doc.Root
 	w := &world{blame: l.Blame, values: at(root, "values"), cli: &kyverno.CLI{}}
+	if name := at(root, "name"); name.Str() != "" {
+		w.notes = append(w.notes, "`kyverno test` now refuses a test with `name` at its top: move it under `metadata`")
+	}
 	if path := at(root, "variables"); path.Str() != "" && w.values.IsNull() {
 		w.values = l.rootOf(path)
 	}
@@ -68,8 +75,13 @@ func (l *loader) newWorld() *world {
 	l.addAnswers(w.cli)
 
 	var ofEngines, native []*source.Document
-	for _, doc := range slices.Concat(l.policies, l.read(at(root, "exceptions"))) {
-		if doc.GroupKind().IsNative() {
+	exceptions := l.read(at(root, "exceptions"))
+	for _, doc := range slices.Concat(l.policies, exceptions) {
+		if doc.GroupKind() == kinds.KyvernoException && !slices.Contains(exceptions, doc) {
+			w.notes = append(w.notes, fmt.Sprintf("the exception %s is left out, since its file is not under `exceptions`", doc.Name))
+		} else if slices.Contains(ofEngines, doc) {
+			continue
+		} else if doc.GroupKind().IsNative() {
 			native = append(native, doc)
 		} else if doc.GroupKind().IsOfEngine() && !isLegacy(doc) {
 			ofEngines = append(ofEngines, doc)

@@ -67,6 +67,7 @@ func sniffKinds(path, text string, ourGroups []string) []string {
 		OpenAPI:         strings.Contains(text, "x-kubernetes-group-version-kind") && strings.Contains(text, "openapi"),
 		Kaptest:         strings.Contains(text, "estSuites") || strings.Contains(text, "validatingAdmissionPolicies"),
 		"AdmissionTest": isTest,
+		"Test":          IsKyvernoTest(path),
 		crdScript:       isScript(path) && changesSchemas(text),
 	} {
 		if holds {
@@ -79,6 +80,9 @@ func sniffKinds(path, text string, ourGroups []string) []string {
 	}
 	return distinct
 }
+
+// IsKyvernoTest reports whether a file has the name that `kyverno test` looks for.
+func IsKyvernoTest(path string) bool { return filepath.Base(path) == "kyverno-test.yaml" }
 
 // isNamedAsTest reports whether a file is called NAME.test.yaml, or the like with another ending.
 func isNamedAsTest(path string) bool {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
@@ -33,6 +34,14 @@ func (x *exchange) mutateAsWritten(ctx context.Context, h *hook, namespace *core
 		}
 	}
 	object, old, param := typed[0], typed[1], typed[2]
+	if param != nil {
+		// kaptest's older libraries show a param to CEL as JSON. Ours would keep its Go maps, which a JSON patch cannot take.
+		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(param)
+		if err != nil {
+			return nil, asInvalid(err)
+		}
+		param = &unstructured.Unstructured{Object: fields}
+	}
 	attributes, err := x.attributesAsWritten(object, old)
 	if err != nil {
 		return nil, err

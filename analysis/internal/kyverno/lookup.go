@@ -97,8 +97,8 @@ func CallsOut(doc *source.Document) bool {
 func checkLookups(r *policy.Review, e policy.Expression) {
 	var builtin *schema.Catalog
 	for n := range e.Root.All() {
-		l, _ := lookupAt(n)
-		if l.Resource.Empty() || source.IsPlaceholder(l.Resource.Resource) {
+		l, ok := lookupAt(n)
+		if !ok || l.Resource.Empty() || source.IsPlaceholder(l.Resource.Resource) {
 			continue
 		}
 		var plurals []string

@@ -145,11 +145,16 @@ func checkDockerHub(r *policy.Review, e policy.Expression) {
 				d := diag.New(diag.ConstantCondition, e.Location(operand.Span),
 					"`registry()` gives `%s` for every image of Docker Hub, so this is always %t; compare with that",
 					given, n.Name != operators.Equals)
-				at := strings.Index(e.Text[operand.Span.Start:], written) + operand.Span.Start
-				r.Report(d.WithFix(diag.Fix{Title: "Change to " + given, Edits: e.Node.Replace(at, at+len(written), given)}))
+				r.Report(d.WithFix(diag.Fix{Title: "Change to " + given, Edits: requote(e, operand, given)}))
 			}
 		}
 	}
+}
+
+// requote puts another text in the place of a string literal, in the quotes that it has.
+func requote(e policy.Expression, literal *policy.Node, text string) []source.Edit {
+	quote := e.Text[literal.Span.End-1 : literal.Span.End]
+	return e.Node.Replace(literal.Span.Start, literal.Span.End, quote+text+quote)
 }
 
 // checkForbiddenNames finds what compiles, and what Kyverno still refuses in some policies.

@@ -114,10 +114,9 @@ func checkLookups(r *policy.Review, e policy.Expression) {
 		if plural, _, _ := strings.Cut(l.Resource.Resource, "/"); meant == "" || slices.Contains(plurals, plural) {
 			continue
 		}
-		at := n.Parent.Args[1].Span
-		d := diag.New(diag.UnknownResource, e.Location(at), "`%s` is no resource of this group; did you mean `%s`?",
+		literal := n.Parent.Args[1]
+		d := diag.New(diag.UnknownResource, e.Location(literal.Span), "`%s` is no resource of this group; did you mean `%s`?",
 			l.Resource.Resource, meant)
-		quote := e.Text[at.End-1 : at.End]
-		r.Report(d.WithFix(diag.Fix{Title: "Change to " + meant, Edits: e.Node.Replace(at.Start, at.End, quote+meant+quote)}))
+		r.Report(d.WithFix(diag.Fix{Title: "Change to " + meant, Edits: requote(e, literal, meant)}))
 	}
 }

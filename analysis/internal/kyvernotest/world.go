@@ -77,13 +77,12 @@ func (l *loader) newWorld() *world {
 	var ofEngines, native []*source.Document
 	exceptions := l.read(at(root, "exceptions"))
 	for _, doc := range slices.Concat(l.policies, exceptions) {
-		if doc.GroupKind() == kinds.KyvernoException && !slices.Contains(exceptions, doc) {
+		switch kind := doc.GroupKind(); {
+		case kind == kinds.KyvernoException && !slices.Contains(exceptions, doc):
 			w.notes = append(w.notes, fmt.Sprintf("the exception %s is left out, since its file is not under `exceptions`", doc.Name))
-		} else if slices.Contains(ofEngines, doc) {
-			continue
-		} else if doc.GroupKind().IsNative() {
+		case kind.IsNative():
 			native = append(native, doc)
-		} else if doc.GroupKind().IsOfEngine() && !isLegacy(doc) {
+		case kind.IsOfEngine() && !isLegacy(doc) && !slices.Contains(ofEngines, doc):
 			ofEngines = append(ofEngines, doc)
 		}
 	}

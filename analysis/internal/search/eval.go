@@ -225,11 +225,11 @@ func (d *draft) ident(t term) value {
 		}
 		return old
 	}
-	if library := d.generator.librariesOf(t.expression)[t.Name]; library != nil {
-		return constant(library)
-	}
 	if found, ok := t.expression.Env.CELTypeProvider().FindIdent(t.Name); ok {
 		return constant(found)
+	}
+	if library := d.generator.librariesOf(t.expression)[t.Name]; library != nil {
+		return constant(library)
 	}
 	return failure("no variable %s", t.Name)
 }

@@ -177,9 +177,12 @@ func (g *Generator) subjectOf(e policy.Expression) *Subject {
 	return g.byKey[keyOf(e)].compiled()
 }
 
+// librariesOf gives none for an expression of no subject, such as an exception's, or one that an Editor is given.
 func (g *Generator) librariesOf(e policy.Expression) map[string]ref.Val {
-	subject := g.subjectOf(e)
-	if subject.libraries == nil {
+	subject := g.byKey[keyOf(e)]
+	if subject == nil {
+		return nil
+	} else if subject.libraries == nil {
 		subject.libraries = g.cluster.Libraries(subject.Doc, g.namespace)
 	}
 	return subject.libraries

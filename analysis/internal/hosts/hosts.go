@@ -2,6 +2,8 @@
 package hosts
 
 import (
+	"sync"
+
 	"slices"
 
 	"github.com/preadmit/preadmit/analysis/internal/authconfig"
@@ -34,9 +36,9 @@ var All = append(policy.Hosts{
 }, kyverno.Hosts...)
 
 // TestFormats lists the kinds of test file. AdmissionTest is last, since it also claims misspelt kinds.
-func TestFormats() []suite.Format {
+var TestFormats = sync.OnceValue(func() []suite.Format {
 	return []suite.Format{kaptest.Format(), kyvernotest.Format(), gator.Format(), ocm.Format(), suite.AdmissionFormat()}
-}
+})
 
 // WithOwnTests lists the hosts that have a test format of their own.
 func WithOwnTests() (found policy.Hosts) {

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
@@ -84,7 +85,7 @@ func (f function) run(args ...ref.Val) ref.Val {
 	return types.DefaultTypeAdapter.NativeToValue(result)
 }
 
-var documentation = func() map[string]policy.Function {
+var documentation = sync.OnceValue(func() map[string]policy.Function {
 	docs := map[string]policy.Function{}
 	for _, f := range slices.Concat(commonFunctions, userFunctions, certificateFunctions, generatingFunctions, verifyingFunctions) {
 		described := policy.Function{Doc: f.doc}
@@ -96,7 +97,7 @@ var documentation = func() map[string]policy.Function {
 		}
 	}
 	return docs
-}()
+})
 
 // arguments have the types of their overload: cel-go checks that before the call.
 type arguments []ref.Val

@@ -173,7 +173,7 @@ func (c *testCase) ask(ctx context.Context, r *resource) (*answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	offline, request := cluster.Offline(c.world.cli).For(c.policy), c.world.request(cluster, r, at(c.node, "operation").Str())
+	offline, request := c.world.offline().For(c.policy), c.world.request(cluster, r, at(c.node, "operation").Str())
 	ran, err := offline.Run(ctx, request, false)
 	if err != nil {
 		return nil, err

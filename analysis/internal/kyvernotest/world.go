@@ -38,6 +38,8 @@ type world struct {
 	notes []string
 	// cluster has the policies and the CRDs. It is built once a case runs.
 	cluster func() (*admission.Cluster, error)
+	// offline runs its policies. It is for once the cluster is built.
+	offline func() *admission.Offline
 	// native has the API server's own policies, their params and the Namespaces.
 	native func() (*admission.Cluster, error)
 }
@@ -87,6 +89,10 @@ func (l *loader) newWorld() *world {
 		}
 	}
 	w.cluster = sync.OnceValues(func() (*admission.Cluster, error) { return clusterOf(ofEngines, crds) })
+	w.offline = sync.OnceValue(func() *admission.Offline {
+		cluster, _ := w.cluster()
+		return cluster.Offline(w.cli)
+	})
 	w.native = sync.OnceValues(func() (*admission.Cluster, error) { return clusterOf(native, slices.Concat(crds, params)) })
 	return w
 }

@@ -27,8 +27,8 @@ type Host struct {
 	Kinds   []*Kind
 	// Libraries gives its functions and macros, for a minor version of Kubernetes.
 	Libraries func(minor int) *cel.Env
-	// Functions documents those of its own, by the ID of each overload.
-	Functions map[string]Function
+	// Functions documents those of its own, by the ID of each overload. It may be nil.
+	Functions func() map[string]Function
 	// Standalone is set if it sets up cel-go itself, and not as Kubernetes does. No version of Kubernetes then changes
 	// what it accepts, each function costs 1, and a bad literal fails only when it runs.
 	Standalone bool
@@ -51,6 +51,15 @@ type Host struct {
 	Check func(*Review)
 	// Settings describes a file of its own that has no kind. It may be nil.
 	Settings *Settings
+}
+
+// OwnFunction finds what the host itself says of an overload.
+func (h *Host) OwnFunction(overload string) (_ Function, isOwn bool) {
+	if h.Functions == nil {
+		return Function{}, false
+	}
+	described, isOwn := h.Functions()[overload]
+	return described, isOwn
 }
 
 // A Function is what an environment does not say of an overload.

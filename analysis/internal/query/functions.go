@@ -92,7 +92,7 @@ func formOf(host *policy.Host, function *decls.FunctionDecl, overload *decls.Ove
 	if overload.IsMemberFunction() {
 		key, f.receiver, arguments = "."+key, arguments[0], arguments[1:]
 	}
-	doc, ok := host.Functions[overload.ID()]
+	doc, ok := host.OwnFunction(overload.ID())
 	if !ok {
 		doc, ok = functionDocs()[key]
 	}

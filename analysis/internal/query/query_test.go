@@ -30,7 +30,7 @@ func TestEveryFunctionIsDescribed(t *testing.T) {
 				key = "." + key
 			}
 			_, isInTable := functionDocs()[key]
-			if _, isOwn := host.Functions[f.overload]; !isInTable && !isOwn && !f.isMacro() && !described[key] {
+			if _, isOwn := host.OwnFunction(f.overload); !isInTable && !isOwn && !f.isMacro() && !described[key] {
 				t.Errorf("%s is not in the table: %s", key, f.signature().Label)
 			} else if isInTable && slices.ContainsFunc(f.parameters, func(p parameter) bool { return p.name == "" }) {
 				t.Errorf("%s has a parameter with no name", f.signature().Label)

@@ -29,6 +29,8 @@ type enginePolicy struct {
 	programs []*engine.Program
 }
 
+func (p *enginePolicy) mutates() bool { return p.programs[0].Mutates }
+
 // loadPart gives an entry its Part, if it is an engine's.
 func (e *entry) loadPart(namespace string) (err error) {
 	if !kinds.Kind(e.kind).IsOfEngine() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -33,7 +34,7 @@ func (c *Cluster) Offline(parts ...engine.Part) *Offline {
 
 // For leaves out the policies that cannot bear on the answer of one: those of other names that do not mutate.
 func (o *Offline) For(policy string) *Offline {
-	isIdle := func(p *enginePolicy) bool { return p.name != policy && !p.programs[0].Mutates }
+	isIdle := func(p *enginePolicy) bool { return p.name != policy && !p.mutates() }
 	return &Offline{o.cluster, &hooks{engines: slices.DeleteFunc(slices.Clone(o.hooks.engines), isIdle), notes: o.hooks.notes}}
 }
 
@@ -42,10 +43,14 @@ func (o *Offline) Run(ctx context.Context, request engine.Request, traces bool) 
 	defer catchPanic(&err)
 	x := &exchange{route: o.routeOf(request), cluster: o.cluster, hooks: o.hooks, annotations: map[string]string{}, asWritten: true}
 	if traces {
-		x.purpose, x.cluster = tracing, o.withNamespace(request)
+		x.purpose = tracing
+		// An explanation quotes the labels that a selector saw.
+		if with, err := o.cluster.WithNamespace(request.Namespace); err == nil {
+			x.cluster = with
+		}
 	}
 	x.startSecrets()
-	c := x.callWith(&request, x.endpoint.codec, func(value map[string]any) (map[string]any, error) { return value, nil })
+	c := x.callWith(&request, func(value map[string]any) (map[string]any, error) { return value, nil })
 	for _, mutating := range []bool{true, false} {
 		if err := c.run(x.attach(ctx), mutating); err != nil {
 			return nil, err
@@ -73,14 +78,12 @@ func (o *Offline) routeOf(request engine.Request) *route {
 	return r
 }
 
-// withNamespace lets an explanation quote the labels that a selector saw.
-func (o *Offline) withNamespace(request engine.Request) *Cluster {
-	if request.Namespace != nil {
-		value, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(request.Namespace) // It was decoded.
-		value["apiVersion"], value["kind"] = namespaceKind.Version, namespaceKind.Kind
-		if with, err := o.cluster.Replacing([]Object{{Value: value}}); err == nil {
-			return with
-		}
+// WithNamespace is Replacing for the Namespace of an engine's request, which may be nil.
+func (c *Cluster) WithNamespace(namespace *corev1.Namespace) (*Cluster, error) {
+	if namespace == nil {
+		return c, nil
 	}
-	return o.cluster
+	value, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(namespace) // It was decoded.
+	value["apiVersion"], value["kind"] = namespaceKind.Version, namespaceKind.Kind
+	return c.Replacing([]Object{{Value: value}})
 }

@@ -42,7 +42,8 @@ func (x *exchange) callsEngines() bool {
 
 // runMutatingEngines does what the server does with a webhook's patch: it decodes the result, and gives it defaults.
 func (x *exchange) runMutatingEngines(ctx context.Context, attributes admission.Attributes) error {
-	if !x.callsEngines() || attributes.GetObject() == nil || attributes.GetReinvocationContext().IsReinvoke() {
+	if !x.callsEngines() || !slices.ContainsFunc(x.hooks.engines, (*enginePolicy).mutates) ||
+		attributes.GetObject() == nil || attributes.GetReinvocationContext().IsReinvoke() {
 		return nil
 	}
 	c, err := x.newCall(attributes)
@@ -96,7 +97,7 @@ func (x *exchange) newCall(attributes admission.Attributes) (c *call, err error)
 	if name := attributes.GetNamespace(); err == nil && name != "" && (x.main.kind != namespaceKind || x.stored != nil) {
 		request.Namespace, err = namespaceLister{exchange: x}.Get(name)
 	}
-	return x.callWith(request, x.endpoint.codec, func(value map[string]any) (map[string]any, error) {
+	return x.callWith(request, func(value map[string]any) (map[string]any, error) {
 		decoded, err := x.decodePatched(value)
 		if err != nil {
 			return nil, err
@@ -105,9 +106,9 @@ func (x *exchange) newCall(attributes admission.Attributes) (c *call, err error)
 	}), err
 }
 
-func (x *exchange) callWith(request *engine.Request, types codec, stored func(map[string]any) (map[string]any, error)) *call {
+func (x *exchange) callWith(request *engine.Request, stored func(map[string]any) (map[string]any, error)) *call {
 	request.Watch = watch
-	request.Cluster, request.Types = discreetCluster{request.Cluster, x}, lazyTypeConverter{types, kube.KindOf(request.Object)}
+	request.Cluster, request.Types = discreetCluster{request.Cluster, x}, lazyTypeConverter{x.endpoint.codec, kube.KindOf(request.Object)}
 	request.Note = func(text string) {
 		if !slices.Contains(x.assumed, text) {
 			x.assumed = append(x.assumed, text)

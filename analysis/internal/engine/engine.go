@@ -6,7 +6,6 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/google/cel-go/common/types/ref"
@@ -19,15 +18,6 @@ import (
 // A Loader reads a document, which is in the given namespace if it needs one and names none. It gives nil for one that is
 // not its engine's. An error is a *Fault.
 type Loader func(doc *source.Document, namespace string) (Part, error)
-
-// Convert fills a Go value by way of JSON, as an engine decodes what it is sent.
-func Convert(from, to any) error {
-	text, err := json.Marshal(from)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(text, to)
-}
 
 // A Part is one document of an engine, ready for use. Clusters share it, so it never changes.
 type Part interface {

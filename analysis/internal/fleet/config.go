@@ -49,18 +49,8 @@ func readConfig(file *source.File, target string) (config, error) {
 		fmt.Errorf("no entry of targetCustomizations is named %q (there are: %s)", target, cmp.Or(strings.Join(names, ", "), "none")))
 }
 
-// at follows a path of fields as Fleet's decoder does, which takes a name in any case.
-func at(node *source.Node, path ...string) *source.Node {
-	for _, name := range path {
-		fields := node.Fields()
-		i := slices.IndexFunc(fields, func(field *source.Node) bool { return strings.EqualFold(field.Name, name) })
-		if i < 0 {
-			return nil
-		}
-		node = fields[i]
-	}
-	return node
-}
+// at reads keys as Fleet's decoder does.
+var at = (*source.Node).AtAnyCase
 
 // targetsIn has `targets` too, the older name of targetCustomizations.
 func targetsIn(root *source.Node) []*source.Node {

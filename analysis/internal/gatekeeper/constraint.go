@@ -19,6 +19,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/engine"
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -70,7 +71,7 @@ func refusedSelectors(doc *source.Document) (refusals []refusal) {
 	match := model.BindingOf(doc).Match()
 	for _, node := range []*source.Node{match.ObjectSelector(), match.NamespaceSelector()} {
 		var selector metav1.LabelSelector
-		if node.Templated() || engine.Convert(node.Value(), &selector) != nil {
+		if node.Templated() || kube.ViaJSON(node.Value(), &selector) != nil {
 			continue // The schema refuses what has the wrong type.
 		}
 		for _, err := range metavalidation.ValidateLabelSelector(&selector, metavalidation.LabelSelectorValidationOptions{}, nil) {

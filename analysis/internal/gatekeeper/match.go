@@ -13,6 +13,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/engine"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -113,7 +114,7 @@ func (c candidate) isOfKind() bool {
 // unmet spells a selector that some labels do not meet, and else gives "".
 func unmet(node *source.Node, has map[string]string) string {
 	var written metav1.LabelSelector
-	_ = engine.Convert(AsGator(node), &written) // The constraint was accepted, so it has only strings however it is read.
+	_ = kube.ViaJSON(AsGator(node), &written) // The constraint was accepted, so it has only strings however it is read.
 	if selector, err := metav1.LabelSelectorAsSelector(&written); err == nil && !selector.Matches(labels.Set(has)) {
 		return selector.String()
 	}

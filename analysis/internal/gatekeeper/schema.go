@@ -12,7 +12,7 @@ import (
 	schemavalidation "k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/preadmit/preadmit/analysis/internal/engine"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -68,8 +68,8 @@ func constraintSchemaOf(template *source.Document, read reading) (*constraintSch
 		return nil, field.ErrorList{field.Forbidden(field.NewPath(node.Path()), err.Error())}
 	}
 	var root, parameters apiextensionsv1.JSONSchemaProps
-	_ = engine.Convert(frame().Value(), &root) // It is fixed.
-	if err := engine.Convert(read(node), &parameters); err != nil {
+	_ = kube.ViaJSON(frame().Value(), &root) // It is fixed.
+	if err := kube.ViaJSON(read(node), &parameters); err != nil {
 		return fault(err)
 	}
 	if isLegacy {

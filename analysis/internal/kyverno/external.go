@@ -11,6 +11,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/engine"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/shape"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -67,7 +68,7 @@ func loadExternal(doc *source.Document) (engine.Part, error) {
 	}
 	// Kyverno decodes each answer from JSON, so its numbers are doubles.
 	external := &External{}
-	return external, engine.Convert(doc.Root.Get("spec").Value(), external)
+	return external, kube.ViaJSON(doc.Root.Get("spec").Value(), external)
 }
 
 // Programs gives none.

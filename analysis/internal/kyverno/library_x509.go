@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/cel-go/cel"
 
-	"github.com/preadmit/preadmit/analysis/internal/engine"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
 
 var certificateFunctions = []function{{
@@ -55,11 +55,11 @@ func fieldsWithKey(parsed, key any) (fields map[string]any, err error) {
 	}
 	// The modulus is too large for a number of JSON, so the key is taken apart.
 	var raw map[string]json.RawMessage
-	if err := engine.Convert(parsed, &raw); err != nil {
+	if err := kube.ViaJSON(parsed, &raw); err != nil {
 		return nil, err
 	}
 	delete(raw, "PublicKey")
-	if err := engine.Convert(raw, &fields); err != nil {
+	if err := kube.ViaJSON(raw, &fields); err != nil {
 		return nil, err
 	}
 	fields["PublicKey"] = map[string]any{"N": public.N.String(), "E": float64(public.E)}

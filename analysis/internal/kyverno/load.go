@@ -15,6 +15,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/engine"
 	"github.com/preadmit/preadmit/analysis/internal/interpret"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -104,7 +105,7 @@ func loadPolicy(doc *source.Document, namespace string) (engine.Part, error) {
 	p.namespace = p.Namespace(namespace)
 	for _, copied := range append([]*policy.Copy{nil}, copiesOf(doc)...) {
 		f := &form{p, &v1.MatchResources{}, sync.OnceValues(func() ([]compiled, error) { return compile(doc, copied) })}
-		if err := engine.Convert(p.As(copied).Match().Value(), f.match); err != nil {
+		if err := kube.ViaJSON(p.As(copied).Match().Value(), f.match); err != nil {
 			return nil, engine.Faultf(p.Match().Node, "Kyverno would refuse the %s %q: %v", doc.Kind, doc.Name, err)
 		}
 		f.match.MatchPolicy, p.forms = new(v1.Exact), append(p.forms, f)

@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime"
-
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
@@ -17,13 +15,8 @@ func (c *testCase) askNative(ctx context.Context, r *resource) (*answer, error) 
 	if err != nil {
 		return nil, err
 	}
-	sent := c.world.request(cluster, r, "")
-	if sent.Namespace != nil {
-		value, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(sent.Namespace) // It was decoded.
-		value["apiVersion"], value["kind"] = "v1", "Namespace"
-		if cluster, err = cluster.Replacing([]admission.Object{{Value: value}}); err != nil {
-			return nil, err
-		}
+	if cluster, err = cluster.WithNamespace(c.world.namespace(r.GetNamespace())); err != nil {
+		return nil, err
 	}
 	user := c.world.user
 	request := admission.Request{Object: r.doc.Value(), User: admission.User{Username: user.Username, UID: user.UID, Groups: user.Groups}}

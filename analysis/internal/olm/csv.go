@@ -12,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
 
 // CSVKind is the kind of the manifest that describes an operator.
@@ -158,7 +160,7 @@ type apiService struct {
 // parseCSV reads a CSV as OLM does, and fills in what its CRD does.
 func parseCSV(object map[string]any) (*csv, error) {
 	c := &csv{}
-	if err := decode(object, c); err != nil {
+	if err := kube.ViaJSON(object, c); err != nil {
 		return nil, err
 	}
 	version, err := semver.ParseTolerant(cmp.Or(c.Spec.Version, "0"))

@@ -57,7 +57,7 @@ func (b *Bundle) plannedCSV(options Options) (*unstructured.Unstructured, error)
 	c.Annotations = labels.Merge(c.Annotations, labels.Set{"operatorframework.io/properties": string(properties)})
 	c.claim(&c, unowned)
 	object := &unstructured.Unstructured{}
-	err = decode(c, object)
+	err = kube.ViaJSON(c, object)
 	object.Object = objectdiff.Normalize(object.Object) // the server drops nulls
 	return object, err
 }
@@ -104,19 +104,10 @@ func withoutUnknownFields(manifest map[string]any) (map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := decode(manifest, typed); err != nil {
+	if err := kube.ViaJSON(manifest, typed); err != nil {
 		return nil, err
 	}
 	return runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
-}
-
-// decode reads an object as OLM does, with errors that name the field.
-func decode(object, typed any) error {
-	data, err := json.Marshal(object)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(data, typed)
 }
 
 // dependencySubscription returns the Subscription that OLM creates for an operator that another one needs.

@@ -103,7 +103,7 @@ func (in *installer) requireCRDs(r *requirements) {
 // requireCRD reports whether the cluster has a CRD, which must then serve the version.
 func (in *installer) requireCRD(r *requirements, wanted api, at *source.Node) bool {
 	var crd apiextensionsv1.CustomResourceDefinition
-	if object := in.named(kinds.CRD, wanted.Name); object == nil || decode(object, &crd) != nil {
+	if object := in.named(kinds.CRD, wanted.Name); object == nil || kube.ViaJSON(object, &crd) != nil {
 		return false
 	}
 	if !slices.ContainsFunc(crd.Spec.Versions, func(version apiextensionsv1.CustomResourceDefinitionVersion) bool {

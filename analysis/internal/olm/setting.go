@@ -48,7 +48,7 @@ func (in *installer) readSetting() error {
 				Config             subscriptionConfig
 			}
 		}
-		if err := decode(object.Value, &found); err != nil {
+		if err := kube.ViaJSON(object.Value, &found); err != nil {
 			return eval.At(object.Origin, err)
 		}
 		switch spec := found.Spec; {

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -143,7 +144,7 @@ func (in *installer) convertWith(ctx context.Context, hook webhook, at *source.N
 			return fail(at.Nearest("conversionCRDs", i), "The CSV does not own %s: list it under customresourcedefinitions.owned.", name)
 		}
 		crd, old := &apiextensionsv1.CustomResourceDefinition{}, in.named(kinds.CRD, name) // what is owned exists by now
-		if err := decode(old, crd); err != nil {
+		if err := kube.ViaJSON(old, crd); err != nil {
 			return err
 		}
 		crd.Spec.Conversion = in.conversion(hook)

@@ -18,8 +18,13 @@ func nameOf(example *search.Example, taken map[string]bool) string {
 	} else {
 		candidates = append(candidates, last+" for "+example.Subject().Doc.Name)
 	}
+	return takeName(taken, last, candidates...)
+}
+
+// takeName claims the first of some candidates that is free, or else the stem with the first free number.
+func takeName(taken map[string]bool, stem string, candidates ...string) string {
 	for n := 0; ; n++ {
-		name := fmt.Sprintf("%s (%d)", last, n-len(candidates)+2)
+		name := fmt.Sprintf("%s (%d)", stem, n-len(candidates)+2)
 		if n < len(candidates) {
 			name = candidates[n]
 		}

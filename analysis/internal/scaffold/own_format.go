@@ -53,9 +53,11 @@ func ExtendOwn(ctx context.Context, in Input, format *suite.Format, old *source.
 		}
 		header := append(d.identity(format.Name), format.Header(doc, in.World.Catalog, d.relative)...)
 		i := slices.IndexFunc(suites, func(s *suite.Suite) bool { return s.Lacking != nil && slices.Contains(s.Subjects, doc.Root) })
-		loaded := in.Environment.Load(source.NewFile(d.Output, source.Format(header)+"cases: []\n"))[0]
+		var loaded *suite.Suite
 		if i >= 0 {
 			loaded = suites[i]
+		} else {
+			loaded = in.Environment.Load(source.NewFile(d.Output, source.Format(header)+"cases: []\n"))[0]
 		}
 		problems := loaded.Problems
 		if loaded.LacksOnlyCases {
@@ -116,11 +118,7 @@ func (w ownWriter) lines(known *anchors) string {
 
 // fields writes the object out if there are no anchors.
 func (w ownWriter) fields(c suite.ProposedCase, known *anchors) source.Ordered {
-	name := c.Name
-	for n := 2; w.taken[name]; n++ {
-		name = fmt.Sprintf("%s (%d)", c.Name, n)
-	}
-	w.taken[name] = true
+	name := takeName(w.taken, c.Name, c.Name)
 	object := source.InOrder(c.Object, nil)
 	if known != nil {
 		object = known.derive(c.Object, c.Base)

@@ -277,10 +277,11 @@ end)
 
 local helpers = {
   plugin = plugin, folder = folder, step = step, open = open, go = go, replace = replace, choose = choose, click = click,
-  see = see, until_equal = until_equal, lenses = lenses, underlined = underlined,
+  see = see, until_equal = until_equal, lenses = lenses, underlined = underlined, equal = equal, lines = lines, messages = messages,
 }
-dofile(plugin .. '/test/manifests.lua')(helpers)
-dofile(plugin .. '/test/markers.lua')(helpers)
+for name in vim.fs.dir(plugin .. '/test/steps') do
+  dofile(plugin .. '/test/steps/' .. name)(helpers)
+end
 
 step(':checkhealth and :help work', function()
   vim.cmd('silent checkhealth preadmit')

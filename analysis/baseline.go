@@ -160,7 +160,7 @@ func (s *Snapshot) searchedBy(scope *lintScope, found []Diagnostic) func(dir str
 	}
 	faultySettings := map[string]bool{} // Their manifests may not have been admitted.
 	for _, d := range found {
-		if d.Code == diag.InvalidSettings {
+		if d.Code == diag.InvalidSettings || d.Code == diag.NotChecked {
 			faultySettings[d.Location.File.Path] = true
 		}
 		if !meansUnchecked(d) {

@@ -28,8 +28,11 @@ type Options struct {
 	KubernetesVersion string
 	// AllowPrograms lets tests run helm and kustomize.
 	AllowPrograms bool
-	// Confine keeps tests from reading outside the roots and the configured schema paths.
+	// Confine is for a repository that is not trusted: no path in its files or settings, and no link, is followed out of the roots.
+	// What is left unread is reported. It implies Offline.
 	Confine bool
+	// Offline keeps helm and kustomize from the network.
+	Offline bool
 	// Piped has the bytes of files that are on no disk, by their paths. Unlike overlays they can be too large to hold,
 	// and are found only where a path names them.
 	Piped map[string]*io.SectionReader
@@ -49,7 +52,9 @@ func Open(options Options) *Snapshot {
 }
 
 func (o Options) forWorkspace() workspace.Options {
-	return workspace.Options{Roots: o.Roots, Groups: hosts.Groups(), Confine: o.Confine, AllowPrograms: o.AllowPrograms, Piped: o.Piped}
+	return workspace.Options{
+		Roots: o.Roots, Groups: hosts.Groups(), Confine: o.Confine, Offline: o.Offline, AllowPrograms: o.AllowPrograms, Piped: o.Piped,
+	}
 }
 
 // RootOf is the nearest folder at or above path with a .preadmit.yaml or a .git, else path itself.
@@ -72,6 +77,9 @@ func (s *Snapshot) WithoutOverlay(path string) *Snapshot {
 
 // Refresh takes in what has changed on disk, new files included. It gives the same snapshot if nothing has.
 func (s *Snapshot) Refresh() *Snapshot { return s.with(s.workspace.Refresh()) }
+
+// Reread is Refresh for a caller who has been told that some files or folders have changed. It does not go by their size and times.
+func (s *Snapshot) Reread(paths ...string) *Snapshot { return s.with(s.workspace.Refresh(paths...)) }
 
 func (s *Snapshot) with(next *workspace.Workspace) *Snapshot {
 	if next == s.workspace {

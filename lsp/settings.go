@@ -19,6 +19,7 @@ type settings struct {
 	KubernetesVersion string `json:"kubernetesVersion"`
 	TestOnSave        bool   `json:"testOnSave"`
 	AllowPrograms     bool   `json:"allowPrograms"`
+	TrustWorkspace    bool   `json:"trustWorkspace"`
 	InlayHints        struct {
 		Cost  bool `json:"cost"`
 		Types bool `json:"types"`
@@ -52,10 +53,12 @@ type givenSettings struct {
 	initial []byte
 	// sent counts those that came unasked, so that an answer which they have overtaken is dropped.
 	sent int
-	// refusesPrograms is set if the last of those say no. An editor's extension may know better than its plain
-	// settings, as in a folder that is not trusted, so an answer cannot undo that.
-	refusesPrograms bool
+	// refused is what the last of those say no to. An editor's extension may know better than its plain
+	// settings, which a folder that is not trusted can write, so an answer cannot undo that.
+	refused refusals
 }
+
+type refusals struct{ programs, trust bool }
 
 func (s *server) firstSettings(options []byte) {
 	if content, _ := section(options); s.takeSettings(content) {
@@ -79,17 +82,17 @@ func (s *server) watchSettings() {
 func (s *server) takeSettings(content []byte) bool {
 	s.given.mu.Lock()
 	defer s.given.mu.Unlock()
-	if !s.configure(content, true) {
+	if !s.configure(content, refusals{}) {
 		return false
 	}
-	unsaid := settings{AllowPrograms: true}
+	unsaid := settings{AllowPrograms: true, TrustWorkspace: true}
 	_ = json.Unmarshal(content, &unsaid) // configure has read it.
-	s.given.sent, s.given.refusesPrograms = s.given.sent+1, !unsaid.AllowPrograms
+	s.given.sent, s.given.refused = s.given.sent+1, refusals{programs: !unsaid.AllowPrograms, trust: !unsaid.TrustWorkspace}
 	return true
 }
 
 // configure replaces all settings but the initial ones. Bad ones are shown to the user and change nothing.
-func (s *server) configure(content []byte, mayAllowPrograms bool) bool {
+func (s *server) configure(content []byte, refused refusals) bool {
 	if content == nil {
 		return false
 	}
@@ -99,7 +102,8 @@ func (s *server) configure(content []byte, mayAllowPrograms bool) bool {
 	if err == nil && next.KubernetesVersion != "" {
 		err = analysis.CheckKubernetesVersion(next.KubernetesVersion)
 	}
-	if next.AllowPrograms = next.AllowPrograms && mayAllowPrograms; err != nil {
+	next.AllowPrograms, next.TrustWorkspace = next.AllowPrograms && !refused.programs, next.TrustWorkspace && !refused.trust
+	if err != nil {
 		s.show(protocol.MessageTypeError, "preadmit: the settings were not applied: %v", err)
 	} else if next != s.current().settings {
 		s.changeOptions(func(st *state) { st.settings = next })
@@ -129,7 +133,7 @@ func (s *server) pullSettings(ctx context.Context) error {
 	defer s.given.mu.Unlock()
 	if len(answers) == 1 && sent == s.given.sent {
 		content, _ := section(answers[0])
-		s.configure(content, !s.given.refusesPrograms)
+		s.configure(content, s.given.refused)
 	}
 	return nil
 }

@@ -73,7 +73,8 @@ func (st *state) options() analysis.Options {
 		Roots:             st.folders,
 		KubernetesVersion: st.settings.KubernetesVersion,
 		AllowPrograms:     st.settings.AllowPrograms,
-		Confine:           true,
+		Confine:           !st.settings.TrustWorkspace,
+		Offline:           true,
 	}
 }
 

@@ -62,7 +62,7 @@ func (d *disk) chartInstalling(path string) (chart, name string) {
 // helmIgnores asks about each folder on the way, as Helm does. A subchart's own .helmignore is not read.
 func (d *disk) helmIgnores(chart, name string) bool {
 	rules := d.helmRules.get(chart, func() *ignore.Rules {
-		rules, err := ignore.Parse(strings.NewReader(d.raw(filepath.Join(chart, ignore.HelmIgnore))))
+		rules, err := ignore.Parse(strings.NewReader(d.ignoreFile(filepath.Join(chart, ignore.HelmIgnore))))
 		if err != nil || rules.Ignore(chartFile, entryInfo{}) {
 			rules = ignore.Empty() // Helm cannot load the chart, which is no reason to leave it unchecked
 		}

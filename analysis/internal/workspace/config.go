@@ -59,6 +59,12 @@ type Config struct {
 	file *source.File
 }
 
+// sameConfig compares more than the text, since the paths in it come and go.
+func sameConfig(a, b *Config) bool {
+	return a == b || a.Path == b.Path && sameFile(a.file, b.file) &&
+		slices.EqualFunc(a.Problems, b.Problems, func(a, b diag.Diagnostic) bool { return a.Message == b.Message })
+}
+
 // Config gives the nearest settings at or above a file, within its repository.
 func (w *Workspace) Config(path string) *Config { return w.configAt(filepath.Dir(path)) }
 
@@ -154,9 +160,13 @@ func (c *Config) items(node *source.Node) []*source.Node {
 	return node.Items()
 }
 
-// path makes a setting absolute, and reports whether something is there.
+// path makes a setting absolute, and reports whether something is there that may be read.
 func (c *Config) path(w *Workspace, item *source.Node) (path string, exists bool) {
 	path = resolve(filepath.Dir(c.Path), item.Str())
+	if w.confined(c.Path, path) != nil {
+		c.Problems = append(c.Problems, diag.New(diag.NotChecked, item.Head(), "`%s` is %s", item.Str(), outsideAdvice))
+		return path, false
+	}
 	if exists = item.Str() != "" && w.Exists(path); !exists {
 		c.problem(item.Head(), "there is no file or folder `%s`; paths are relative to this file", item.Str())
 	}

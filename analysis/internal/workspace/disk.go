@@ -21,6 +21,10 @@ import (
 // disk remembers each answer of the file system, so that it can tell later which have changed.
 type disk struct {
 	ourGroups []string
+	// confine and roots are those of Options.
+	confine bool
+	roots   []string
+
 	stats     memo[string, status]
 	listings  memo[string, listing]
 	files     memo[string, loaded]
@@ -43,7 +47,9 @@ type status struct {
 // stamp tells one version of a file or folder from the next.
 type stamp struct {
 	size, modified int64
-	mode           fs.FileMode
+	// changed is the inode's time, which `cp -p`, `rsync -t` and `mv` cannot set back.
+	changed int64
+	mode    fs.FileMode
 	// recent marks a stamp taken so soon after a write that another write could leave it the same.
 	recent bool
 }
@@ -89,7 +95,8 @@ func stampOf(info fs.FileInfo, err error) stamp {
 		return stamp{}
 	}
 	const clockTick = 2 * time.Second // of the coarsest file systems
-	return stamp{info.Size(), info.ModTime().UnixNano(), info.Mode(), time.Since(info.ModTime()).Abs() < clockTick}
+	changed := changeTime(info)
+	return stamp{info.Size(), info.ModTime().UnixNano(), changed, info.Mode(), time.Since(time.Unix(0, changed)).Abs() < clockTick}
 }
 
 func (d *disk) stat(path string) status {
@@ -122,7 +129,7 @@ func realPath(path string) string {
 }
 
 func (d *disk) read(path string) (*source.File, error) {
-	found := d.files.get(path, func() loaded { return load(path) })
+	found := d.files.get(path, func() loaded { return d.load(path) })
 	return found.file, found.err
 }
 
@@ -131,7 +138,7 @@ func (d *disk) kinds(path string) []string {
 	return d.summaries.get(path, func() summary {
 		found, ok := d.files.peek(path)
 		if !ok {
-			found = load(path)
+			found = d.load(path)
 		}
 		if unread, ok := errors.AsType[*ReadError](found.err); ok {
 			return summary{found.version, unread.kinds(d.ourGroups)}
@@ -156,10 +163,12 @@ func (d *disk) raw(path string) string {
 
 var hashSeed = maphash.MakeSeed()
 
-func load(path string) loaded {
+func (d *disk) load(path string) loaded {
 	info, err := os.Stat(path)
 	found := loaded{version: version{stamp: stampOf(info, err)}}
 	switch {
+	case d.leadsOutside(path):
+		found.err = linkedOutside(path)
 	case err != nil:
 		found.err = refusedBySystem(path, err)
 	case info.IsDir():
@@ -203,18 +212,14 @@ func decode(path string, data []byte) (*source.File, error) {
 }
 
 func (s stamp) matches(now stamp) bool {
-	return s.size == now.size && s.modified == now.modified && s.mode == now.mode
+	return s.size == now.size && s.modified == now.modified && s.changed == now.changed && s.mode == now.mode
 }
 
 // settled reports whether any later write would have changed the stamp.
 func (s stamp) settled() bool { return !s.recent }
 
-func (v version) current(path string) bool {
-	return v.stamp.matches(stampOf(os.Stat(path))) && (v.stamp.settled() || load(path).version.hash == v.hash)
-}
-
-func (l listing) current(dir string) bool {
-	if l.stamp.settled() && l.stamp.matches(stampOf(os.Stat(dir))) {
+func (l listing) current(dir string, isSuspect bool) bool {
+	if l.stamp.settled() && !isSuspect && l.stamp.matches(stampOf(os.Stat(dir))) {
 		return true
 	}
 	return slices.EqualFunc(l.entries, list(dir).entries, func(a, b fs.DirEntry) bool {
@@ -222,15 +227,39 @@ func (l listing) current(dir string) bool {
 	})
 }
 
-func (d *disk) refresh() *disk {
-	next := &disk{ourGroups: d.ourGroups, everIndexed: d.everIndexed}
+// suspecting gives a test of whether a path, or the file that it is known to lead to, is at or under one of some others.
+func (d *disk) suspecting(suspects []string) func(path string) bool {
+	set := map[string]bool{}
+	for _, path := range suspects {
+		set[path] = true
+	}
+	return func(path string) bool {
+		if len(set) == 0 {
+			return false
+		}
+		for above := range upward(path) {
+			if set[above] {
+				return true
+			}
+		}
+		target, _ := d.links.peek(path)
+		return set[target]
+	}
+}
+
+func (d *disk) refresh(suspects []string) *disk {
+	next := &disk{ourGroups: d.ourGroups, confine: d.confine, roots: d.roots, everIndexed: d.everIndexed}
+	isSuspect := d.suspecting(suspects)
+	current := func(path string, v version) bool {
+		return v.stamp.matches(stampOf(os.Stat(path))) && (v.stamp.settled() && !isSuspect(path) || d.load(path).version.hash == v.hash)
+	}
 	dropped := []bool{
 		d.stats.copyTo(&next.stats, func(path string, s status) bool { return s == statusOf(path) }),
 		d.links.copyTo(&next.links, func(path, target string) bool { return target == realPath(path) }),
-		d.listings.copyTo(&next.listings, func(dir string, l listing) bool { return l.current(dir) }),
-		d.files.copyTo(&next.files, func(path string, l loaded) bool { return l.version.current(path) }),
-		d.rawFiles.copyTo(&next.rawFiles, func(path string, f rawFile) bool { return f.version.current(path) }),
-		d.summaries.copyTo(&next.summaries, func(path string, s summary) bool { return s.version.current(path) }),
+		d.listings.copyTo(&next.listings, func(dir string, l listing) bool { return l.current(dir, isSuspect(dir)) }),
+		d.files.copyTo(&next.files, func(path string, l loaded) bool { return current(path, l.version) }),
+		d.rawFiles.copyTo(&next.rawFiles, func(path string, f rawFile) bool { return current(path, f.version) }),
+		d.summaries.copyTo(&next.summaries, func(path string, s summary) bool { return current(path, s.version) }),
 	}
 	if !slices.Contains(dropped, true) {
 		return d

@@ -45,7 +45,7 @@ func (d *disk) enter(view gitView, dir string, has func(name string) bool) gitVi
 		view = gitView{repository: dir, rules: parseIgnoreRules(d.raw(filepath.Join(common, "info", "exclude")), dir)}
 	}
 	if has(".gitignore") {
-		view.rules = slices.Concat(view.rules, parseIgnoreRules(d.raw(filepath.Join(dir, ".gitignore")), dir))
+		view.rules = slices.Concat(view.rules, parseIgnoreRules(d.ignoreFile(filepath.Join(dir, ".gitignore")), dir))
 	}
 	return view
 }

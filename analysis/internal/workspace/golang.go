@@ -105,7 +105,7 @@ func (w *Workspace) moduleAround(path string) string {
 		if w.endsSearch(dir) {
 			break
 		} else if w.Exists(filepath.Join(dir, "go.mod")) {
-			if w.rootOf(dir) != dir || slices.ContainsFunc(w.options.Roots, func(root string) bool { return within(root, dir) }) {
+			if w.rootOf(dir) != dir || withinAny(w.options.Roots, dir) {
 				break
 			}
 			return dir

@@ -36,7 +36,7 @@ func (v *View) Helm(ctx context.Context, dir, values, namespace string, version 
 	mayHaveSchema := func(path string) bool {
 		return filepath.Base(path) == "values.schema.json" || filepath.Ext(path) == ".tgz"
 	}
-	if v.workspace.options.Confine && slices.ContainsFunc(v.workspace.FilesAt(dir), mayHaveSchema) {
+	if v.workspace.options.isOffline() && slices.ContainsFunc(v.workspace.FilesAt(dir), mayHaveSchema) {
 		args = append(args, "--skip-schema-validation") // a values schema may refer to a URL
 	}
 	return v.workspace.render(ctx, dir, values, helm, args...)

@@ -130,7 +130,7 @@ func (w *Workspace) candidates(from, kind string, isSchema, alone bool) []string
 		}
 		for _, path := range w.disk.index(fileSet{root, typeHolding(kind)}).byKind[kind] {
 			isLeftOut := i < len(roots) && (w.Excluded(path) || !isSchema && w.IsHelmIgnored(path))
-			if w.overlays[path] == nil && !isLeftOut && w.confined(from, path) == nil {
+			if w.overlays[path] == nil && !isLeftOut {
 				found[path] = true
 			}
 		}

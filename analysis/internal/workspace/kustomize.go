@@ -23,7 +23,9 @@ type kustomization struct {
 	rename
 	namespace string
 	resources []string
-	patches   map[string]bool
+	// plugins are the files and folders of its generators, transformers and validators.
+	plugins []string
+	patches map[string]bool
 	// charts are the entries of helmCharts, and chartHome is their folder if there are any.
 	charts    []*source.Node
 	chartHome string
@@ -64,6 +66,7 @@ func (w *Workspace) readKustomization(file *source.File, dir string) *kustomizat
 		rename:    rename{root.Get("namePrefix").Str(), root.Get("nameSuffix").Str()},
 		namespace: root.Get("namespace").Str(),
 		resources: paths("resources", "bases", "components"),
+		plugins:   paths("generators", "transformers", "validators"),
 		patches:   map[string]bool{},
 	}
 	if k.charts = root.Get("helmCharts").Items(); k.charts != nil {
@@ -75,6 +78,9 @@ func (w *Workspace) readKustomization(file *source.File, dir string) *kustomizat
 	// A transformer is given in a file, in a folder's kustomization, or inline.
 	var transformers []*source.File
 	for _, path := range paths("transformers") {
+		if w.confined(file.Path, path) != nil {
+			continue // Its patches are then checked as whole documents.
+		}
 		for _, path := range w.expand(path, "", isManifest) {
 			if file, err := w.Read(path); err == nil {
 				transformers = append(transformers, file)
@@ -175,7 +181,9 @@ func (w *Workspace) follow(found renames, path string, outer rename, trail []str
 	}
 	if k := w.kustomizationIn(path); k != nil {
 		for _, resource := range k.resources {
-			w.follow(found, resource, rename{outer.prefix + k.prefix, k.suffix + outer.suffix}, append(trail, path))
+			if !w.disk.stat(resource).isDir || w.confined(k.file.Path, resource) == nil {
+				w.follow(found, resource, rename{outer.prefix + k.prefix, k.suffix + outer.suffix}, append(trail, path))
+			}
 		}
 	}
 }

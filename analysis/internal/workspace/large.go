@@ -54,7 +54,7 @@ func (w *Workspace) ReadOnce(path string) (*source.File, error) {
 	if !w.isOnDisk(path) {
 		return w.Read(path)
 	}
-	found := load(path)
+	found := w.disk.load(path)
 	return found.file, found.err
 }
 

@@ -93,6 +93,8 @@ func (w *Workspace) whyIdle(config *Config, entry Manifests) string {
 	isOwn := func(path string) bool { return isNamed(path) && w.Config(path).Path == config.Path }
 	if !within(dir, base) {
 		return "is outside this file's folder, where these settings do not hold"
+	} else if w.confined(config.Path, dir) != nil || w.confined(config.Path, base) != nil {
+		return "" // It may match what is outside the workspace.
 	} else if slices.ContainsFunc(w.Paths(dir), isOwn) {
 		return ""
 	}

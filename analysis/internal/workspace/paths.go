@@ -46,6 +46,5 @@ type otherConfigQuestion string
 
 // ConfigOf gives the settings for another file than the view's.
 func (v *View) ConfigOf(path string) *Config {
-	return ask(v, otherConfigQuestion(path), func(w *Workspace) *Config { return w.Config(path) },
-		func(a, b *Config) bool { return sameFile(a.file, b.file) })
+	return ask(v, otherConfigQuestion(path), func(w *Workspace) *Config { return w.Config(path) }, sameConfig)
 }

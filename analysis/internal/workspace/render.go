@@ -49,11 +49,11 @@ func (v *View) Kustomize(ctx context.Context, dir string, version int) (*source.
 		if k == nil {
 			return nil, fmt.Errorf("%s has no kustomization.yaml", pending[i])
 		}
-		if url := k.remote(v.workspace); url != nil && v.workspace.options.Confine {
+		if url := k.remote(v.workspace); url != nil && v.workspace.options.isOffline() {
 			return nil, fmt.Errorf("%s: `%s` is not a file here, and the editor fetches nothing: run `preadmit test`",
 				url.Location(), url.Text)
 		}
-		if charts = append(charts, k.charts...); charts != nil && v.workspace.options.Confine {
+		if charts = append(charts, k.charts...); charts != nil && v.workspace.options.isOffline() {
 			return nil, fmt.Errorf("%s: Kustomize may download a chart or its values, and the editor fetches nothing: run `preadmit test`",
 				charts[0].Location())
 		}
@@ -62,14 +62,14 @@ func (v *View) Kustomize(ctx context.Context, dir string, version int) (*source.
 				return nil, err
 			}
 		}
-		for _, resource := range k.resources {
+		for _, resource := range slices.Concat(k.resources, k.plugins) {
 			if v.workspace.disk.stat(resource).isDir && !slices.Contains(pending, resource) {
 				pending = append(pending, resource)
 			}
 		}
 	}
 	args := []string{"build", dir}
-	if !v.workspace.options.Confine {
+	if !v.workspace.options.isOffline() {
 		args = append(args, "--enable-helm") // a remote base or a generator may have a chart too
 	}
 	return v.workspace.render(ctx, dir, "", kustomize, append(args, capabilityFlags(charts, version)...)...)
@@ -130,7 +130,7 @@ func (k *kustomization) remote(w *Workspace) (found *source.Node) {
 
 // dependOn records every file under dir, which a program is about to read.
 func (v *View) dependOn(dir string) error {
-	if err := v.workspace.confined(v.from, dir); err != nil {
+	if err := v.confined(dir); err != nil {
 		return err
 	}
 	if !v.workspace.disk.stat(dir).isDir {
@@ -139,7 +139,7 @@ func (v *View) dependOn(dir string) error {
 	for _, path := range ask(v, expandQuestion(filepath.Join(dir, renderedName)), func(w *Workspace) []string {
 		return w.expand(dir, "", func(string) bool { return true })
 	}, slices.Equal) {
-		if err := v.workspace.confined(v.from, path); err != nil {
+		if err := v.confined(path); err != nil {
 			return err
 		}
 		_, _ = v.Read(path) // a packed subchart is no text, and the program reports what matters

@@ -3,7 +3,6 @@ package workspace
 import (
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -15,7 +14,7 @@ func (w *Workspace) SettingsFiles(dir string) []string {
 	return w.settingsFiles.get(dir, func() []string {
 		// A folder outside the workspace may be large or busy, so it is not listed.
 		names := []string{".preadmit.yml"}
-		if slices.ContainsFunc(w.options.Roots, func(root string) bool { return within(root, dir) }) {
+		if withinAny(w.options.Roots, dir) {
 			names = nil
 			for _, entry := range w.disk.list(dir).entries {
 				names = append(names, entry.Name())

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -21,19 +22,16 @@ type ReadError struct {
 	// Location is where the trouble starts, in as much of the text as could be read.
 	Location source.Location
 	Message  string
-	// isEncrypted is set for a file that is unreadable on purpose.
-	isEncrypted bool
+	// severity is set for a file that is unreadable on purpose, and isOutside for one that must not even be opened.
+	severity  diag.Severity
+	isOutside bool
 }
 
 func (e *ReadError) Error() string { return e.Location.String() + ": " + e.Message }
 
 // Diagnostic is the error as a finding.
 func (e *ReadError) Diagnostic() diag.Diagnostic {
-	d := diag.New(e.Code, e.Location, "%s", e.Message)
-	if e.isEncrypted {
-		return d.As(diag.Info)
-	}
-	return d.As(diag.Error)
+	return diag.New(e.Code, e.Location, "%s", e.Message).As(cmp.Or(e.severity, diag.Error))
 }
 
 func unreadable(code diag.Code, path, format string, args ...any) *ReadError {
@@ -44,7 +42,7 @@ const gitCryptHeader = "\x00GITCRYPT\x00"
 
 func encrypted(path string) error {
 	err := unreadable(diag.NotChecked, path, "this is not checked, since git-crypt has encrypted it; unlock it, or exclude it")
-	err.isEncrypted = true
+	err.severity = diag.Info
 	return err
 }
 
@@ -72,9 +70,11 @@ func refusedBySystem(path string, err error) error {
 func (e *ReadError) kinds(ourGroups []string) []string {
 	path := e.Location.File.Path
 	switch {
-	case marker.IsGo(path):
+	case e.isOutside && isGoCode(path):
+		return []string{Markers}
+	case marker.IsGo(path) && !e.isOutside:
 		return sniffUnreadableGo(path)
-	case e.isEncrypted && !strings.Contains(filepath.Base(path), "test"): // Most are Secrets, but no test may go unrun in silence.
+	case e.severity != "" && !strings.Contains(filepath.Base(path), "test"): // Few are tests, but none may go unrun in silence.
 		return []string{Unreadable}
 	case e.Code == diag.NotChecked:
 		return []string{Unreadable, Opaque}

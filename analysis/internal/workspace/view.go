@@ -120,7 +120,7 @@ func (v *View) Expand(dir, entry string) ([]*source.File, error) {
 }
 
 func (v *View) locate(dir, entry string) ([]string, error) {
-	path, from := resolve(dir, entry), v.from
+	path := resolve(dir, entry)
 	base, pattern := path, ""
 	if !v.workspace.Exists(path) && strings.ContainsAny(entry, "*?[{") {
 		if base, pattern = doublestar.SplitPattern(filepath.ToSlash(entry)); !doublestar.ValidatePattern(pattern) {
@@ -128,7 +128,7 @@ func (v *View) locate(dir, entry string) ([]string, error) {
 		}
 		base = resolve(dir, base)
 	}
-	if err := v.workspace.confined(from, base); err != nil {
+	if err := v.confined(base); err != nil {
 		return nil, err
 	}
 	return ask(v, expandQuestion(path), func(w *Workspace) []string {
@@ -185,8 +185,7 @@ func (v *View) Search(from *source.File, q Query) []*source.Document {
 // Config gives the settings for the view's file.
 func (v *View) Config() *Config {
 	from := v.from
-	return ask(v, configQuestion{}, func(w *Workspace) *Config { return w.Config(from) },
-		func(a, b *Config) bool { return sameFile(a.file, b.file) })
+	return ask(v, configQuestion{}, func(w *Workspace) *Config { return w.Config(from) }, sameConfig)
 }
 
 // Names lists what a document may be called in a cluster: its own name, then

@@ -67,9 +67,13 @@ func (w *walker) run(root string, git gitView) []string {
 	for i := 0; i < len(w.links); i++ {
 		link := w.links[i]
 		link.real = w.disk.realPath(link.path)
-		switch target := w.disk.stat(link.path); {
+		target := w.disk.stat(link.path)
 		// A link to a folder above would pull in all that lies beside the root.
-		case target.isDir && !within(link.real, w.disk.realPath(root)):
+		isFollowed := target.isDir && !within(link.real, w.disk.realPath(root))
+		switch {
+		case (isFollowed || w.wanted(link.path)) && w.disk.leadsOutside(link.path):
+			w.files = append(w.files, link.path) // Reading it then says why not.
+		case isFollowed:
 			w.folder(link)
 		case !target.isDir && !strings.HasPrefix(filepath.Base(link.path), ".#"): // Emacs locks a file with such a link.
 			w.file(link)

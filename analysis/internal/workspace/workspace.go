@@ -3,7 +3,6 @@
 package workspace
 
 import (
-	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -21,13 +20,17 @@ type Options struct {
 	Roots []string
 	// Groups are the API groups of the kinds that hold CEL.
 	Groups []string
-	// Confine refuses to read outside the roots and the configured schema paths.
+	// Confine refuses to follow a path or a link out of the roots. It implies Offline.
 	Confine bool
+	// Offline keeps helm and kustomize from the network.
+	Offline bool
 	// AllowPrograms lets helm and kustomize run.
 	AllowPrograms bool
 	// Piped has the bytes of files that are on no disk, by their paths.
 	Piped map[string]*io.SectionReader
 }
+
+func (o Options) isOffline() bool { return o.Offline || o.Confine }
 
 // Workspace is one state of the files. It reads lazily, and what it has read
 // stays as it was. It is safe for concurrent use, and takes absolute paths.
@@ -54,12 +57,18 @@ type overlay struct {
 
 // New reads nothing yet.
 func New(options Options) *Workspace {
-	return &Workspace{options: options, disk: &disk{ourGroups: options.Groups, everIndexed: &sync.Map{}}}
+	empty := &disk{ourGroups: options.Groups, confine: options.Confine, roots: options.Roots, everIndexed: &sync.Map{}}
+	return &Workspace{options: options, disk: empty}
 }
 
-// WithOptions keeps the files and changes the options.
+// WithOptions changes the options. It keeps what has been read, unless they change what may be.
 func (w *Workspace) WithOptions(options Options) *Workspace {
-	return &Workspace{options: options, overlays: w.overlays, disk: w.disk}
+	next := New(options)
+	next.overlays = w.overlays
+	if options.Confine == w.disk.confine && (!options.Confine || slices.Equal(options.Roots, w.disk.roots)) {
+		next.disk = w.disk
+	}
+	return next
 }
 
 // WithOverlay lays unsaved text over a file, which need not exist.
@@ -90,15 +99,16 @@ func (w *Workspace) WithoutOverlay(path string) *Workspace {
 }
 
 // Refresh forgets what has changed on disk. It gives the same workspace if nothing has.
-func (w *Workspace) Refresh() *Workspace {
-	fresh := w.disk.refresh()
+// The suspects are files and folders whose content is compared even if their size and times are the same.
+func (w *Workspace) Refresh(suspects ...string) *Workspace {
+	fresh := w.disk.refresh(suspects)
 	if fresh == w.disk {
 		return w
 	}
 	return &Workspace{options: w.options, overlays: w.overlays, disk: fresh}
 }
 
-// Read gives a file, wherever it is.
+// Read gives a file, wherever it is. Under Confine it follows no link out of the workspace.
 func (w *Workspace) Read(path string) (*source.File, error) {
 	if unsaved := w.overlays[path]; unsaved != nil {
 		if len(unsaved.file.Text) > source.MaxFileSize {
@@ -140,28 +150,10 @@ func (w *Workspace) rootsFor(path string) []string {
 	if module := w.moduleAround(path); module != "" {
 		return []string{module}
 	}
-	if slices.ContainsFunc(w.options.Roots, func(root string) bool { return within(root, path) }) {
+	if withinAny(w.options.Roots, path) || w.speaksForRoot(path) {
 		return w.options.Roots
 	}
 	return w.roots.get(path, func() []string { return []string{w.rootOf(path)} })
-}
-
-// confined refuses a path that, with its links followed, leads outside what from may read.
-func (w *Workspace) confined(from, path string) error {
-	if !w.options.Confine || w.overlays[path] != nil {
-		return nil
-	}
-	target := w.disk.realPath(path)
-	for _, allowed := range slices.Concat(w.rootsFor(from), w.Config(from).Schemas) {
-		if allowed == from {
-			allowed = filepath.Dir(from) // a lone file may read its neighbours
-		}
-		if within(w.disk.realPath(allowed), target) {
-			return nil
-		}
-	}
-	return fmt.Errorf(
-		"%s is outside the workspace, which is all that the editor reads: add its folder to the workspace, or run `preadmit test`", path)
 }
 
 // upward yields path and each folder above it.
@@ -176,6 +168,10 @@ func upward(path string) func(func(string) bool) {
 func within(dir, path string) bool {
 	rest, found := strings.CutPrefix(path, dir)
 	return found && (rest == "" || os.IsPathSeparator(rest[0]) || dir != "" && os.IsPathSeparator(dir[len(dir)-1]))
+}
+
+func withinAny(dirs []string, path string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return within(dir, path) })
 }
 
 // resolve reads a path as a file in dir spells it.

@@ -146,7 +146,7 @@ func TestConfinement(t *testing.T) {
 	link(t, at("secret.yaml"), at("repo/link.yaml"))
 	view := w.WithOptions(Options{Roots: []string{at("repo")}, Confine: true}).View(at("repo/t.yaml"))
 	for entry, allowed := range map[string]bool{
-		"in.yaml": true, "../crds": true, "../secret.yaml": false, "link.yaml": false,
+		"in.yaml": true, "../crds": false, "../secret.yaml": false, "link.yaml": false,
 		"../*.yaml": false, "../repo2": false, at("secret.yaml"): false,
 	} {
 		if _, err := view.Expand(at("repo"), entry); (err == nil) != allowed {

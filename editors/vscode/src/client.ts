@@ -17,6 +17,7 @@ function settings(): Settings {
     testOnSave: section.get("testOnSave", true),
     // Even the user's own "yes" was not meant for a stranger's charts.
     allowPrograms: vscode.workspace.isTrusted && section.get("allowPrograms", false),
+    trustWorkspace: vscode.workspace.isTrusted,
     inlayHints: { cost: section.get("inlayHints.cost", true), types: section.get("inlayHints.types", true) },
   };
 }
@@ -37,6 +38,8 @@ export class Client extends LanguageClient {
       ],
       initializationOptions: settings,
       middleware: {
+        // The plain settings know nothing of trust, and a folder can write any key into them.
+        workspace: { configuration: ({ items }) => items.map(settings) },
         // VS Code shows one provider's tokens, and in Go those are gopls's. A grammar colours the markers.
         provideDocumentSemanticTokens: (document, token, next) => (document.languageId === "go" ? null : next(document, token)),
       },

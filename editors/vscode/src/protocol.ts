@@ -12,6 +12,7 @@ export interface Settings {
   kubernetesVersion: string;
   testOnSave: boolean;
   allowPrograms: boolean;
+  trustWorkspace: boolean;
   inlayHints: { cost: boolean; types: boolean };
 }
 

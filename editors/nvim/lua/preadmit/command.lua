@@ -11,6 +11,14 @@ local function current_client()
     or vim.lsp.get_clients({ name = 'preadmit' })[1]
 end
 
+--- Changes some settings until the server stops.
+---@param client vim.lsp.Client
+---@param settings table
+local function configure(client, settings)
+  client.settings = vim.tbl_deep_extend('force', client.settings, { preadmit = settings })
+  client:notify('workspace/didChangeConfiguration', { settings = client.settings })
+end
+
 ---@param client vim.lsp.Client
 ---@param version? string
 local function target_version(client, version)
@@ -24,9 +32,7 @@ local function target_version(client, version)
     if not version then
       server.notify(('checking for Kubernetes %s (%s)'):format(status.kubernetesVersion, choices))
     elseif version == 'default' or known(version) or (known(first) and known(last)) then
-      local setting = { preadmit = { kubernetesVersion = version == 'default' and '' or version } }
-      client.settings = vim.tbl_deep_extend('force', client.settings, setting)
-      client:notify('workspace/didChangeConfiguration', { settings = client.settings })
+      configure(client, { kubernetesVersion = version == 'default' and '' or version })
     else
       server.notify(('no version %s: use default, a range, %s'):format(version, choices), vim.log.levels.ERROR)
     end
@@ -57,6 +63,10 @@ local subcommands = {
       command = 'preadmit.writeTests',
       arguments = { { uri = vim.uri_from_bufnr(0) } },
     })
+  end,
+  trust = function(client)
+    configure(client, { trustWorkspace = true })
+    server.notify('files outside the workspace are read until the server stops')
   end,
   version = target_version,
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -62,12 +60,8 @@ func (s *Snapshot) usesKustomize(run *TestRun) bool {
 
 // concernsTest gives a test of whether a test file reads anything in the scope.
 func (l *lintScope) concernsTest() func(*TestRun) bool {
-	names, above := map[string]bool{}, map[string]bool{}
-	for path := range l.files {
-		names[filepath.Base(path)] = true
-	}
+	above := map[string]bool{}
 	for path := range l.paths {
-		names[filepath.Base(path)] = true
 		for ; !above[path]; path = filepath.Dir(path) {
 			above[path] = true
 		}
@@ -81,16 +75,9 @@ func (l *lintScope) concernsTest() func(*TestRun) bool {
 		if slices.ContainsFunc(run.inputs(), l.covers) {
 			return true
 		}
-		if len(run.Problems) == 0 || len(run.Policies) > 0 || run.Label.File == nil {
-			return false
-		}
-		// It is too broken to say what it reads, so go by its neighbour and by the names in its text.
-		extension := filepath.Ext(run.Path)
-		words := strings.FieldsFunc(run.Label.File.Text, func(r rune) bool {
-			return unicode.IsSpace(r) || strings.ContainsRune(`/,[]{}"'`, r)
+		return len(run.Policies) == 0 && slices.ContainsFunc(run.guessedInputs(), func(path string) bool {
+			return above[path] || l.covers(path)
 		})
-		return l.covers(strings.TrimSuffix(run.Path, ".test"+extension)+extension) ||
-			slices.ContainsFunc(words, func(word string) bool { return names[word] })
 	}
 }
 

@@ -2,7 +2,10 @@ package lsp
 
 import (
 	"context"
+	"errors"
 	"hash/maphash"
+	"io/fs"
+	"slices"
 
 	"go.lsp.dev/protocol"
 
@@ -55,7 +58,15 @@ func (s *server) announceAnalysis(ctx context.Context, st *state) error {
 }
 
 func (s *server) announceRuns(st *state, runs []*analysis.TestRun) {
-	if s.client.notifications && len(runs) > 0 {
+	if !s.client.notifications {
+		return
+	}
+	// A file that went while it ran would come back into the client's list.
+	runs = slices.DeleteFunc(slices.Clone(runs), func(run *analysis.TestRun) bool {
+		_, err := s.current().snapshot.File(run.Path)
+		return errors.Is(err, fs.ErrNotExist)
+	})
+	if len(runs) > 0 {
 		s.notify(methodDidRunTests, s.converter(st).tests(runs))
 	}
 }

@@ -7,8 +7,11 @@ import (
 )
 
 func (st *state) setBuffer(path string, open buffer) {
-	st.buffers[path] = open
-	st.snapshot = st.snapshot.WithOverlay(path, open.text)
+	if st.buffers[path] = open; open.isStale() {
+		st.snapshot = st.snapshot.WithoutOverlay(path)
+	} else {
+		st.snapshot = st.snapshot.WithOverlay(path, open.text)
+	}
 }
 
 func (s *server) didOpen(params *protocol.DidOpenTextDocumentParams) error {
@@ -21,6 +24,7 @@ func (s *server) didOpen(params *protocol.DidOpenTextDocumentParams) error {
 		st.setBuffer(path, buffer{uri: document.URI, version: document.Version, text: document.Text, saved: document.Text})
 	})
 	s.edited(path)
+	s.diskJob.restart(0) // to learn whether the text is the disk's, before the file can go
 	// A file outside the folders brings its tests along.
 	s.testJob.again(settleDelay)
 	s.probeJob.again(settleDelay)
@@ -45,8 +49,13 @@ func (s *server) didChange(params *protocol.DidChangeTextDocumentParams) error {
 			open.text = open.text[:min(start, end)] + change.Text + open.text[max(start, end):]
 		}
 	}
-	s.update(func(st *state) { st.setBuffer(path, open) })
-	s.edited(path)
+	st := s.update(func(st *state) {
+		open.saved, open.disk = st.buffers[path].saved, st.buffers[path].disk // A job may have changed them meanwhile.
+		st.setBuffer(path, open)
+	})
+	if s.edited(path); st.buffers[path].isStale() {
+		s.afterSave() // The last edit was undone, so the disk counts again.
+	}
 	return nil
 }
 
@@ -58,35 +67,21 @@ func (s *server) edited(path string) {
 
 func (s *server) didSave(params *protocol.DidSaveTextDocumentParams) error {
 	path := pathOf(params.TextDocument.URI)
-	s.saved(path, s.current().buffers[path].text)
-	s.diskJob.restart(0)
+	s.update(func(st *state) {
+		if open, ok := st.buffers[path]; ok {
+			open.saved, open.disk = open.text, justSaved
+			st.setBuffer(path, open)
+		}
+	})
+	s.afterSave()
+	s.reportChanges(path)
 	return nil
 }
 
-func (s *server) saved(path, text string) {
-	s.update(func(st *state) {
-		if open, ok := st.buffers[path]; ok {
-			open.saved = text
-			st.buffers[path] = open
-		}
-	})
+func (s *server) afterSave() {
 	s.testJob.restart(0)
 	s.probeJob.restart(0)
 	s.headJob.restart(settleDelay)
-}
-
-// noticeReloads counts a buffer as saved once the disk has its text. After a
-// `git checkout` a client reloads its buffers, and sends that as an edit.
-func (s *server) noticeReloads() {
-	st := s.current()
-	for path, open := range st.buffers {
-		if open.text == open.saved {
-			continue
-		}
-		if onDisk, err := st.snapshot.WithoutOverlay(path).File(path); err == nil && onDisk.Text == open.text {
-			s.saved(path, open.text)
-		}
-	}
 }
 
 func (s *server) didClose(params *protocol.DidCloseTextDocumentParams) error {

@@ -22,6 +22,7 @@ var commands = map[string]command{
 	commandHideValues:   (*server).hideValues,
 	commandShowCoverage: (*server).showCoverage,
 	commandWriteTests:   (*server).writeTests,
+	commandShowTestFile: (*server).showTestFile,
 	commandAddTests:     (*server).addTests,
 	commandAddExample:   (*server).addExample,
 	commandApplyFix:     (*server).applyFix,
@@ -46,7 +47,8 @@ func (s *server) executeCommand(ctx context.Context, st *state, params *protocol
 	if err != nil {
 		return nil, err
 	}
-	return run(s, ctx, st, *argument)
+	result, err := run(s, ctx, st, *argument)
+	return result, s.inPlainWords(st, err)
 }
 
 func (s *server) runAndTell(ctx context.Context, _ *state, argument selection) (any, error) {
@@ -60,8 +62,13 @@ func (s *server) runAndTell(ctx context.Context, _ *state, argument selection) (
 		t.add(run, run)
 	}
 	switch {
-	case t.broken:
-		s.show(protocol.MessageTypeWarning, "preadmit: %d passed, %d failed, and a test file cannot run", t.passed, t.failed)
+	case t.broken != nil:
+		why, at := st.whyUnrunnable(t.broken)
+		if why = cannotRun + ": " + why; t.passed+t.failed > 0 {
+			why = fmt.Sprintf("%d passed, %d failed, and %s", t.passed, t.failed, why)
+		}
+		s.show(protocol.MessageTypeWarning, "preadmit: %s", why)
+		s.reveal(s.converter(st).location(at))
 	case t.failed > 0:
 		s.show(protocol.MessageTypeWarning, "preadmit: %d passed, %d failed", t.passed, t.failed)
 	case t.passed > 0:
@@ -82,7 +89,7 @@ func (st *state) selectedPolicy(ctx context.Context, argument selection) (analys
 			return policy, nil
 		}
 	}
-	return analysis.Policy{}, fmt.Errorf("%s has no policy %q with expressions", argument.URI, argument.Policy)
+	return analysis.Policy{}, fmt.Errorf("%s has no policy %q with expressions", pathOf(argument.URI), argument.Policy)
 }
 
 func (s *server) showCost(ctx context.Context, st *state, argument selection) (any, error) {

@@ -48,10 +48,12 @@ type converter struct {
 	*state
 	client  *client
 	mappers map[*analysis.File]*mapper
+	// staleFiles has the text of stale buffers, by path.
+	staleFiles map[string]*analysis.File
 }
 
 func (s *server) converter(st *state) *converter {
-	return &converter{state: st, client: &s.client, mappers: map[*analysis.File]*mapper{}}
+	return &converter{state: st, client: &s.client, mappers: map[*analysis.File]*mapper{}, staleFiles: map[string]*analysis.File{}}
 }
 
 // mapper maps the client's text, which may have a byte order mark that analysis has dropped.
@@ -86,7 +88,10 @@ func (c *converter) rangeIn(file *analysis.File, span analysis.Span) protocol.Ra
 	return protocol.Range{Start: c.position(file, span.Start), End: c.position(file, span.End)}
 }
 
-func (c *converter) rangeOf(at analysis.Location) protocol.Range { return c.rangeIn(at.File, at.Span) }
+func (c *converter) rangeOf(at analysis.Location) protocol.Range {
+	at = c.inBuffer(at)
+	return c.rangeIn(at.File, at.Span)
+}
 
 func (c *converter) location(at analysis.Location) protocol.Location {
 	return protocol.Location{URI: c.uriOf(at.File.Path), Range: c.rangeOf(at)}

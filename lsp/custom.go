@@ -23,6 +23,7 @@ const (
 	commandShowBaseline = "preadmit.showBaseline"
 	commandShowDiff     = "preadmit.showDiff"
 	commandShowVerdict  = "preadmit.showVerdict"
+	commandShowTestFile = "preadmit.showTestFile"
 	commandWriteTests   = "preadmit.writeTests"
 	commandAddTests     = "preadmit.addTests"
 	commandAddExample   = "preadmit.addExample"

@@ -24,17 +24,39 @@ func (s *server) watchDisk() {
 	watchers := &protocol.DidChangeWatchedFilesRegistrationOptions{Watchers: []protocol.FileSystemWatcher{
 		{GlobPattern: protocol.Pattern("**/*.{yaml,yml,json,tpl,go,mod}")},
 		{GlobPattern: protocol.Pattern("**/.{gitignore,helmignore}")},
-		// A folder that goes is one event, under its own name.
-		{GlobPattern: protocol.Pattern("**/*"), Kind: protocol.WatchKindDelete},
+		// A folder that comes or goes is one event, under its own name.
+		{GlobPattern: protocol.Pattern("**/*"), Kind: protocol.WatchKindCreate | protocol.WatchKindDelete},
 	}}
 	s.tell(protocol.MethodClientRegisterCapability, &protocol.RegistrationParams{Registrations: []protocol.Registration{
 		{ID: "files", Method: protocol.MethodWorkspaceDidChangeWatchedFiles, RegisterOptions: rawJSON(watchers)},
 	}})
 }
 
-func (s *server) didChangeWatchedFiles(*protocol.DidChangeWatchedFilesParams) error {
-	s.diskJob.restart(0)
+func (s *server) didChangeWatchedFiles(params *protocol.DidChangeWatchedFilesParams) error {
+	paths := make([]string, len(params.Changes))
+	for i, change := range params.Changes {
+		paths[i] = pathOf(change.URI)
+	}
+	s.reportChanges(paths...)
 	return nil
+}
+
+// reportChanges has some paths read again, whatever their size and times say.
+func (s *server) reportChanges(paths ...string) {
+	for _, path := range paths {
+		if path != "" {
+			s.reported.Store(path, true)
+		}
+	}
+	s.diskJob.restart(0)
+}
+
+func (s *server) takeReported() (paths []string) {
+	for path := range s.reported.Range {
+		s.reported.Delete(path)
+		paths = append(paths, path.(string))
+	}
+	return paths
 }
 
 // pollDisk is the job that takes in changes on disk, and then asks for its own next run.
@@ -52,9 +74,15 @@ func (s *server) pollDisk(context.Context) error {
 func (s *server) refresh() *state {
 	s.refreshMu.Lock()
 	defer s.refreshMu.Unlock()
+	s.noticeReloads() // while the disk is still known as it was
 	before := s.current()
-	fresh := before.snapshot.Refresh()
-	if fresh == before.snapshot {
+	fresh := before.snapshot.Reread(s.takeReported()...)
+	onDisk, isChanged := map[string]diskFile{}, fresh != before.snapshot
+	for path, open := range before.buffers {
+		onDisk[path] = readFromDisk(fresh, path)
+		isChanged = isChanged || open.comparedWith(onDisk[path]) != open
+	}
+	if !isChanged {
 		return s.current()
 	}
 	st := s.update(func(st *state) {
@@ -63,13 +91,17 @@ func (s *server) refresh() *state {
 				fresh = fresh.WithoutOverlay(path)
 			}
 		}
-		for path, open := range st.buffers {
-			fresh = fresh.WithOverlay(path, open.text)
-		}
 		if st.settings != before.settings || !slices.Equal(st.folders, before.folders) {
 			fresh = fresh.WithOptions(st.options())
 		}
 		st.snapshot = fresh
+		for path, open := range st.buffers {
+			// One that was opened or saved meanwhile has asked for another refresh.
+			if was, ok := before.buffers[path]; ok && was.saved == open.saved && was.disk == open.disk {
+				open = open.comparedWith(onDisk[path])
+			}
+			st.setBuffer(path, open)
+		}
 	})
 	s.workspaceJob.restart(0)
 	s.testJob.again(0)

@@ -84,6 +84,9 @@ func (s *server) handleCall(pooled context.Context, request *jsonrpc2.Request) (
 	ctx, done := s.cancellable(request.ID())
 	defer done()
 	jsonrpc2.Async(pooled)
+	if needsScreen(method) {
+		st = st.onScreen(request.Params())
+	}
 	result, err := s.invoke(ctx, request.Method(), handle, st, request.Params())
 	if ctx.Err() != nil || errors.Is(err, context.Canceled) {
 		return nil, protocol.ErrRequestCancelled

@@ -46,6 +46,7 @@ func (s *server) codeLenses(ctx context.Context, st *state, params *protocol.Cod
 	c := s.converter(st)
 	converted := make([]protocol.CodeLens, len(lenses))
 	for i, l := range lenses {
+		l.at = c.inBuffer(l.at)
 		// Clients indent a lens to its start, and want it on one line.
 		line := l.at.File.LineAround(l.at.Span.Start)
 		text := l.at.File.Text[line.Start:line.End]
@@ -95,15 +96,17 @@ func (st *state) policyLenses(policy analysis.Policy, listings testRuns, covered
 	add := func(title, action, command string) {
 		lenses = append(lenses, lens{policy.Location, title, action, command, this})
 	}
-	if tests := listings.sorted(this.selects); len(tests) > 0 {
-		add(st.tally(tests).title(), "Run this policy's tests", commandRunTests)
+	tests := listings.sorted(func(listing *analysis.TestRun) bool { return st.selects(this, listing) })
+	results := st.tally(tests)
+	if len(tests) > 0 {
+		add(results.title(), "Run this policy's tests", commandRunTests)
 	} else if policy.CanScaffold && len(policy.Costs) > 0 {
-		add("Write a first test", "Write a first test", commandWriteTests)
+		add(st.untestedLens(policy.Location.File.Path, listings))
 	}
 	for _, c := range covered {
 		if met, total := c.Score(); total > 0 && c.Kind == policy.Kind && c.Name == policy.Name {
 			add(fmt.Sprintf("coverage %d%%", 100*met/total), "Show what is untested", commandShowCoverage)
-			if met < total && policy.CanScaffold {
+			if met < total && policy.CanScaffold && results.broken == nil {
 				add("Add missing cases", "Add the cases that the tests lack", commandAddTests)
 			}
 		}
@@ -169,17 +172,19 @@ func caseTitle(result *analysis.TestResult) string {
 // oneLine makes a user's text fit in a lens or a hint.
 func oneLine(text string) string {
 	const most = 72
-	line, _, _ := strings.Cut(text, "\n")
+	line := firstLine(text)
 	if runes := []rune(line); len(runes) > most {
 		line = string(runes[:most-1]) + "…"
 	}
-	return report.Safe(strings.TrimSuffix(line, ":"))
+	return report.Safe(line)
 }
 
 // tally counts the results of some test files.
 type tally struct {
 	cases, passed, failed int
-	broken, outdated      bool
+	outdated              bool
+	// broken is the first file that cannot run, in whole or in part.
+	broken *analysis.TestRun
 }
 
 // tally counts the last results of the cases that are listed now.
@@ -194,12 +199,14 @@ func (st *state) tally(listings []*analysis.TestRun) (t tally) {
 
 func (t *tally) add(listing, run *analysis.TestRun) {
 	results := resultsByName(run)
-	t.cases += len(listing.Cases)
-	t.broken = t.broken || len(listing.Cases) == 0
+	isBroken := len(listing.Problems) > 0 || len(listing.Cases) == 0
+	if t.cases += len(listing.Cases); isBroken && t.broken == nil {
+		t.broken = listing
+	}
 	for _, c := range listing.Cases {
 		if result := results[c.Name]; result != nil && result.Status == analysis.TestPassed {
 			t.passed++
-		} else if result != nil {
+		} else if result != nil && (result.Status == analysis.TestFailed || !isBroken) {
 			t.failed++
 		}
 	}
@@ -207,10 +214,12 @@ func (t *tally) add(listing, run *analysis.TestRun) {
 
 func (t tally) title() (title string) {
 	switch {
+	case t.failed > 0 && t.broken != nil:
+		title = fmt.Sprintf("✗ %d of %d failed, and %s", t.failed, t.cases, cannotRun)
 	case t.failed > 0:
 		title = fmt.Sprintf("✗ %d of %d failed", t.failed, t.cases)
-	case t.broken:
-		return "✗ a test file cannot run"
+	case t.broken != nil:
+		return "✗ " + cannotRun
 	case t.passed == 0:
 		return "Run " + report.Count(t.cases, "test")
 	case t.passed < t.cases:

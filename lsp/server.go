@@ -47,6 +47,8 @@ type server struct {
 	refreshMu, stateMu sync.Mutex
 	state              atomic.Pointer[state]
 
+	// reported has the paths that the client has said are changed, since the last refresh.
+	reported  sync.Map
 	given     givenSettings
 	published publisher
 	announced announcements

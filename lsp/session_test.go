@@ -111,19 +111,25 @@ func (s *session) agreeWithLint() {
 	for _, name := range slices.Sorted(maps.Keys(s.texts)) {
 		s.save(name)
 	}
+	s.wantLint(s.names)
+}
+
+// wantLint waits for some files to show all that a fresh lint of the folder finds.
+func (e *editor) wantLint(names []string) {
+	e.t.Helper()
 	// The caches of the analysis belong to the process, so only another one can tell what they should hold.
 	self, err := os.Executable()
-	check(s.t, err)
-	fresh := exec.Command(self, string(s.encoding))
-	fresh.Env, fresh.Stderr = append(os.Environ(), lintFolderVariable+"="+s.dir), os.Stderr
+	check(e.t, err)
+	fresh := exec.Command(self, string(e.encoding))
+	fresh.Env, fresh.Stderr = append(os.Environ(), lintFolderVariable+"="+e.dir), os.Stderr
 	output, err := fresh.Output()
-	check(s.t, err)
+	check(e.t, err)
 	var want []string
-	check(s.t, json.Unmarshal(output, &want))
-	s.await(want, func() (got []string) {
-		for _, name := range s.names {
-			for _, d := range s.diagnostics(name) {
-				got = append(got, fmt.Sprintln(s.path(name), d.Range, d.Severity, d.Code, d.Message))
+	check(e.t, json.Unmarshal(output, &want))
+	e.await(want, func() (got []string) {
+		for _, name := range names {
+			for _, d := range e.diagnostics(name) {
+				got = append(got, fmt.Sprintln(e.path(name), d.Range, d.Severity, d.Code, d.Message))
 			}
 		}
 		slices.Sort(got)

@@ -36,6 +36,7 @@ type buffer struct {
 	text    string
 	// saved is the text when it was opened or last saved.
 	saved string
+	disk  diskStatus
 }
 
 // testRuns holds a run for each of some test files, by path.
@@ -94,7 +95,9 @@ func (s *server) changeOptions(change func(*state)) {
 func (st *state) asSaved() *analysis.Snapshot {
 	snapshot := st.snapshot
 	for path, open := range st.buffers {
-		snapshot = snapshot.WithOverlay(path, open.saved)
+		if !open.isStale() {
+			snapshot = snapshot.WithOverlay(path, open.saved)
+		}
 	}
 	return snapshot
 }

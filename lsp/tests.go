@@ -55,10 +55,10 @@ func (s *server) testListings(ctx context.Context, st *state) (testRuns, error) 
 }
 
 // selects reports whether a test file is in a selection.
-func (sel selection) selects(listing *analysis.TestRun) bool {
+func (st *state) selects(sel selection, listing *analysis.TestRun) bool {
 	path := pathOf(sel.URI)
 	switch {
-	case sel.URI == "":
+	case sel.URI == "", sel.Cases == nil && st.snapshot.MayBeMeantFor(listing, path):
 		return true
 	case sel.Policy == "":
 		return newfile.Within(path, listing.Path) || sel.Cases == nil && listing.Uses(path)
@@ -111,7 +111,7 @@ func (s *server) runSelected(ctx context.Context, params *runTestsParams) (st *s
 	chosen := map[string][]selection{}
 	for path, listing := range listings {
 		for _, sel := range params.Tests {
-			if sel.selects(listing) {
+			if st.selects(sel, listing) {
 				chosen[path] = append(chosen[path], sel)
 			}
 		}

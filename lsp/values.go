@@ -59,7 +59,7 @@ func (s *server) showValues(ctx context.Context, _ *state, argument selection) (
 	st = s.setShownCase(shown)
 	result := resultsByName(st.runs[shown.path])[shown.name]
 	if result == nil {
-		return nil, fmt.Errorf("%s has no case %q", argument.URI, shown.name)
+		return nil, fmt.Errorf("%s has no case %q", shown.path, shown.name)
 	}
 	values, err := st.shownValues(ctx)
 	if err != nil {

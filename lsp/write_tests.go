@@ -82,7 +82,7 @@ func (s *server) addExample(ctx context.Context, _ *state, argument selection) (
 // addCases has the editor change a test file that exists, so that the user can undo it, and no unsaved text is lost.
 func (s *server) addCases(ctx context.Context, st *state, added *analysis.AddedCases) error {
 	name := filepath.Base(added.Path)
-	switch now := s.current().file(st.uriOf(added.Path)); {
+	switch now := s.current().onScreen(nil).file(st.uriOf(added.Path)); {
 	case added.Old == nil:
 		return s.create(st, added.Path, added.Text)
 	case added.Count == 0:
@@ -91,7 +91,7 @@ func (s *server) addCases(ctx context.Context, st *state, added *analysis.AddedC
 	case !s.client.appliesEdits:
 		return errors.New("this editor takes no edits from a server: run `preadmit init --add` on the policy")
 	case now != nil && now.Text != added.Old.Text:
-		return fmt.Errorf("%s was edited meanwhile, and is left as it is", name)
+		return fmt.Errorf("%s was edited meanwhile, or needs reloading, and is left as it is", name)
 	}
 	c, edit := s.converter(st), editBetween(added.Old, added.Text)
 	if err := s.applyEdit(ctx, "Add test cases", name, c.edit(added.Old, []analysis.Edit{edit})); err != nil {

@@ -20,20 +20,29 @@ func Place(in Input) (string, error) {
 	return d.Output, err
 }
 
-// place settles where the test goes: beside what it tests, unless Helm would take it from there for part of a chart.
-func (d *draft) place() error {
+// UsualPlace is a quick Place for no output. It does not search the workspace for links into a chart.
+func UsualPlace(in Input) string {
+	d := &draft{Input: in}
+	_ = d.placeBy(d.chartHolding) // A place that is refused is the usual one all the same.
+	return d.Output
+}
+
+func (d *draft) place() error { return d.placeBy(d.chartUsing) }
+
+// placeBy settles where the test goes: beside what it tests, unless Helm would take it from there for part of a chart.
+func (d *draft) placeBy(chartUsing func(path string) (chart, how string)) error {
 	name := d.stem() + ".test.yaml"
 	if strings.HasSuffix(d.Output, string(filepath.Separator)) {
 		d.Output = filepath.Join(d.Output, name)
 	} else if d.Output == "" {
 		d.Output = filepath.Join(filepath.Dir(d.File.Path), name)
-		chart, _ := d.chartUsing(d.Output)
+		chart, _ := chartUsing(d.Output)
 		if chart == "" {
 			return nil
 		}
 		d.Output = filepath.Join(chart, testsFolder, name)
 	}
-	if chart, how := d.chartUsing(d.Output); chart != "" {
+	if chart, how := chartUsing(d.Output); chart != "" {
 		return fmt.Errorf("a test file %s would be deployed with the chart: put it elsewhere with --output", how)
 	}
 	return nil

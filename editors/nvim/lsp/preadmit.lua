@@ -7,7 +7,10 @@ return {
   root_dir = require('preadmit.go').root_dir,
   root_markers = { '.preadmit.yaml', '.git' },
   capabilities = { workspace = { codeLens = { refreshSupport = true } } },
-  handlers = { ['workspace/codeLens/refresh'] = require('preadmit.lenses').on_refresh },
+  handlers = {
+    ['workspace/codeLens/refresh'] = require('preadmit.lenses').on_refresh,
+    ['textDocument/rename'] = require('preadmit.server').on_rename,
+  },
   commands = { ['preadmit.showValues'] = require('preadmit.values').on_command },
   -- Sent at once, so that the first test run already obeys them.
   before_init = function(params, config)

@@ -4,10 +4,13 @@ import * as vscode from "vscode";
 import {
   type ClientCapabilities,
   DidChangeConfigurationNotification,
+  DidSaveTextDocumentNotification,
   type Executable,
   type FeatureState,
   LanguageClient,
+  RevealOutputChannelOn,
 } from "vscode-languageclient/node";
+import { showFailure } from "./failures";
 import type { Settings } from "./protocol";
 
 function settings(): Settings {
@@ -25,6 +28,7 @@ function settings(): Settings {
 export class Client extends LanguageClient {
   private readonly executable: Executable;
   private readonly bundled: string;
+  private isLaunching = false;
 
   constructor(context: vscode.ExtensionContext) {
     const executable = { command: "", args: ["lsp"] };
@@ -37,7 +41,21 @@ export class Client extends LanguageClient {
         { scheme: "file", language: "go" },
       ],
       initializationOptions: settings,
+      // The library's own notifications quote the protocol. A request that fails goes to the log.
+      revealOutputChannelOn: RevealOutputChannelOn.Never,
       middleware: {
+        executeCommand: async (command, args, next): Promise<unknown> => {
+          try {
+            return (await next(command, args)) as unknown;
+          } catch (error) {
+            showFailure(error);
+            return undefined;
+          }
+        },
+        didOpen: async (document, next): Promise<void> => {
+          await next(document);
+          await this.tellIfRemoved(document);
+        },
         // The plain settings know nothing of trust, and a folder can write any key into them.
         workspace: { configuration: ({ items }) => items.map(settings) },
         // VS Code shows one provider's tokens, and in Go those are gopls's. A grammar colours the markers.
@@ -62,8 +80,20 @@ export class Client extends LanguageClient {
       await this.stop();
     }
     this.executable.command = this.wantedProgram();
-    // The library has shown the cause by now, and a mended setting launches again.
-    await this.start().catch((): void => undefined);
+    this.isLaunching = true;
+    try {
+      await this.start();
+    } catch (error) {
+      this.error("Starting the server failed.", error, false);
+      showFailure(`the server \`${this.executable.command}\` did not start: check \`preadmit.serverPath\`, or run "preadmit: Show Log"`);
+    } finally {
+      this.isLaunching = false;
+    }
+  }
+
+  /** A launch that fails is shown once, and not at each of the library's steps. */
+  override error(message: string, data?: unknown, showNotification?: boolean | "force"): void {
+    super.error(message, data, this.isLaunching ? false : showNotification);
   }
 
   async applySettings(): Promise<void> {
@@ -71,6 +101,14 @@ export class Client extends LanguageClient {
       await this.launch();
     } else if (this.isRunning()) {
       await this.sendNotification(DidChangeConfigurationNotification.type, { settings: { preadmit: settings() } });
+    }
+  }
+
+  /** To a server that starts later, the tab of a removed file would look like a new file that is yet to be saved. */
+  private async tellIfRemoved(document: vscode.TextDocument): Promise<void> {
+    const isThere = (): Thenable<boolean> => vscode.workspace.fs.stat(document.uri).then(Boolean, (): boolean => false);
+    if (!document.isUntitled && !(await isThere()) && !document.isDirty && this.isRunning()) {
+      await this.sendNotification(DidSaveTextDocumentNotification.type, this.code2ProtocolConverter.asSaveTextDocumentParams(document));
     }
   }
 

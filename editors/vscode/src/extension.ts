@@ -45,6 +45,8 @@ async function start(context: vscode.ExtensionContext): Promise<Session> {
       }
     }),
     client.onDidChangeState(({ newState }): void => {
+      // The server's commands exist only while it runs.
+      void vscode.commands.executeCommand("setContext", "preadmit.running", newState === State.Running);
       if (newState === State.Stopped) {
         void version.update();
       }

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import type { Location } from "vscode-languageclient/node";
 import type { Client } from "./client";
 import { coverageDetails, FileCoverage } from "./coverage";
+import { inWords } from "./failures";
 import { type Failure, listTests, runTests, type Selection, type TestFile, type Tests } from "./protocol";
 
 function items(collection: vscode.TestItemCollection): vscode.TestItem[] {
@@ -13,6 +14,10 @@ function items(collection: vscode.TestItemCollection): vscode.TestItem[] {
 /** A file's item has its URI as its id; a case's has its name. */
 function selection(item: vscode.TestItem): Selection {
   return item.parent ? { uri: item.parent.id, cases: [item.id] } : { uri: item.id };
+}
+
+function hasFailed({ errors, cases }: TestFile): boolean {
+  return errors !== undefined || cases.some(({ result }) => result !== undefined && result.status !== "pass");
 }
 
 function explained({ message, related = [] }: Failure): string {
@@ -31,6 +36,8 @@ function place({ uri, range }: Location): string {
 export class TestExplorer implements vscode.Disposable {
   private readonly controller = vscode.tests.createTestController("preadmit", "preadmit");
   private readonly runProfile: vscode.TestRunProfile;
+  /** The latest result of each case, by the URI of its file. */
+  private readonly results = new Map<string, TestFile>();
 
   constructor(private readonly client: Client) {
     const { Coverage, Run } = vscode.TestRunProfileKind;
@@ -46,7 +53,24 @@ export class TestExplorer implements vscode.Disposable {
 
   async discover(): Promise<void> {
     const { files } = await this.client.sendRequest(listTests, {});
+    const listed = new Set(files.map(({ uri }) => uri));
+    this.controller.invalidateTestResults(items(this.controller.items).filter(({ id }) => !listed.has(id)));
     this.controller.items.replace(files.map((file) => this.fileItem(file)));
+
+    const gone = Array.from(this.results.values()).filter(({ uri }) => !listed.has(uri));
+    for (const { uri } of gone) {
+      this.results.delete(uri);
+    }
+    // The badge counts the failures of the last run, and only a newer run takes them away.
+    if (gone.some(hasFailed)) {
+      this.showUnaskedRun({ files: files.map((file) => this.withLatestResults(file)) });
+    }
+  }
+
+  /** Fills in what the cases that did not run this time gave before. */
+  private withLatestResults(file: TestFile): TestFile {
+    const earlier = new Map(this.results.get(file.uri)?.cases.map(({ name, result }) => [name, result]));
+    return { ...file, cases: file.cases.map((testCase) => ({ ...testCase, result: testCase.result ?? earlier.get(testCase.name) })) };
   }
 
   /** Shows a run that a save or a lens started, without taking the focus. */
@@ -73,7 +97,7 @@ export class TestExplorer implements vscode.Disposable {
     } catch (error) {
       if (!token.isCancellationRequested) {
         for (const item of chosen) {
-          run.errored(item, new vscode.TestMessage(String(error)));
+          run.errored(item, new vscode.TestMessage(inWords(error)));
         }
       }
     } finally {
@@ -114,6 +138,7 @@ export class TestExplorer implements vscode.Disposable {
   private report(run: vscode.TestRun, tests: Tests): void {
     for (const file of tests.files) {
       const item = this.fileItem(file);
+      this.results.set(file.uri, this.withLatestResults(file));
       if (file.errors) {
         run.errored(item, this.messages(file.errors));
       }

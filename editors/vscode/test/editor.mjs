@@ -7,6 +7,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { chromium } from "playwright-core";
 
 export const lens = ".codelens-decoration a";
@@ -120,6 +121,16 @@ export class Editor {
   /** The id of the extension's server process, or "" while there is none. */
   serverId() {
     return spawnSync("pgrep", ["-f", `${this.home}/extensions/.*/preadmit lsp`], { encoding: "utf8" }).stdout.trim();
+  }
+
+  async restartServer() {
+    const before = this.serverId();
+    assert.notEqual(before, "");
+    await this.command("preadmit: Restart Server");
+    for (let tries = 0; ["", before].includes(this.serverId()); tries++) {
+      assert.ok(tries < 600, "no new server started");
+      await setTimeout(100);
+    }
   }
 
   /** The first visible element of a selector that holds the text. */

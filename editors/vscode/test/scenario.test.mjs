@@ -1,7 +1,5 @@
 // One session in VS Code with the packaged extension. Each step starts where the last one ended.
 
-import assert from "node:assert/strict";
-import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { Editor, lens, line, problem, squiggle, words } from "./editor.mjs";
 import { manifestSteps } from "./manifests.mjs";
@@ -132,13 +130,7 @@ const steps = {
   },
 
   async "the server restarts with the same settings and unsaved text"() {
-    const before = code.serverId();
-    assert.notEqual(before, "");
-    await code.command("preadmit: Restart Server");
-    for (let tries = 0; ["", before].includes(code.serverId()); tries++) {
-      assert.ok(tries < 600, "no new server started");
-      await setTimeout(100);
-    }
+    await code.restartServer();
     await code.retype(14, 19, "object.spec.templat.spec.containers");
     await code.see(problem, "unknown-field");
     await code.see(problem, "needs-version");

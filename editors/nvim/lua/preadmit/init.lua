@@ -10,6 +10,7 @@ function M.setup()
       local client = vim.lsp.get_client_by_id(event.data.client_id)
       if client and client.name == 'preadmit' then
         require('preadmit.go').keep_to_markers(client)
+        require('preadmit.server').take_commands(client)
         require('preadmit.lenses').attach(event.buf)
       end
     end,

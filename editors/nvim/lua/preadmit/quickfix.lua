@@ -36,8 +36,9 @@ end
 ---@param client vim.lsp.Client
 ---@param tests preadmit.Tests
 local function show(client, tests)
-  local items, passed, failed = {}, 0, 0
+  local items, passed, failed, broken = {}, 0, 0, ''
   for _, file in ipairs(tests.files) do
+    broken = file.errors and ', and a test file cannot run' or broken
     append_failures(items, client, '', file.errors)
     for _, case in ipairs(file.cases) do
       if case.result and case.result.status == 'pass' then
@@ -61,7 +62,7 @@ local function show(client, tests)
     server.notify('no tests found', vim.log.levels.WARN)
   else
     local level = #items == 0 and vim.log.levels.INFO or vim.log.levels.WARN
-    server.notify(('%d passed, %d failed'):format(passed, failed), level)
+    server.notify(('%d passed, %d failed%s'):format(passed, failed, broken), level)
   end
 end
 

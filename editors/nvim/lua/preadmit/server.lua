@@ -37,6 +37,14 @@ function M.notify(message, level)
   vim.notify('preadmit: ' .. message, level or vim.log.levels.INFO)
 end
 
+--- Shows the server's own sentence. Neovim's handlers put the protocol's error code before it.
+---@param err lsp.ResponseError
+local function show_failure(err)
+  if err.code ~= vim.lsp.protocol.ErrorCodes.RequestCancelled then
+    M.notify(err.message, vim.log.levels.ERROR)
+  end
+end
+
 --- Sends a request and hands its result to `on_result`. An error is shown to the user.
 ---@param client vim.lsp.Client
 ---@param method string
@@ -45,11 +53,32 @@ end
 function M.request(client, method, params, on_result)
   client:request(method, params, function(err, result)
     if err then
-      M.notify(err.message, vim.log.levels.ERROR)
+      show_failure(err)
     elseif on_result then
       on_result(result)
     end
   end)
+end
+
+--- Sends the commands of lenses and code actions through `request`, but for those that have a function already.
+---@param client vim.lsp.Client
+function M.take_commands(client)
+  ---@param command lsp.Command
+  local function execute(command)
+    M.request(client, 'workspace/executeCommand', { command = command.command, arguments = command.arguments })
+  end
+  for _, name in ipairs(client.server_capabilities.executeCommandProvider.commands) do
+    client.commands[name] = client.commands[name] or vim.lsp.commands[name] or execute
+  end
+end
+
+--- Makes a rename, or says why the server refuses it.
+---@type lsp.Handler
+function M.on_rename(err, result, context)
+  if err then
+    return show_failure(err)
+  end
+  return vim.lsp.handlers['textDocument/rename'](err, result, context)
 end
 
 --- Calls `on_case` with the test case under the cursor.

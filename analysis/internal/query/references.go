@@ -5,87 +5,31 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/model"
-	"github.com/preadmit/preadmit/analysis/internal/policy"
-	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-// A variable is a policy's or a loop's, with all its mentions.
-type variable struct {
-	name string
-	// declared is the scalar that names a policy's variable, and loop the Ident that declares a loop's.
-	declared *source.Node
-	loop     *policy.Node
-	mentions []mention
-	// scope has the expressions that could mention it.
-	scope []*expression
-}
-
-// A mention is a variable's name in an expression.
-type mention struct {
-	expr *expression
-	node *policy.Node
-}
-
-// variable finds the variable that is named at an offset of the user's text, or gives nil.
-func (d *draft) variable(offset int) *variable {
-	e, n := d.wordAt(offset)
-	switch {
-	case n == nil:
-		if site, _ := d.variableAt(d.mended.forward(offset)); site != nil {
-			return d.policyVariable(site)
-		}
-	case n.Declaration() != nil:
-		v := &variable{name: n.Name, loop: n.Declaration(), scope: []*expression{e}}
-		v.gather(func(other *policy.Node) bool { return other.Declaration() == v.loop })
-		return v
-	case e.variable(n) != nil:
-		return d.policyVariable(e.variable(n).Site)
-	}
-	return nil
-}
-
-func (d *draft) policyVariable(site *policy.Site) *variable {
-	v := &variable{name: site.Name, declared: nameOf(site)}
-	// Each branch of a template is a document of its own.
-	for _, doc := range d.documents(v.declared.Span) {
-		if doc.Span.Covers(v.declared.Span) {
-			v.scope = append(v.scope, d.compile(d.sites(doc))...)
-		}
-	}
-	v.gather(func(n *policy.Node) bool { return n.IsVariable() && n.Name == v.name })
-	return v
-}
-
-// gather finds the mentions. One under an alias, or in two readings of a template, counts once.
-func (v *variable) gather(isMention func(*policy.Node) bool) {
-	seen := map[source.Span]bool{}
-	for _, e := range v.scope {
-		for n := range e.Root.All() {
-			if isMention(n) && !seen[e.span(n.NameSpan)] {
-				seen[e.span(n.NameSpan)], v.mentions = true, append(v.mentions, mention{e, n})
-			}
-		}
-	}
-}
-
-// references lists the declaration and the mentions, in the order of the file.
+// references lists the declarations and the mentions, in the order of the file. Text that stands in several scopes counts once.
 func (d *draft) references(v *variable) []Reference {
 	var found []Reference
-	if v.declared != nil {
-		found = append(found, Reference{d.locate(v.declared.LocationOf(0, len(v.declared.Text))), true})
+	for _, name := range v.declared {
+		found = append(found, Reference{d.locate(name.LocationOf(0, len(name.Text))), true})
 	}
 	for _, m := range v.mentions {
-		found = append(found, Reference{m.expr.location(m.node.NameSpan), m.node == v.loop})
+		found = append(found, Reference{m.expr.location(m.name), m.node == m.node.Declaration()})
 	}
-	slices.SortFunc(found, func(a, b Reference) int { return a.Location.Span.Start - b.Location.Span.Start })
-	return found
+	slices.SortStableFunc(found, func(a, b Reference) int { return a.Location.Span.Start - b.Location.Span.Start })
+	return slices.CompactFunc(found, func(a, b Reference) bool { return a.Location == b.Location })
 }
 
-// References lists the mentions of the variable at an offset, or the bindings and exceptions of the policy that is named there.
+// References lists the mentions of the variable at an offset, and then the text that keeps it from being renamed.
+// At a policy's name it lists its bindings and exceptions.
 func (q *Query) References(offset int) []Reference {
 	d := q.draft()
 	if v := d.variable(offset); v != nil {
-		return d.references(v)
+		found := d.references(v)
+		for _, use := range d.unreadUses(v, v.name) {
+			found = append(found, Reference{Location: use.at})
+		}
+		return found
 	}
 	node, inKey := d.nodeAt(d.mended.forward(offset))
 	if node == nil || inKey {

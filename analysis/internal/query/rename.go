@@ -1,8 +1,11 @@
 package query
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -40,14 +43,85 @@ func (d *draft) renamable(offset int) (*variable, error) {
 		return nil, errors.New("a template decides this variable's name")
 	}
 	if doc := d.File.DocumentAt(offset); doc != nil && doc.Err != nil {
-		return nil, fmt.Errorf("line %d is not YAML: mend it first", d.File.Position(doc.Err.Location.Span.Start).Line)
+		return nil, fmt.Errorf("line %d is not YAML: fix it first", d.File.Position(doc.Err.Location.Span.Start).Line)
 	}
 	for _, e := range v.scope {
-		if e.Root == nil && strings.Contains(e.Text, v.name) {
-			return nil, fmt.Errorf("the expression on line %d may read `%s`, and does not parse: mend it first", d.lineOf(e.Node), v.name)
+		if err := d.hiddenUse(v, e); err != nil {
+			return nil, err
 		}
 	}
-	return v, nil
+	if uses := d.unreadUses(v, v.name); len(uses) > 0 {
+		return nil, fmt.Errorf("%s may use `%s`, %s: rename it by hand", d.placeOf(uses[0].at), v.name, uses[0].where)
+	}
+	return v, d.sharedName(v)
+}
+
+// hiddenUse says how an expression may read a variable where no mention shows it, or gives nil.
+func (d *draft) hiddenUse(v *variable, e *expression) error {
+	if (e.Root == nil || len(e.mended.edits) > 0) && e.hasStrayWord(v.name) {
+		return fmt.Errorf("the expression on line %d may read `%s`, and does not parse: fix it first", d.lineOf(e.Node), v.name)
+	}
+	if v.isLoop() {
+		return nil
+	}
+	for n := range e.Root.All() {
+		if !n.IsRoot("variables") {
+			continue
+		}
+		read := n.Parent
+		if read != nil && read.Kind == policy.Call {
+			read = read.Parent // dyn(variables)
+		}
+		line := d.File.Position(e.span(n.Span).Start).Line
+		if name, _, ok := variableReadBy(cmp.Or(read, n)); !ok {
+			return fmt.Errorf("line %d uses `variables` as a whole, and so may read `%s`: rename it by hand", line, v.name)
+		} else if source.IsPlaceholder(name) {
+			return fmt.Errorf("a template decides which variable line %d reads: rename `%s` by hand", line, v.name)
+		}
+	}
+	return nil
+}
+
+// hasStrayWord reports whether the text has a word that is no name in the tree. A quote that was closed for the user can hide one.
+func (e *expression) hasStrayWord(word string) bool {
+	stray := len(regexp.MustCompile(`\b`+regexp.QuoteMeta(word)+`\b`).FindAllString(e.Text, -1))
+	for n := range e.Root.All() {
+		if n.Name == word {
+			stray--
+		}
+	}
+	return stray > 0
+}
+
+// sharedName refuses a name whose text a YAML alias also makes something else, such as the name of the policy.
+func (d *draft) sharedName(v *variable) (err error) {
+	isName := func(node *source.Node) bool {
+		return node != nil && node.Kind == source.Scalar &&
+			slices.ContainsFunc(v.declared, func(name *source.Node) bool { return name.Span == node.Span })
+	}
+	for _, doc := range slices.Concat(d.file.Documents(), d.file.Alternatives()) {
+		doc.Root.Walk(func(node *source.Node) bool {
+			declares := node.Name == "name" && node.Parent.Parent != nil && node.Parent.Parent.Name == "variables"
+			if err == nil && (isName(node.Key) || isName(node) && !declares) {
+				err = fmt.Errorf("a YAML alias makes this name `%s` too, which would change with it: remove the alias first", node.Path())
+			}
+			return err == nil
+		})
+	}
+	return err
+}
+
+// placeOf gives a line, and its file if that is another.
+func (d *draft) placeOf(at source.Location) string {
+	line := fmt.Sprint("line ", at.File.Position(at.Span.Start).Line)
+	if at.File == d.File {
+		return line
+	}
+	path, err := filepath.Rel(filepath.Dir(d.File.Path), at.File.Path)
+	if err != nil {
+		path = at.File.Path
+	}
+	return line + " of " + filepath.ToSlash(path)
 }
 
 func (d *draft) lineOf(node *source.Node) int { return d.File.Position(d.back(node.Span).Start).Line }
@@ -69,10 +143,16 @@ func (q *Query) Rename(offset int, name string) ([]source.Edit, error) {
 	if err := d.conflict(v, name); err != nil {
 		return nil, err
 	}
-	edits := v.declared.Replace(0, len(v.name), name)
+	if uses := d.unreadUses(v, name); len(uses) > 0 {
+		return nil, fmt.Errorf("%s may have a `%s` already, %s", d.placeOf(uses[0].at), name, uses[0].where)
+	}
+	var edits []source.Edit
+	for _, declared := range v.declared {
+		edits = append(edits, declared.SetText(name)...)
+	}
 	changes := map[*source.Node][]source.Edit{}
 	for _, m := range v.mentions {
-		changes[m.expr.Node] = append(changes[m.expr.Node], source.Edit{Span: m.expr.mended.back(m.node.NameSpan), Text: name})
+		changes[m.expr.Node] = append(changes[m.expr.Node], source.Edit{Span: m.name, Text: name})
 	}
 	for scalar, inText := range changes {
 		edits = append(edits, scalar.ReplaceAll(inText)...)
@@ -81,12 +161,12 @@ func (q *Query) Rename(offset int, name string) ([]source.Edit, error) {
 		edits[i].Span = d.back(edits[i].Span)
 	}
 	slices.SortFunc(edits, func(a, b source.Edit) int { return a.Span.Start - b.Span.Start })
-	return edits, nil
+	return slices.Compact(edits), nil
 }
 
 // conflict says why a variable cannot take a name, or gives nil.
 func (d *draft) conflict(v *variable, name string) error {
-	if v.loop == nil {
+	if !v.isLoop() {
 		for _, e := range v.scope {
 			if e.Is(policy.Variable) && e.Name == name {
 				return fmt.Errorf("line %d declares a variable `%s` already", d.lineOf(nameOf(e.Site)), name)
@@ -96,9 +176,19 @@ func (d *draft) conflict(v *variable, name string) error {
 		}
 		return nil
 	}
-	for n := range v.loop.Parent.All() {
+	for _, loop := range v.loops {
+		if err := loopConflict(loop.node, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// loopConflict says why the variable that a node declares cannot take a name, or gives nil.
+func loopConflict(loop *policy.Node, name string) error {
+	for n := range loop.Parent.All() {
 		scope := n.Scope()
-		own := slices.Index(scope, v.loop)
+		own := slices.Index(scope, loop)
 		if own < 0 {
 			continue
 		}
@@ -106,9 +196,9 @@ func (d *draft) conflict(v *variable, name string) error {
 		isInner := other >= 0 && other < own
 		prefix, _, isQualified := strings.Cut(n.Name, ".")
 		switch {
-		case other >= 0 && scope[other].Parent == v.loop.Parent:
+		case other >= 0 && scope[other].Parent == loop.Parent:
 			return fmt.Errorf("this loop has a variable `%s` already", name)
-		case isInner && n.Declaration() == v.loop:
+		case isInner && n.Declaration() == loop:
 			return fmt.Errorf("a loop inside this one has a variable `%s`, which would hide it", name)
 		case !isInner && prefix == name && (n.Kind == policy.Ident || n.Kind == policy.Call && isQualified):
 			return fmt.Errorf("the loop uses another `%s`, which this one would hide", name)

@@ -29,7 +29,7 @@ var restricted = map[string]string{
 		"secret policy skew authconfig kyverno gatekeeper engine",
 	`^k8s\.io/`: "query check flow cost ocm fleet dra kaptest scaffold witness probe compare search sample olm apiserver suite eval " +
 		"admission plugins model crd kube interpret policy generated schema source objectdiff skew authconfig kyverno engine kyvernotest " +
-		"gatekeeper gator",
+		"gatekeeper gator crossplane",
 }
 
 // productFiles parses the source of the product, by package. Tests and the programs that build it are left out.

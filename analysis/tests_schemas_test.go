@@ -10,12 +10,11 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/hosts"
+	"github.com/preadmit/preadmit/analysis/internal/query"
 	"github.com/preadmit/preadmit/analysis/internal/shape"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
-	"github.com/preadmit/preadmit/analysis/internal/workspace"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
@@ -25,16 +24,8 @@ func schemaPath(name string) string {
 	return testenv.Root("schemas", strings.ToLower(name)+".schema.json")
 }
 
-func settingsSchema() *shape.Schema {
-	schema := shape.Of[workspace.Settings](nil)
-	for _, rules := range []*shape.Schema{schema.Properties["rules"], schema.Properties["overrides"].Items.Properties["rules"]} {
-		rules.PropertyNames, rules.AdditionalProperties = shape.Enum(diag.CodeNames()...), shape.Enum(workspace.Levels...)
-	}
-	return schema
-}
-
 func TestSchemasAreCurrent(t *testing.T) {
-	schemas := map[string]*shape.Schema{"settings": settingsSchema()}
+	schemas := map[string]*shape.Schema{"settings": query.SettingsSchema().CloneSchemas()}
 	for _, format := range hosts.TestFormats() {
 		if !format.IsForeign {
 			schemas[format.Name] = format.Schema().CloneSchemas()

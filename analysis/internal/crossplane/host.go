@@ -9,6 +9,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
+	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/xrd"
 )
@@ -18,7 +19,7 @@ var Host = func() *policy.Host {
 	host, ofCRD := *crd.Host, crd.Host.Kinds[0]
 	host.Kinds = []*policy.Kind{{
 		Kind: kinds.XRD, Version: "v2", Telltales: []string{"spec.versions.*.referenceable"},
-		Sections: ofCRD.Sections, Generates: generates,
+		Sections: ofCRD.Sections, Generates: generates, Fields: schema.OfSpec[spec](kinds.XRD.Kind), Choices: choices,
 		Owners: func(root *source.Node) []policy.Site {
 			if root == nil {
 				return nil

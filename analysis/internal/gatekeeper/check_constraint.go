@@ -66,7 +66,7 @@ func checkAcceptance(r *policy.Review, template *model.Policy) {
 
 // checkIdleWords finds what Gatekeeper accepts, and then passes over.
 func checkIdleWords(r *policy.Review, constraint *model.Binding) {
-	scope, scopes := constraint.Match().Get("scope"), []string{"Cluster", "Namespaced", "*"}
+	scope := constraint.Match().Get("scope")
 	if word, isKnown := scope.Known(); isKnown && !slices.Contains(scopes, word) {
 		idle := notAmong(scope, "`"+word+"` is no scope, so Gatekeeper matches all", scopes)
 		r.Report(diag.New(diag.InvalidDocument, scope.Head(), "%s", idle.message).As(diag.Warning).Suggesting(scope, idle.meant, false))

@@ -138,7 +138,15 @@ func (s *constraintSchema) unknownFields(doc *source.Document, value map[string]
 var (
 	actions = []string{"deny", "warn", "dryrun"}
 	points  = []string{model.AtWebhook, model.AtNative, model.AtAudit, model.AtGator, "*"}
+	scopes  = []string{"Cluster", "Namespaced", "*"}
 )
+
+var constraintChoices = []policy.Choice{
+	{Path: "spec.enforcementAction", Values: append(slices.Clip(actions), "scoped")},
+	{Path: "spec.scopedEnforcementActions.*.action", Values: actions},
+	{Path: "spec.scopedEnforcementActions.*.enforcementPoints.*.name", Values: points},
+	{Path: "spec.match.scope", Values: scopes},
+}
 
 // refusedActions knows that only the webhook looks at the words.
 func refusedActions(spec *source.Node, isGator bool) (refusals []refusal) {

@@ -32,7 +32,7 @@ var Host = &policy.Host{
 		{
 			Kind: kinds.ConstraintTemplate, Version: "v1", Telltales: []string{"spec.targets"},
 			Words:  []string{model.CELEngine, "validations:"},
-			Strict: true, Validated: true, File: templateFormat, Owners: sourceOf,
+			Strict: true, Validated: true, File: templateFormat, Choices: templateChoices, Owners: sourceOf,
 			Sections: []policy.Section{
 				{Path: "variables.*", NameKey: "name", Slots: []policy.Slot{{Path: "expression", Role: variable}}},
 				{Path: "matchCondition.*", NameKey: "name", Slots: []policy.Slot{{Path: "expression", Role: condition}}},
@@ -41,7 +41,7 @@ var Host = &policy.Host{
 				}},
 			},
 		},
-		{Kind: kinds.AnyConstraint, AnyName: true, Version: "v1beta1"},
+		{Kind: kinds.AnyConstraint, AnyName: true, Version: "v1beta1", Fields: constraintType, Choices: constraintChoices},
 	},
 }
 

@@ -2,6 +2,7 @@ package gatekeeper
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -59,6 +60,15 @@ properties:
                 items: {type: object, required: [key, operator], properties: {key: *text, operator: *text, values: *texts}}
           namespaceSelector: *selector
 `).Documents()[0].Root
+})
+
+// constraintType is the frame for the editor, which takes the parameters from the template.
+var constraintType = sync.OnceValue(func() *schema.Type {
+	described := schema.DescribeGoType(reflect.TypeFor[schema.CustomResource[any]](), nil)
+	spec := frame().At("properties", "spec").Value().(map[string]any)
+	spec["properties"].(map[string]any)["parameters"] = map[string]any{"type": "object"}
+	described["properties"].(map[string]any)["spec"] = spec
+	return schema.Variable("constraint", described)
 })
 
 // constraintSchemaOf gives nil, and the faults, for a template whose schema no CRD can have.

@@ -80,7 +80,7 @@ var templateFormat = &policy.FileFormat{
 }
 
 var templateType = sync.OnceValue(func() *schema.Type {
-	described := schema.DescribeGoType(reflect.TypeFor[templateDocument](), func(string) []any { return nil })
+	described := schema.DescribeGoType(reflect.TypeFor[templateDocument](), nil)
 	openSources(described, false)
 	return schema.Variable(kinds.ConstraintTemplate.Kind, described)
 })
@@ -101,6 +101,13 @@ const (
 	target         = "admission.k8s.gatekeeper.sh"
 	reservedPrefix = "gatekeeper_internal_"
 )
+
+var templateChoices = []policy.Choice{
+	{Path: "spec.targets.*.target", Values: []string{target}},
+	{Path: "spec.targets.*.operations.*", Values: append([]string{"*"}, model.Operations...)},
+	{Path: "spec.targets.*.code.*.engine", Values: []string{model.CELEngine, "Rego"}},
+	{Path: "spec.targets.*.code.*.source.failurePolicy", Values: []string{"Fail", "Ignore"}},
+}
 
 // validate finds what Gatekeeper refuses in a template, apart from values of the wrong type.
 func validate(doc *source.Document) (errs field.ErrorList) {

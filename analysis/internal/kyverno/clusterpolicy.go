@@ -28,6 +28,7 @@ func withCELRules(kind kinds.Kind) *policy.Kind {
 	expressions.Path = "expressions.*"
 	return &policy.Kind{
 		Kind: kind, Version: "v1", Words: []string{" cel:", `"cel":`}, Owners: policy.OwnersAt("spec.rules.*.validate.cel"),
+		Fields: clusterPolicyType, Choices: clusterPolicyChoices,
 		Sections: []policy.Section{
 			model.Variables,
 			{Path: "^.^.celPreconditions.*", NameKey: "name", Slots: []policy.Slot{{Path: "expression", Role: &precondition}}},

@@ -9,16 +9,9 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-// celKeys are the keys that each mapping below a rule's `validate.cel` can have. The rest of a ClusterPolicy is not ours.
-var celKeys = []struct {
-	path string
-	keys []string
-}{
-	{"validate.cel", []string{"expressions", "variables", "auditAnnotations", "paramKind", "paramRef", "generate"}},
-	{"validate.cel.expressions.*", []string{"expression", "message", "messageExpression", "reason"}},
-	{"validate.cel.variables.*", []string{"name", "expression"}},
-	{"validate.cel.auditAnnotations.*", []string{"key", "valueExpression"}},
-	{"celPreconditions.*", []string{"name", "expression"}},
+// celMappings are the places in a rule whose keys are checked. The rest of a ClusterPolicy is not ours.
+var celMappings = []string{
+	"validate.cel", "validate.cel.expressions.*", "validate.cel.variables.*", "validate.cel.auditAnnotations.*", "celPreconditions.*",
 }
 
 // checkRules finds the slips that would leave the CEL of a rule unread, or without a kind.
@@ -27,9 +20,9 @@ func checkRules(r *policy.Review) {
 		if rule.At("validate", "cel") == nil {
 			continue
 		}
-		for _, known := range celKeys {
-			for _, mapping := range policy.Descend(rule, known.path) {
-				checkKeys(r, mapping, known.keys)
+		for _, path := range celMappings {
+			for _, mapping := range policy.Descend(rule, path) {
+				checkKeys(r, mapping)
 			}
 		}
 		for _, described := range matchedBy(rule) {
@@ -40,7 +33,11 @@ func checkRules(r *policy.Review) {
 	}
 }
 
-func checkKeys(r *policy.Review, mapping *source.Node, keys []string) {
+func checkKeys(r *policy.Review, mapping *source.Node) {
+	var keys []string
+	for _, field := range clusterPolicyType().At(mapping.Steps()...).Fields() {
+		keys = append(keys, field.Name)
+	}
 	for _, field := range mapping.Fields() {
 		if !slices.Contains(keys, field.Name) && !field.Key.Templated() {
 			d := diag.New(diag.InvalidDocument, field.Key.Location(), "Kyverno knows no `%s` here, so this is neither run nor checked",

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	v1 "k8s.io/api/admissionregistration/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
@@ -18,13 +17,6 @@ import (
 
 // The types below have the fields of Kyverno's CRDs, which are the same in every version. A field of type any holds no CEL
 // that needs its shape, and is not looked into.
-
-type document[Spec any] struct {
-	metav1.TypeMeta
-	Metadata metav1.ObjectMeta `json:"metadata"`
-	Spec     Spec              `json:"spec"`
-	Status   any               `json:"status"`
-}
 
 type admissionSpec struct {
 	MatchConstraints     v1.MatchResources    `json:"matchConstraints"`
@@ -141,22 +133,28 @@ type exceptionSpec struct {
 
 func fileOf[Spec any]() *policy.FileFormat {
 	return &policy.FileFormat{
-		Schema:   schema.OfGoType[document[Spec]](reflect.TypeFor[Spec]().Name(), func(string) []any { return nil }),
+		Schema:   schema.OfSpec[Spec](reflect.TypeFor[Spec]().Name()),
 		Validate: func(r *policy.Review, _ map[string]any) field.ErrorList { return validate(r.Doc) },
 	}
 }
 
-// choices are the values that a field below the spec can have, by its path.
-var choices = [][]string{
-	{"failurePolicy", "Fail", "Ignore"},
-	{"validationActions.*", "Deny", "Warn", "Audit"},
-	{"mutations.*.patchType", "ApplyConfiguration", "JSONPatch"},
-	{"reinvocationPolicy", "Never", "IfNeeded"},
-	{"reportResult", "skip", "pass"},
-	{"deletionPropagationPolicy", "Foreground", "Background", "Orphan"},
-	{"generate.*.template.interpolate", "none", "cel"},
-	append([]string{"matchConstraints.resourceRules.*.operations.*", "*"}, model.Operations...),
+// choices are all the values that some fields can have.
+var choices = []policy.Choice{
+	{Path: "spec.failurePolicy", Values: []string{"Fail", "Ignore"}},
+	{Path: "spec.validationActions.*", Values: []string{"Deny", "Warn", "Audit"}},
+	{Path: "spec.mutations.*.patchType", Values: []string{"ApplyConfiguration", "JSONPatch"}},
+	{Path: "spec.reinvocationPolicy", Values: []string{"Never", "IfNeeded"}},
+	{Path: "spec.reportResult", Values: []string{"skip", "pass"}},
+	{Path: "spec.deletionPropagationPolicy", Values: []string{"Foreground", "Background", "Orphan"}},
+	{Path: "spec.generate.*.template.interpolate", Values: []string{"none", "cel"}},
+	{Path: "spec.matchConstraints.resourceRules.*.operations.*", Values: append([]string{"*"}, model.Operations...)},
 }
+
+// offered adds the fields that take other values too.
+var offered = append([]policy.Choice{
+	{Path: "spec.evaluation.mode", Values: []string{kubernetesMode, jsonMode}},
+	{Path: "spec.evaluationMode", Values: []string{kubernetesMode, jsonMode}},
+}, choices...)
 
 // demands are the fields that each item of a list below the spec needs, by the list's path.
 var demands = [][]string{
@@ -191,9 +189,9 @@ func validate(doc *source.Document) (errs field.ErrorList) {
 		}
 	}
 	for _, choice := range choices {
-		for _, node := range policy.Descend(spec, choice[0]) {
-			if value, isKnown := node.Known(); isKnown && !slices.Contains(choice[1:], value) {
-				errs = append(errs, field.NotSupported(field.NewPath(node.Path()), value, choice[1:]))
+		for _, node := range policy.Descend(doc.Root, choice.Path) {
+			if value, isKnown := node.Known(); isKnown && !slices.Contains(choice.Values, value) {
+				errs = append(errs, field.NotSupported(field.NewPath(node.Path()), value, choice.Values))
 			}
 		}
 	}

@@ -41,7 +41,7 @@ var admissionHost = newHost("is refused with %q", admissionLibraries, func(*poli
 		})...),
 		&policy.Kind{
 			Kind: kinds.KyvernoException, Version: "v1", Namesakes: []string{kinds.KyvernoPolicy.Group},
-			Strict: true, Validated: true, File: fileOf[exceptionSpec](),
+			Strict: true, Validated: true, File: fileOf[exceptionSpec](), Choices: offered,
 			Owners: policy.OwnersAt("spec"), Sections: []policy.Section{exceptionRoles.conditions("matchConditions")},
 		}))
 
@@ -90,7 +90,7 @@ func newHost(failure string, libraries func() *cel.Env, adjust func(*policy.Host
 
 // twins completes a kind of policy, and adds the one that holds only in its own namespace.
 func twins(kind policy.Kind) []*policy.Kind {
-	kind.Version, kind.Strict, kind.Validated, kind.Owners = "v1", true, true, specOf
+	kind.Version, kind.Strict, kind.Validated, kind.Owners, kind.Choices = "v1", true, true, specOf, offered
 	namespaced := kind
 	namespaced.Kind, namespaced.Telltales = kind.Namespaced(), nil
 	return []*policy.Kind{&kind, &namespaced}

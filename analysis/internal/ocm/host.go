@@ -25,7 +25,10 @@ func hostKinds() []*policy.Kind {
 	}}
 	var all []*policy.Kind
 	for _, kind := range workKinds {
-		all = append(all, &policy.Kind{Kind: kind.Kind, Version: kind.version, Owners: entriesWithRules, Sections: []policy.Section{rules}})
+		all = append(all, &policy.Kind{
+			Kind: kind.Kind, Version: kind.version, Owners: entriesWithRules, Sections: []policy.Section{rules},
+			Fields: kind.fields, Choices: kind.choices(),
+		})
 	}
 	all[0].Telltales = []string{"spec.workload"}
 	return all

@@ -14,14 +14,18 @@ type workKind struct {
 	kinds.Kind
 	version string
 	spec    []any
+	fields  func() *schema.Type
 }
 
 const workGroup = "work.open-cluster-management.io"
 
 var workKinds = []workKind{
-	{kinds.Kind{Group: workGroup, Kind: "ManifestWork"}, "v1", []any{"spec"}},
-	{kinds.Kind{Group: workGroup, Kind: "ManifestWorkReplicaSet"}, "v1alpha1", []any{"spec", "manifestWorkTemplate"}},
-	{addOnTemplate, "v1alpha1", []any{"spec", "agentSpec"}},
+	{kinds.Kind{Group: workGroup, Kind: "ManifestWork"}, "v1", []any{"spec"}, schema.OfSpec[workSpec]("ManifestWork")},
+	{
+		kinds.Kind{Group: workGroup, Kind: "ManifestWorkReplicaSet"}, "v1alpha1", []any{"spec", "manifestWorkTemplate"},
+		schema.OfSpec[replicaSetSpec]("ManifestWorkReplicaSet"),
+	},
+	{addOnTemplate, "v1alpha1", []any{"spec", "agentSpec"}, schema.OfSpec[addOnSpec](addOnTemplate.Kind)},
 }
 
 // The types of rule.

@@ -107,12 +107,22 @@ type Kind struct {
 	Strict, Validated bool
 	// File is set for a kind that is not built in. Strict and Validated then go by it.
 	File *FileFormat
+	// Fields is for a kind that is neither built in nor has a File. Completion offers them, and a document may have others.
+	Fields func() *schema.Type
+	// Choices are values to offer, where the schema lists none.
+	Choices []Choice
 	// Adapt prepares a document for that validation. It may be nil.
 	Adapt func(*Review) Adapter
 	// Generates gives the documents that a controller makes of one, which are checked in its place. It may be nil.
 	Generates func(*source.Document) []Generated
 	// Copies gives the policies that the host makes of one, and runs beside it. It may be nil.
 	Copies func(*source.Document) []*Copy
+}
+
+// A Choice is the values of the scalars at a path from a document's root, as Descend takes it.
+type Choice struct {
+	Path   string
+	Values []string
 }
 
 // A FileFormat is the schema and the validation of a kind, in all its versions.

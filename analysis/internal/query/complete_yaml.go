@@ -13,8 +13,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-// completeYAML offers what can be written outside expressions. The keys of a
-// policy are left to the YAML language server, which has them from its schema.
+// completeYAML offers what can be written outside expressions.
 func (p *probe) completeYAML() []Completion {
 	node, inKey := p.nodeAt(p.offset + 1)
 	word := node
@@ -22,21 +21,40 @@ func (p *probe) completeYAML() []Completion {
 		word = node.Key
 	}
 	// A value that had to be masked is no YAML, and what is typed after it is no part of it.
-	if word == nil || node.Parent == nil || !strings.Contains(word.Text, placeholder) || strings.HasPrefix(word.Text, mask) {
+	if word == nil || !strings.Contains(word.Text, placeholder) || strings.HasPrefix(word.Text, mask) {
 		return nil
 	}
 	if inKey {
-		return p.writeKeys(word, p.testKeys(node.Parent))
+		return p.writeKeys(word, "", p.keys(node.Parent))
 	}
-	items := p.writeValues(word, slices.Concat(p.policyValues(node), p.testValues(node)))
-	switch {
-	case !p.mayBecomeKey(node):
-		return items
-	case node.Key == nil:
-		return append(items, p.writeKeys(word, p.testKeys(node))...)
+	var keys []Completion
+	if p.mayBecomeKey(node) {
+		keys = p.writeKeys(word, "", p.keys(node))
+		if node.Key != nil && len(keys) == 0 {
+			keys = p.writeKeys(word, "- ", p.itemKeys(node))
+		}
+	}
+	if node.Parent == nil {
+		return keys
+	}
+	items := p.writeValues(word, p.scalarValues(node))
+	if node.Key == nil {
+		return append(items, keys...)
 	}
 	// A value is seldom written on the line below its key.
-	return append(p.writeKeys(word, p.testKeys(node)), items...)
+	return append(keys, items...)
+}
+
+// scalarValues offers the values of a scalar. Names from the workspace are a narrower choice than a schema's.
+func (d *draft) scalarValues(node *source.Node) []Completion {
+	if names := d.policyValues(node); len(names) > 0 {
+		return names
+	} else if d.formatOf(node.Doc) != nil {
+		return d.testValues(node)
+	} else if isHeader(node.Steps()) {
+		return d.headerValues(node)
+	}
+	return append(d.schemaValues(node), d.settingValues(node)...)
 }
 
 // mayBecomeKey reports whether a word that YAML takes for a scalar could start a block map.
@@ -45,8 +63,8 @@ func (p *probe) mayBecomeKey(node *source.Node) bool {
 	return node.Style == source.Plain && !node.InFlow() && strings.Trim(before, " -") == ""
 }
 
-// writeKeys makes each item replace a key, and add the colon if there is none.
-func (p *probe) writeKeys(key *source.Node, items []Completion) []Completion {
+// writeKeys makes each item replace a key, after a lead, and add the colon if there is none.
+func (p *probe) writeKeys(key *source.Node, lead string, items []Completion) []Completion {
 	span := p.back(key.Span)
 	if !p.isEditable(span) || key.Style != source.Plain {
 		return nil
@@ -56,7 +74,7 @@ func (p *probe) writeKeys(key *source.Node, items []Completion) []Completion {
 		colon = ""
 	}
 	for i, item := range items {
-		items[i].Filter, items[i].Edit = item.Label, source.Edit{Span: span, Text: spell(item.Label, key.InFlow()) + colon}
+		items[i].Filter, items[i].Edit = item.Label, source.Edit{Span: span, Text: lead + spell(item.Label, key.InFlow()) + colon}
 	}
 	return items
 }

@@ -119,12 +119,24 @@ func (d *draft) siteAt(offset int) (site *policy.Site, all []*policy.Site) {
 
 // nodeAt finds the innermost YAML value at an offset of the draft, and reports whether the offset is in its key.
 func (d *draft) nodeAt(offset int) (node *source.Node, inKey bool) {
-	doc := d.file.DocumentAt(offset)
-	if doc == nil || source.IsForeign(d.file) {
+	if source.IsForeign(d.file) {
 		return nil, false
 	}
-	node = doc.Root.Innermost(offset)
+	if doc := d.file.DocumentAt(offset); doc != nil {
+		node = doc.Root.Innermost(offset)
+	}
+	// The first reading of a template has a blank in place of an else branch.
+	for _, doc := range d.file.Alternatives() {
+		if !isWrittenAt(node, offset) && doc.Span.Contains(offset) && isWrittenAt(doc.Root.Innermost(offset), offset) {
+			node = doc.Root.Innermost(offset)
+		}
+	}
 	return node, node != nil && node.Key != nil && node.Key.Span.Contains(offset)
+}
+
+// isWrittenAt reports whether a node's key, or the node as a scalar, is at an offset.
+func isWrittenAt(node *source.Node, offset int) bool {
+	return node != nil && (node.Key != nil && node.Key.Span.Contains(offset) || node.Kind == source.Scalar && node.Span.Contains(offset))
 }
 
 // itemOf gives the item of a list that a node is, or is in.

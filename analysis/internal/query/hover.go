@@ -150,7 +150,7 @@ func describeDeclared(variable *expression, info *flow.Info) string {
 	return paragraphs(heading, describeVariable(variable), variable.draft.describeCost(variable.Site))
 }
 
-// hoverYAML describes the key of an expression, the name of a variable, or a key of a test.
+// hoverYAML describes the key of an expression, the name of a variable, or any key that has a schema.
 func (d *draft) hoverYAML(ctx context.Context, offset int) *Hover {
 	if site, all := d.variableAt(offset); site != nil {
 		e := d.compileOne(site, all)
@@ -169,7 +169,7 @@ func (d *draft) hoverYAML(ctx context.Context, offset int) *Hover {
 		return hover(d.back(site.Node.Key.Span), paragraphs(heading, "It can read "+strings.Join(names, ", ")+".", d.describeCost(site)))
 	}
 	if node, inKey := d.nodeAt(offset); inKey {
-		return hover(d.back(node.Key.Span), d.describeTestKey(node))
+		return hover(d.back(node.Key.Span), d.describeKey(node))
 	}
 	return nil
 }

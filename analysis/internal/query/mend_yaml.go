@@ -22,6 +22,8 @@ var (
 	noValue = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:---|[&!]!?\w+|\{\{.*\}\})?\s*(?:#.*)?$`)
 	})
+	// loneKey matches a word with dashes, such as the start of x-kubernetes-validations.
+	loneKey     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z]\w*-[\w-]*$`) })
 	blockHeader = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:&\w+ +)?[|>][-+\d]*\s*(?:#.*)?$`) })
 )
 
@@ -37,7 +39,10 @@ type yamlEntry struct {
 func mendYAML(file *source.File, expression int) patched {
 	var edits []source.Edit
 	for _, doc := range file.Documents() {
-		if doc.Err == nil && !doc.Span.Contains(expression) {
+		isBroken := doc.Err != nil || slices.ContainsFunc(file.Alternatives(), func(other *source.Document) bool {
+			return other.Err != nil && doc.Span.Contains(other.Err.Location.Span.Start)
+		})
+		if !isBroken && !doc.Span.Contains(expression) {
 			continue
 		}
 		for _, entry := range yamlEntries(file, doc.Span) {
@@ -45,7 +50,7 @@ func mendYAML(file *source.File, expression int) patched {
 			switch {
 			case entry.span.Contains(expression):
 				edits = append(edits, asPlain(value, entry.span.Start)...)
-			case doc.Err == nil:
+			case !isBroken:
 			case entry.lacksColon:
 				edits = append(edits, source.Insertion(entry.span.End, ":"))
 			case !isYAML(file.Path, value):
@@ -72,7 +77,7 @@ func yamlEntries(file *source.File, span source.Span) []yamlEntry {
 		}
 		entry := yamlEntry{span: source.Span{Start: start + len(match[0]), End: start + len(line)}}
 		dash := strings.LastIndex(lead, "-")
-		if key == "" && isName(value) {
+		if key == "" && (isName(value) || loneKey().MatchString(value)) {
 			next := entryStart().FindStringSubmatch(lineText(number + 1))
 			entry.lacksColon = dash < 0 || next[2] != "" && next[1] == strings.Repeat(" ", len(lead))
 			entries = append(entries, entry)

@@ -1,13 +1,10 @@
 package query
 
 import (
-	"maps"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
@@ -15,14 +12,6 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
 )
-
-// shapeOf gives what a test format says of a node, or nil.
-func (d *draft) shapeOf(node *source.Node) *shape.Schema {
-	if format := d.formatOf(node.Doc); format != nil {
-		return shape.At(format.Schema(), node)
-	}
-	return nil
-}
 
 func allows(form *shape.Schema, jsonType string) bool {
 	return form.Type == jsonType || slices.Contains(form.Types, jsonType)
@@ -93,12 +82,8 @@ func (d *draft) namedBy(node *source.Node) []*source.Document {
 	return docs
 }
 
-// objectType gives the schema of a node in a custom resource, in a test's inline object, or in a merge patch to a fixture.
-// It may be nil.
-func (d *draft) objectType(node *source.Node) *schema.Type {
-	if d.formatOf(node.Doc) == nil {
-		return d.customType(node)
-	}
+// typeInTest gives the schema of a node in a test's inline object, or in a merge patch to a fixture. It may be nil.
+func (d *draft) typeInTest(node *source.Node) *schema.Type {
 	object, steps := d.objectAround(node)
 	for patch := node; object == nil && patch.Parent != nil; patch = patch.Parent {
 		if from := patch.Parent.Get("from"); patch.Name == "patch" && from != nil {
@@ -110,27 +95,7 @@ func (d *draft) objectType(node *source.Node) *schema.Type {
 	if object == nil {
 		return nil
 	}
-	return d.World.Catalog.Type(kubeschema.FromAPIVersionAndKind(object.APIVersion, object.Kind)).At(steps...)
-}
-
-// testKeys offers the keys that a map in a test does not have yet.
-func (d *draft) testKeys(mapping *source.Node) []Completion {
-	var items []Completion
-	for _, field := range fieldsOf(slices.DeleteFunc([]*schema.Type{d.objectType(mapping)},
-		func(typ *schema.Type) bool { return typ == nil })) {
-		items = append(items, field.completion())
-	}
-	for _, form := range formsFitting(mapping, d.shapeOf(mapping)) {
-		for _, key := range distinct(slices.Concat(form.PropertyOrder, slices.Sorted(maps.Keys(form.Properties)))) {
-			if !slices.ContainsFunc(items, func(item Completion) bool { return item.Label == key }) {
-				items = append(items, Completion{Label: key, Kind: Field, Doc: prose(form.Properties[key].Description)})
-			}
-		}
-	}
-	if mapping.Name == "expect" && d.shapeOf(mapping) != nil {
-		items = append(items, values(d.suiteOf(mapping.Doc).ExpectKeys...)...)
-	}
-	return slices.DeleteFunc(items, func(item Completion) bool { return mapping.Get(item.Label) != nil })
+	return d.typeIn(object, steps)
 }
 
 // testKinds offers the kind of each format of ours. A half-typed kind does not tell which is meant.
@@ -145,53 +110,18 @@ func (d *draft) testKinds() []Completion {
 	return values(kinds...)
 }
 
-// formsFitting keeps the forms that know the most of a map's keys.
-func formsFitting(mapping *source.Node, of *shape.Schema) []*shape.Schema {
-	var fitting []*shape.Schema
-	most := 0
-	for _, form := range shape.Forms(of) {
-		known := 0
-		for _, field := range mapping.Fields() {
-			if form.Properties[field.Name] != nil {
-				known++
-			}
-		}
-		if known > most {
-			fitting, most = nil, known
-		}
-		if known == most {
-			fitting = append(fitting, form)
-		}
-	}
-	return fitting
-}
-
 // testValues offers the values of a scalar in a test.
 func (d *draft) testValues(node *source.Node) []Completion {
-	if d.formatOf(node.Doc) == nil {
-		return valuesOfType(d.customType(node))
-	}
 	if node.Name == "kind" && node.Parent == node.Doc.Root {
 		return d.testKinds()
 	}
-	if _, steps := d.objectAround(node); slices.Equal(steps, []any{"apiVersion"}) || slices.Equal(steps, []any{"kind"}) {
+	if _, steps := d.objectAround(node); isHeader(steps) {
 		return d.kindValues(node)
 	}
-	if typ := d.objectType(node); typ != nil {
-		return valuesOfType(typ)
+	if d.typeInTest(node) != nil {
+		return d.schemaValues(node)
 	}
-	items := slices.Concat(d.namesInTest(node), documentNames(d.namedBy(node)))
-	for _, form := range shape.Forms(d.shapeOf(node)) {
-		for _, value := range form.Enum {
-			if text, ok := value.(string); ok {
-				items = append(items, values(text)...)
-			}
-		}
-		if allows(form, "boolean") {
-			items = append(items, booleans()...)
-		}
-	}
-	return items
+	return slices.Concat(d.namesInTest(node), documentNames(d.namedBy(node)), valuesOfShape(d.shapeOf(node)))
 }
 
 // namesInTest offers the strings of a test that come from outside its format: files, and what is in them.
@@ -237,15 +167,4 @@ func (d *draft) paths(node *source.Node) []Completion {
 		}
 	}
 	return items
-}
-
-// describeTestKey explains a key of a test, or of an object in one. It gives "" for any other.
-func (d *draft) describeTestKey(node *source.Node) string {
-	if field := d.objectType(node.Parent).Field(node.Name); field != nil {
-		return paragraphs(codeBlock(oneLine(node.Name)+": "+field.Type().String()), describeField(field))
-	}
-	if of := d.shapeOf(node); of != nil {
-		return prose(of.Description)
-	}
-	return ""
 }

@@ -114,16 +114,20 @@ func (r *TestResult) failedOnCase() Diagnostic {
 		lines = append(lines, failure.Message)
 	}
 	related := slices.Clone(r.Why)
-	if len(related) > 0 {
-		// Not every editor shows related places, so the values that decided go in the message.
-		heading, values, _ := strings.Cut(related[0].Message, "\n")
-		if related[0].Message = heading; values != "" {
-			lines = append(lines, values)
-		}
+	if heading, values := r.blame(); values != "" {
+		related[0].Message, lines = heading, append(lines, values)
 	}
 	d := diag.New(diag.TestFailed, r.Label, "%s", strings.Join(lines, "\n"))
 	d.Related = related
 	return d.WithFix(r.acceptFix())
+}
+
+// blame splits the first of Why, if that is what is to blame. Not every editor shows related places, so its values go in messages.
+func (r *TestResult) blame() (heading, values string) {
+	if len(r.Why) > 0 && (r.Why[0].Location == r.result.Mark || r.Why[0].Location == r.Label) {
+		heading, values, _ = strings.Cut(r.Why[0].Message, "\n")
+	}
+	return heading, values
 }
 
 func (r *TestResult) acceptFix() Fix {
@@ -134,16 +138,12 @@ func (r *TestResult) acceptFix() Fix {
 	return fix
 }
 
-// decidingRule is where to show a failure among the policies: the mutation that wrote a wrong field, else the rule
-// that decided, else the name of what is under test.
+// decidingRule is where to show a failure among the policies: what is to blame, else the name of the one thing under test.
 func (r *TestResult) decidingRule() Location {
-	if len(r.Why) > 0 {
-		return r.Why[0].Location
-	}
-	if len(r.suite.Subjects) > 0 {
+	if r.result.Mark.File == nil && len(r.suite.Subjects) == 1 {
 		return r.suite.Subjects[0].Nearest("metadata", "name").Head()
 	}
-	return Location{}
+	return r.result.Mark
 }
 
 // failedOnRule is one diagnostic for all the cases of a file that a rule makes fail.
@@ -153,6 +153,9 @@ func failedOnRule(rule Location, failed []TestResult) Diagnostic {
 	if len(failed) > 1 {
 		message = fmt.Sprintf("%d cases of %s fail, first %q: %s",
 			len(failed), filepath.Base(first.Label.File.Path), first.Name, first.Failures[0].Message)
+	}
+	if _, values := first.blame(); values != "" {
+		message += "\n" + values
 	}
 	d := diag.New(diag.TestFailed, rule, "%s", message)
 	const mostLinks = 10

@@ -2,11 +2,13 @@ package analysis
 
 import (
 	"context"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/preadmit/preadmit/analysis/internal/explain"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
 )
@@ -29,19 +31,23 @@ func (s *Snapshot) RunTests(ctx context.Context, paths []string, options TestOpt
 }
 
 func (r *TestRun) run(ctx context.Context, options TestOptions, meter *progressMeter) error {
+	r.inheritPasses(options.Earlier[r.Path])
 	for _, loaded := range r.suites {
 		picked := slices.DeleteFunc(slices.Clone(loaded.Cases), func(c *suite.Case) bool {
 			return options.Match != nil && !options.Match(r.Path, c.Name)
 		})
 		results, err := loaded.Run(ctx, picked, suite.Options{
 			Timeout: options.Timeout, Explain: options.Explain, Coverage: options.Coverage,
-			OmitObjects: options.OmitObjects, Targets: r.targets, Done: meter.caseDone,
+			OmitObjects: options.OmitObjects, Targets: r.targets, Done: meter.caseDone, LastPasses: r.lastPasses,
 		})
 		if err != nil {
 			return err
 		}
 		for i := range results {
 			result := &results[i]
+			if result.Effects != nil {
+				r.lastPasses[result.Case.Name] = result.Effects
+			}
 			r.Results = append(r.Results, TestResult{
 				TestCase: testCase(result.Case), Status: TestStatus(result.Status), Duration: result.Duration,
 				Failures: testFailures(result.Failures), Summary: result.Summary, Actual: result.Actual,
@@ -50,6 +56,22 @@ func (r *TestRun) run(ctx context.Context, options TestOptions, meter *progressM
 		}
 	}
 	return nil
+}
+
+// inheritPasses forgets the cases that are gone, unless the file is too broken to tell. The earlier run may be nil.
+func (r *TestRun) inheritPasses(earlier *TestRun) {
+	r.lastPasses = map[string]*explain.Effects{}
+	if earlier == nil {
+		return
+	}
+	if len(r.Problems) > 0 {
+		maps.Copy(r.lastPasses, earlier.lastPasses)
+	}
+	for _, c := range r.Cases {
+		if effects := earlier.lastPasses[c.Name]; effects != nil {
+			r.lastPasses[c.Name] = effects
+		}
+	}
 }
 
 type progressMeter struct {

@@ -3,6 +3,7 @@ package analysis
 import (
 	"time"
 
+	"github.com/preadmit/preadmit/analysis/internal/explain"
 	"github.com/preadmit/preadmit/analysis/internal/release"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
@@ -47,6 +48,9 @@ type TestOptions struct {
 	Namespace string
 	// Timeout limits each case. Zero means 30 seconds.
 	Timeout time.Duration
+	// Earlier has the last run of each test file, by path. A failing case is then blamed on the rule that decided it when it last
+	// passed, in that run or one before, if that was made with Coverage or Explain.
+	Earlier map[string]*TestRun
 	// Progress, if set, is called as each case ends, one call at a time.
 	Progress func(TestProgress)
 }
@@ -67,6 +71,8 @@ type TestRun struct {
 	targets release.Set
 	reads   *workspace.Record
 	options Options
+	// lastPasses has the effects with which each case last passed, by name.
+	lastPasses map[string]*explain.Effects
 }
 
 // TestStatus is how a case ended.
@@ -91,6 +97,7 @@ type TestResult struct {
 	// Actual is what happened in full. It is good only for encoding as JSON, and nil if the case did not run.
 	Actual any
 	// Why has the rules that decided, with the values that mattered. A message may have several lines.
+	// For a failure the first is what is to blame. Where that may be any of several rules, it says so and is on none.
 	Why []Related
 	// Notes tell what was assumed, such as a binding.
 	Notes []string

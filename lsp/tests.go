@@ -121,7 +121,7 @@ func (s *server) runSelected(ctx context.Context, params *runTestsParams) (st *s
 	}
 	err = s.withProgress(ctx, params.WorkDoneToken, "Running tests", func(ctx context.Context, p *progress) error {
 		runs, err = st.snapshot.RunTests(ctx, slices.Sorted(maps.Keys(chosen)), analysis.TestOptions{
-			Match: match, Coverage: true, OmitObjects: true,
+			Match: match, Coverage: true, OmitObjects: true, Earlier: st.runs,
 			Progress: func(now analysis.TestProgress) { p.set(now.FilesDone, now.Files) },
 		})
 		return err
@@ -166,7 +166,7 @@ func (s *server) runUnasked(ctx context.Context, st *state, paths []string) erro
 	return s.withProgress(ctx, nil, "Running tests", func(ctx context.Context, p *progress) error {
 		for batch := range slices.Chunk(paths, testBatch) {
 			p.set(len(all), len(paths))
-			runs, err := st.snapshot.RunTests(ctx, batch, analysis.TestOptions{Coverage: true, OmitObjects: true})
+			runs, err := st.snapshot.RunTests(ctx, batch, analysis.TestOptions{Coverage: true, OmitObjects: true, Earlier: st.runs})
 			if err != nil {
 				return err
 			}

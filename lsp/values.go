@@ -77,8 +77,8 @@ func (s *server) showValues(ctx context.Context, _ *state, argument selection) (
 	}
 	slices.Sort(files)
 	c, first := s.converter(st), values[0].Location
-	if len(result.Why) > 0 && c.canOpen(result.Why[0].Location) {
-		first = result.Why[0].Location
+	if why := result.Why; len(why) > 0 && why[0].Location != result.Label && c.canOpen(why[0].Location) {
+		first = why[0].Location
 	}
 	s.reveal(c.location(first))
 	return slices.Compact(files), nil

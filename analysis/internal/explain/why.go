@@ -13,7 +13,6 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
-	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -30,7 +29,12 @@ const (
 // expected are texts that the case wanted in a refusal or a warning: the rules that have them are explained too.
 func Why(trace *admission.Trace, expected ...string) []diag.Related {
 	w := &writer{Trace: trace}
-	admitted := trace.Result.Outcome == admission.Allow || trace.Result.Outcome == admission.Skip
+	w.all(expected)
+	return w.bounded()
+}
+
+func (w *writer) all(expected []string) {
+	admitted := w.Result.Outcome == admission.Allow || w.Result.Outcome == admission.Skip
 	if !admitted {
 		w.causes()
 	}
@@ -41,6 +45,9 @@ func Why(trace *admission.Trace, expected ...string) []diag.Related {
 	} else {
 		w.pluginChanges(w.bearsOnOutcome)
 	}
+}
+
+func (w *writer) bounded() []diag.Related {
 	if extra := len(w.entries) - maxEntries; extra > 1 {
 		w.entries[maxEntries].Message = fmt.Sprintf("and %d more, from here on", extra)
 		w.entries = w.entries[:maxEntries+1]
@@ -127,10 +134,7 @@ func (w *writer) cause(cause admission.Cause) (found bool) {
 // expectedRules explains the rules whose message a case expects, or why their policy was skipped.
 func (w *writer) expectedRules(expected []string) {
 	isExpected := func(rule *source.Node) bool {
-		message, computed := rule.Get("message").Str(), rule.Get("messageExpression").Str()
-		return slices.ContainsFunc(expected, func(text string) bool {
-			return strings.Contains(message, text) || strings.Contains(computed, text) || message != "" && strings.Contains(text, message)
-		})
+		return slices.ContainsFunc(expected, func(text string) bool { return hasMessage(rule, text) })
 	}
 	w.each(func(_ *admission.Visit, e admission.Evaluation) bool {
 		return e.Is(policy.Validation) && isExpected(e.Node.Parent)
@@ -141,24 +145,33 @@ func (w *writer) expectedRules(expected []string) {
 		}
 	}
 	for _, visit := range w.Visits {
-		if visit.Origin != nil && slices.ContainsFunc(model.PolicyOf(visit.Origin.Doc).Spec.Get("validations").Items(), isExpected) {
+		if slices.ContainsFunc(visit.Origin.At("spec", "validations").Items(), isExpected) {
 			w.skipped(visit)
 		}
 	}
 }
 
-// admitted starts with the validations, since a case that fails here most often expected one to be false.
-func (w *writer) admitted() {
+// hasMessage reports whether a text that a case expects may come from a rule.
+func hasMessage(rule *source.Node, text string) bool {
+	message, computed := rule.Get("message").Str(), rule.Get("messageExpression").Str()
+	return strings.Contains(message, text) || strings.Contains(computed, text) || message != "" && strings.Contains(text, message)
+}
+
+func (w *writer) unseen() {
 	if w.Unseen != "" && len(w.UnderTest) > 0 {
 		w.addAt(w.UnderTest[0].Nearest("metadata", "name"), w.Unseen)
 	}
+}
+
+// admitted starts with the validations, since a case that fails here most often expected one to be false.
+func (w *writer) admitted() {
+	w.unseen()
 	w.each(func(visit *admission.Visit, e admission.Evaluation) bool {
 		return visit.UnderTest && e.Is(policy.Validation)
 	})
 	w.each(func(visit *admission.Visit, e admission.Evaluation) bool { return visit.UnderTest && e.Changed })
 	// The policy that nearly ran is the likeliest to be the one that was meant.
-	for _, visit := range slices.SortedStableFunc(slices.Values(w.Visits),
-		func(a, b admission.Visit) int { return distance(a) - distance(b) }) {
+	for _, visit := range slices.SortedStableFunc(slices.Values(w.Visits), nearer) {
 		if visit.UnderTest && !visit.Again {
 			w.skipped(visit)
 		}
@@ -173,6 +186,8 @@ func (w *writer) admitted() {
 		})
 	}
 }
+
+func nearer(a, b admission.Visit) int { return distance(a) - distance(b) }
 
 func distance(visit admission.Visit) int {
 	if visit.Skip == nil {
@@ -194,14 +209,30 @@ func (w *writer) each(chosen func(*admission.Visit, admission.Evaluation) bool) 
 
 // skipped says why a visit came to nothing, if it did.
 func (w *writer) skipped(visit admission.Visit) {
-	unmet := slices.IndexFunc(visit.Evaluations, func(e admission.Evaluation) bool {
-		return e.Is(policy.MatchCondition) && e.Value == types.False
-	})
 	if visit.Skip != nil {
 		w.addAt(visit.Skip.Node, fmt.Sprintf("%s was skipped: %s", subject(&visit), visit.Skip.Reason))
-	} else if unmet >= 0 {
+	} else if unmet := unmetCondition(visit); unmet >= 0 {
 		w.evaluation(&visit, visit.Evaluations[unmet])
 	}
+}
+
+// unmetCondition is the index of a visit's first false match condition, or -1.
+func unmetCondition(visit admission.Visit) int {
+	return slices.IndexFunc(visit.Evaluations, func(e admission.Evaluation) bool {
+		return e.Is(policy.MatchCondition) && e.Value == types.False
+	})
+}
+
+// isSkipped reports whether matching kept the request from a policy's rules. An exception that does not apply keeps nothing out.
+func isSkipped(visit admission.Visit) bool {
+	return visit.Skip != nil || slices.ContainsFunc(visit.Evaluations, func(e admission.Evaluation) bool {
+		return e.Is(policy.MatchCondition) && e.Value == types.False && !isOfException(e)
+	})
+}
+
+func (w *writer) forgiven(cause admission.Cause) {
+	w.addAt(cause.Rule,
+		"the schema would refuse this in a new object, but the stored one has the fault already, so the server lets it pass", cause.Message)
 }
 
 // definition tells of the CRDs under test.
@@ -211,9 +242,7 @@ func (w *writer) definition() {
 	case slices.Contains(w.UnderTest, w.Definition):
 		// What is forgiven is the likeliest surprise.
 		for _, cause := range w.Forgiven {
-			w.addAt(cause.Rule,
-				"the schema would refuse this in a new object, but the stored one has the fault already, so the server lets it pass",
-				cause.Message)
+			w.forgiven(cause)
 		}
 		for _, forgiven := range []bool{true, false} {
 			for _, e := range w.Rules {
@@ -256,9 +285,9 @@ func (w *writer) evaluation(visit *admission.Visit, e admission.Evaluation) {
 		w.add(e.Node.Head(), name+w.effect(visit, e), r.details(e.Root))
 	case e.Ratcheted:
 		w.add(e.Node.Head(), name+" is false, but the update leaves that value as it was, so the server only warns", r.because(e.Root))
-	case e.Is(policy.MatchCondition) && isOfException(e):
+	case e.Is(policy.MatchCondition) && e.Value == types.False && isOfException(e):
 		w.add(e.Node.Head(), fmt.Sprintf("the exception %s does not apply: %s is false", e.Node.Doc.Name, Name(e.Site)), r.because(e.Root))
-	case e.Is(policy.MatchCondition):
+	case e.Is(policy.MatchCondition) && e.Value == types.False:
 		w.add(e.Node.Head(), fmt.Sprintf("%s was skipped: %s is false", subject(visit), Name(e.Site)), r.because(e.Root))
 	default:
 		w.add(e.Node.Head(), name+" is "+r.brief(e.Root, e.Value), r.because(e.Root))

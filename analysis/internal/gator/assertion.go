@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/engine"
+	"github.com/preadmit/preadmit/analysis/internal/explain"
 	"github.com/preadmit/preadmit/analysis/internal/gatekeeper"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
@@ -81,6 +83,24 @@ func (e expectation) judge(violations []engine.Finding) []suite.Failure {
 	wrong := suite.Failf(cmp.Or(get(e.node, "violations"), e.node), "expected %s, got %s", want, got)
 	wrong.Want, wrong.Got = want, got
 	return []suite.Failure{wrong}
+}
+
+// describe adds to a mismatch, unless it holds.
+func (e expectation) describe(mismatch *explain.Mismatch, violations []engine.Finding) {
+	counted := e.counted(violations)
+	switch {
+	case e.holds(len(counted)):
+	case len(counted) < e.count || e.count == atLeastOne:
+		// Where enough rules are false, it may be just the message that is wrong.
+		mismatch.TooFew = mismatch.TooFew || len(violations) < max(e.count, 1)
+		if text, _ := e.pattern.LiteralPrefix(); text != "" {
+			mismatch.Texts = append(mismatch.Texts, text)
+		}
+	case e.count == 0:
+		for _, f := range counted {
+			mismatch.Unexpected = append(mismatch.Unexpected, admission.Cause{Rule: f.Rule, Message: f.Message})
+		}
+	}
 }
 
 func spell(count int) string {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/engine"
+	"github.com/preadmit/preadmit/analysis/internal/explain"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
 )
 
@@ -38,15 +39,17 @@ func (c *verification) run(ctx context.Context, _ suite.Options) suite.Result {
 	verdict := got.Programs[0].Verdict
 	violations := slices.DeleteFunc(slices.Clone(verdict.Findings), func(f engine.Finding) bool { return !f.Refuses })
 	var failures []suite.Failure
+	var mismatch explain.Mismatch
 	for _, e := range c.assertions {
 		failures = append(failures, e.judge(violations)...)
+		e.describe(&mismatch, violations)
 	}
 	shown := func(text string) string { return got.Result.Shown(admission.Cause{Message: text}).Message }
 	for i, failure := range failures {
 		failures[i].Message, failures[i].Got = shown(failure.Message), shown(failure.Got)
 	}
 	result := suite.Judged(got.Result.Reported(), spell(len(violations)), failures)
-	result.Notes, result.Warnings = *c.notes, c.warnings
+	result.Notes, result.Warnings, result.Mismatch = *c.notes, c.warnings, mismatch
 	if doubt := c.doubt(verdict, violations); doubt != "" && result.Status == suite.Pass {
 		result.Warnings = append(slices.Clip(c.warnings), shown(doubt))
 	}

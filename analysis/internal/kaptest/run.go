@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/explain"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -62,6 +63,7 @@ func (c *testCase) run(ctx context.Context, _ suite.Options) suite.Result {
 		result.Warnings = slices.Concat(c.warnings, c.compareWithServer(ctx, got))
 		return result
 	}
+	result.Mismatch = c.mismatch(decided)
 	for _, cause := range got.Ignored {
 		result.Notes = append(slices.Clip(result.Notes), "kaptest passes over this failure: "+cause.Message)
 	}
@@ -69,6 +71,18 @@ func (c *testCase) run(ctx context.Context, _ suite.Options) suite.Result {
 		result.Accept = func() ([]source.Edit, error) { return c.Node.UpdateField("expect", string(decided)) }
 	}
 	return result
+}
+
+func (c *testCase) mismatch(decided decision) (mismatch explain.Mismatch) {
+	if decided != c.Expect {
+		mismatch.Outcome = map[decision]admission.Outcome{
+			admit: admission.Allow, mutate: admission.Allow, deny: admission.Deny, failure: admission.Error, skip: admission.Skip,
+		}[c.Expect]
+	}
+	if c.Expect == deny && c.DeniedMessage != "" {
+		mismatch.Texts = []string{c.DeniedMessage}
+	}
+	return mismatch
 }
 
 func decide(result *admission.Result) decision {

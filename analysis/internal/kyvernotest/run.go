@@ -108,6 +108,11 @@ func (c *testCase) judged(a *answer, failures []suite.Failure) suite.Result {
 	}
 	result := suite.Judged(reported, summary, failures)
 	result.Trace, result.Notes = a.trace, slices.Clone(c.world.notes)
+	if result.Mismatch.Policy = c.policy; reported.Result != c.want() {
+		// Kyverno's word is about the rule, whatever the action: any objection will do.
+		result.Mismatch.TooFew = c.want().objects() && !reported.Result.objects()
+		result.Mismatch.Outcome = map[status]admission.Outcome{pass: admission.Allow, skip: admission.Skip}[c.want()]
+	}
 	for _, note := range a.Notes {
 		result.Notes = append(result.Notes, note.Text)
 	}
@@ -233,6 +238,8 @@ func verdictOf(program admission.ProgramResult) verdict {
 	}
 	return v
 }
+
+func (s status) objects() bool { return s == fail || s == warn || s == failure }
 
 // failing is the result of a policy's false rule.
 func failing(policy *source.Document) status {

@@ -55,6 +55,9 @@ func (c *testCase) run(ctx context.Context, options suite.Options) suite.Result 
 			result.Why = append(result.Why, c.why(ctx, found)...)
 		}
 	}
+	if len(result.Why) > 0 {
+		result.Mark = result.Why[0].Location
+	}
 	if len(failed) > 0 || c.Unfinished && len(got.Conditions) > 0 {
 		result.Accept = func() ([]source.Edit, error) { return c.accept(got, failed) }
 	}

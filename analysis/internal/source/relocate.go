@@ -3,8 +3,7 @@ package source
 import "slices"
 
 // Relocate finds in this version of a file the place that an earlier version had
-// at from. It goes by document and path, and by name among a list's named items.
-// It reports false where that value is gone.
+// at from. It reports false where that value is gone.
 func (f *File) Relocate(from Location) (Location, bool) {
 	if from.File.Text == f.Text {
 		return Location{f, from.Span}, true
@@ -17,7 +16,7 @@ func (f *File) Relocate(from Location) (Location, bool) {
 	for old != nil && old.Parent != nil && !old.Extent().Covers(from.Span) {
 		old = old.Parent
 	}
-	now := f.counterpartDocument(oldDoc).counterpart(old)
+	now := f.counterpartDocument(oldDoc).Counterpart(old)
 	if now == nil {
 		return Location{}, false
 	}
@@ -42,36 +41,4 @@ func (f *File) counterpartDocument(old *Document) *Document {
 		return now[place]
 	}
 	return nil
-}
-
-func (d *Document) counterpart(old *Node) *Node {
-	if d == nil || old == nil {
-		return nil
-	}
-	if old.Parent == nil {
-		return d.Root
-	}
-	parent := d.counterpart(old.Parent)
-	if old.Parent.Kind == Mapping {
-		return parent.Get(old.Name)
-	}
-	sameItem := func(item *Node) bool { return identity(item) == identity(old) }
-	if inPlace := parent.At(old.Index); inPlace != nil && sameItem(inPlace) {
-		return inPlace
-	}
-	if place := slices.IndexFunc(parent.Items(), sameItem); place >= 0 {
-		return parent.At(place)
-	}
-	if old.Get("name") != nil || len(parent.Items()) != len(old.Parent.Children) {
-		return nil
-	}
-	return parent.At(old.Index)
-}
-
-// identity tells a list's items apart: by name, else by all their text.
-func identity(item *Node) string {
-	if name := item.Get("name"); name != nil {
-		return name.Text
-	}
-	return item.Location().Text()
 }

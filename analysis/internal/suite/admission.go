@@ -165,6 +165,8 @@ func (c *admissionCase) run(ctx context.Context, options Options) Result {
 		result.Notes = append(result.Notes, fmt.Sprintf("line %d: %s", at.Line, doubt.Message))
 	}
 	result.checks, exchange.Checks = c.expected.checks(), c.expected.checks()
+	result.Mismatch = judge.mismatch
+	result.Mismatch.Texts, result.Mismatch.Policy = result.checks.Texts, result.checks.Policy
 	result.annotations = slices.Collect(maps.Keys(c.expected.AuditAnnotations))
 	exchange.PassesIn = func(ctx context.Context, cluster *admission.Cluster) (bool, error) {
 		return c.expected.holdsIn(ctx, cluster, request)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
+	"github.com/preadmit/preadmit/analysis/internal/explain"
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/secret"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -115,6 +116,7 @@ type judge struct {
 	*Exchange
 	failures []Failure
 	failed   []string // the fields of `expect` that do not hold
+	mismatch explain.Mismatch
 	// verdictFailed spares the reader what follows from a wrong verdict, such as a message that is not there.
 	verdictFailed bool
 	// wantObject and gotObject are the two sides of `object`, as they were compared.
@@ -171,10 +173,12 @@ func (j *judge) verdict() {
 	got := j.Result
 	if j.Outcome != "" && j.Outcome != got.Outcome {
 		j.fail("outcome", string(j.Outcome), string(got.Outcome), "expected %s, got %s", j.Outcome, Account(got))
+		j.mismatch.Outcome = j.Outcome
 	}
 	if j.Allowed != nil && *j.Allowed != got.Allowed {
 		verb := map[bool]string{true: "admitted", false: "refused"}
 		j.fail("allowed", verb[*j.Allowed], verb[got.Allowed], "expected the request to be %s, got %s", verb[*j.Allowed], Account(got))
+		j.mismatch.Outcome = cmp.Or(j.Outcome, map[bool]admission.Outcome{true: admission.Allow, false: admission.Deny}[*j.Allowed])
 	}
 	j.verdictFailed = len(j.failures) > 0
 	if j.By == nil || slices.ContainsFunc(got.Causes, j.By.matches) {
@@ -186,6 +190,7 @@ func (j *judge) verdict() {
 	}
 	want := admission.By{Policy: j.By.Policy, Binding: j.By.Binding, Plugin: string(j.By.Plugin)}.Title()
 	j.fail("by", want, got.By.Title(), "expected the outcome to come from %s, got %s", want, Account(got))
+	j.mismatch.TooFew = true
 }
 
 func (d *decider) matches(cause admission.Cause) bool {
@@ -198,6 +203,9 @@ func (j *judge) refusal() {
 		why := "the request was admitted, so there is no refusal"
 		if len(got.Warnings) > 0 {
 			why += "; to check a warning, use `warnings`"
+		}
+		if !j.verdictFailed && (j.Code != nil || j.Reason != nil || j.Message != nil) {
+			j.mismatch.Outcome = admission.Deny
 		}
 		j.unavailable(why, "code", "reason", "message")
 		return
@@ -220,6 +228,7 @@ func (j *judge) warnings() {
 		return
 	}
 	got := j.Result.Warnings
+	j.noteCounts(j.Warnings, got, j.Result.Warning)
 	wantText, gotText := strings.Join(j.Warnings, "\n"), strings.Join(got, "\n")
 	if len(j.Warnings) != len(got) {
 		j.fail("warnings", wantText, gotText, "expected %s, got %d%s", Count(len(j.Warnings), "warning"), len(got), indented(got))
@@ -228,6 +237,22 @@ func (j *judge) warnings() {
 	for _, text := range j.Warnings {
 		if !anyContains(got, text) {
 			j.fail("warnings", wantText, gotText, "expected a warning that contains %q, got%s", text, indented(got))
+		}
+	}
+}
+
+// noteCounts tells the mismatch how a list of expected messages differs from the actual ones, which come from some causes.
+func (j *judge) noteCounts(want, got []string, causes []admission.Cause) {
+	j.mismatch.TooFew = j.mismatch.TooFew || len(got) < len(want)
+	if _, lacks := unpaired(want, got); len(got) == len(want) && !lacks {
+		return
+	}
+	for _, cause := range causes {
+		isListed := func(text string) bool {
+			return strings.Contains(cause.Message, text) || strings.Contains(text, cause.Message)
+		}
+		if !slices.ContainsFunc(want, isListed) {
+			j.mismatch.Unexpected = append(j.mismatch.Unexpected, cause)
 		}
 	}
 }
@@ -242,6 +267,9 @@ func (j *judge) auditAnnotations() {
 		want := j.AuditAnnotations[key]
 		got, found := all[key]
 		differs := got != want
+		if differs || !found {
+			j.mismatch.Annotation = cmp.Or(j.mismatch.Annotation, key)
+		}
 		if masked := j.Result.Secrets.Text(got); masked != got {
 			got, want = masked, secret.Placeholder
 		}

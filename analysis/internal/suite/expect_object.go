@@ -65,6 +65,7 @@ func (j *judge) changes() {
 		j.failChanges("unchanged", "expected no mutation to change the object, got", changes, j.Result.Mutations)
 	} else if j.Unchanged != nil && changes == nil {
 		j.fail("unchanged", "", "", "expected a mutation to change the object, but none did")
+		j.mismatch.Unwritten = true
 	}
 	if j.Changed == nil {
 		return
@@ -73,6 +74,7 @@ func (j *judge) changes() {
 	for _, pointer := range j.changed {
 		if !slices.ContainsFunc(touched, func(other fieldpath.Pointer) bool { return slices.Equal(pointer, other) }) {
 			j.fail("changed", "", "", "expected a change under %s, but the mutations made none there", pointer)
+			j.mismatch.Unwritten = true
 		}
 	}
 	j.failChanges("changed", "mutations changed what `changed` does not list", elsewhere, j.Result.Mutations)
@@ -112,11 +114,13 @@ func (j *judge) idempotence(ctx context.Context) error {
 	if refused >= 0 {
 		if *j.Idempotent {
 			j.fail("idempotent", "", "", "running the mutations again fails: %s", again[refused].Failure)
+			j.mismatch.Writers = append(j.mismatch.Writers, again[refused].Rule)
 		}
 	} else if changes := netChanges(again); *j.Idempotent {
 		j.failChanges("idempotent", "running the mutations again changes the object again", changes, again)
 	} else if changes == nil {
 		j.fail("idempotent", "", "", "expected a second run of the mutations to change the object, but it does not")
+		j.mismatch.Unwritten = true
 	}
 	return nil
 }
@@ -164,11 +168,14 @@ func diffFailure(at *source.Node, heading string, changes []objectdiff.Change, m
 	spell func(objectdiff.Change) string) Failure {
 	var lines []string
 	var writers []*source.Node
+	unwritten := false
 	for _, change := range changes[:min(len(changes), maxDiffLines)] {
 		line := spell(change)
 		if writer := lastWriter(mutations, change); writer != nil {
 			line += fmt.Sprintf(" (by %s)", describeMutation(writer))
 			writers = append(writers, writer.Rule)
+		} else {
+			unwritten = true
 		}
 		lines = append(lines, line)
 	}
@@ -176,7 +183,7 @@ func diffFailure(at *source.Node, heading string, changes []objectdiff.Change, m
 		lines = append(lines, fmt.Sprintf("and %d more", len(changes)-maxDiffLines))
 	}
 	failure := Failf(at, "%s%s", heading, indented(lines))
-	failure.writers = writers
+	failure.writers, failure.unwritten = writers, unwritten
 	return failure
 }
 

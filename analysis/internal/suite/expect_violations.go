@@ -12,6 +12,7 @@ func (j *judge) violations() {
 		return
 	}
 	got := violationTexts(j.Result)
+	j.noteCounts(j.Violations, got, j.Result.Violations)
 	wantText, gotText := strings.Join(j.Violations, "\n"), strings.Join(got, "\n")
 	if len(j.Violations) != len(got) {
 		j.fail("violations", wantText, gotText, "expected %s, got %d%s", Count(len(j.Violations), "false rule"), len(got), indented(got))

@@ -12,10 +12,8 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
-	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/explain"
 	"github.com/preadmit/preadmit/analysis/internal/release"
-	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
 // DefaultTimeout is how long one case may take. The API server gives a whole request a minute, but its cost limits
@@ -30,6 +28,8 @@ type Options struct {
 	OmitObjects bool          // leave out of Actual a resulting object that no expectation is about
 	Targets     release.Set   // the versions of Kubernetes that the cases are meant for; none stands for the newest
 	Done        func(*Result) // called as each case ends, from any goroutine
+	// LastPasses has the Effects with which each case last passed, by its name.
+	LastPasses map[string]*explain.Effects
 
 	prover *coverage.Prover
 }
@@ -81,7 +81,7 @@ func (s *Suite) runCase(ctx context.Context, c *Case, options Options) (result R
 	if c.Unfinished {
 		result.Status, result.Failures = Invalid, slices.Concat(c.Problems, result.Failures)
 	}
-	result.trace(ctx, c.Label, options)
+	result.trace(ctx, c, options)
 	return result
 }
 
@@ -91,24 +91,18 @@ func (t timeLimit) Error() string {
 	return fmt.Sprintf("the case did not finish within its time limit of %s: raise --timeout", time.Duration(t))
 }
 
-// writersFirst moves the mutations that wrote wrong fields to the front of an explanation.
-func (r *Result) writersFirst(why []diag.Related) []diag.Related {
-	var writers, others []diag.Related
-	for _, reason := range why {
-		wrote := func(rule *source.Node) bool {
-			return rule != nil && rule.Doc.File == reason.Location.File && rule.Extent().Covers(reason.Location.Span)
-		}
-		if slices.ContainsFunc(r.Failures, func(failure Failure) bool { return slices.ContainsFunc(failure.writers, wrote) }) {
-			writers = append(writers, reason)
-		} else {
-			others = append(others, reason)
-		}
+// mismatch adds what the failures tell of mutations.
+func (r *Result) mismatch() explain.Mismatch {
+	mismatch := r.Mismatch
+	for _, failure := range r.Failures {
+		mismatch.Writers = slices.Concat(mismatch.Writers, failure.writers)
+		mismatch.Unwritten = mismatch.Unwritten || failure.unwritten
 	}
-	return append(writers, others...)
+	return mismatch
 }
 
 // trace adds what needs a second, slower run. It never changes the verdict, and a passing case does not pay for it unasked.
-func (r *Result) trace(ctx context.Context, sent *source.Node, options Options) {
+func (r *Result) trace(ctx context.Context, c *Case, options Options) {
 	wantWhy := r.Status == Fail || options.Explain
 	if r.Trace == nil || !wantWhy && !options.Coverage && !options.hasOlderTargets() {
 		return
@@ -123,8 +117,14 @@ func (r *Result) trace(ctx context.Context, sent *source.Node, options Options) 
 	if options.hasOlderTargets() {
 		r.Notes = slices.Concat(r.Notes, r.skewNotes(ctx, trace, options.Targets))
 	}
-	if trace.Sent = sent; wantWhy {
-		r.Why = r.writersFirst(explain.Why(trace, r.checks.Texts...))
+	switch trace.Sent = c.Label; {
+	case r.Status == Fail:
+		r.Why, r.Mark = explain.Failure(trace, r.mismatch(), options.LastPasses[c.Name])
+	case wantWhy:
+		r.Why = explain.Why(trace, r.checks.Texts...)
+	}
+	if r.Status == Pass {
+		r.Effects = explain.EffectsOf(trace)
 	}
 	if options.Coverage {
 		r.Coverage = coverage.Of(trace, r.checks, options.prover)

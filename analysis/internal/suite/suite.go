@@ -14,6 +14,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/explain"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/shape"
@@ -90,17 +91,21 @@ type Result struct {
 	Status   Status
 	Duration time.Duration
 	Failures []Failure
-	Actual   any            // a JSON report's `actual`
-	Summary  string         // Actual in a few words: "deny by replicas"
-	Why      []diag.Related // the rules that decided, and the values that mattered
-	Notes    []string       // what was assumed
-	Warnings []string       // why a pass checks less than it says, or may not hold on a real server
-	Doubts   []Failure      // as Case.Doubts, with the CRDs that programs have rendered too
-	Exchange *Exchange      // of an AdmissionTest case that ran
-	// Trace runs the request again and keeps every step. Where a format sets it, Why and Coverage are made from it.
+	Actual   any             // a JSON report's `actual`
+	Summary  string          // Actual in a few words: "deny by replicas"
+	Why      []diag.Related  // the rules that decided, and the values that mattered
+	Mark     source.Location // where among the policies to show a failure; nowhere if that is not known
+	Notes    []string        // what was assumed
+	Warnings []string        // why a pass checks less than it says, or may not hold on a real server
+	Doubts   []Failure       // as Case.Doubts, with the CRDs that programs have rendered too
+	Exchange *Exchange       // of an AdmissionTest case that ran
+	// Trace runs the request again and keeps every step. Where a format sets it, Why, Mark and Coverage are made from it.
 	Trace    func(context.Context) (*admission.Trace, error)
 	Coverage coverage.Hits
-	// Steps does the same for a format that sends no request. Only values are made from it.
+	// Mismatch helps to find the rule behind a failure, and the Effects of a pass that was traced do so for a later one.
+	Mismatch explain.Mismatch
+	Effects  *explain.Effects
+	// Steps is Trace for a format that sends no request. Only values are made from it.
 	Steps func(context.Context) []admission.Evaluation
 	// Accept returns the edits that make the case expect what happened. It is nil where there is nothing to accept.
 	Accept func() ([]source.Edit, error)
@@ -123,7 +128,8 @@ type Failure struct {
 	// Unsupported is set if the test is sound, and needs what preadmit cannot run.
 	Unsupported bool
 
-	writers []*source.Node // the mutations that wrote the wrong fields
+	writers   []*source.Node // the mutations that wrote the wrong fields
+	unwritten bool           // nothing wrote one of them
 }
 
 // AsError words a failure for someone who has not seen the test file.

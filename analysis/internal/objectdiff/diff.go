@@ -125,7 +125,7 @@ const alignmentWindow = 32
 
 func diffLists(path fieldpath.Path, before, after []any) []Change {
 	var changes []Change
-	for i, j := range align(before, after) {
+	for i, j := range Align(before, after) {
 		switch {
 		case i < 0:
 			changes = append(changes, Change{Added, path.Child(j), nil, after[j]})
@@ -138,8 +138,8 @@ func diffLists(path fieldpath.Path, before, after []any) []Change {
 	return changes
 }
 
-// align pairs the indexes of two lists, in order. An item that one side lacks has -1 there.
-func align(before, after []any) iter.Seq2[int, int] {
+// Align pairs the indexes of two lists, in order. An item that one side lacks has -1 there.
+func Align(before, after []any) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
 		for i, j, more := 0, 0, true; more && (i < len(before) || j < len(after)); {
 			shifted := i < len(before) && j < len(after) && !sameItem(before[i], after[j])
@@ -164,7 +164,7 @@ func Follow(path fieldpath.Path, before, after any) fieldpath.Path {
 	for depth, step := range path {
 		oldItems, _ := before.([]any)
 		newItems, _ := after.([]any)
-		for i, j := range align(oldItems, newItems) {
+		for i, j := range Align(oldItems, newItems) {
 			if step == i && j >= 0 {
 				moved[depth] = j
 			}

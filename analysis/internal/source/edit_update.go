@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,8 +10,8 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 )
 
-// UpdateField is SetField for a value made of JSON's types. It touches as little text as it can, and loses no comment.
-// It is an error if it would also change what an alias elsewhere stands for.
+// UpdateField is SetField for a value made of JSON's types. It touches as little text as it can, and a comment stays
+// with its field or item, or goes with it. It is an error if it would also change what an alias elsewhere stands for.
 func (n *Node) UpdateField(key string, value any) ([]Edit, error) {
 	var r updater
 	edits := r.field(n, key, value)
@@ -19,11 +20,17 @@ func (n *Node) UpdateField(key string, value any) ([]Edit, error) {
 		return nil, fmt.Errorf("shared through the anchor %s on line %d: change it by hand",
 			n.Doc.File.Text[anchor.Start:anchor.End], r.anchored.Line())
 	}
-	return append(rescueComments(n, key, edits), edits...), nil
+	old := n.Get(key)
+	if !isOwn(old) {
+		return edits, nil
+	}
+	orphaned := orphanedComments(old, value)
+	return slices.Concat(rescueComments(old, edits, append(r.rewritten, orphaned...)), edits, removeComments(n.Doc.File, orphaned, edits)), nil
 }
 
 type updater struct {
-	anchored *Node // a node that is changed, and that aliases may copy
+	anchored  *Node  // a node that is changed, and that aliases may copy
+	rewritten []Span // the comments that edits write again
 }
 
 func (r *updater) field(parent *Node, key string, value any) []Edit {
@@ -37,7 +44,19 @@ func (r *updater) field(parent *Node, key string, value any) []Edit {
 		}
 	}
 	r.touch(parent, old)
-	return parent.SetField(key, InOrder(value, old))
+	edits := parent.SetField(key, InOrder(value, old))
+	if !isOwn(old) || parent.Style == Flow {
+		return edits
+	}
+	// The comment beside a key stays there, although the lines below it are replaced.
+	file, edit := parent.Doc.File, &edits[0]
+	line := Span{edit.Span.Start, min(edit.Span.End, file.LineAround(edit.Span.Start).End)}
+	if beside := old.commentsIn(line); beside != nil && old.Style != Flow {
+		end := lineEnd(edit.Text, 0)
+		edit.Text = edit.Text[:end] + " " + file.Text[beside[0].Start:beside[0].End] + edit.Text[end:]
+		r.rewritten = append(r.rewritten, beside[0])
+	}
+	return edits
 }
 
 // inPlace edits the parts of a map or a list. It reports false if the value must be written anew.
@@ -54,42 +73,104 @@ func (r *updater) inPlace(old *Node, value any) (edits []Edit, ok bool) {
 			return r.fields(old, value)
 		}
 	case []any:
-		if len(old.Items()) != len(value) {
-			return nil, false
+		if old.Kind == Sequence && len(value) > 0 {
+			return r.items(old, value)
 		}
-		for i, item := range old.Items() {
-			itemEdits, ok := r.inPlace(item, value[i])
-			if !ok {
-				return nil, false
-			}
-			edits = append(edits, itemEdits...)
-		}
-		return edits, len(value) > 0
 	}
 	return nil, false
 }
 
 func (r *updater) fields(old *Node, value map[string]any) (edits []Edit, ok bool) {
-	file := old.Doc.File
-	for _, field := range old.Fields() {
-		if kept, stays := value[field.Name]; stays {
-			edits = append(edits, r.field(old, field.Name, kept)...)
+	added := slices.DeleteFunc(slices.Sorted(maps.Keys(value)), func(key string) bool { return old.Get(key) != nil })
+	stays := func(field *Node) bool { _, ok := value[field.Name]; return ok }
+	for i, field := range old.Fields() {
+		if stays(field) {
+			edits = append(edits, r.field(old, field.Name, value[field.Name])...)
 			continue
 		}
-		first, last := file.LineAround(field.Key.Span.Start), file.LineAround(field.Extent().End)
-		if old.Style == Flow || !isOwn(field) || strings.TrimSpace(file.Text[first.Start:field.Key.Span.Start]) != "" {
+		// Between braces, new fields are written after the last.
+		if !isOwn(field) || old.Style == Flow && len(added) > 0 && i == len(old.Children)-1 {
 			return nil, false
 		}
-		r.touch(old, field)
-		previous := file.Line(field.Key.Line() - 1)
-		edits = append(edits, Edit{Span: Span{Start: previous.End, End: last.End}})
-	}
-	for _, key := range slices.Sorted(maps.Keys(value)) {
-		if old.Get(key) == nil {
-			edits = append(edits, r.field(old, key, value[key])...)
+		removal, ok := r.remove(field, i+1 < len(old.Children) && stays(old.Children[i+1]))
+		if !ok {
+			return nil, false
 		}
+		edits = append(edits, removal)
+	}
+	for _, key := range added {
+		edits = append(edits, r.field(old, key, value[key])...)
 	}
 	return edits, true
+}
+
+// remove deletes the lines of a field or an item. It reports false if the entry has none of its own.
+func (r *updater) remove(entry *Node, nextStays bool) (Edit, bool) {
+	file, parent := entry.Doc.File, entry.Parent
+	lines, prefix, alone := entry.entryLines()
+	// Between brackets the lines are worth keeping only for comments. Without any it may be JSON, which allows no last comma.
+	if !alone || parent.Style == Flow && (parent.commentsIn(parent.Span) == nil || strings.Contains(prefix, "-")) ||
+		entry.Key == nil && parent.Style != Flow && !strings.Contains(prefix, "-") {
+		return Edit{}, false
+	}
+	r.touch(parent, entry)
+	if entry.Key == nil || !strings.Contains(prefix, "-") {
+		return Edit{Span: Span{file.endOfLineBefore(lines.Start), lines.End}}, true
+	}
+	// The first field of an item leaves the dash to the next.
+	if next := skipSpace(file.Text, lines.End); nextStays && parent.Children[entry.Index+1].Key.Span.Start == next {
+		return Edit{Span: Span{entry.Key.Span.Start, next}}, true
+	}
+	return Edit{Span: Span{lines.Start + len(strings.TrimRight(prefix, " ")), lines.End}}, true
+}
+
+func (r *updater) items(old *Node, value []any) (edits []Edit, ok bool) {
+	var previous *Node
+	for i, j := range objectdiff.Align(old.Value().([]any), value) {
+		var more []Edit
+		switch item := old.At(i); {
+		case i < 0:
+			more, ok = r.insert(old, previous, value[j])
+		case j < 0:
+			more = make([]Edit, 1)
+			more[0], ok = r.remove(item, false)
+		default:
+			more, ok = r.item(item, value[j])
+		}
+		if !ok {
+			return nil, false
+		}
+		edits, previous = append(edits, more...), cmp.Or(old.At(i), previous)
+	}
+	return edits, true
+}
+
+func (r *updater) item(old *Node, value any) ([]Edit, bool) {
+	if edits, ok := r.inPlace(old, value); ok {
+		return edits, true
+	}
+	_, tagged := old.Tag()
+	if span := old.written(); !tagged && span.Start < span.End && span.End <= lineEnd(old.Doc.File.Text, span.Start) {
+		r.touch(old.Parent, old)
+		return []Edit{{span, old.spellInFlow(InOrder(value, old))}}, true
+	}
+	return nil, false
+}
+
+// insert adds an item to a block list, after another or, for nil, at the start.
+func (r *updater) insert(list, after *Node, value any) ([]Edit, bool) {
+	file := list.Doc.File
+	lines, prefix, alone := cmp.Or(after, list.At(0)).entryLines()
+	if !alone || list.Style == Flow || !strings.Contains(prefix, "-") || after != nil && after.endsInOpenScalar() {
+		return nil, false
+	}
+	at := lines.End
+	if after == nil {
+		at = file.endOfLineBefore(file.withCommentsAbove(lines).Start)
+	}
+	r.touch(list, nil)
+	text := formatBlock([]any{InOrder(value, nil)})
+	return []Edit{Insertion(at, strings.ReplaceAll(text, "\n", file.Newline()+file.indentAt(lines.Start)))}, true
 }
 
 // isOwn reports whether a field is written in its map, and not brought by a merge key.
@@ -97,8 +178,8 @@ func isOwn(field *Node) bool {
 	return field != nil && field.Parent.Span.Covers(field.Key.Span)
 }
 
-// touch notes the anchors that are affected when a field of parent, which may not exist yet, is replaced.
-func (r *updater) touch(parent, field *Node) {
+// touch notes the anchors that are affected when a field or an item of parent, which may not exist yet, is replaced.
+func (r *updater) touch(parent, entry *Node) {
 	note := func(node *Node) bool {
 		if _, ok := node.Anchor(); ok {
 			r.anchored = node
@@ -109,30 +190,7 @@ func (r *updater) touch(parent, field *Node) {
 	for ; parent != nil; parent = parent.Parent {
 		note(parent)
 	}
-	if isOwn(field) {
-		field.Walk(note)
+	if entry != nil && (entry.Key == nil || isOwn(entry)) {
+		entry.Walk(note)
 	}
-}
-
-// rescueComments moves the comments in the text that edits replace to above the field.
-func rescueComments(n *Node, key string, edits []Edit) []Edit {
-	file := n.Doc.File
-	var rescued []Edit
-	for _, edit := range edits {
-		for at := edit.Span.Start; at < edit.Span.End; at++ {
-			if file.Text[at] != '#' || !strings.ContainsRune(" \t\r\n", rune(file.Text[at-1])) {
-				continue
-			}
-			if around := n.Innermost(at); around != nil && around.Kind == Scalar && around.Span.Contains(at) &&
-				(around.Style < Literal || file.LineAround(at) != file.LineAround(around.Span.Start)) {
-				continue
-			}
-			field := n.Get(key).Key.Span.Start
-			start, end := file.LineAround(field).Start, file.LineAround(at).End
-			comment := strings.Repeat(" ", file.Position(field).Column-1) + file.Text[at:end] + file.Newline()
-			rescued = append(rescued, Insertion(start, comment))
-			at = end
-		}
-	}
-	return rescued
 }

@@ -1,21 +1,16 @@
 package suite
 
 import (
-	"encoding/json"
-	"errors"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
-	jsonpatch "gopkg.in/evanphx/json-patch.v4"
-	kubejson "k8s.io/apimachinery/pkg/util/json"
-
-	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
 // accept returns the edits that make a case expect what happened. Fields that hold stay as they are.
-func (j *judge) accept(testCase *source.Node) ([]source.Edit, error) {
+func (j *judge) accept(ctx context.Context, testCase *source.Node) ([]source.Edit, error) {
 	fields, isMap := j.node.Value().(map[string]any)
 	stale := j.failed
 	if !isMap {
@@ -30,7 +25,7 @@ func (j *judge) accept(testCase *source.Node) ([]source.Edit, error) {
 		stale = append(stale, "violations")
 	}
 	for _, field := range stale {
-		value, err := j.actual(field)
+		value, err := j.actual(ctx, field)
 		if err != nil {
 			return nil, err
 		}
@@ -61,7 +56,7 @@ func SetExpect(testCase *source.Node, value any) ([]source.Edit, error) {
 }
 
 // actual returns the value with which a field of `expect` holds, or nil if there is none.
-func (j *judge) actual(field string) (any, error) {
+func (j *judge) actual(ctx context.Context, field string) (any, error) {
 	got := j.Result
 	switch field {
 	case "outcome":
@@ -82,7 +77,7 @@ func (j *judge) actual(field string) (any, error) {
 		return !*j.Unchanged, nil
 	}
 	if got.Allowed {
-		return j.actualOfAdmitted(field)
+		return j.actualOfAdmitted(ctx, field)
 	}
 	switch field {
 	case "code":
@@ -99,7 +94,7 @@ func (j *judge) actual(field string) (any, error) {
 	return nil, nil
 }
 
-func (j *judge) actualOfAdmitted(field string) (any, error) {
+func (j *judge) actualOfAdmitted(ctx context.Context, field string) (any, error) {
 	if field == "idempotent" {
 		return !*j.Idempotent, nil
 	}
@@ -108,9 +103,7 @@ func (j *judge) actualOfAdmitted(field string) (any, error) {
 	}
 	switch field {
 	case "contains":
-		if parts := objectdiff.Project(j.Result.Object, j.Contains).(map[string]any); len(parts) > 0 {
-			return parts, nil
-		}
+		return j.actualParts(ctx), nil
 	case "absent":
 		var still []string
 		for _, pointer := range j.absent {
@@ -122,7 +115,7 @@ func (j *judge) actualOfAdmitted(field string) (any, error) {
 			return list(still), nil
 		}
 	case "object":
-		return j.actualObject()
+		return j.actualObject(ctx)
 	}
 	return nil, nil
 }
@@ -163,31 +156,6 @@ func (j *judge) actualChanges() any {
 		pointers = append(pointers, change.Path.Pointer().String())
 	}
 	return list(slices.Compact(pointers))
-}
-
-// actualObject mends an inline object in place. Any other gets a patch, since its file may serve other cases.
-func (j *judge) actualObject() (any, error) {
-	want, wantErr := json.Marshal(j.wantObject)
-	got, gotErr := json.Marshal(j.gotObject)
-	patchJSON, patchErr := jsonpatch.CreateMergePatch(want, got)
-	var patch map[string]any
-	if err := errors.Join(wantErr, gotErr, patchErr, kubejson.Unmarshal(patchJSON, &patch)); err != nil {
-		return nil, err
-	}
-	node := j.node.Get("object")
-	written, _ := node.Value().(map[string]any)
-	var err error
-	switch old := node.Get("patch"); {
-	case node.Kind == source.Scalar, old != nil && old.Kind == source.Sequence:
-		written = map[string]any{"from": node.Value(), "patch": patch}
-	case node.Get("apiVersion") != nil:
-		written, err = objectdiff.Patch(written, patch, jsonpatch.MergePatch)
-	case old == nil:
-		written["patch"] = patch
-	default:
-		written["patch"], err = objectdiff.Patch(old.Value().(map[string]any), patch, jsonpatch.MergeMergePatches)
-	}
-	return written, err
 }
 
 func list(texts []string) []any {

@@ -69,7 +69,7 @@ func randomCase(random *rand.Rand, name int) string {
 	return "- " + strings.Join(lines, "\n  ") + "\n"
 }
 
-func TestAcceptingMakesAnyCasePassAndKeepsEveryComment(t *testing.T) {
+func TestAcceptingMakesAnyCasePassAndMovesNoComment(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, newline := range []string{"\n", "\r\n"} {
 		text := acceptHeader
@@ -82,6 +82,7 @@ func TestAcceptingMakesAnyCasePassAndKeepsEveryComment(t *testing.T) {
 		}
 		text = strings.ReplaceAll(text, "\n", newline)
 
+		before := load(text)[0].Doc
 		var edits []source.Edit
 		for _, result := range run(t, load(text)[0]) {
 			if result.Status == Invalid {
@@ -108,12 +109,38 @@ func TestAcceptingMakesAnyCasePassAndKeepsEveryComment(t *testing.T) {
 			}
 		}
 		for i := range comments {
-			if comment := fmt.Sprintf("# comment %d.", i); strings.Count(text, comment) != 1 {
-				t.Errorf("%q is there %d times", comment, strings.Count(text, comment))
-			}
+			checkComment(t, fmt.Sprintf("# comment %d.", i), before, after.Doc)
 		}
 		if strings.Count(text, "\n") != strings.Count(text, newline) {
 			t.Error("the line endings are mixed")
+		}
+	}
+}
+
+// checkComment wants a comment beside the same key as before, or gone with its key or item. Only braces may have to give one up.
+func checkComment(t *testing.T, comment string, before, after *source.Document) {
+	t.Helper()
+	beside := func(doc *source.Document) (owner *source.Node) {
+		line := doc.File.LineAround(strings.Index(doc.File.Text, comment))
+		doc.Root.Walk(func(n *source.Node) bool {
+			if owner == nil && line.Contains(n.Extent().Start) && (n.Key != nil || n.Kind == source.Scalar) {
+				owner = n
+			}
+			return owner == nil && n.Extent().Start <= line.End && line.Start <= n.Extent().End
+		})
+		return owner
+	}
+	was := beside(before)
+	switch count := strings.Count(after.File.Text, comment); {
+	case count > 1:
+		t.Errorf("%q is there %d times", comment, count)
+	case count == 0:
+		if was == nil || was.Key != nil && after.Root.At(was.Steps()...) != nil {
+			t.Errorf("%q is lost", comment)
+		}
+	case was != nil && !was.InFlow() && was.Style != source.Flow:
+		if now := beside(after); now == nil || now.Name != was.Name {
+			t.Errorf("%q has moved from %s", comment, was.Path())
 		}
 	}
 }

@@ -173,7 +173,8 @@ func (c *admissionCase) run(ctx context.Context, options Options) Result {
 	}
 	result.Trace = func(ctx context.Context) (*admission.Trace, error) { return exchange.Cluster.Trace(ctx, request) }
 	if result.Status == Fail || c.Unfinished {
-		result.Accept = func() ([]source.Edit, error) { return judge.accept(c.Node) }
+		// It is called after the case has ended, and by an editor at every keystroke.
+		result.Accept = sync.OnceValues(func() ([]source.Edit, error) { return judge.accept(context.WithoutCancel(ctx), c.Node) })
 		result.AcceptsSecrets = !exchange.Result.Secrets.Empty() && (c.expected.readsObject() || c.expected.AuditAnnotations != nil)
 	}
 	return result

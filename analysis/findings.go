@@ -100,7 +100,7 @@ func copyKeyOf(d Diagnostic, doc *source.Document, node *source.Node) copyKey {
 	case isSchemaRule && d.Severity != Error:
 		key.Document, key.Field = "", node.Name // one Go type gives its rule to many fields
 		if d.Code == diag.ImmutableBypass {
-			key.message = d.Message // It is the field that needs mending, and all such rules are alike.
+			key.message = d.Message // It is the field that needs fixing, and all such rules are alike.
 		}
 	case node.Name == "pattern" && d.Code == diag.LoosePattern:
 		key.Document, key.Field = "", node.Name // and so it does its pattern

@@ -9,7 +9,7 @@ import (
 )
 
 // Fixed gives a file's text after every fix that needs no choice, and how many
-// there were. A generated CRD stays as it is: its source is the place to mend.
+// there were. A generated CRD stays as it is: its source is the place to fix.
 func (s *Snapshot) Fixed(ctx context.Context, path string) (text string, count int, err error) {
 	const maxRounds = 10 // one repair can uncover the next mistake
 	file, err := s.File(path)

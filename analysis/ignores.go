@@ -66,7 +66,7 @@ func isChecked(doc *source.Document) bool {
 }
 
 // unusedIgnores reports the comments that silence none of the findings, which are all that there are of the searched
-// codes. It is quiet wherever a finding could be missing for another cause than that it was mended.
+// codes. It is quiet wherever a finding could be missing for another cause than that it was fixed.
 func (s *Snapshot) unusedIgnores(file *File, ignores []source.Ignore, found []Diagnostic, searched func(Code) bool) []Diagnostic {
 	if len(ignores) == 0 {
 		return nil

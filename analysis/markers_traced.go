@@ -60,7 +60,7 @@ func (s *Snapshot) withoutGenerated(ctx context.Context, found []Diagnostic, isR
 			kept = append(kept, d) // The overlay does not stand for it.
 		case d.Severity == Error && !isTold[origin.At]:
 			isTold[origin.At] = true
-			kept = append(kept, s.settle([]Diagnostic{mendedInGo(d, origin)})...)
+			kept = append(kept, s.settle([]Diagnostic{fixedInGo(d, origin)})...)
 		}
 	}
 	return kept, nil
@@ -86,7 +86,7 @@ func (s *Snapshot) isOnMarker(ctx context.Context, code Code, m *marker.Marker) 
 	}), err
 }
 
-func mendedInGo(d Diagnostic, origin *generated.Origin) Diagnostic {
-	return diag.New(diag.StaleCRD, d.Location, "this is mended in the Go types, but not yet here (%s): %s", d.Code, generated.Advice).
+func fixedInGo(d Diagnostic, origin *generated.Origin) Diagnostic {
+	return diag.New(diag.StaleCRD, d.Location, "this is fixed in the Go types, but not yet here (%s): %s", d.Code, generated.Advice).
 		WithRelated(origin.At, "its source")
 }

@@ -76,7 +76,7 @@ func (s *Snapshot) probe(ctx context.Context, path string) (run *ProbeRun, findi
 	return run, findings, ctx.Err()
 }
 
-// hasErrorIn reports whether a document, which may be nil, has one that is shown. Such a policy is not probed until that is mended.
+// hasErrorIn reports whether a document, which may be nil, has one that is shown. Such a policy is not probed until that is fixed.
 func (c *checkedFile) hasErrorIn(doc *source.Document) bool {
 	return doc != nil && slices.ContainsFunc(c.diagnostics, func(d Diagnostic) bool {
 		return d.Severity == Error && d.Location.File.Path == doc.File.Path && doc.Span.Contains(d.Location.Span.Start)

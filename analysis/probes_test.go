@@ -183,7 +183,7 @@ findings:
 		"graver":   {map[string]string{".preadmit.yaml": "rules: {lock-out: error}"}, "error lock-out"},
 		"off":      {map[string]string{".preadmit.yaml": "rules: {lock-out: 'off'}"}, ""},
 		"recorded": {map[string]string{BaselineName: entry}, ""},
-		"mended": {map[string]string{BaselineName: entry, "policy.yaml": strings.Replace(deleteGuard, "DELETE", "CREATE", 1)},
+		"fixed": {map[string]string{BaselineName: entry, "policy.yaml": strings.Replace(deleteGuard, "DELETE", "CREATE", 1)},
 			"hint unused-ignore"},
 	} {
 		files := map[string]string{"policy.yaml": deleteGuard}

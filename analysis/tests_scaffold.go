@@ -116,7 +116,7 @@ func (s *Snapshot) MissingCases(ctx context.Context, policyPath string, options 
 		return s.FirstCases(ctx, policyPath, options)
 	}
 	if failing := tests.failing; failing != nil {
-		return nil, mendFirst(failing)
+		return nil, fixFirst(failing)
 	}
 	plan, err := tests.Lacking(ctx, options.Progress)
 	if err != nil {
@@ -127,8 +127,8 @@ func (s *Snapshot) MissingCases(ctx context.Context, policyPath string, options 
 	return added, err
 }
 
-func mendFirst(failing *TestResult) error {
-	return fmt.Errorf("%s: the case %q does not pass, so it is not known what the tests lack: mend it first", failing.Label, failing.Name)
+func fixFirst(failing *TestResult) error {
+	return fmt.Errorf("%s: the case %q does not pass, so it is not known what the tests lack: fix it first", failing.Label, failing.Name)
 }
 
 func newTestFile(path, text string) *AddedCases {

@@ -16,7 +16,7 @@ func (s *Snapshot) missingOwnCases(ctx context.Context, in scaffold.Input) (*Add
 	if err != nil {
 		return nil, err
 	} else if failing := firstFailing(runs); failing != nil {
-		return nil, mendFirst(failing)
+		return nil, fixFirst(failing)
 	}
 	testsFile := func(loaded *suite.Suite) bool {
 		return loaded.Lacking != nil && len(loaded.Subjects) > 0 && loaded.Subjects[0].Doc.File.Path == in.File.Path

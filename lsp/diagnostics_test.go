@@ -241,7 +241,7 @@ func (e *editor) runAction(name, text, title string) {
 	e.t.Fatalf("no action %q in %s", title, rawJSON(actions))
 }
 
-func TestAQuickFixMendsATypo(t *testing.T) {
+func TestAQuickFixCorrectsATypo(t *testing.T) {
 	t.Parallel()
 	e := startQuiet(t, nil)
 	e.open(policyFile)

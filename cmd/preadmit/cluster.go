@@ -27,7 +27,7 @@ func addServerFlag(cmd *cobra.Command, server *string) {
 	servers := []string{"policies", "full"}
 	*server = servers[0]
 	cmd.Flags().Var(choice{server, servers}, "server",
-		"what requests meet: policies, which is those and CRDs; or full, also the default admission plugins and each kind's own validation")
+		"what runs: policies (and CRDs), or full (also the default admission plugins and built-in validation)")
 	completeWith(cmd, "server", servers)
 }
 

@@ -28,7 +28,7 @@ func newDiffCommand() *cobra.Command {
 	flags := diffFlags{failOn: "any"}
 	cmd := &cobra.Command{
 		Use:   "diff {OLD NEW | --base REF [PATH]}",
-		Short: "Tell what a change to policies or CRDs newly refuses or admits",
+		Short: "Show what a change to policies or CRDs newly refuses or admits",
 		Long: `Compare two sets of policies, bindings, params and CRDs, each a file or a folder. For each kind it says whether the new set
 is the same, stricter, looser, both or changed, with a request that shows each difference. No cluster is contacted.`,
 		Example: `  preadmit diff old.yaml new.yaml

@@ -82,7 +82,7 @@ func (t *diffText) printKind(p *report.Printer, kind analysis.KindDiff) {
 		case d.Example == nil:
 			p.Printf("  %s: %s %s\n", inWords(d.Change), d.Cause.Message, place)
 		case !t.all && t.shown[cause]:
-			p.Printf("  %s: %s, likewise %s\n", inWords(d.Change), d.Request, place)
+			p.Printf("  %s: %s, for the same reason %s\n", inWords(d.Change), d.Request, place)
 		case !t.all && printed[d.Change] >= shownRequests:
 			p.Printf("  %s: %s %s\n", inWords(d.Change), oneLine(d.Cause.Message), place)
 			hidden++

@@ -22,7 +22,7 @@ func newDriftCommand() *cobra.Command {
 	var flags driftFlags
 	cmd := &cobra.Command{
 		Use:   "drift [-p PATH]... BUNDLE",
-		Short: "Tell what Fleet would report once the policies have mutated a bundle",
+		Short: "Predict the drift that Fleet reports once policies have mutated a bundle",
 		Example: `  preadmit drift -p policies/ bundle/                                 a bundle of raw manifests
   helm template . | preadmit drift -p policies/ --rendered - bundle/  a Helm or Kustomize bundle
   preadmit drift --live exported.yaml bundle/                         against objects from a cluster`,
@@ -35,7 +35,7 @@ func newDriftCommand() *cobra.Command {
 	set.StringArrayVar(&options.Rendered, "rendered", nil,
 		"a `PATH` with the rendered manifests of a Helm or Kustomize bundle (repeatable)")
 	set.StringArrayVar(&options.Live, "live", nil, "a `PATH` with objects exported from a cluster, to compare with instead (repeatable)")
-	set.StringVar(&options.Target, "target", "", "the `name` of the entry of targetCustomizations that holds")
+	set.StringVar(&options.Target, "target", "", "the `name` of the entry of targetCustomizations to apply")
 	set.StringVar(&options.AgentNamespace, "agent-namespace", "cattle-fleet-system", "the `namespace` in which Fleet's agent runs")
 	return cmd
 }
@@ -77,7 +77,7 @@ func printDrift(p *report.Printer, drift *analysis.Drift) error {
 		}
 	}
 	if entries != nil {
-		p.Printf("\nThese entries in fleet.yaml cure what is modified:\n\ndiff:\n  comparePatches:\n    %s\n",
+		p.Printf("\nThese entries in fleet.yaml fix the drift:\n\ndiff:\n  comparePatches:\n    %s\n",
 			report.Indent(strings.TrimSuffix(strings.Join(entries, ""), "\n"), "    "))
 	}
 	p.Printf("\n")
@@ -125,7 +125,7 @@ func printDriftObject(p *report.Printer, object analysis.DriftObject) error {
 		line("note:", note)
 	}
 	if object.Suggestion != nil {
-		line("cure:", "the entry below, which stops Fleet from seeing any change to "+strings.Join(object.Suggestion.JSONPointers, " and "))
+		line("fix:", "the entry below, which stops Fleet from seeing any change to "+strings.Join(object.Suggestion.JSONPointers, " and "))
 	}
 	return nil
 }

@@ -33,7 +33,7 @@ func newEvalCommand() *cobra.Command {
 	flags := evalFlags{show: showAll}
 	cmd := &cobra.Command{
 		Use:   "eval [-p PATH]... PATH...",
-		Short: "Admit manifests or an operator bundle, and print verdicts and mutations",
+		Short: "Run manifests or an operator bundle through the policies, and print verdicts and mutations",
 		Example: `  preadmit eval -p policies/ deploy/                      would these be admitted?
   helm template . | preadmit eval -p policies/ --pods -   and would their Pods start?
   preadmit eval -p policies/ --server full --pods deploy/  with PodSecurity, quotas and the other plugins
@@ -52,7 +52,7 @@ func newEvalCommand() *cobra.Command {
 	completeWith(cmd, "output", []string{"yaml"})
 	shows := []string{showAll, showFindings, showSummary}
 	set.Var(choice{&flags.show, shows}, "show",
-		"which requests to list: all; findings, those not plainly admitted; or summary, none but the summary in full")
+		"which requests to list: all, findings (all but those admitted unchanged) or summary (only the full summary)")
 	completeWith(cmd, "show", shows)
 	set.BoolVar(&flags.strict, "strict", false, "exit with 1 on warnings too")
 	set.StringVar(&options.User, "as", "preadmit", "the `user` who sends the manifests")

@@ -19,7 +19,7 @@ func newExplainCommand() *cobra.Command {
 	var format string
 	cmd := &cobra.Command{
 		Use:   "explain [CODE]",
-		Short: "Say what a diagnostic means and how to mend it",
+		Short: "Explain a diagnostic code, and how to fix it",
 		Example: `  preadmit explain                   list the codes
   preadmit explain unguarded-field   why it matters, with a bad and a good example`,
 		Args: cobra.MaximumNArgs(1),

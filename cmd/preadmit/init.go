@@ -26,7 +26,7 @@ func newInitCommand() *cobra.Command {
 	var flags initFlags
 	cmd := &cobra.Command{
 		Use:   "init POLICY",
-		Short: "Write the tests of a policy, a CRD or a ManifestWork",
+		Short: "Generate tests for a policy, a CRD or a ManifestWork",
 		Long: `Write a test file that runs as it is: an admitted object for each kind that the policy matches, with the params
 and the Namespace that it needs, and then the cases that exercise each rule. Each case expects what happens now.
 No file is ever overwritten. With --add, the cases that the tests lack go after those of the test file.`,

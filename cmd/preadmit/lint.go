@@ -24,7 +24,7 @@ func newLintCommand() *cobra.Command {
 	var flags lintFlags
 	cmd := &cobra.Command{
 		Use:   "lint [PATH...]",
-		Short: "Report every diagnostic that the editor shows, failing tests included",
+		Short: "Check policies, CRDs and Go markers, and run their tests",
 		Example: `  preadmit lint                              everything under this folder
   preadmit lint policies/ --strict           fail on warnings too
   preadmit lint --examples                   with a request that shows each finding
@@ -37,7 +37,7 @@ func newLintCommand() *cobra.Command {
 	flags.workspace.add(cmd)
 	addFormatFlag(cmd, &flags.format, "github", "sarif")
 	cmd.Flags().BoolVar(&flags.options.NoTests, "no-tests", false, "do not run tests")
-	cmd.Flags().BoolVar(&flags.options.Examples, "examples", false, "give each finding about a request one that shows it, as a test case")
+	cmd.Flags().BoolVar(&flags.options.Examples, "examples", false, "print an example request for each finding, as a test case")
 	cmd.Flags().BoolVar(&flags.strict, "strict", false, "exit with 1 on warnings too")
 	cmd.Flags().BoolVar(&flags.fix, "fix", false, "apply the fixes that need no choice, then report what is left")
 	cmd.Flags().BoolVarP(&flags.verbose, "verbose", "v", false, "show every note, and every copy of a finding, in full")

@@ -26,8 +26,8 @@ func TestFixKeepsEncodingModeAndLink(t *testing.T) {
 		}
 		return string(data)
 	}
-	mended := strings.Replace(lintSample(t), "<= 5", "<= 5 && !request.dryRun # why", 1)
-	dir := testenv.Folder(t, map[string]string{"real.yaml": utf16(strings.Replace(mended, "dryRun", "dryrun", 1))})
+	fixed := strings.Replace(lintSample(t), "<= 5", "<= 5 && !request.dryRun # why", 1)
+	dir := testenv.Folder(t, map[string]string{"real.yaml": utf16(strings.Replace(fixed, "dryRun", "dryrun", 1))})
 	target, link := filepath.Join(dir, "real.yaml"), filepath.Join(dir, "link.yaml")
 	if err := os.Symlink(target, link); err != nil {
 		t.Skipf("no symbolic links here: %v", err)
@@ -36,8 +36,8 @@ func TestFixKeepsEncodingModeAndLink(t *testing.T) {
 		t.Fatal(err)
 	}
 	output := runScriptLine(t, []string{"lint", "--fix", link})
-	if info, err := os.Stat(target); err != nil || info.Mode().Perm() != 0o640 || testenv.Read(t, target) != utf16(mended) {
-		t.Errorf("the file is not the mended one, in its mode: %v\n%s", err, output)
+	if info, err := os.Stat(target); err != nil || info.Mode().Perm() != 0o640 || testenv.Read(t, target) != utf16(fixed) {
+		t.Errorf("the file is not the fixed one, in its mode: %v\n%s", err, output)
 	}
 }
 

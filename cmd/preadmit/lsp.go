@@ -12,7 +12,7 @@ func newLSPCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lsp",
 		Short: "Run the language server, on standard input and output",
-		Long: `Run the language server, on standard input and output. An editor starts it for YAML files, and gets
+		Long: `Run the language server, on standard input and output. An editor starts it for YAML and Go files, and gets
 diagnostics as you type and test results when you save.`,
 		Example: `  vim.lsp.enable('preadmit')             in Neovim, with the plugin
   command = "preadmit", args = ["lsp"]   in Helix and other clients`,

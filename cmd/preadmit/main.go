@@ -37,7 +37,7 @@ func run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer
 	root := &cobra.Command{
 		Use:   "preadmit",
 		Short: "Check and test the CEL in Kubernetes YAML, with no cluster",
-		Long: `preadmit checks admission policies and CRD rules, and runs their tests on the API server's own code.
+		Long: `preadmit lints and tests the CEL in Kubernetes admission policies and CRDs, with no cluster.
 
 Exit status: 0, all is well; 1, an error, a failed case, a refusal, a difference or drift; 2, the command could not run.`,
 		Example: `  preadmit lint                  check everything here, and run its tests

@@ -39,7 +39,7 @@ Exit status: 0, every case passed; 1, a case failed or is invalid; 2, there was 
   preadmit test -v --run 'too many'      some cases, and why each ends as it does
   preadmit test --update p.test.yaml     expect what happens now
   preadmit test --min-coverage 90        also list what no case exercises, and fail under 90%
-  preadmit test --mutate                 also list the small faults in the rules that no case notices
+  preadmit test --mutate                 also list the changes to the rules that no case catches
   preadmit test --watch                  run again on each change
   preadmit test --format junit > junit.xml`,
 		RunE: flags.run,

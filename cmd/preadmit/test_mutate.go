@@ -20,8 +20,8 @@ type mutationFlags struct {
 
 func (f *mutationFlags) add(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.show, "mutate", false,
-		"plant small faults in the rules, and list each that no case notices, with a case that would")
-	cmd.Flags().Var(&f.minimum, "min-mutation-score", "fail if the cases notice under this `percent` of those faults; implies --mutate")
+		"mutation testing: make small changes to the rules, and list those that no case catches")
+	cmd.Flags().Var(&f.minimum, "min-mutation-score", "fail if the cases catch under this `percent` of those changes; implies --mutate")
 	cmd.MarkFlagsMutuallyExclusive("mutate", "watch")
 	cmd.MarkFlagsMutuallyExclusive("min-mutation-score", "watch")
 }

@@ -60,7 +60,7 @@ type Visit struct {
 	Param       string     // its name, after its namespace if it has one
 	Again       bool       // in the round of reinvocation
 	Skip        *Exclusion // set if matching kept the request from the policy
-	Advice      string     // what would mend a policy or a binding that cannot be configured
+	Advice      string     // what would fix a policy or a binding that cannot be configured
 	Evaluations []Evaluation
 }
 

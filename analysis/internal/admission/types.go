@@ -107,7 +107,7 @@ type Answer struct {
 // Result is an Answer and how it came about.
 type Result struct {
 	Answer
-	// Causes are all that bear the outcome out, the one that By names first. Several policies may allow or warn.
+	// Causes are all that explain the outcome, the one that By names first. Several policies may allow or warn.
 	Causes []Cause
 	// Violations are all the false rules and broken constraints of a schema, whether or not the client hears of them.
 	Violations []Cause

@@ -21,7 +21,7 @@ func (parser) CompileClaimsExpression(e authenticationcel.ExpressionAccessor) (a
 	env := libraries(policy.Newest())
 	tree, issues := env.Parse(e.GetExpression())
 	if issues.Err() != nil {
-		tree, _ = env.Parse("claims.email_verified") // It may, once it is mended.
+		tree, _ = env.Parse("claims.email_verified") // It may, once it is fixed.
 	}
 	return authenticationcel.CompilationResult{AST: tree}, nil
 }

@@ -86,7 +86,7 @@ func problemOf(doc *source.Document) *source.Error {
 // Broken is a baseline that cannot be used.
 func Broken(at source.Location, cause string) *Baseline {
 	return &Baseline{Dir: filepath.Dir(at.File.Path), Problems: []diag.Diagnostic{diag.New(diag.InvalidSettings, at,
-		"the baseline is not used: %s\nmend it, or write it anew with `preadmit lint --write-baseline` in its folder", cause)}}
+		"the baseline is not used: %s\nfix it, or write it again with `preadmit lint --write-baseline` in its folder", cause)}}
 }
 
 // Match gives, for each finding, the index of the entry that records it, or -1. An entry serves one finding.

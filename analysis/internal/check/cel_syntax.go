@@ -126,7 +126,7 @@ func (x *expression) quotedWhole() (diag.Diagnostic, bool) {
 		if opens && closes && slices.Contains(x.Role.Results, cel.BoolType) && parsesAsCEL(inner) {
 			d := x.diagnose(diag.CELSyntax, source.Span{End: len(quotes[0])},
 				"`%s` is a typographic quote, so it has become part of the expression; write straight ones", quotes[0])
-			return x.repair(d, "Mend the quotes", true, source.Edit{Span: source.Span{End: len(x.Text)}, Text: inner}), true
+			return x.repair(d, "Fix the quotes", true, source.Edit{Span: source.Span{End: len(x.Text)}, Text: inner}), true
 		}
 	}
 	return diag.Diagnostic{}, false

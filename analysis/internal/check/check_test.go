@@ -178,7 +178,7 @@ func (f *fixture) checkFixes(t *testing.T, d diag.Diagnostic, w *want, all []*fi
 		fixed := source.NewFile(f.file.Path, source.Apply(f.file.Text, fix.Edits))
 		results = append(results, oneLine(fixed.Text))
 		if count(f.check(t, fixed, all)) >= count(f.check(t, f.file, all)) {
-			t.Errorf("%q does not mend %s:\n%s", fix.Title, describe(d), fixed.Text)
+			t.Errorf("%q does not fix %s:\n%s", fix.Title, describe(d), fixed.Text)
 		}
 	}
 	for _, text := range w.fixes {

@@ -20,7 +20,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/witness"
 )
 
-// TestWarningsOnTheCorpusAreTrue looks for a request that bears out each warning; see docs/false-alarms.md.
+// TestWarningsOnTheCorpusAreTrue looks for a request that confirms each warning; see docs/false-alarms.md.
 func TestWarningsOnTheCorpusAreTrue(t *testing.T) {
 	total, shown := map[diag.Code]int{}, map[diag.Code]int{}
 	all, proven := 0, 0
@@ -52,7 +52,7 @@ func TestWarningsOnTheCorpusAreTrue(t *testing.T) {
 	}
 }
 
-// An audit tries to bear out the warnings on one document.
+// An audit tries to confirm the warnings on one document.
 type audit struct {
 	t         *testing.T
 	doc       *source.Document
@@ -110,7 +110,7 @@ func (a *audit) matchesNothing(d diag.Diagnostic) error {
 	return nil
 }
 
-// matchesMore looks for text that a CRD's pattern admits, and that it refuses once it is mended.
+// matchesMore looks for text that a CRD's pattern admits, and that it refuses once it is fixed.
 func matchesMore(d diag.Diagnostic) error {
 	written := d.Location.Text()
 	loose, grouped := regexp.MustCompile(written), regexp.MustCompile("^(?:"+written[1:len(written)-1]+")$")

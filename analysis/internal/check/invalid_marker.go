@@ -37,7 +37,7 @@ func MarkerSyntax(file *source.File) (found []diag.Diagnostic) {
 // notParsed stands on a rule, since what is wrong with the Go code is for other tools to mark.
 func notParsed(first *marker.Marker, err *source.Error, what string) diag.Diagnostic {
 	return diag.New(diag.NotChecked, first.Heading(), "the rules here are not checked, since %s is not Go: line %d: %s",
-		what, err.Location.File.Position(err.Location.Span.Start).Line, err.Message).WithRelated(err.Location, "mend this first")
+		what, err.Location.File.Position(err.Location.Span.Start).Line, err.Message).WithRelated(err.Location, "fix this first")
 }
 
 // invalidInProject reports the rules that are well written, and that controller-gen still makes nothing of.

@@ -200,7 +200,7 @@ func (s *strictReader) unknownField(field *source.Node, t *schema.Type) {
 	}
 	d := diag.New(diag.InvalidDocument, field.Key.Location(), "%s has no field `%s`", owner, field.Name)
 	if s.lenient || s.isGenerated && t.Name == "JSONSchemaProps" {
-		d.Message, d.Severity = d.Message+", and here the server drops it without a word", diag.Warning
+		d.Message, d.Severity = d.Message+", and here the server silently drops it", diag.Warning
 	}
 	home := misplaced(field, t)
 	isForeign := func(inner *source.Node) bool { return !slices.Contains(free, inner.Name) }

@@ -36,7 +36,7 @@ func (c Constraint) holds(bounds []Bound) bool {
 }
 
 // Remedies gives a remedy for each expression of a CRD's version that is over its limit. Those that depend on the same
-// place get the same choices, so that one fix mends them all and leaves the version within its budget.
+// place get the same choices, so that one fix fixes them all and leaves the version within its budget.
 func Remedies(version Budget) map[*policy.Site]Remedy {
 	remedies := map[*policy.Site]Remedy{}
 	var curable []Estimate

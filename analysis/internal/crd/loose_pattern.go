@@ -36,7 +36,7 @@ func loosePatterns(r *policy.Review, node *source.Node) {
 	}
 }
 
-// isCopied reports whether a pattern cannot be mended where it stands. Kubernetes' own APIs are copied into many repositories.
+// isCopied reports whether a pattern cannot be fixed where it stands. Kubernetes' own APIs are copied into many repositories.
 // controller-gen takes a pattern from a marker, which gets the warning if it is in the workspace, and not in a dependency.
 func isCopied(crd *source.Document, written *source.Node) bool {
 	_, isGenerated := generated.GeneratorVersion(crd)

@@ -31,7 +31,7 @@ func droppedParts(r *policy.Review) {
 		}
 		drops := func(what string, at *source.Node, advice string) diag.Diagnostic {
 			return diag.New(diag.InvalidDocument, at.Key.Location(),
-				"Crossplane drops %s without a word, since %s; %s", what, cause, advice).As(diag.Warning)
+				"Crossplane silently drops %s, since %s; %s", what, cause, advice).As(diag.Warning)
 		}
 		rules := keywordsIn(node, rulesKey)
 		for _, list := range rules {
@@ -75,6 +75,6 @@ func keywordsIn(node *source.Node, names ...string) (found []*source.Node) {
 func rulesOnRoot(r *policy.Review) {
 	for _, list := range policy.Descend(r.Doc.Root, "spec.versions.*.schema.openAPIV3Schema."+rulesKey) {
 		r.Report(diag.New(diag.NeedsVersion, list.Key.Location(),
-			"rules on the root need Crossplane 2.2; an older one drops them without a word, and keeps those on `spec`").As(diag.Info))
+			"rules on the root need Crossplane 2.2; an older one silently drops them, and keeps those on `spec`").As(diag.Info))
 	}
 }

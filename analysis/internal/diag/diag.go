@@ -68,7 +68,7 @@ func (d Diagnostic) WithFix(fix Fix) Diagnostic {
 }
 
 // WithChanges adds a repair that may touch several files. There is none if a part of it cannot be made, or if
-// a finding in a Go file would be mended in what is generated from that.
+// a finding in a Go file would be fixed in what is generated from that.
 func (d Diagnostic) WithChanges(title string, changes ...source.Change) Diagnostic {
 	fix := Fix{Title: title}
 	for _, change := range changes {

@@ -105,7 +105,7 @@ func (d differ) follow(desired manifest, created, rewritten *admission.Result) (
 	return c, err
 }
 
-// state is the first that is not clean, unless Fleet mends that itself.
+// state is the first that is not clean, unless Fleet fixes that itself.
 func (c course) state(correctsDrift bool) State {
 	if c.first.state == Clean || correctsDrift && c.second.state == Clean {
 		return c.second.state
@@ -139,7 +139,7 @@ func (b *Bundle) judge(ctx context.Context, agent *agent, d differ, desired mani
 	case c.first.state != Clean && b.correctsDrift:
 		finding.note("%s when it is created, until correctDrift rolls it back: no policy changes it on update", c.first.state)
 	case c.first.state != Clean:
-		finding.note("no policy changes it on update, so correctDrift.enabled would cure it too")
+		finding.note("no policy changes it on update, so correctDrift.enabled would fix it too")
 	case finding.Permanent:
 		finding.note("clean when it is created, and %s for good from its first update on", state)
 	}
@@ -147,7 +147,7 @@ func (b *Bundle) judge(ctx context.Context, agent *agent, d differ, desired mani
 		finding.Suggestion = nil // it would hide a slip
 		finding.note("the API server drops what the CRD has no field for: correct or remove %s", strings.Join(pruned, ", "))
 	} else if state == Modified && finding.Policies == nil && !slices.Contains(finding.Notes, helmOverwrites) {
-		finding.note("no policy causes this: the API server stores the object otherwise than it is written")
+		finding.note("no policy causes this: the API server stores the object differently from how it is written")
 	}
 	err = d.noteOlderVersions(&finding, func(older differ) (State, error) {
 		c, err := older.follow(desired, created, rewritten)

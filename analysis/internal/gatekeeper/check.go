@@ -85,7 +85,7 @@ func checkDroppedKeys(r *policy.Review, node *source.Node, typ *schema.Type) {
 
 // droppedKey is an error where a rule is lost with it.
 func droppedKey(field *source.Node, free []string) diag.Diagnostic {
-	d := diag.New(diag.InvalidDocument, field.Key.Location(), "Gatekeeper drops `%s` without a word", field.Name)
+	d := diag.New(diag.InvalidDocument, field.Key.Location(), "Gatekeeper silently drops `%s`", field.Name)
 	if meant, isCertain := diag.Nearest(field.Name, free); meant != "" && onlyNative[field.Name] == "" {
 		return d.Suggesting(field.Key, meant, isCertain && meant != "matchCondition")
 	}

@@ -90,16 +90,16 @@ func checkNativeBinding(r *policy.Review, template *model.Policy, constraint *mo
 		return scope == "Cluster" && one.Namespaced || scope == "Namespaced" && !one.Namespaced
 	}
 	if i := slices.IndexFunc(matched, isOutside); i >= 0 {
-		report("scope", "has no `scope`, so it also judges "+diag.Indefinite(matched[i].Kind.Kind),
+		report("scope", "has no `scope`, so it also checks "+diag.Indefinite(matched[i].Kind.Kind),
 			"list only the kinds that you mean"+orTurnOff)
 	}
 	if match.Get("source").Str() == "Generated" {
-		report("source", "has no `source`, so it also judges the objects that clients send", "remove this"+orTurnOff)
+		report("source", "has no `source`, so it also checks the objects that clients send", "remove this"+orTurnOff)
 	}
 	isNamespace := func(one *schema.Resource) bool { return kinds.Kind(one.Kind.GroupKind()) == namespaceKind }
 	for _, key := range []string{model.Namespaces, model.ExcludedNamespaces} {
 		if match.Patterns(key) != nil && scope != "Namespaced" && slices.ContainsFunc(matched, isNamespace) {
-			report(key, "does not hold a Namespace itself to `"+key+"`, so it judges them all",
+			report(key, "does not hold a Namespace itself to `"+key+"`, so it checks them all",
 				"select them by the label `kubernetes.io/metadata.name` in a `namespaceSelector`"+orTurnOff)
 		}
 	}

@@ -60,7 +60,7 @@ func (c *Copy) note() string {
 		if c.Lags {
 			advice = "bring it up to date with the other copies"
 		}
-		notes = append(notes, fmt.Sprintf("%s is taken with its Go markers as they now stand: as generated, it %s (%s)%s; %s",
+		notes = append(notes, fmt.Sprintf("%s is tested with its current Go markers: as generated, it %s (%s)%s; %s",
 			c.Doc.Name, first.What, fileAndLine(first.At), MoreDifferences(len(c.Differences)-1), advice))
 	}
 	if i := slices.IndexFunc(c.Versions, func(v *Version) bool { return v.unmarked != nil }); i >= 0 {

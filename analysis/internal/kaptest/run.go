@@ -65,7 +65,7 @@ func (c *testCase) run(ctx context.Context, _ suite.Options) suite.Result {
 	}
 	result.Mismatch = c.mismatch(decided)
 	for _, cause := range got.Ignored {
-		result.Notes = append(slices.Clip(result.Notes), "kaptest passes over this failure: "+cause.Message)
+		result.Notes = append(slices.Clip(result.Notes), "kaptest ignores this failure: "+cause.Message)
 	}
 	if decided != c.Expect && (decided != mutate || c.ExpectObject.given()) {
 		result.Accept = func() ([]source.Edit, error) { return c.Node.UpdateField("expect", string(decided)) }

@@ -60,7 +60,7 @@ func sameFailures(a, b *admission.Result) bool {
 func (p *testedPolicy) likelyCause(asWritten, onServer *admission.Result) string {
 	switch {
 	case !p.mutates && len(asWritten.Ignored) > 0 && asWritten.Outcome == admission.Allow && onServer.Outcome == admission.Error:
-		return "kaptest passes over an audit annotation that fails; because of it"
+		return "kaptest ignores an audit annotation that fails; because of it"
 	case p.mentions("dryRun"):
 		return "kaptest sends every request as a dry run; to one that is not"
 	case !p.mutates && (p.mentions("request.resource") || p.mentions("request.requestResource")):

@@ -25,7 +25,7 @@ func checkControllers(r *policy.Review) {
 	for _, item := range chosen.Items() {
 		// "none" is how a ClusterPolicy turns autogen off. It has that effect here too.
 		if name, isKnown := item.Known(); isKnown && !slices.Contains(known, name) && name != "none" {
-			d := diag.New(diag.BrokenAutogen, item.Head(), "autogen knows no controller `%s`, and passes over it", name)
+			d := diag.New(diag.BrokenAutogen, item.Head(), "autogen knows no controller `%s`, and ignores it", name)
 			r.Report(d.Suggesting(item, diag.Suggest(name, known), false))
 		}
 	}

@@ -167,6 +167,6 @@ func checkForbiddenNames(r *policy.Review, e policy.Expression) {
 	isHandedOver := e.Is(policy.MatchCondition) && isOn(e.Owner, "autogen", "mutatingAdmissionPolicy")
 	if n := e.Root.Mention(ownVariables.Name); n != nil && isHandedOver && e.Node.Parent.Parent.Name == "matchConditions" {
 		r.Report(diag.New(diag.InvalidDocument, e.Location(n.Span),
-			"Kyverno refuses `variables` in a match condition while `autogen.mutatingAdmissionPolicy` is on; spell the variable out"))
+			"Kyverno refuses `variables` in a match condition while `autogen.mutatingAdmissionPolicy` is on; inline the variable"))
 	}
 }

@@ -30,7 +30,7 @@ var commonFunctions = slices.Concat(resourceFunctions(), externalFunctions, imag
 	digest("md5", "MD5", md5.New), digest("sha1", "SHA-1", sha1.New), digest("sha256", "SHA-256", sha256.New),
 	{
 		names: "json.unmarshal", parameters: []parameter{{"text", cel.DynType}}, result: cel.DynType,
-		doc: "The value that a JSON text spells. Every number in it is a double.",
+		doc: "The value that a JSON text encodes. Every number in it is a double.",
 		call: func(args arguments) (value any, err error) {
 			err = json.Unmarshal([]byte(args.text(0)), &value)
 			return value, err
@@ -42,7 +42,7 @@ var commonFunctions = slices.Concat(resourceFunctions(), externalFunctions, imag
 	},
 	{
 		names: "yaml.parse", parameters: texts("text"), result: cel.DynType,
-		doc: "The value that a YAML text spells. Every number in it is a double.",
+		doc: "The value that a YAML text encodes. Every number in it is a double.",
 		call: func(args arguments) (value any, err error) {
 			err = yaml.Unmarshal([]byte(args.text(0)), &value)
 			return value, err

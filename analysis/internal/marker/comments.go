@@ -129,7 +129,7 @@ func (r *reader) readLooseComments() {
 			case !m.IsRule():
 				r.Markers = append(r.Markers, m)
 			case !isCommentedOut:
-				m.ignore("controller-gen ignores this rule, since it stands on no type or field: " +
+				m.ignore("controller-gen ignores this rule, since it is on no type or field: " +
 					"move it into the comment right above one")
 				r.Rules, stray.Markers = append(r.Rules, m), append(stray.Markers, m)
 			}

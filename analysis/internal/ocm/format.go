@@ -42,7 +42,7 @@ type pickedWork struct {
 
 type caseSpec struct {
 	Name    string                 `json:"name" jsonschema:"What the case shows. It is unique in the file."`
-	Object  suite.ObjectSource     `json:"object,omitempty" jsonschema:"A manifest as it stands in the managed cluster, status included: an inline object, a path, or {from, kind, name, patch}."`
+	Object  suite.ObjectSource     `json:"object,omitempty" jsonschema:"A manifest as it is in the managed cluster, status included: an inline object, a path, or {from, kind, name, patch}."`
 	Objects []suite.ObjectSource   `json:"objects,omitempty" jsonschema:"Several manifests, in place of object. Then expect is about the work's rolled-up conditions."`
 	Expect  map[string]expectation `json:"expect,omitempty" jsonschema:"By the type of each condition: true, false, Unknown, null if there must be no such condition, or a map of fields that must all hold."`
 }

@@ -56,7 +56,7 @@ var (
 		Name: "message expression", Purpose: policy.Message, Inputs: []*policy.Input{objectInput, resultInput},
 		Results: []*cel.Type{cel.StringType, cel.DynType},
 	}
-	objectInput = &policy.Input{Name: "object", Doc: "The manifest as it stands in the managed cluster."}
+	objectInput = &policy.Input{Name: "object", Doc: "The manifest as it is in the managed cluster."}
 	resultInput = &policy.Input{
 		Name: "result", Doc: "Whether the condition holds.", IsVerdict: true,
 		Declare: func(*policy.Declarer) *cel.Type { return cel.BoolType },

@@ -113,7 +113,7 @@ func (c *testCase) judge(want *source.Node, all answer) []suite.Failure {
 	default:
 		switch given, i := want.Get("reason"), slices.IndexFunc(got.origins(), condition.errored); {
 		case given == nil && i >= 0:
-			fail(want, "", "", "the rule for %s fails on %s: %s\nmend the rule, or expect that with `reason: %s`",
+			fail(want, "", "", "the rule for %s fails on %s: %s\nfix the rule, or expect that with `reason: %s`",
 				want.Name, got.origins()[i].manifest, got.origins()[i].Message, got.Reason)
 		case given != nil && given.Text != string(got.Reason):
 			fail(given, given.Text, string(got.Reason), "expected the reason of %s to be %s, got %s: %s",

@@ -16,7 +16,7 @@ type Split struct {
 	Start, End int
 }
 
-// Advice says what is wrong, and how to mend it.
+// Advice says what is wrong, and how to fix it.
 func (s *Split) Advice() string {
 	return "`|` splits the anchors, so `" + s.First +
 		"` matches with anything after it; put the alternatives in parentheses, as in `^(a|b)$`"

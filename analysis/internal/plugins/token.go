@@ -28,7 +28,7 @@ func (p fixedTokenName) Admit(ctx context.Context, a admission.Attributes, o adm
 	}
 	drawn, fixed := pod.Spec.Volumes[had].Name, kube.GenerateName(TokenVolumePrefix)
 	if a.GetReinvocationContext().IsReinvoke() {
-		// A policy has removed the first volume. If it left the mounts, a second draw does not mend them.
+		// A policy has removed the first volume. If it left the mounts, a second draw does not fix them.
 		fixed = TokenVolumePrefix + "hjklm"
 	}
 	pod.Spec.Volumes[had].Name = fixed

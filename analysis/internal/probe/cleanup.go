@@ -201,14 +201,14 @@ func (t *target) mayGuard(r *schema.Resource) bool {
 	return !t.matches(r, admission.Create) || t.spells(guardNames...)
 }
 
-// refusedRelease is about a finalizer that objects get by themselves. An object that is at fault counts only if it cannot be mended.
+// refusedRelease is about a finalizer that objects get by themselves. An object that is at fault counts only if it cannot be fixed.
 func (c *cluster) refusedRelease(f finalizer, wantsInfo bool) []Finding {
 	send := func(stored *search.Example) *search.Example { return c.release(f, subjectOf(stored), stored.Cluster) }
 	rules := slices.DeleteFunc(c.validations(), func(rule policy.Expression) bool {
 		mayGuard := !c.matches(c.resource, admission.Create) || c.decidesBy(rule, guardNames...)
 		return !mayGuard && (!wantsInfo || !c.reads(rule, "spec"))
 	})
-	r := c.findRefusal(admission.Update, f.by, send, rules, func(r refusal) bool { return c.guards(r) || c.isBeyondMending(r) })
+	r := c.findRefusal(admission.Update, f.by, send, rules, func(r refusal) bool { return c.guards(r) || c.isUnfixable(r) })
 	switch {
 	case r == nil:
 		return nil
@@ -221,14 +221,14 @@ func (c *cluster) refusedRelease(f finalizer, wantsInfo bool) []Finding {
 		As(diag.Info).WithFix(c.exemption()), r.Example)
 }
 
-// isBeyondMending reports whether the kind's own validation refuses the update that would satisfy the rule.
-func (c *cluster) isBeyondMending(r refusal) bool {
+// isUnfixable reports whether the kind's own validation refuses the update that would satisfy the rule.
+func (c *cluster) isUnfixable(r refusal) bool {
 	// A Pod's images can change, though the container that the generator has added for one cannot go.
 	if r.admitted == nil || c.resource.Subresource != "" || c.resource.GVR() == pods().GVR() && c.reads(r.rule, "image") {
 		return false
 	}
-	mending := c.send(admission.Request{OldObject: subjectOf(r.stored), Object: subjectOf(r.admitted)}, r.stored.Cluster, "")
-	return mending != nil && len(mending.Trace.Invalid) > 0
+	fixing := c.send(admission.Request{OldObject: subjectOf(r.stored), Object: subjectOf(r.admitted)}, r.stored.Cluster, "")
+	return fixing != nil && len(fixing.Trace.Invalid) > 0
 }
 
 // frozenFinalizers is about any kind: an update that changes nothing is admitted, and one that only removes a finalizer is not.

@@ -13,7 +13,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-// Evidence is a request that bears a finding out, in the cluster that was built for it.
+// Evidence is a request that confirms a finding, in the cluster that was built for it.
 type Evidence struct {
 	example *search.Example
 	cluster *cluster

@@ -90,7 +90,7 @@ func (c *cluster) invalidation(start, mutated *search.Example) []Finding {
 	isRepetition := fault.Type == field.ErrorTypeDuplicate &&
 		c.explains(place.Span, func(d diag.Diagnostic) bool { return d.Code == diag.RepeatedMutation })
 	if isRepetition || c.mayBeOurDoing(start, mutated, mutation, fault) ||
-		fault.Type == field.ErrorTypeNotFound && c.isMendedByOthers(example) {
+		fault.Type == field.ErrorTypeNotFound && c.isFixedByOthers(example) {
 		return nil
 	}
 	kind, words := c.named(c.resource), brief(cause.Message)
@@ -188,8 +188,8 @@ func (c *cluster) mayBeOurDoing(start, mutated *search.Example, mutation policy.
 	return own == "" || !c.spells(own) && !strings.Contains(string(sent), value)
 }
 
-// isMendedByOthers reports whether the workspace's other mutating policies add what a mutation refers to, such as a volume.
-func (c *cluster) isMendedByOthers(example *search.Example) bool {
+// isFixedByOthers reports whether the workspace's other mutating policies add what a mutation refers to, such as a volume.
+func (c *cluster) isFixedByOthers(example *search.Example) bool {
 	world := example.World()
 	for _, other := range model.Matching(c.World, c.resource) {
 		if !other.Mutates() || other.Doc.Name == c.Policy.Doc.Name {

@@ -19,7 +19,7 @@ type addition struct {
 	fields, names []string
 	// isChoosable is set if a Pod can have a value of its own instead.
 	isChoosable bool
-	// does says what the plugin does. refusing and admitting say how to mend a rule that this makes false, or true.
+	// does says what the plugin does. refusing and admitting say how to fix a rule that this makes false, or true.
 	does, refusing, admitting string
 }
 

@@ -30,7 +30,7 @@ type scene struct {
 	Policy *model.Policy
 }
 
-// A Finding is a diagnostic, and the request that bears it out. One that says what was not checked has none.
+// A Finding is a diagnostic, and the request that confirms it. One that says what was not checked has none.
 type Finding struct {
 	diag.Diagnostic
 	Evidence *Evidence

@@ -39,7 +39,7 @@ func stickyFinalizer(t *target) []Finding {
 				}) && slices.Contains(finalizersOf(removal.Trace.Result.Object), name) {
 					return c.finding(diag.New(diag.LockOut, c.written(mutation.Node).Head(),
 						"this puts `%s` back in the update that takes it off, so %s stays Terminating; "+
-							"match only CREATE, or pass over an object that has a `deletionTimestamp`", name, t.named(r)).
+							"match only CREATE, or skip an object that has a `deletionTimestamp`", name, t.named(r)).
 						WithFix(t.onlyOnCreation(r)), removal)
 				}
 			}

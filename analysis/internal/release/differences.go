@@ -148,7 +148,7 @@ var table = [count]row{
 		Since: 36, Before: "a number is not held to the formats `int32` and `float`, nor the bounds of an integer to its type",
 		Advice: "change the number, or use the format `int64` or `double`", Formats: []string{"int32", "float"},
 	},
-	Backticks:         {Since: 37, Before: "a name cannot stand between backticks"},
+	Backticks:         {Since: 37, Before: "a name cannot be in backticks"},
 	DerivedAttributes: {Since: 37, Before: "a request for devices has no `derivedAttributes`"},
 
 	AuthorizationV1: {Since: 32, Before: "an AuthorizationConfiguration has no `v1`", Advice: "use `v1beta1`"},

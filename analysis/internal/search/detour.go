@@ -50,7 +50,7 @@ func (s *search) getPast(d *draft, obstacles []obstacle, conditions []condition,
 }
 
 // detours lists the ways past one of the generator's own policies by match conditions: one of its own is false,
-// or all those of an exception hold, or all those of a mutation, which may mend the object.
+// or all those of an exception hold, or all those of a mutation, which may fix the object.
 func (s *search) detours(d *draft, own *Subject) (detours [][]condition) {
 	for _, e := range own.Expressions {
 		isShared := func(other policy.Expression) bool { return other.Is(policy.MatchCondition) && other.Text == e.Text }
@@ -74,7 +74,7 @@ func (s *search) detours(d *draft, own *Subject) (detours [][]condition) {
 	return detours
 }
 
-// validElsewhere mends what else the other cluster's CRD finds wrong with a draft, which would hide what is aimed at.
+// validElsewhere fixes what else the other cluster's CRD finds wrong with a draft, which would hide what is aimed at.
 func (s *search) validElsewhere(d *draft) drafts {
 	cluster, err := withObjects(s.contrast.Cluster, d.extraObjects())
 	if err != nil || s.contrast.subject.policy != nil {

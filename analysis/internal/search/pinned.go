@@ -69,7 +69,7 @@ func (e *Example) Turned(ctx context.Context, rule policy.Expression, outcome bo
 }
 
 // Mutated edits a request until a mutation changes its object. It gives nil if it finds none. The result need not be valid:
-// a search that went on would mend what the mutation breaks.
+// a search that went on would fix what the mutation breaks.
 func (e *Example) Mutated(ctx context.Context, mutation policy.Expression) (found *Example) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()

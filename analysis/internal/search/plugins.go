@@ -24,7 +24,7 @@ func examineIn(ctx context.Context, cluster *admission.Cluster, request admissio
 		// A Pod can have a priority or an overhead only through a class.
 		class := map[string]string{"Priority": "spec.priorityClassName", "RuntimeClass": "spec.runtimeClassName"}[trace.Result.By.Plugin]
 		complaint := &field.Error{Type: field.ErrorTypeRequired, Field: class, Detail: trace.Result.Message}
-		if class != "" { // The plugin's own words change with the value, and so would seem to be mended by any other.
+		if class != "" { // The plugin's own words change with the value, and so would seem to be fixed by any other.
 			complaint.Detail = "needs a class, such as " + strconv.Quote(sample.Name)
 		}
 		trace.Invalid = field.ErrorList{complaint}

@@ -40,7 +40,7 @@ const (
 type search struct {
 	*Generator
 	ctx context.Context
-	// confirm tells whether the evaluator bears the aim out.
+	// confirm tells whether the evaluator agrees that the aim is met.
 	confirm func(*draft) bool
 	// tolerated are the runs that may be false or fail: the one that is aimed at, and those that nothing has satisfied.
 	tolerated map[instance]tolerance
@@ -227,7 +227,7 @@ func (s *search) settle(d *draft, conditions []condition, undos int) *draft {
 			if s.invalidated == nil && probe.root == objectRoot && len(trace.Invalid) == len(trace.Result.Invalidating) {
 				s.invalidated = d
 			}
-			return s.follow(d, s.mended(d, probe, trace.Invalid), conditions, undos)
+			return s.follow(d, s.fixed(d, probe, trace.Invalid), conditions, undos)
 		}
 		if obstacles = s.obstaclesIn(trace, probe.root); len(obstacles) > 0 && probe.root == oldRoot {
 			return s.overcome(d, obstacles[0], conditions, undos)

@@ -67,8 +67,8 @@ func (g *Generator) seedLike(like *seed, operation, subresource string) *seed {
 	return like.subject.related[key]
 }
 
-// mended gives the edits after which validation no longer has its first complaint.
-func (s *search) mended(d *draft, p probe, errs field.ErrorList) drafts {
+// fixed gives the edits after which validation no longer has its first complaint.
+func (s *search) fixed(d *draft, p probe, errs field.ErrorList) drafts {
 	err, root := errs[0], p.root
 	if root == oldRoot && d.followsObject() {
 		root = objectRoot
@@ -81,7 +81,7 @@ func (s *search) mended(d *draft, p probe, errs field.ErrorList) drafts {
 		written, _ := lookup(d.roots[objectRoot].written, at[1:])
 		return s.allowed(d, d.set(place{oldRoot, at[1]}, written))
 	}
-	return where(chain(s.mendings(d, at, err), s.bySiblings(d, at)), func(next *draft) bool {
+	return where(chain(s.fixesFor(d, at, err), s.bySiblings(d, at)), func(next *draft) bool {
 		trace := s.run(p.of(next))
 		return trace != nil && len(trace.Invalid) <= len(errs) && !slices.ContainsFunc(trace.Invalid, func(other *field.Error) bool {
 			return other.Field == err.Field && other.Type == err.Type && other.Detail == err.Detail
@@ -101,8 +101,8 @@ func wordsIn(text string, word *regexp.Regexp) (words []string) {
 	return words
 }
 
-// mendings reads a complaint as a person would: it tries the values that it quotes, and the fields that it names.
-func (s *search) mendings(d *draft, at place, err *field.Error) drafts {
+// fixesFor reads a complaint as a person would: it tries the values that it quotes, and the fields that it names.
+func (s *search) fixesFor(d *draft, at place, err *field.Error) drafts {
 	faulty := d.read(at, false)
 	named := each(slices.Values(wordsIn(err.Detail, anyWord())), func(word string) drafts {
 		for end := len(at); end > 0; end-- {
@@ -135,7 +135,7 @@ func (s *search) bySiblings(d *draft, at place) drafts {
 	}), s.allowed(d, d.set(holder, absent{})))
 }
 
-// agreeing mends the parts of a built-in object that must agree with each other.
+// agreeing fixes the parts of a built-in object that must agree with each other.
 func (s *search) agreeing(d *draft, at place, err *field.Error) drafts {
 	copied := func(from, to place) drafts {
 		found, _ := d.get(from)

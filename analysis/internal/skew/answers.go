@@ -46,7 +46,7 @@ func (f *finder) wording() {
 		older = strings.ReplaceAll(linked, cause.Message, older)
 		isInOne := func(text string) bool { return strings.Contains(linked, text) != strings.Contains(older, text) }
 		if slices.ContainsFunc(f.expected.Texts, isInOne) {
-			f.note(d, "an expected message is worded otherwise")
+			f.note(d, "an expected message is worded differently")
 		}
 	}
 }

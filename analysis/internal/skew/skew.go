@@ -54,5 +54,6 @@ func (f *finder) note(d release.Difference, what string) {
 
 func (f *finder) noteExpression(d release.Difference, e admission.Evaluation) {
 	at := e.Node.Head()
-	f.note(d, fmt.Sprintf("the %s at %s:%d ends otherwise", e.Role.Name, filepath.Base(at.File.Path), at.File.Position(at.Span.Start).Line))
+	line := at.File.Position(at.Span.Start).Line
+	f.note(d, fmt.Sprintf("the %s at %s:%d has a different result", e.Role.Name, filepath.Base(at.File.Path), line))
 }

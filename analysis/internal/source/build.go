@@ -100,7 +100,7 @@ func (b *builder) alias(from *yaml.Node, place *Node, depth int) *Node {
 	written := Span{place.Span.Start, place.Span.Start + 1 + len(from.Value)}
 	target := b.anchors[from.Alias]
 	if target == nil {
-		b.fail(written, fmt.Sprintf("the alias *%s stands inside the value that it names", from.Value))
+		b.fail(written, fmt.Sprintf("the alias *%s is inside the value that it names", from.Value))
 		return place
 	}
 	size, height := measure(target)

@@ -30,7 +30,7 @@ var finders = map[diag.Code]func(finding) *search.Example{
 	diag.UnguardedField: failure, diag.NullObject: failure, diag.MayFail: failure, diag.UnknownParamKey: failure,
 	diag.UnknownField: failure, diag.TypeMismatch: failure, diag.BrokenAutogen: brokenCopy,
 	diag.PatchPath: badPatch, diag.RepeatedMutation: repetition,
-	diag.OrderedAsText: mended, diag.LoosePattern: mended,
+	diag.OrderedAsText: fixed, diag.LoosePattern: fixed,
 	diag.ContainerBypass: containerBypass, diag.SubresourceBypass: subresourceBypass, diag.ImmutableBypass: immutableBypass,
 }
 
@@ -130,8 +130,8 @@ func repetition(f finding) *search.Example {
 	}))
 }
 
-// mended finds a request that gets another answer once the finding's fix is applied.
-func mended(f finding) *search.Example {
+// fixed finds a request that gets another answer once the finding's fix is applied.
+func fixed(f finding) *search.Example {
 	e, file := f.expression, f.Location.File
 	for _, fix := range f.Fixes {
 		_, written := source.Enclosing(e.Node.Location())

@@ -100,7 +100,7 @@ func (w *Workspace) whyIdle(config *Config, entry Manifests) string {
 	}
 	switch all := w.expand(base, "", isManifest); {
 	case slices.ContainsFunc(all, func(path string) bool { return isOwn(path) && !w.Excluded(path) }):
-		return "matches only files that `lint` passes over, since git ignores them or they are vendored; admit those with `preadmit eval`"
+		return "matches only files that `lint` skips, since git ignores them or they are vendored; admit those with `preadmit eval`"
 	case slices.ContainsFunc(all, isOwn):
 		return "matches only files that `exclude` leaves out"
 	case slices.ContainsFunc(all, isNamed):

@@ -60,7 +60,7 @@ func refusedBySystem(path string, err error) error {
 		return unreadable(diag.NotChecked, path, "this cannot be read: %v; make it readable, or exclude it", err)
 	}
 	if target, linkErr := os.Readlink(path); linkErr == nil {
-		return unreadable(diag.NotChecked, path, "this is a link to `%s`, which is not there: mend the link, or remove it", target)
+		return unreadable(diag.NotChecked, path, "this is a link to `%s`, which is not there: fix the link, or remove it", target)
 	}
 	return err
 }

@@ -140,7 +140,7 @@ step('a typo in a folded block, after an emoji, is underlined exactly', function
   until_equal(underlined(policy), { 'unknown-field: replcas' })
 end)
 
-step('a quick fix mends it', function()
+step('a quick fix fixes it', function()
   go('replcas')
   choose('replicas')
   vim.lsp.buf.code_action()

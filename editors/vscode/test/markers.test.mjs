@@ -32,7 +32,7 @@ code.session("a session in a Go project", template, "main.go", {
     assert.notEqual(await colour(/^self$/), await colour(/XValidation/));
   },
 
-  async "a typo in a marker is underlined exactly, and a quick fix mends it"() {
+  async "a typo in a marker is underlined exactly, and a quick fix fixes it"() {
     await rule("self.caots <= 3");
     await code.see(squiggle);
     await code.command("Problems: Focus on Problems View");

@@ -29,7 +29,7 @@ const steps = {
     await code.see(".statusbar-item", "(7 selected)");
   },
 
-  async "a quick fix mends it"() {
+  async "a quick fix fixes it"() {
     await code.command("Quick Fix...");
     await code.see(".action-widget .monaco-list-row.focused", "replicas");
     await code.screenshot("fix");

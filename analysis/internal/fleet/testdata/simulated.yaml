@@ -34,11 +34,11 @@ cases:
     pointers: [/spec/template/spec/containers]
     policies: [a-mirror]
   - {name: a policy on Pods never makes a Deployment drift, bundle: [*web], mutations: [{name: p, resources: [pods], patch: "op: 'replace', path: '/spec/containers/0/image', value: 'z'"}]}
-  - {name: a mutation on create alone, bundle: [*web], mutations: [{<<: *scale, operations: [CREATE]}], <<: *scaledBack, note: correctDrift.enabled would cure it}
+  - {name: a mutation on create alone, bundle: [*web], mutations: [{<<: *scale, operations: [CREATE]}], <<: *scaledBack, note: correctDrift.enabled would fix it}
   - {name: is rolled back by correctDrift, bundle: [*web], config: {correctDrift: {enabled: true}}, mutations: [{<<: *scale, operations: [CREATE]}], note: rolls it back}
   - {name: a mutation on both is not, bundle: [*web], config: {correctDrift: {enabled: true}}, mutations: [*scale], <<: *scaledBack, note: permanent}
   - {name: a mutation on update alone, bundle: [*web], mutations: [{<<: *scale, operations: [UPDATE]}], <<: *scaledBack, note: from its first update}
-  - {name: an entry cures it, bundle: [*web], config: *entry, mutations: [*scale]}
+  - {name: an entry fixes it, bundle: [*web], config: *entry, mutations: [*scale]}
   - {name: a target's entry counts for that target, bundle: [*web], config: &targets {targetCustomizations: [{name: edge, <<: *entry}]}, target: edge, mutations: [*scale]}
   - {name: and for no other, bundle: [*web], config: *targets, mutations: [*scale], <<: *scaledBack}
   - {name: an unknown target, bundle: [*web], config: *targets, target: core, error: "there are: edge"}
@@ -93,7 +93,7 @@ cases:
     config: {<<: *entry, targetCustomizations: [{name: edge, diff: {comparePatches: [&named {apiVersion: apps/v1, kind: Deployment, namespace: default, name: web, jsonPointers: [/spec/paused]}]}}]}
     target: edge
     mutations: [*scale]
-  - name: a target's second twin is lost, and so would the cure be
+  - name: a target's second twin is lost, and so would the fix be
     bundle: [*web]
     config: {targetCustomizations: [{name: edge, diff: {comparePatches: [*named, {<<: *named, jsonPointers: [/spec/replicas]}]}}]}
     target: edge

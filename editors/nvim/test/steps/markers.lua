@@ -45,7 +45,7 @@ return function(s)
     end, s.underlined(types)())
   end
 
-  s.step("a typo in a marker is underlined exactly, and a quick fix mends it", function()
+  s.step("a typo in a marker is underlined exactly, and a quick fix fixes it", function()
     s.see(s.lenses, '✓ 2 passed')
     s.replace('self.coats', 'self.caots')
     s.until_equal(underlined, { 'unknown-field: caots' })

@@ -1,7 +1,9 @@
 package lsp
 
 import (
+	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -78,6 +80,31 @@ func TestAnOpenFileThatGoesAndComesBackGivesWhatLintSays(t *testing.T) {
 		e.move("../away", name)
 		e.wantLint(names)
 		e.wantLens(policyFile, "✓ 3 passed")
+	}
+}
+
+func TestEachOpenFileOfAnOperatorMayGo(t *testing.T) {
+	t.Parallel()
+	e := connect(t, filepath.Join(t.TempDir(), "operator"))
+	check(t, os.CopyFS(e.dir, os.DirFS("testdata/operator")))
+	check(t, os.CopyFS(e.dir, os.DirFS("testdata/manifests")))
+	e.write(".preadmit.yaml", "manifests: [{paths: [studio.yaml]}]\n")
+	e.rewrite("studio.yaml", "cone: 6", "cone: 99")
+	e.rewrite("api/v1/glaze_types.go", "self.coats <= 3", "self.coats <= 9")
+	var names []string
+	check(t, fs.WalkDir(os.DirFS(e.dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			names = append(names, name)
+		}
+		return err
+	}))
+	e.initialize(nil)
+	e.openSaved(names...)
+	for _, name := range append(names, "api") {
+		e.wantLint(names)
+		e.move(name, "../away")
+		e.wantLint(names)
+		e.move("../away", name)
 	}
 }
 

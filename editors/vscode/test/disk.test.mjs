@@ -34,6 +34,7 @@ async function onlyMessage(text) {
 code.session("a session in a stranger's repository", path.join(testdata, "workspace"), "web.yaml", {
   async "an open fixture that git removes is gone, until it is restored"() {
     rewrite("replicas.test.yaml", "cases:", "policies: [replicas.yaml]\ncases:");
+    fs.cpSync(path.join(testdata, "manifests/studio.yaml"), at("studio.yaml"));
     git("init", "--quiet");
     git("add", ".");
     git("commit", "--no-gpg-sign", "-m", "test");
@@ -96,7 +97,6 @@ code.session("a session in a stranger's repository", path.join(testdata, "worksp
 
   async "what lies outside is not read in Restricted Mode, whatever the folder's settings say"() {
     fs.cpSync(path.join(testdata, "manifests/kiln-crd.yaml"), at("../outside/kiln-crd.yaml"));
-    fs.cpSync(path.join(testdata, "manifests/studio.yaml"), at("studio.yaml"));
     fs.mkdirSync(at(".vscode"));
     fs.writeFileSync(at(".vscode/settings.json"), '{"preadmit.trustWorkspace": true, "preadmit.kubernetesVersion": "1.33"}');
     fs.writeFileSync(at(".preadmit.yaml"), "schemas: [../outside]\n");

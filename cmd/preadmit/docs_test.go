@@ -119,23 +119,67 @@ func TestCommandsInTheManual(t *testing.T) {
 	}
 }
 
+var (
+	link       = regexp.MustCompile(`\]\(([^):\s]+)\)`)
+	heading    = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	inlineCode = regexp.MustCompile("`[^`\n]*`")
+)
+
+// linksOf gives the relative links of a page, each as a path and an anchor.
+func linksOf(t *testing.T, page string) (links [][2]string) {
+	prose := inlineCode.ReplaceAllString(fencedBlock.ReplaceAllString(testenv.Read(t, page), ""), "")
+	for _, match := range link.FindAllStringSubmatch(prose, -1) {
+		name, anchor, _ := strings.Cut(match[1], "#")
+		if name == "" {
+			name = filepath.Base(page)
+		}
+		links = append(links, [2]string{filepath.Join(filepath.Dir(page), name), anchor})
+	}
+	return links
+}
+
 func TestLinksInTheManual(t *testing.T) {
-	link, heading := regexp.MustCompile(`\]\(([^):\s]+)\)`), regexp.MustCompile(`(?m)^#+ (.*)$`)
 	for _, page := range manualPages(t) {
-		prose := regexp.MustCompile("`[^`\n]*`").ReplaceAllString(fencedBlock.ReplaceAllString(testenv.Read(t, page), ""), "")
-		for _, match := range link.FindAllStringSubmatch(prose, -1) {
-			name, anchor, _ := strings.Cut(match[1], "#")
-			target := filepath.Join(filepath.Dir(page), name)
-			if name == "" {
-				target = page
-			}
+		for _, link := range linksOf(t, page) {
+			target, anchor := link[0], link[1]
 			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", page, err)
 			} else if anchor != "" &&
 				!slices.ContainsFunc(heading.FindAllStringSubmatch(testenv.Read(t, target), -1), func(h []string) bool {
 					return strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == anchor
 				}) {
-				t.Errorf("%s: no heading for %s", page, match[1])
+				t.Errorf("%s: %s has no heading for #%s", page, target, anchor)
+			}
+		}
+	}
+}
+
+func TestEveryPageIsInAnIndex(t *testing.T) {
+	listed := map[string]bool{testenv.Root("README.md"): true}
+	for _, index := range []string{testenv.Root("README.md"), testenv.Root("docs", "diagnostics", "README.md")} {
+		for _, link := range linksOf(t, index) {
+			listed[link[0]] = true
+		}
+	}
+	for _, page := range manualPages(t) {
+		if !listed[page] {
+			t.Errorf("neither the README nor the list of diagnostics links to %s", page)
+		}
+	}
+}
+
+// TestFlagsInTheManual holds each flag that prose names by itself, as in `--strict`, to the commands' help.
+func TestFlagsInTheManual(t *testing.T) {
+	// These are flags of the API server, Gatekeeper, Helm, lcov and genhtml.
+	known := "--authentication-config --authorization-config --use-service-account-credentials --default-create-vap-for-templates " +
+		"--set --branch-coverage --ignore-errors "
+	for _, command := range []string{"lint", "test", "init", "diff", "eval", "drift", "lsp"} {
+		known += runScriptLine(t, []string{command, "--help"})
+	}
+	for _, page := range manualPages(t) {
+		for _, match := range regexp.MustCompile("`(--[a-z][a-z-]*)").FindAllStringSubmatch(testenv.Read(t, page), -1) {
+			if !strings.Contains(known, match[1]+" ") {
+				t.Errorf("%s: no command has the flag %s", page, match[1])
 			}
 		}
 	}

@@ -45,7 +45,11 @@ func startClient(dir string, command ...string) *client {
 	c.call("initialize", object{
 		"processId": nil, "rootUri": uri.File(dir), "workspaceFolders": []object{{"uri": uri.File(dir), "name": "bench"}},
 		"capabilities": object{
-			"workspace":    object{"configuration": true},
+			"workspace": object{
+				"configuration": true, "didChangeWatchedFiles": object{"dynamicRegistration": true},
+				"codeLens": object{"refreshSupport": true},
+			},
+			"experimental": object{"preadmit": object{"notifications": true}},
 			"textDocument": object{"publishDiagnostics": object{"versionSupport": true}},
 		},
 	})
@@ -102,6 +106,13 @@ func (c *client) edit(start, end int, text string) {
 	c.text, c.version = c.text[:start]+text+c.text[end:], c.version+1
 	c.notify("textDocument/didChange",
 		object{"textDocument": object{"uri": uri.File(c.path), "version": c.version}, "contentChanges": []object{change}})
+}
+
+// save writes the text, and tells the server as an editor and its file watcher do.
+func (c *client) save() {
+	write(c.path, c.text)
+	c.notify("textDocument/didSave", object{"textDocument": c.document()})
+	c.notify("workspace/didChangeWatchedFiles", object{"changes": []object{{"uri": uri.File(c.path), "type": 2}}})
 }
 
 // await waits for diagnostics of a file that satisfy wanted.

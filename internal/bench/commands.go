@@ -5,41 +5,38 @@ package main
 import (
 	"fmt"
 	"log"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 )
 
-// timing is a command's median wall time and its highest resident memory.
+// timing is a command's median wall and processor time, and its highest resident memory.
 type timing struct {
-	wall      time.Duration
-	megabytes int64
+	wall, processor time.Duration
+	megabytes       int64
 }
 
 func (t timing) String() string { return fmt.Sprintf("%s, %d MB", ms(t.wall), t.megabytes) }
 
-func peakMegabytes(state *os.ProcessState) int64 {
-	return state.SysUsage().(*syscall.Rusage).Maxrss * 1024 / 1e6
-}
-
-// race runs the commands in turn, again and again, so that all meet the same machine. Each must succeed.
+// race runs the commands in turn, again and again, so that all meet the same machine. Each must succeed, though
+// a public repository may have findings.
 func (b *bench) race(commands ...[]string) []timing {
-	timings, walls := make([]timing, len(commands)), make([][]time.Duration, len(commands))
+	timings := make([]timing, len(commands))
+	walls, processors := make([][]time.Duration, len(commands)), make([][]time.Duration, len(commands))
 	for round := range b.runs + 1 {
 		for i, args := range commands {
 			command := exec.Command(args[0], args[1:]...)
 			start := time.Now()
-			if err := command.Run(); err != nil {
+			if err := command.Run(); err != nil && !(slices.Contains(args, b.envoyGateway) && command.ProcessState.ExitCode() == 1) {
 				log.Fatalf("%v: %v", args, err)
 			}
 			if round > 0 { // the first round warms the page cache
-				walls[i] = append(walls[i], time.Since(start))
-				timings[i] = timing{percentile(walls[i], 50), max(timings[i].megabytes, peakMegabytes(command.ProcessState))}
+				state := command.ProcessState
+				walls[i], processors[i] = append(walls[i], time.Since(start)), append(processors[i], state.UserTime()+state.SystemTime())
+				timings[i] = timing{percentile(walls[i], 50), percentile(processors[i], 50), max(timings[i].megabytes, peakMegabytes(state))}
 			}
 		}
 	}
@@ -83,6 +80,10 @@ func (b *bench) lint() {
 	timings := b.race(append([]string{"taskset", "-c", "0,1"}, lint...), append([]string{"taskset", "-c", "0"}, lint...))
 	row("`lint --no-tests`, OpenShift's CRDs, 2 cores",
 		timings[0].String(), "1 core: "+timings[1].String(), ratio(timings[0].wall, timings[1].wall))
+	if b.envoyGateway != "" {
+		whole := b.race([]string{b.preadmit, "lint", b.envoyGateway})[0]
+		row("`lint`, all of envoyproxy/gateway", whole.String(), ms(whole.processor)+" of processor time", "")
+	}
 }
 
 // initTests times each of Kubescape's policies once, and the largest CRD at hand.
@@ -95,8 +96,7 @@ func (b *bench) initTests() {
 		walls = append(walls, time.Since(start))
 	}
 	row("`init`, the median of Kubescape's policies", ms(percentile(walls, 50)), "the slowest: "+ms(slices.Max(walls)), "")
-	routes := must(filepath.Glob(filepath.Join(b.shared, "corpus", "gateway-api", "crds", "*_httproutes.yaml")))
-	row("`init`, the HTTPRoute CRD", b.race(command(routes[0]))[0].String(), "", "")
+	row("`init`, the HTTPRoute CRD", b.race(command(b.httpRoutes()))[0].String(), "", "")
 }
 
 // diff compares each of Kubescape's policies with a copy in which one comparison is turned round, and then with itself.

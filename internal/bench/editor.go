@@ -4,7 +4,6 @@ package main
 
 import (
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,17 +13,8 @@ import (
 	"go.lsp.dev/uri"
 )
 
-// keystrokeGap is a fast typist's.
-const keystrokeGap = 60 * time.Millisecond
-
 func (b *bench) editor() {
-	policy := filepath.Join(b.scratch, "editor", "policy.yaml")
-	write(policy, largePolicy(38))
 	b.firstDiagnostics()
-	b.typing("a 200-line policy", policy, "c.securityContext.runAsUser > 19", "imagePullPolicy")
-	crd := filepath.Join(b.scratch, "gateway", "httproutes.yaml")
-	write(crd, read(must(filepath.Glob(filepath.Join(b.shared, "corpus", "gateway-api", "crds", "*_httproutes.yaml")))[0]))
-	b.typing("the HTTPRoute CRD", crd, "self.filter(", "")
 	b.saving()
 	b.memory()
 }
@@ -59,45 +49,6 @@ func (b *bench) firstDiagnostics() {
 	row("the same among 10,000 YAML files", ms(percentile(oursCrowded, 50)), "", "")
 }
 
-// typing types a name that grows into the first expression that has anchor, so
-// that no keystroke gives a text that was seen before. If a field is given, completion is timed too, and must offer it.
-func (b *bench) typing(name, path, anchor, field string) {
-	const keystrokes = 100
-	c := startClient(filepath.Dir(path), b.preadmit, "lsp")
-	defer c.stop()
-	c.open(path)
-	at := strings.Index(c.text, anchor) + strings.Index(anchor, ".") + 1
-	var diagnosed, completed []time.Duration
-	for i := range keystrokes {
-		time.Sleep(keystrokeGap)
-		if i == 0 {
-			time.Sleep(time.Second) // people look before they type
-		}
-		began := time.Now()
-		c.edit(at+i, at+i, string(rune('a'+i%26)))
-		c.await(path, func(p publication) bool {
-			return p.Version == c.version && slices.ContainsFunc(p.Diagnostics, isAboutAName)
-		})
-		diagnosed = append(diagnosed, time.Since(began))
-		if field != "" {
-			began = time.Now()
-			if items := fmt.Sprint(c.call("textDocument/completion",
-				object{"textDocument": c.document(), "position": c.position(at + i + 1)})); !strings.Contains(items, field) {
-				log.Fatalf("completion gave %s", items)
-			}
-			completed = append(completed, time.Since(began))
-		}
-	}
-	row("keystroke to diagnostics in "+name, spread(diagnosed), "", "")
-	if field != "" {
-		row("completion in "+name, spread(completed), "", "")
-	}
-}
-
-func isAboutAName(d struct{ Code any }) bool {
-	return d.Code == "unknown-field" || d.Code == "undeclared"
-}
-
 func spread(times []time.Duration) string {
 	return fmt.Sprintf("%s, p95 %s", ms(percentile(times, 50)), ms(percentile(times, 95)))
 }
@@ -115,9 +66,8 @@ func (b *bench) saving() {
 		limit := fmt.Sprintf("%d - %d", 5+i+map[bool]int{true: 1}[red], i)
 		c.edit(start, start+strings.IndexByte(c.text[start:], '\n'), limit)
 		time.Sleep(5 * keystrokeGap)
-		write(c.path, c.text)
 		began := time.Now()
-		c.notify("textDocument/didSave", object{"textDocument": c.document()})
+		c.save()
 		c.await(filepath.Join(dir, "policy-0.test.yaml"), func(p publication) bool {
 			return red == slices.ContainsFunc(p.Diagnostics, func(d struct{ Code any }) bool { return d.Code == "test-failed" })
 		})

@@ -15,14 +15,15 @@ metadata:
 spec:
   matchConstraints:
     resourceRules:
-      - {apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments, statefulsets, daemonsets]}
+      - {apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE],
+         resources: [deployments, statefulsets, daemonsets, replicasets]}
   variables:
     - name: containers
       expression: object.spec.template.spec.containers + object.spec.template.spec.?initContainers.orValue([])
   validations:
 `
 
-// largePolicy has 12 lines, and 5 for each validation. No two expressions are the same.
+// largePolicy has 13 lines, and 5 for each validation. No two expressions are the same.
 func largePolicy(validations int) string {
 	var text strings.Builder
 	text.WriteString(policyHead)
@@ -35,6 +36,18 @@ func largePolicy(validations int) string {
 `, i)
 	}
 	return text.String()
+}
+
+// standingWarning is a validation that fails on a workload with no volumes.
+const standingWarning = "    - expression: object.spec.template.spec.volumes.all(v, !has(v.hostPath))\n"
+
+// branches is validations in a Helm template, of which a value picks one.
+func branches(count int) string {
+	var text strings.Builder
+	for i, keyword := 0, "if"; i < count; i, keyword = i+1, "else if" {
+		fmt.Fprintf(&text, "    {{- %s eq .Values.level %[2]d }}\n    - expression: size(variables.containers) <= %[2]d\n", keyword, i+1)
+	}
+	return text.String() + "    {{- end }}\n"
 }
 
 func longExpression(terms int) string {

@@ -17,14 +17,14 @@ import (
 func (b *bench) markers() {
 	for _, plural := range []string{"gateways", "httproutes"} {
 		dir := filepath.Join(b.scratch, "operator-"+plural)
-		text := read(must(filepath.Glob(filepath.Join(b.shared, "corpus", "gateway-api", "crds", "*_"+plural+".yaml")))[0])
+		text := read(b.gatewayCRD(plural))
 		var crd apiextensionsv1.CustomResourceDefinition
 		check(yaml.Unmarshal([]byte(text), &crd))
 		types := goTypes(crd)
 		write(filepath.Join(dir, "crd.yaml"), text)
 		write(filepath.Join(dir, "types.go"), types)
 		name := fmt.Sprintf("the Go types of %s, with %d markers", crd.Spec.Names.Kind, strings.Count(types, "XValidation"))
-		b.typing(name, filepath.Join(dir, "types.go"), "self.type", "type")
+		b.typing(name, dir, "types.go", "self.type", "type")
 	}
 }
 

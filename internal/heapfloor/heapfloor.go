@@ -1,37 +1,56 @@
-// Package heapfloor, once imported, puts off the first garbage collection.
+// Package heapfloor, once imported, paces the garbage collector by how much the heap may grow, and not by a ratio.
 //
-// Kubernetes' initialisers and a short run allocate some 20 MB, most of it for good. Collecting
-// that at 4, 8 and 16 MB costs a sixth of a short run and frees next to nothing. It is a package
-// of its own because main's code would run only after those initialisers.
+// Kubernetes' initialisers and a short run allocate some 20 MB, most of it for good. Collecting that at 4, 8 and 16 MB
+// costs a sixth of a short run and frees next to nothing. A large heap is mostly parsed files, and need not double.
+// It is a package of its own because main's code would run only after those initialisers.
 package heapfloor
 
 import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"sync/atomic"
 )
 
-// firstPercent puts the first collection at 8 times the runtime's floor of 4 MB.
-const firstPercent = 800
+const (
+	// firstPercent puts the first collection at 8 times the runtime's floor of 4 MB.
+	firstPercent = 800
+	// After that the heap grows by leastGrowth bytes between collections, or by leastPercent if that is more.
+	leastGrowth, leastPercent = 40 << 20, 40
+	speedPercent              = 300
+)
+
+var favoursSpeed atomic.Bool
 
 func init() {
-	if os.Getenv("GOGC") != "" {
-		return
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(firstPercent)
+		afterNextCollection()
 	}
-	later.Store(int32(debug.SetGCPercent(firstPercent)))
-	runtime.AddCleanup(new([32]byte), func(struct{}) { debug.SetGCPercent(int(later.Load())) }, struct{}{})
 }
 
-// later is the setting after the first collection.
-var later atomic.Int32
+func afterNextCollection() {
+	runtime.AddCleanup(new([32]byte), func(struct{}) {
+		pace()
+		afterNextCollection()
+	}, struct{}{})
+}
+
+func pace() {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	percent := min(max(100*leastGrowth/(live[0].Value.Uint64()+1), leastPercent), firstPercent)
+	if favoursSpeed.Load() {
+		percent = max(percent, speedPercent)
+	}
+	debug.SetGCPercent(int(percent))
+}
 
 // FavourSpeed lets the heap grow further between collections, for a command that makes much garbage and soon ends.
 func FavourSpeed() {
-	const percent = 300
-	if os.Getenv("GOGC") == "" {
-		later.Store(percent)
-		debug.SetGCPercent(percent)
+	if favoursSpeed.Store(true); os.Getenv("GOGC") == "" {
+		pace()
 	}
 }
 

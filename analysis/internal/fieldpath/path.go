@@ -41,9 +41,11 @@ func (p Path) AsServer() string {
 
 func (p Path) spell(followsDot func(key string) bool, bracketed string) string {
 	var text strings.Builder
+	text.Grow(16 * len(p))
 	for _, step := range p {
 		if key, isKey := step.(string); isKey && followsDot(key) {
-			text.WriteString("." + key)
+			text.WriteByte('.')
+			text.WriteString(key)
 		} else {
 			fmt.Fprintf(&text, bracketed, step)
 		}

@@ -28,7 +28,7 @@ func (q *Query) mend(file *source.File, typed patched, expression int) *draft {
 		return d // The reader of markers goes on after a fault.
 	}
 	if d.mended = mendYAML(file, expression); d.isMended() {
-		d.file = source.NewFile(file.Path, d.mended.text)
+		d.file = source.WithText(file, d.mended.text)
 	}
 	return d
 }

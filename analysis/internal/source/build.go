@@ -17,6 +17,9 @@ type builder struct {
 	anchors       map[*yaml.Node]*Node
 	rereadStrings bool
 	err           *Error
+	nodes         int
+	// isIndirect is set by an anchor, an alias, a tag or a merge key.
+	isIndirect bool
 }
 
 func (b *builder) fail(span Span, message string) {
@@ -34,6 +37,7 @@ func (b *builder) exceed(span Span, message string) {
 func (b *builder) build(from *yaml.Node, parent *Node, depth int) *Node {
 	start := b.cursor.seek(from.Line, from.Column)
 	n := &Node{Kind: Scalar, Span: Span{start, start}, Parent: parent, Doc: b.doc}
+	b.nodes++
 	if depth > maxDepth {
 		b.exceed(Span{start, min(start+1, len(b.cursor.text))}, tooDeep)
 	}
@@ -44,6 +48,7 @@ func (b *builder) build(from *yaml.Node, parent *Node, depth int) *Node {
 		return b.alias(from, n, depth)
 	}
 	b.properties(from, n)
+	b.isIndirect = b.isIndirect || n.marks != nil || from.Anchor != ""
 	switch from.Kind {
 	case yaml.MappingNode:
 		b.mapping(from, n, depth)
@@ -169,7 +174,7 @@ func (b *builder) mapping(from *yaml.Node, n *Node, depth int) {
 		case key.Kind != Scalar:
 			b.fail(key.written(), "a key must be text, and this is a list or a map: quote it if it is meant as text")
 		case key.Text == "<<" && key.Style == Plain:
-			if merged == nil {
+			if b.isIndirect = true; merged == nil {
 				merged = map[*Node]bool{}
 			}
 			for _, field := range b.mergedFields(value) {

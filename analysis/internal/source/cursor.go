@@ -22,6 +22,12 @@ func (c *cursor) seek(line, column int) int {
 		*c = newCursor(c.text, c.start)
 	}
 	for c.offset < len(c.text) && (c.line < line || c.column < column) {
+		if c.line < line { // Columns do not matter yet.
+			if c.offset = yamlLineEnd(c.text, c.offset); c.offset == len(c.text) {
+				c.line, c.column = line, column
+				break
+			}
+		}
 		if size := breakSize(c.text, c.offset); size > 0 {
 			if c.line == line {
 				break
@@ -75,7 +81,7 @@ func skipTrivia(text string, offset int) int {
 }
 
 func yamlLineEnd(text string, offset int) int {
-	for offset < len(text) && breakSize(text, offset) == 0 {
+	for offset < len(text) && (text[offset] > '\r' && text[offset] < utf8.RuneSelf || breakSize(text, offset) == 0) {
 		offset++
 	}
 	return offset

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 )
 
@@ -30,6 +31,9 @@ type Document struct {
 	Previous *Document
 	// MadeOf is the document of which a controller makes this one, or nil.
 	MadeOf *Document
+
+	// Derived holds what other packages compute from the document alone.
+	Derived cache.Memo
 
 	reading *reading
 	// whole is set for the view that a node from another file has of a composed document.

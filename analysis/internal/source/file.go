@@ -9,6 +9,7 @@ import (
 	"sort"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 )
 
@@ -63,6 +64,8 @@ type File struct {
 
 	lineStarts func() []int
 	readings   func() []*reading
+	// trees has those of each reading. Until the file is read they are an earlier version's, or nil.
+	trees atomic.Pointer[[]trees]
 
 	// These are nil for YAML.
 	reader  func(*File) Foreign
@@ -73,7 +76,7 @@ type File struct {
 func NewFile(path, text string) *File {
 	f := &File{Path: path, Text: text}
 	f.lineStarts = sync.OnceValue(func() []int { return lineStarts(text) })
-	f.readings = sync.OnceValue(f.read)
+	f.readings = sync.OnceValue(f.readAndKeep)
 	return f
 }
 

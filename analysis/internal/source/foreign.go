@@ -36,7 +36,7 @@ func WithText(f *File, text string) *File {
 	if IsForeign(f) {
 		return NewForeignFile(f.Path, text, f.reader)
 	}
-	return NewFile(f.Path, text)
+	return NewFile(f.Path, text).After(f)
 }
 
 // NewDocument starts a document of a foreign file, with nothing in it but its name.

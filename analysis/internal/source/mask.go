@@ -33,7 +33,7 @@ func maskTemplate(text string) []*reading {
 		m := &masker{text: []byte(text), blanked: make([]bool, len(text))}
 		m.chooseBranches(root, false)
 		m.maskActions(actions)
-		readings = append(readings, &reading{text: string(m.text), actions: actions, blocks: root})
+		readings = append(readings, &reading{text: string(m.text), actions: actions, blocks: root, index: len(readings)})
 	}
 	return readings
 }

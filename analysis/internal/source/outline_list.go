@@ -129,7 +129,8 @@ func (o *outliner) finish(end, lastLine place, whole int64) ([]Part, error) {
 func (o *outliner) readEnvelope() *listHeader {
 	text := string(o.envelope)
 	doc := &Document{File: NewFile(o.path, text), Span: Span{0, len(text)}, reading: &reading{text: text}}
-	root, more, err := parseDocument(doc)
+	parsed, more, err := parseDocument(doc)
+	root := parsed.root
 	items := root.Get("items")
 	_, isFlow := o.syntax.(*flowSyntax)
 	switch twins, isRepeated := doc.repeatedItems(root); {

@@ -1,11 +1,9 @@
 package source
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,6 +21,19 @@ type reading struct {
 	docs    []*Document
 	// aliasNodes counts what aliases have added to the file so far.
 	aliasNodes int
+	// index is its place among the file's readings.
+	index int
+	roots map[Span]tree
+}
+
+func (f *File) readAndKeep() []*reading {
+	readings := f.read()
+	kept := make([]trees, len(readings))
+	for i, r := range readings {
+		kept[i] = trees{r.text, r.roots}
+	}
+	f.trees.Store(&kept)
+	return readings
 }
 
 func (f *File) read() []*reading {
@@ -54,20 +65,31 @@ func anyBroken(docs []*Document) bool {
 
 // parse fills in the documents of a reading, and gives them.
 func (f *File) parse(r *reading) []*Document {
+	var revised revision
+	if earlier := f.trees.Load(); earlier != nil && r.index < len(*earlier) {
+		revised = revise((*earlier)[r.index], r.text)
+	}
+	r.roots = map[Span]tree{}
 	for _, span := range split(r.text) {
 		if !isBlank(r.text[span.Start:span.End]) {
-			r.add(&Document{File: f, Span: span, reading: r})
+			r.add(&Document{File: f, Span: span, reading: r}, revised)
 		}
 	}
 	return r.docs
 }
 
-func (r *reading) add(doc *Document) {
+func (r *reading) add(doc *Document, revised revision) {
 	if len(r.docs) > 0 {
 		doc.Previous = r.docs[len(r.docs)-1]
 	}
-	var more bool
-	if doc.Root, more, doc.Err = parseDocument(doc); doc.Err != nil {
+	parsed, more := revised.treeOf(doc), false
+	if parsed.root == nil {
+		parsed, more, doc.Err = parseDocument(doc)
+	}
+	if doc.Root = parsed.root; parsed.nodes > 0 && !more {
+		r.roots[doc.Span] = parsed
+	}
+	if doc.Err != nil {
 		doc.identifyBroken()
 		r.docs = append(r.docs, doc)
 		return
@@ -107,26 +129,34 @@ func (r *reading) addRest(doc *Document) {
 
 var surrogateEscape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\u[dD][89a-fA-F]`) })
 
-// parseDocument also reports whether the text goes on after the document.
-func parseDocument(doc *Document) (root *Node, more bool, _ *Error) {
+// parseDocument also reports whether the text goes on after the document. It counts no nodes in a tree that cannot be taken over.
+func parseDocument(doc *Document) (parsed tree, more bool, _ *Error) {
 	b := &builder{doc: doc, cursor: newCursor(doc.reading.text[:doc.Span.End], doc.Span.Start)}
 	data := []byte(doc.reading.text[doc.Span.Start:doc.Span.End])
 	if data[0] == '{' && surrogateEscape().Match(data) && json.Valid(data) {
 		// JSON writes an emoji as two escapes that YAML forbids.
 		data, b.rereadStrings = surrogateEscape().ReplaceAll(data, []byte(`\u20`)), true
 	}
-	var tree yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	if err := decoder.Decode(&tree); err != nil && !errors.Is(err, io.EOF) {
-		return nil, false, b.syntaxError(err)
+	var top *yaml.Node
+	var err error
+	if len(data) >= leastToHalve {
+		top = decodeHalves(data)
 	}
-	if len(tree.Content) == 0 {
-		return nil, false, nil
+	if top == nil {
+		top, more, err = decodeYAML(data)
 	}
-	if root = b.build(tree.Content[0], nil, 0); b.err != nil {
-		return nil, false, b.err
+	if err != nil {
+		return tree{}, false, b.syntaxError(err)
+	} else if top == nil {
+		return tree{}, false, nil
 	}
-	return root, !errors.Is(decoder.Decode(&yaml.Node{}), io.EOF), nil
+	if parsed.root = b.build(top, nil, 0); b.err != nil {
+		return tree{}, false, b.err
+	}
+	if !b.isIndirect && len(doc.Duplicates) == 0 {
+		parsed.nodes = b.nodes
+	}
+	return parsed, more, nil
 }
 
 // syntaxError points at the rest of the line where the parser gave up, or where

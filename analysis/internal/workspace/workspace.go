@@ -77,9 +77,12 @@ func (w *Workspace) WithOverlay(path, text string) *Workspace {
 	if known := w.overlays[path]; known != nil && known.file.Text == text {
 		return w
 	}
-	file := newFile(path, text)
-	if saved, ok := w.disk.files.peek(path); ok && saved.file != nil && saved.file.Text == text {
+	saved, _ := w.disk.files.peek(path)
+	file := newFile(path, text).After(saved.file)
+	if saved.file != nil && saved.file.Text == text {
 		file = saved.file
+	} else if known := w.overlays[path]; known != nil {
+		file.After(known.file)
 	}
 	groups := w.options.Groups
 	overlays := map[string]*overlay{path: {file, sync.OnceValue(func() []string { return sniffKinds(path, text, groups) })}}
@@ -139,6 +142,9 @@ func (w *Workspace) rootOf(path string) string {
 func (w *Workspace) Exists(path string) bool {
 	return !w.isOnDisk(path) || w.disk.stat(path).exists
 }
+
+// IsOverlaid reports whether a file has unsaved text laid over it.
+func (w *Workspace) IsOverlaid(path string) bool { return w.overlays[path] != nil }
 
 // isOnDisk reports whether the disk is where to look for a file.
 func (w *Workspace) isOnDisk(path string) bool {

@@ -28,6 +28,8 @@ type checkedFile struct {
 	unsettled []Diagnostic
 	// awaitsProbes is set if the file has an admission policy.
 	awaitsProbes bool
+	// work is what the next check of a file that is being edited may take over.
+	work *cache.Run
 }
 
 // checkCache holds the last result for each path. Snapshots share it, and each
@@ -108,24 +110,28 @@ func (s *Snapshot) check(ctx context.Context, view *workspace.View, path string)
 	if settings != nil {
 		found = append(found, settings.Check(lookup.From(file, view))...)
 	}
-	isPatch := view.IsPatch(path)
-	for i, doc := range slices.Concat(docs, file.Alternatives()) {
-		if isPatch || isUnlistedPatch(view, doc) {
-			doc = doc.AsPatch()
-		} else {
-			found = append(found, loneFragment(view, doc)...)
+	checked.work = s.workAfter(path)
+	for i, result := range s.checkDocuments(ctx, view, file, checked.work) {
+		if found = append(found, result.diagnostics...); result.policy != nil && i < len(docs) {
+			checked.policies, checked.costs = append(checked.policies, *result.policy), append(checked.costs, result.policy.Costs...)
 		}
-		diagnostics, policy := s.checkDocument(ctx, view, doc)
-		found = append(found, diagnostics...)
-		if policy != nil && i < len(docs) {
-			checked.policies, checked.costs = append(checked.policies, *policy), append(checked.costs, policy.Costs...)
-		}
+	}
+	if checked.work.End(); !s.workspace.IsOverlaid(path) {
+		checked.work = nil
 	}
 	if checked.awaitsProbes = slices.ContainsFunc(docs, isPolicy); checked.awaitsProbes {
 		checked.unsettled = found
 	}
 	checked.diagnostics = s.settleFile(file, found)
 	return checked, ctx.Err()
+}
+
+// workAfter follows the last check of a file, in whichever snapshot that was.
+func (s *Snapshot) workAfter(path string) *cache.Run {
+	if last, ok := s.checked.Peek(path); ok {
+		return cache.After(last.work)
+	}
+	return cache.After(nil)
 }
 
 // reportPanic, when deferred, turns a panic into an error that names the file.

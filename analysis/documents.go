@@ -7,12 +7,14 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/check"
 	"github.com/preadmit/preadmit/analysis/internal/cost"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/header"
 	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
+	"github.com/preadmit/preadmit/analysis/internal/parallel"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
@@ -60,9 +62,30 @@ func (s *Snapshot) checkOptions(view *workspace.View) check.Options {
 	return check.Options{Targets: s.targets(config), Assume: cost.Sizes(config.Assume)}
 }
 
-// checkDocument also describes the document, if it holds expressions.
-func (s *Snapshot) checkDocument(ctx context.Context, view *workspace.View, doc *source.Document) ([]Diagnostic, *Policy) {
-	result := check.Document(ctx, doc, lookup.From(doc.File, view), s.checkOptions(view))
+type checkedDocument struct {
+	diagnostics []Diagnostic
+	// policy is nil unless the document holds expressions.
+	policy *Policy
+}
+
+// checkDocuments checks a file's documents, and then their alternatives.
+func (s *Snapshot) checkDocuments(ctx context.Context, view *workspace.View, file *File, work *cache.Run) []checkedDocument {
+	options, isPatch := s.checkOptions(view), view.IsPatch(file.Path)
+	options.Earlier = work
+	return parallel.Map(ctx, slices.Concat(file.Documents(), file.Alternatives()), func(doc *source.Document) checkedDocument {
+		var found []Diagnostic
+		if isPatch || isUnlistedPatch(view, doc) {
+			doc = doc.AsPatch()
+		} else {
+			found = loneFragment(view, doc)
+		}
+		more, policy := checkDocument(ctx, view, doc, options)
+		return checkedDocument{append(found, more...), policy}
+	})
+}
+
+func checkDocument(ctx context.Context, view *workspace.View, doc *source.Document, options check.Options) ([]Diagnostic, *Policy) {
+	result := check.Document(ctx, doc, lookup.From(doc.File, view), options)
 	switch {
 	case doc.Err == nil:
 		return append(duplicateKeys(doc), result.Diagnostics...), describePolicy(doc, result)

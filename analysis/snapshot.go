@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/header"
 	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/release"
@@ -131,7 +132,14 @@ func (s *Snapshot) mayConcern(path string) bool {
 	if isSettings(path) || s.workspace.IsMisnamedSettings(path) || s.workspace.IsNamedManifest(path) {
 		return true
 	}
-	return slices.ContainsFunc(s.workspace.Kinds(path), func(kind string) bool {
+	return slices.ContainsFunc(s.workspace.Kinds(path), mayBeOurKind)
+}
+
+// likeOurKinds saves comparing each kind of a large repository with all of ours, each time that its files are listed.
+var likeOurKinds = cache.New[string, bool](1 << 12)
+
+func mayBeOurKind(kind string) bool {
+	return likeOurKinds.GetOrCompute(kind, func() bool {
 		return kind == workspace.OurGroup || kind == workspace.Unreadable || kind == workspace.Patches || kind == workspace.Markers ||
 			header.NearestKind(hosts.All, kind) != nil || mayBeTestKind(kind)
 	})

@@ -7,6 +7,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/cost"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/flow"
@@ -26,6 +27,8 @@ type Options struct {
 	Targets release.Set
 	// Assume gives the sizes for a policy's cost; a zero is the default.
 	Assume cost.Sizes
+	// Earlier lets a check take over work from the last one of the same file. It changes no finding, and may be nil.
+	Earlier *cache.Run
 }
 
 // Result is all that is learnt about a document.

@@ -8,6 +8,7 @@ import (
 	"github.com/google/cel-go/common/types"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/flow"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -20,7 +21,9 @@ func constantConditions(x *expression) {
 	}
 	finders := []func(*policy.Node) *diag.Diagnostic{x.clashingOperands, x.comparedWithItself, x.testOfDefault, x.constantRule}
 	// What can fail has a second outcome, and that has been reported. It is news only that the rule is never true.
-	if outcome, isFixed := x.Info(x.Root).Always(); len(x.Findings)+len(x.found) > 0 {
+	canFail := slices.ContainsFunc(x.Findings, func(f *flow.Finding) bool { return !f.Certain }) ||
+		slices.ContainsFunc(x.found, func(d diag.Diagnostic) bool { return d.Severity != diag.Error })
+	if outcome, isFixed := x.Info(x.Root).Always(); canFail {
 		if finders = finders[len(finders)-1:]; outcome || !isFixed {
 			return
 		}

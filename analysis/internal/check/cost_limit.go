@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/cost"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/flow"
@@ -25,7 +26,7 @@ func costLimit(p *pass) {
 	if onSchema {
 		estimates, budgets = cost.Rules(p.Expressions, versions)
 	} else {
-		estimates, budgets = cost.Policy(p.Expressions, versions, p.options.Assume.OrDefaults(), p.schemas())
+		estimates, budgets = cost.Policy(p.Expressions, versions, p.options.Assume.OrDefaults(), walkedTypes(p.Flow))
 	}
 	p.Costs = cost.Constraint{Parts: estimates}.On(p.Targets).Parts
 	if onSchema && p.Doc.IsFragment() {
@@ -176,21 +177,22 @@ func writtenOnce(bounds []cost.Bound) (kept []cost.Bound) {
 	return kept
 }
 
-// schemas gives the cost model what the flow analysis knows.
-func (p *pass) schemas() cost.Schemas {
-	analyzed := map[*policy.Site]*flow.Expression{}
-	if p.Flow != nil {
-		for _, e := range p.Flow.Expressions {
-			analyzed[e.Site] = e
-		}
+// flowTypes gives the cost model what the flow analysis knows.
+type flowTypes map[*policy.Site]*flow.Expression
+
+func walkedTypes(result *flow.Result) flowTypes {
+	known := flowTypes{}
+	for _, e := range result.Expressions {
+		known[e.Site] = e
 	}
-	return func(site *policy.Site, node *policy.Node) []*schema.Type {
-		var schemas []*schema.Type
-		if e := analyzed[site]; e != nil {
-			for _, t := range e.Info(node).Types {
-				schemas = append(schemas, t.Schema)
-			}
-		}
-		return schemas
+	return known
+}
+
+func (f flowTypes) Derived(site *policy.Site) *cache.Memo { return f[site].Derived() }
+
+func (f flowTypes) Schemas(site *policy.Site, node *policy.Node) (schemas []*schema.Type) {
+	for _, t := range f[site].Info(node).Types {
+		schemas = append(schemas, t.Schema)
 	}
+	return schemas
 }

@@ -40,8 +40,10 @@ func TestSelectorsAreJudgedAsKubernetesDoes(t *testing.T) {
 		var got, want diag.Severity
 		found := Document(t.Context(), file.Documents()[0], lookup.Alone(file), Options{}).Diagnostics
 		// Kubernetes has nothing against a selector that is always true.
-		if found = slices.DeleteFunc(found, func(d diag.Diagnostic) bool { return d.Code == diag.ConstantCondition }); len(found) > 0 {
-			got = found[0].Severity
+		for _, d := range slices.DeleteFunc(found, func(d diag.Diagnostic) bool { return d.Code == diag.ConstantCondition }) {
+			if got != diag.Error {
+				got = d.Severity
+			}
 		}
 		compiled := compiler.CompileCELExpression(text, dracel.Options{EnvType: new(environment.NewExpressions)})
 		if compiled.Error != nil {

@@ -12,7 +12,7 @@ import (
 
 // expressions runs the flow analysis, and words what it and the compiler have found.
 func expressions(p *pass) {
-	p.input.Expressions = p.Expressions
+	p.input.Expressions, p.input.Earlier = p.Expressions, p.options.Earlier
 	p.Flow = flow.Analyze(p.Context, p.input)
 	if p.Context.Err() != nil {
 		return
@@ -20,7 +20,7 @@ func expressions(p *pass) {
 	untyped := map[string]bool{} // The server takes a variable that does not compile for dyn.
 	for _, e := range p.Flow.Expressions {
 		x := &expression{Expression: e, pass: p, issues: slices.Clone(e.Issues), findings: slices.Clone(e.Findings)}
-		readsUntyped := x.readsAny(untyped)
+		readsUntyped := slices.ContainsFunc(e.VariablesRead(), func(name string) bool { return untyped[name] })
 		if readsUntyped {
 			take(&x.issues, x.isAboutDyn)
 		}
@@ -30,10 +30,8 @@ func expressions(p *pass) {
 		for _, check := range expressionChecks {
 			check(x)
 		}
-		// What might go wrong with an expression is beside the point while something certainly does.
-		broken := len(e.Issues) > 0 || slices.ContainsFunc(x.found, func(d diag.Diagnostic) bool { return d.Severity == diag.Error })
 		for _, d := range x.found {
-			if d.Severity == diag.Error || !broken && !p.Doc.IsFragment() {
+			if d.Severity == diag.Error || !p.Doc.IsFragment() && !x.hasErrorAt(d.Location.Span) {
 				p.report(d)
 			}
 		}
@@ -76,13 +74,11 @@ type expression struct {
 	found    []diag.Diagnostic
 }
 
-func (x *expression) readsAny(variables map[string]bool) bool {
-	for n := range x.Root.All() {
-		if n.IsVariable() && variables[n.Name] {
-			return true
-		}
-	}
-	return false
+// hasErrorAt reports whether something in a span is certainly wrong. What else might go wrong there is beside the point.
+func (x *expression) hasErrorAt(span source.Span) bool {
+	return slices.ContainsFunc(x.found, func(d diag.Diagnostic) bool {
+		return d.Severity == diag.Error && d.Location.Span.Start < span.End && span.Start < d.Location.Span.End
+	})
 }
 
 func (x *expression) isAboutDyn(issue policy.Issue) bool {

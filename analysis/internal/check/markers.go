@@ -66,7 +66,7 @@ func Markers(ctx context.Context, file *source.File, view *workspace.View, optio
 
 // findCopies gives the versions that must be checked: each that has a type of the file, unless it repeats another.
 func (p *markerPass) findCopies(view *workspace.View) (versions []*generated.Version) {
-	p.copies = inOrder(p.ctx, p.project.KindsUsing(p.file.Source), func(kind kinds.Kind) []*generated.Copy {
+	p.copies = parallel.Map(p.ctx, generated.KindsUsing(view, p.file.Source), func(kind kinds.Kind) []*generated.Copy {
 		return generated.CopiesOf(view, kind)
 	})
 	path := p.file.Source.Path
@@ -87,28 +87,12 @@ func (p *markerPass) findCopies(view *workspace.View) (versions []*generated.Ver
 }
 
 func (p *markerPass) checkVersions(versions []*generated.Version) {
-	p.Versions = inOrder(p.ctx, versions, func(v *generated.Version) CheckedVersion {
+	p.Versions = parallel.Map(p.ctx, versions, func(v *generated.Version) CheckedVersion {
 		return generated.Once(v, p.options, func(overlay *source.Document) CheckedVersion {
 			result := Document(context.WithoutCancel(p.ctx), overlay, lookup.Alone(overlay.File), p.options) // Other files share it.
 			return CheckedVersion{v, result.Diagnostics, result.Costs}
 		})
 	})
-}
-
-// inOrder maps a list on every core. If ctx ends, the result is cut short.
-func inOrder[From, To any](ctx context.Context, list []From, convert func(From) To) (results []To) {
-	jobs := make([]parallel.Job[To], len(list))
-	for i, item := range list {
-		jobs[i].Do = func(context.Context) (To, error) { return convert(item), nil }
-	}
-	err := parallel.Ordered(ctx, slices.Values(jobs), func(result To) error {
-		results = append(results, result)
-		return nil
-	})
-	if err != nil && ctx.Err() == nil {
-		panic(err) // A job has panicked.
-	}
-	return results
 }
 
 // findingsOnMarkers reports each once, however many fields, versions and kinds have the marker. What is found

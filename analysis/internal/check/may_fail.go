@@ -42,7 +42,10 @@ var (
 // mayFail finds calls, indexes and divisions that fail on some values. Any test of such a value, anywhere in the document, counts
 // as a guard.
 func mayFail(x *expression) {
-	if len(x.Issues) > 0 {
+	// A call that does not compile may be meant as the test.
+	if slices.ContainsFunc(x.Issues, func(issue policy.Issue) bool {
+		return issue.Stage != policy.Checking || issue.Node == nil || issue.Node.Kind != policy.Select && issue.Node.Kind != policy.Ident
+	}) {
 		return
 	}
 	for n := range x.Root.All() {
@@ -80,6 +83,9 @@ func (x *expression) badLiteral(call *policy.Node) *diag.Diagnostic {
 func (x *expression) untested(e *flow.Expression, n *policy.Node, tests []string, fits func(*schema.Type) bool) *schema.Type {
 	isTested := func(mention *policy.Node) bool {
 		return isOperandOf(mention, tests...) || isOperandOf(mention, "string") && isOperandOf(mention.Parent, tests...)
+	}
+	if !slices.ContainsFunc(e.Info(n).Types, func(t flow.Type) bool { return t.Schema != nil && fits(t.Schema) }) {
+		return nil
 	}
 	for _, typ := range schemasOf(e, n) {
 		if fits(typ) && x.isInObject(typ) && !x.Reaches(n, "params") && !slices.ContainsFunc(x.pass.mentionsOf(typ.Path), isTested) {

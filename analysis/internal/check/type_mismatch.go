@@ -49,7 +49,7 @@ func (x *expression) wrongDefault(f *flow.Finding) diag.Diagnostic {
 	failures := take(&x.findings, func(other *flow.Finding) bool {
 		return !other.Certain && (other.Node == call || other.Node == call.Parent)
 	})
-	if len(failures) == 0 || len(f.Subjects) < len(x.Info(call).Subjects) {
+	if len(failures) == 0 || len(f.Subjects) < len(x.Info(call).Kinds()) {
 		d = d.As(diag.Warning)
 	}
 	return x.converted(d, f.Node, held)

@@ -51,7 +51,7 @@ func (x *expression) mayBeUsable(n *policy.Node) bool {
 	})
 }
 
-func (x *expression) subjectOf(n *policy.Node) string { return x.Info(n).Subjects[0].Kind() }
+func (x *expression) subjectOf(n *policy.Node) string { return x.Info(n).Kinds()[0] }
 
 func (x *expression) unusable(n *policy.Node, affected string) diag.Diagnostic {
 	var wanted []string

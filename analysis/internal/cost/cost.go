@@ -34,12 +34,16 @@ type costing struct {
 	// differences are those that recost heeds. since is the first version that compiles the expression.
 	differences []release.Difference
 	since       int
-	costs       cache.Memo
+	// costs are by behavior.
+	costs *cache.Memo
 }
 
 func newEstimate(e policy.Expression, limit uint64, versions release.Set, m *costing) Estimate {
 	for _, issue := range e.Issues {
 		m.since = max(m.since, issue.Since)
+	}
+	if m.costs == nil {
+		m.costs = &cache.Memo{}
 	}
 	return Estimate{Expression: e, Limit: limit, costing: m}.On(versions)
 }
@@ -57,7 +61,7 @@ func (m *costing) cost(r resizing) uint64 {
 	if r.isResized() {
 		return m.recost(r)
 	}
-	return cache.Once(&m.costs, r.behavior, func() uint64 { return m.recost(r) })
+	return cache.Once(m.costs, r.behavior, func() uint64 { return m.recost(r) })
 }
 
 // Over reports whether the expression costs more than its limit.

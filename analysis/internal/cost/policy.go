@@ -12,6 +12,7 @@ import (
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 
+	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/release"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
@@ -28,15 +29,23 @@ func (s Sizes) OrDefaults() Sizes {
 	return Sizes{Containers: cmp.Or(s.Containers, 8), Items: cmp.Or(s.Items, 32), Characters: cmp.Or(s.Characters, 64)}
 }
 
-// Schemas gives the schemas that a node's value may have; none if they are not known.
-type Schemas func(site *policy.Site, node *policy.Node) []*schema.Type
+// Types is what is known of the expressions' values.
+type Types interface {
+	// Schemas gives those that a node's value may have; none if they are not known.
+	Schemas(site *policy.Site, node *policy.Node) []*schema.Type
+	// Derived lasts for as long as the text and the schemas of an expression, and of the variables that it reads, do. It may be nil.
+	Derived(site *policy.Site) *cache.Memo
+}
 
 // Policy estimates the expressions that no schema bounds, and gives the budgets that they share.
-func Policy(expressions []policy.Expression, releases release.Set, sizes Sizes, schemas Schemas) ([]Estimate, []Budget) {
-	m := &estimator{sizes: sizes, schemas: schemas, variables: map[string]Estimate{}, variableSizes: map[string]uint64{}}
+func Policy(expressions []policy.Expression, releases release.Set, sizes Sizes, known Types) ([]Estimate, []Budget) {
+	m := &estimator{sizes: sizes, known: known, variables: map[string]Estimate{}, variableSizes: map[string]uint64{}}
 	var estimates []Estimate
 	for _, e := range expressions {
 		counted := &costing{recost: func(r resizing) uint64 { return m.cost(e, r) }}
+		if memo := known.Derived(e.Site); memo != nil {
+			counted.costs = cache.Once(memo, sizes, func() *cache.Memo { return &cache.Memo{} })
+		}
 		if e.Host.Estimate != nil {
 			own := e.Host.Estimate(e)
 			counted.recost = func(resizing) uint64 { return own }
@@ -54,7 +63,7 @@ func Policy(expressions []policy.Expression, releases release.Set, sizes Sizes, 
 
 type estimator struct {
 	sizes         Sizes
-	schemas       Schemas
+	known         Types
 	variables     map[string]Estimate
 	variableSizes map[string]uint64
 }
@@ -168,7 +177,7 @@ func (m *estimator) size(e policy.Expression, n *policy.Node) uint64 {
 		}
 	}
 	var largest uint64
-	for _, t := range m.schemas(e.Site, n) {
+	for _, t := range m.known.Schemas(e.Site, n) {
 		largest = max(largest, m.sizeOfSchema(t))
 	}
 	if largest > 0 {
@@ -258,8 +267,8 @@ func (m *estimator) withVariables(parts []Estimate, part Estimate) []Estimate {
 		return parts
 	}
 	parts = append(parts, part)
-	for node := range part.Expression.Root.All() {
-		if variable, ok := m.variables[node.Name]; ok && node.IsVariable() {
+	for _, name := range part.Expression.VariablesRead() {
+		if variable, ok := m.variables[name]; ok {
 			parts = m.withVariables(parts, variable)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/google/cel-go/cel"
 	"k8s.io/apiserver/pkg/cel/library"
 
+	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/release"
@@ -30,6 +31,11 @@ func podOf(sizes Sizes) map[string]any {
 }
 
 // These expressions never stop early, so on an object of the assumed sizes they cost about their estimate.
+type untyped struct{}
+
+func (untyped) Schemas(*policy.Site, *policy.Node) []*schema.Type { return nil }
+func (untyped) Derived(*policy.Site) *cache.Memo                  { return nil }
+
 func TestPolicyEstimatesAreNearTheMeasuredCost(t *testing.T) {
 	sizes := Sizes{}.OrDefaults()
 	for _, text := range []string{
@@ -46,8 +52,7 @@ func TestPolicyEstimatesAreNearTheMeasuredCost(t *testing.T) {
 		doc := source.NewFile("policy.yaml", fmt.Sprintf(
 			"{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, spec: {validations: [{expression: %q}]}}",
 			text)).Documents()[0]
-		estimates, _ := Policy(policy.Compile(model.Host.Sites(doc), 0), release.Default, sizes,
-			func(*policy.Site, *policy.Node) []*schema.Type { return nil })
+		estimates, _ := Policy(policy.Compile(model.Host.Sites(doc), 0), release.Default, sizes, untyped{})
 		e := estimates[0]
 		program, err := e.Expression.Env.Program(e.Expression.Checked, cel.CostTracking(&library.CostEstimator{}))
 		if err != nil {

@@ -15,9 +15,11 @@ type budget struct {
 	visits int
 	// large is the number of steps beyond which one operation is taken to give a large diagram.
 	large int
+	// part is the number of validations that are walked together.
+	part int
 }
 
-var defaultBudget = budget{steps: 250_000, allowance: 64, visits: 50_000, large: 500}
+var defaultBudget = budget{steps: 250_000, allowance: 64, visits: 50_000, large: 500, part: 4}
 
 // refill starts on a new budget.
 func (w *walker) refill() {

@@ -120,7 +120,7 @@ func (w *walker) noteName(a, b variant) {
 	y, _ := b.text()
 	for _, own := range []string{w.subject.Resource.Kind.Kind, w.subject.Resource.Name} {
 		if x == own || y == own {
-			w.named = appendNew(w.named, x, y)
+			w.compared = appendNew(w.compared, x, y)
 		}
 	}
 }

@@ -131,7 +131,7 @@ type passResults struct {
 
 func newPassResults(expressions []*Expression) *passResults {
 	for _, e := range expressions {
-		e.infos, e.varying, e.Reads = map[*policy.Node]*Info{}, map[*policy.Node]bool{}, nil
+		e.infos, e.varying, e.Reads, e.refusesBy = map[*policy.Node]*Info{}, map[*policy.Node]bool{}, nil, nil
 	}
 	return &passResults{summaries: map[checkKey]*checkSummary{}, possible: map[findingKey]*Finding{}, incomplete: map[nodeRef]*Expression{}}
 }
@@ -226,7 +226,7 @@ func (u *unit) publish() {
 		add(check.nodeRef, f)
 	}
 	for key, f := range u.possible {
-		if !u.hasTypeError[key.nodeRef] {
+		if !u.hasTypeError[key.nodeRef] && !u.mayBeGuardedByTypo(key.expr, f) {
 			add(key.nodeRef, f)
 		}
 		delete(u.incomplete, key.nodeRef)
@@ -241,10 +241,12 @@ func (u *unit) publish() {
 		}
 	}
 	for _, e := range u.expressions {
-		slices.SortFunc(e.Findings, func(a, b *Finding) int {
-			return cmp.Or(inTextOrder(a.Node, b.Node), int(a.Problem-b.Problem))
-		})
+		sortFindings(e.Findings)
 	}
+}
+
+func sortFindings(findings []*Finding) {
+	slices.SortFunc(findings, func(a, b *Finding) int { return cmp.Or(inTextOrder(a.Node, b.Node), int(a.Problem-b.Problem)) })
 }
 
 func inTextOrder(a, b *policy.Node) int {

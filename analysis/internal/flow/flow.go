@@ -15,8 +15,10 @@ import (
 
 	"github.com/google/cel-go/common/types"
 
+	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/model"
+	"github.com/preadmit/preadmit/analysis/internal/parallel"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -33,6 +35,9 @@ type Input struct {
 	OnlyValid bool
 	// WithPlugins adds to that what the default admission plugins give each new Pod.
 	WithPlugins bool
+
+	// Earlier has the walks of the last run on the same file, and is given those of this one. It may be nil.
+	Earlier *cache.Run
 
 	budget budget // a test may lower it
 }
@@ -67,6 +72,13 @@ type Expression struct {
 	infos map[*policy.Node]*Info
 	// varying has the rules, and the operands and results of && and ||, that can go either way where nothing guards them.
 	varying map[*policy.Node]bool
+
+	// isBeside is set for a validation of another part. refusesBy has what the refusal of one in a part is about.
+	isBeside  bool
+	refusesBy []signature
+	// derived and sampleNow are set for a policy's, whose walk may be that of an earlier text.
+	derived   *cache.Memo
+	sampleNow func(*source.Node) *source.Node
 }
 
 // A Read is a mention of a field of object.
@@ -115,11 +127,19 @@ type Info struct {
 	Samples []*source.Node
 	// Optional is set if the field or key that the node names need not exist, guarded here or not.
 	Optional bool
-	// Subjects are those that reach the node.
-	Subjects []*policy.Subject
 
+	// subjects are those that reach the node.
+	subjects              []*policy.Subject
 	reachability          reachability
 	mayBeTrue, mayBeFalse bool
+}
+
+// Kinds has the kind of each subject that reaches the node.
+func (i *Info) Kinds() (kinds []string) {
+	for _, subject := range i.subjects {
+		kinds = append(kinds, subject.Kind())
+	}
+	return kinds
 }
 
 // Reached reports whether some request gets to the node.
@@ -130,7 +150,7 @@ func (i *Info) Always() (outcome, ok bool) {
 	return i.mayBeTrue, i.Reached() && i.mayBeTrue != i.mayBeFalse
 }
 
-// Never reports whether it is proved that no request for one of the Subjects gives a condition an outcome.
+// Never reports whether it is proved that no request for a subject that reaches it gives a condition an outcome.
 func (i *Info) Never(outcome bool) bool {
 	always, constant := i.Always()
 	return constant && always != outcome || i.reachability == unreachable || i.reachability == unmatchedKind
@@ -139,13 +159,26 @@ func (i *Info) Never(outcome bool) bool {
 // Varies reports whether Root, a && or ||, or an operand of one can go either way, whatever guards it.
 func (e *Expression) Varies(n *policy.Node) bool { return e.varying[n] }
 
-// Info describes a node of Root: a loop variable where it is declared too. It is never nil.
+var unvisitedInfo = &Info{}
+
+// Info describes a node of Root: a loop variable where it is declared too. It is never nil, and must not be changed.
 func (e *Expression) Info(n *policy.Node) *Info {
-	if info := e.infos[n]; info != nil {
-		return info
+	info := e.infos[n]
+	if info == nil {
+		return unvisitedInfo
 	}
-	return &Info{}
+	if len(info.Samples) > 0 && e.sampleNow != nil {
+		info = new(*info)
+		info.Samples = slices.Clone(info.Samples)
+		for i, sample := range info.Samples {
+			info.Samples[i] = e.sampleNow(sample)
+		}
+	}
+	return info
 }
+
+// Derived holds what is computed from an expression's text and types, for as long as those are not found anew. It may be nil.
+func (e *Expression) Derived() *cache.Memo { return e.derived }
 
 // maxPasses bounds how many type errors, each hidden behind the one before, are found at once.
 const maxPasses = 4
@@ -156,20 +189,30 @@ func Analyze(ctx context.Context, in Input) *Result {
 	for _, compiled := range in.Expressions {
 		result.Expressions = append(result.Expressions, &Expression{Expression: compiled})
 	}
+	var units []*unit
 	for rest := result.Expressions; len(rest) > 0; {
 		end := slices.IndexFunc(rest, func(e *Expression) bool { return unitOf(e) != unitOf(rest[0]) })
 		if end < 0 {
 			end = len(rest)
 		}
-		unit := newUnit(in, rest[:end])
-		unit.analyze(ctx)
-		result.Subjects = append(result.Subjects, unit.subjects...)
-		rest = rest[end:]
+		units, rest = append(units, newUnit(in, rest[:end])), rest[end:]
 	}
+	result.Subjects = slices.Concat(parallel.Map(ctx, units, func(u *unit) []*policy.Subject {
+		first := u.expressions[0]
+		if first.Host.Subjects != nil {
+			u.subjects = first.Host.Subjects(first.Site, u.World)
+		}
+		if first.Host.Order == policy.AsAdmission {
+			u.divide().analyze(ctx)
+		} else {
+			u.analyze(ctx)
+		}
+		return u.subjects
+	})...)
 	return result
 }
 
-// A unit is the expressions that run on one request: a policy's, a webhook's, or those of a version of a CRD.
+// A unit is the expressions that run on one request: a policy's or a part of them, a webhook's, or those of a CRD's version.
 type unit struct {
 	Input
 	expressions []*Expression
@@ -178,10 +221,17 @@ type unit struct {
 	hasTypeError map[nodeRef]bool
 	typeErrors   map[checkKey]*Finding
 	*passResults
+
+	// isPart is set for a part of a policy. It is given the kinds that the whole has named, and tells those that it
+	// found unmatched, and what its failures with no excuse are about.
+	isPart           bool
+	named, unmatched []string
+	unexcused        []signature
 }
 
 func newUnit(in Input, expressions []*Expression) *unit {
 	in.budget = cmp.Or(in.budget, defaultBudget)
+	in.budget.part = cmp.Or(in.budget.part, defaultBudget.part)
 	return &unit{Input: in, expressions: expressions, hasTypeError: map[nodeRef]bool{}, typeErrors: map[checkKey]*Finding{}}
 }
 
@@ -199,10 +249,6 @@ func unitOf(e *Expression) *source.Node {
 }
 
 func (u *unit) analyze(ctx context.Context) {
-	first := u.expressions[0]
-	if first.Host.Subjects != nil {
-		u.subjects = first.Host.Subjects(first.Site, u.World)
-	}
 	for _, e := range u.expressions {
 		for _, issue := range e.Issues {
 			if issue.Stage == policy.Checking && issue.Since == 0 {
@@ -211,8 +257,8 @@ func (u *unit) analyze(ctx context.Context) {
 		}
 	}
 	for range maxPasses {
-		u.passResults = newPassResults(u.expressions)
-		switch first.Host.Order {
+		u.passResults, u.unexcused = newPassResults(u.expressions), nil
+		switch u.expressions[0].Host.Order {
 		case policy.AsAdmission:
 			u.walkRequests(ctx)
 		case policy.BySchema:

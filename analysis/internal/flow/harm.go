@@ -44,10 +44,13 @@ func (w *walker) harmOf(f failure, applies cond, refusals refusalSet) harm {
 	if !w.Overlap(when, applies) {
 		return harm{excuse: EmptyShell}
 	}
-	when, by := w.unrefused(when, applies, refusals, f.expr)
+	left, by := w.unrefused(when, applies, refusals, f.expr)
 	switch {
-	case when != never:
-		return harm{when: when}
+	case left != never:
+		if w.isPart && w.reachability == reachable {
+			w.unexcused = w.signaturesOf(when, append(w.unexcused, everything))
+		}
+		return harm{when: left}
 	case by == f.expr:
 		return harm{excuse: FalseAnyway}
 	}

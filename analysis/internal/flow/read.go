@@ -63,7 +63,7 @@ func (w *walker) has(n *policy.Node) value {
 	})
 	w.describe(n, w.normalize(found))
 	if w.hasTypeError[w.at(n)] {
-		return unknown()
+		return w.mistaken(n)
 	}
 	return boolean(yes, no)
 }

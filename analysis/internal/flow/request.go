@@ -11,7 +11,7 @@ import (
 
 // walkRequests walks a policy or a webhook once for each of its subjects.
 func (u *unit) walkRequests(ctx context.Context) {
-	var named []string
+	named := slices.Clone(u.named)
 	for _, subject := range u.subjects {
 		if ctx.Err() != nil {
 			return
@@ -21,9 +21,10 @@ func (u *unit) walkRequests(ctx context.Context) {
 			w.reachability = unmatchedKind // The rules match nothing, so no request can trip.
 		}
 		w.walkRequest(ctx)
-		named = appendNew(named, w.named...)
+		named = appendNew(named, w.compared...)
 	}
 	for _, subject := range unmatchedSubjects(named, u.subjects) {
+		u.unmatched = appendNew(u.unmatched, subject.Resource.Kind.Kind)
 		u.newWalker(subject, unmatchedKind).walkRequest(ctx)
 	}
 }
@@ -94,6 +95,7 @@ func (w *walker) walkPolicy(ctx context.Context, expressions []*Expression, reac
 		switch last := len(refusals.list) - 1; {
 		case e.Is(policy.Variable):
 			w.variables[e.Name] = result // Its failures count where it is read.
+		case e.isBeside:
 		case e.Is(policy.Message) && last >= 0:
 			w.failures = result.failures
 			w.narrow(0, len(w.failures), refusals.list[last].when)
@@ -107,6 +109,11 @@ func (w *walker) walkPolicy(ctx context.Context, expressions []*Expression, reac
 			yes, no := w.outcomes(result.value)
 			no = w.andNot(no, yes)
 			refusals.add(refusal{rule: e, when: no, test: no})
+			if w.isPart && w.reachability == reachable {
+				if e.refusesBy = w.signaturesOf(no, e.refusesBy); no == always {
+					e.refusesBy = append(e.refusesBy, everything)
+				}
+			}
 			if w.dialect().StopsAtFirst {
 				held, passed = w.narrowReach(held, w.not(no)), w.narrowReach(passed, yes)
 			}

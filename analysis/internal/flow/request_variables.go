@@ -169,15 +169,20 @@ func (w *walker) excludeKnownKinds(t *term) {
 	}
 }
 
+// paramsType is nil where there is no schema.
+func (u *unit) paramsType(owner *model.Policy) *schema.Type {
+	if owner.BindingsAreParams() {
+		return schema.OfConstraints(owner.Doc)
+	}
+	if kind, ok := owner.ParamKind(); ok {
+		return u.World.Catalog.Type(kind)
+	}
+	return nil
+}
+
 // paramsRoot is null under a binding that has no paramRef.
 func (w *walker) paramsRoot(owner *model.Policy) *term {
-	var typ *schema.Type
-	if owner.BindingsAreParams() {
-		typ = schema.OfConstraints(owner.Doc)
-	} else if kind, ok := owner.ParamKind(); ok {
-		typ = w.World.Catalog.Type(kind)
-	}
-	root := w.newRoot("params", typ, schema.Stored)
+	root := w.newRoot("params", w.paramsType(owner), schema.Stored)
 	for _, doc := range w.Params {
 		if doc.Partial {
 			root.schema, root.samples = nil, nil // A template may add any key.

@@ -3,6 +3,7 @@ package flow
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/google/cel-go/common/types"
@@ -25,6 +26,7 @@ type term struct {
 	schema *schema.Type
 	field  *schema.Field
 
+	signature signature
 	// certain is the least presence that counts as certain below a root.
 	certain schema.Presence
 	// present holds when the place exists, given that its parent does.
@@ -63,7 +65,7 @@ func (w *walker) newTerm(group int) *term {
 
 func (w *walker) newRoot(name string, typ *schema.Type, certain schema.Presence) *term {
 	t := w.newTerm(w.groupOf(groupKey{step: typ}))
-	t.path, t.schema, t.certain = name, typ, certain
+	t.path, t.schema, t.certain, t.signature = name, typ, certain, unnamed.then(name)
 	return t
 }
 
@@ -96,22 +98,28 @@ func (w *walker) groupOfChild(parent *term, step any) int {
 
 // computed is the term for a function of some values: the same for the same values.
 func (w *walker) computed(function string, args ...variant) *term {
-	key, group := []byte(function), 0
+	var key [128]byte
+	name, group := append(key[:0], function...), 0
 	for _, arg := range args {
-		switch {
+		switch text, isText := arg.text(); {
+		case isText:
+			name = append(append(strconv.AppendInt(append(name, ' ', '"'), int64(len(text)), 10), ':'), text...)
 		case arg.constant != nil:
-			key = fmt.Appendf(key, " %#v", arg.constant.Value())
+			name = append(name, fmt.Sprintf(" %#v", arg.constant.Value())...)
 		case arg.term != nil:
-			key = fmt.Appendf(key, " #%d", arg.term.id)
+			name = strconv.AppendInt(append(name, ' ', '#'), int64(arg.term.id), 10)
 			group = max(group, arg.term.group)
 		default:
 			return w.newTerm(len(w.groups))
 		}
 	}
-	t := w.calls[string(key)]
+	t := w.calls[string(name)]
 	if t == nil {
 		t = w.newTerm(group)
-		w.calls[string(key)] = t
+		w.calls[string(name)] = t
+		if w.isPart {
+			t.signature = signatureOfCall(function, args)
+		}
 	}
 	return t
 }
@@ -130,6 +138,9 @@ func (w *walker) child(parent *term, step any, field *schema.Field) *term {
 	}
 	t := w.newTerm(w.groupOfChild(parent, step))
 	t.parent, t.root, t.step, t.schema, t.field = parent, parent.root, step, typ, field
+	if w.isPart {
+		t.signature = parent.signature.step(step)
+	}
 	name, named := step.(string)
 	switch {
 	case parent.path == "":
@@ -228,7 +239,7 @@ func (w *walker) keyOfItem(t *term) *term {
 			t.children = map[any]*term{}
 		}
 		t.children[step] = w.newTerm(t.group)
-		t.children[step].item = &step
+		t.children[step].item, t.children[step].signature = &step, t.signature
 	}
 	return t.children[step]
 }

@@ -43,8 +43,8 @@ type walker struct {
 	stored cond
 	// itemFacts are those of the match conditions, the variables and the expression being walked.
 	itemFacts []itemFacts
-	// named are the strings that the subject's kind or resource was compared with.
-	named []string
+	// compared are the strings that the subject's kind or resource was compared with.
+	compared []string
 
 	// tracesText is set where a JSON patch may be among the expressions, whose paths are put together from pieces.
 	tracesText bool
@@ -152,7 +152,7 @@ func (w *walker) walk(n *policy.Node) value {
 		w.expr.varying[n] = true
 	}
 	if w.hasTypeError[w.at(n)] {
-		return unknown()
+		return w.mistaken(n)
 	}
 	return v
 }
@@ -233,7 +233,7 @@ func (w *walker) infoFor(n *policy.Node, when cond) *Info {
 		return nil
 	}
 	if w.subject != nil {
-		info.Subjects = appendNew(info.Subjects, w.subject)
+		info.subjects = appendNew(info.subjects, w.subject)
 	}
 	return info
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"path/filepath"
 	"slices"
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
@@ -93,7 +94,7 @@ func (p *Project) Drafts(file *source.File, wanted func(*marker.Marker) bool) it
 		if len(rest) == 0 {
 			return
 		}
-		for _, kind := range p.KindsUsing(file) {
+		for _, kind := range kindsUsing(p.rootsNear(filepath.Dir(file.Path)), file) {
 			for c := range p.copies(kind, merging{drafts: true}) {
 				for _, v := range c.Versions {
 					before := len(rest)

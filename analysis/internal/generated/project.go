@@ -159,21 +159,35 @@ func (p *Project) isRoot(decl *marker.Decl) bool {
 	return decl != nil && embeds("TypeMeta") && embeds("ObjectMeta")
 }
 
-// KindsUsing lists the kinds that have some type of a file in them, those whose root is in that file first.
-func (p *Project) KindsUsing(file *source.File) []kinds.Kind {
-	var own, others []kinds.Kind
-	for _, dir := range p.view.APIsImporting(filepath.Dir(file.Path)) {
+// A root is the type of a kind, with the paths of the files that declare it and all that it is made of, its own first.
+type root struct {
+	kind  kinds.Kind
+	files []string
+}
+
+// rootsNear lists those that may have a type of a folder in them.
+func (p *Project) rootsNear(dir string) (roots []root) {
+	for _, dir := range p.view.APIsImporting(dir) {
 		pkg := p.packageAt(dir)
 		for _, in := range pkg.files {
 			for _, decl := range in.Types {
-				switch kind := (kinds.Kind{Group: pkg.group, Kind: decl.Name}); {
-				case pkg.group == "" || !p.isRoot(decl):
-				case in.Source.Path == file.Path:
-					own = append(own, kind)
-				case !slices.Contains(others, kind) && slices.Contains(p.filesOf(decl), file.Path):
-					others = append(others, kind)
+				if pkg.group != "" && p.isRoot(decl) {
+					roots = append(roots, root{kinds.Kind{Group: pkg.group, Kind: decl.Name}, p.filesOf(decl)})
 				}
 			}
+		}
+	}
+	return roots
+}
+
+// kindsUsing lists the kinds that have some type of a file in them, those whose root is in that file first.
+func kindsUsing(roots []root, file *source.File) []kinds.Kind {
+	var own, others []kinds.Kind
+	for _, r := range roots {
+		if r.files[0] == file.Path {
+			own = append(own, r.kind)
+		} else if !slices.Contains(others, r.kind) && slices.Contains(r.files, file.Path) {
+			others = append(others, r.kind)
 		}
 	}
 	return append(own, slices.DeleteFunc(others, func(kind kinds.Kind) bool { return slices.Contains(own, kind) })...)

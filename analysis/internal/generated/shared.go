@@ -1,6 +1,7 @@
 package generated
 
 import (
+	"path/filepath"
 	"slices"
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
@@ -19,6 +20,15 @@ func CopiesOf(view *workspace.View, kind kinds.Kind) []*Copy {
 	return workspace.Shared(view, workspace.GoFileIn(dirs[0]), key(kind), func(view *workspace.View) []*Copy {
 		return In(view, nil).compare(kind)
 	})
+}
+
+// KindsUsing lists the kinds that have some type of a file in them. The files of a folder share the work.
+func KindsUsing(view *workspace.View, file *source.File) []kinds.Kind {
+	type key struct{}
+	dir := filepath.Dir(file.Path)
+	return kindsUsing(workspace.Shared(view, workspace.GoFileIn(dir), key{}, func(view *workspace.View) []root {
+		return In(view, nil).rootsNear(dir)
+	}), file)
 }
 
 // CopyOf ties a document of the workspace to its Go types. It gives nil unless it is a CRD that was generated from some.
@@ -40,7 +50,7 @@ func CopiesFor(view *workspace.View, file *source.File) (picked []*Copy) {
 		return nil
 	}
 	covered := map[source.Span]bool{}
-	for _, kind := range In(view, nil).KindsUsing(file) {
+	for _, kind := range KindsUsing(view, file) {
 		copies := CopiesOf(view, kind)
 		i := slices.IndexFunc(copies, func(c *Copy) bool {
 			return c.IsChecked && !c.Doc.Partial && slices.ContainsFunc(c.Versions, func(v *Version) bool { return v.Uses(file) })

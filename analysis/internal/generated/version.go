@@ -57,10 +57,13 @@ func (v *Version) HasRuleOf(file *source.File) bool {
 	return slices.ContainsFunc(v.Origins, func(o Origin) bool { return o.Marker.IsRule() && !o.Withheld && o.At.File.Path == file.Path })
 }
 
-var digests = cache.New[*source.Node, cache.Digest](512)
+type digestKey struct{ schema *source.Node }
 
 // digestOf is the same for schemas that differ only in layout and descriptions.
 func digestOf(schema *source.Node) cache.Digest {
+	if schema == nil {
+		return cache.Digest{}
+	}
 	var content func(*source.Node) any
 	content = func(n *source.Node) any {
 		if n.Kind == source.Scalar {
@@ -74,7 +77,7 @@ func digestOf(schema *source.Node) cache.Digest {
 		}
 		return parts
 	}
-	return digests.GetOrCompute(schema, func() cache.Digest {
+	return cache.Once(&schema.Doc.Derived, digestKey{schema}, func() cache.Digest {
 		digest, _ := cache.DigestOf(content(schema)) // No server takes the values that have no JSON.
 		return digest
 	})

@@ -48,6 +48,19 @@ func Derived[T any](c *Compiled, key any, compute func() T) T {
 	return cache.Once(c.derived, key, compute)
 }
 
+// VariablesRead names the fields of `variables` that the expression reads.
+func (c *Compiled) VariablesRead() []string {
+	type key struct{}
+	return Derived(c, key{}, func() (names []string) {
+		for n := range c.Root.All() {
+			if n.IsVariable() && !slices.Contains(names, n.Name) {
+				names = append(names, n.Name)
+			}
+		}
+		return names
+	})
+}
+
 // Function finds a function or an operator of Env, or returns nil.
 func (c *Compiled) Function(name string) *decls.FunctionDecl { return c.functions()[name] }
 

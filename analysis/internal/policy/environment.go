@@ -52,7 +52,9 @@ func (d declarations) namedIn(text string) (named []declaration) {
 	if len(d) == 0 || !strings.Contains(text, "variables") {
 		return nil
 	}
-	for _, word := range slices.Compact(slices.Sorted(slices.Values(wordsOf(text)))) {
+	words := slices.DeleteFunc(wordsOf(text), func(word string) bool { return d[word] == nil })
+	slices.Sort(words)
+	for _, word := range slices.Compact(words) {
 		named = append(named, d[word]...)
 	}
 	return named

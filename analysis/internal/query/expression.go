@@ -70,10 +70,8 @@ func (e *expression) walk(ctx context.Context, others ...*expression) {
 			continue
 		}
 		all = append(all, one)
-		for n := range one.Root.All() {
-			if n.IsVariable() {
-				read[n.Name] = true
-			}
+		for _, name := range one.VariablesRead() {
+			read[name] = true
 		}
 	}
 	slices.Reverse(all)

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -16,8 +17,7 @@ type Catalog struct {
 	load      func(group, name string) []*source.Document
 	// narrows is false where load gives the same documents whatever it is asked.
 	narrows bool
-	answers sync.Map // of func() *customKinds, by group and name
-	read    sync.Map // of func() *customKinds, by document
+	answers cache.Memo // by group and name
 }
 
 // NewCatalog makes a catalog of the documents that load returns. Where several
@@ -124,13 +124,13 @@ func (c *Catalog) customKinds(group, name string) *customKinds {
 	if !c.narrows {
 		group, name = "", ""
 	}
-	return once(&c.answers, [2]string{group, name}, func() *customKinds {
+	return cache.Once(&c.answers, [2]string{group, name}, func() *customKinds {
 		kinds, docs := newCustomKinds(), c.load(group, name)
 		for _, usable := range []bool{true, false} {
 			for _, doc := range docs {
 				if Usable(doc) == usable {
 					// A document is read once, so that each answer has the same resources and types.
-					kinds.merge(once(&c.read, doc, func() *customKinds { return readCustomKinds(doc) }), doc)
+					kinds.merge(cache.Once(&doc.Derived, kindsKey{}, func() *customKinds { return readCustomKinds(doc) }), doc)
 				}
 			}
 		}
@@ -138,7 +138,4 @@ func (c *Catalog) customKinds(group, name string) *customKinds {
 	})
 }
 
-func once(known *sync.Map, key any, compute func() *customKinds) *customKinds {
-	get, _ := known.LoadOrStore(key, sync.OnceValue(compute))
-	return get.(func() *customKinds)()
-}
+type kindsKey struct{}

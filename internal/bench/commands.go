@@ -30,13 +30,15 @@ func (b *bench) race(commands ...[]string) []timing {
 		for i, args := range commands {
 			command := exec.Command(args[0], args[1:]...)
 			start := time.Now()
-			if err := command.Run(); err != nil && !(slices.Contains(args, b.envoyGateway) && command.ProcessState.ExitCode() == 1) {
+			mayFind := slices.Contains(args, b.envoyGateway)
+			if err := command.Run(); err != nil && (!mayFind || command.ProcessState.ExitCode() != 1) {
 				log.Fatalf("%v: %v", args, err)
 			}
 			if round > 0 { // the first round warms the page cache
 				state := command.ProcessState
 				walls[i], processors[i] = append(walls[i], time.Since(start)), append(processors[i], state.UserTime()+state.SystemTime())
-				timings[i] = timing{percentile(walls[i], 50), percentile(processors[i], 50), max(timings[i].megabytes, peakMegabytes(state))}
+				megabytes := max(timings[i].megabytes, peakMegabytes(state))
+				timings[i] = timing{percentile(walls[i], 50), percentile(processors[i], 50), megabytes}
 			}
 		}
 	}

@@ -20,10 +20,11 @@ const envoyProxies = "charts/gateway-helm/charts/crds/crds/generated/gateway.env
 // typingAll types into the first validation of a policy, on which all the later ones may depend, and into a rule of a CRD.
 func (b *bench) typingAll() {
 	const anchor, field = "c.securityContext.runAsUser > 0", "imagePullPolicy"
+	template := largePolicy(98) + branches(8) + standingWarning
 	for i, input := range []struct{ name, file, text, anchor, field string }{
 		{"a policy of 10 validations on four kinds", "policy.yaml", largePolicy(9) + standingWarning, anchor, field},
 		{"a policy of 100 validations on four kinds", "policy.yaml", largePolicy(99) + standingWarning, anchor, field},
-		{"the same in a Helm template with 8 branches", "templates/policy.yaml", largePolicy(98) + branches(8) + standingWarning, anchor, field},
+		{"the same in a Helm template with 8 branches", "templates/policy.yaml", template, anchor, field},
 		{"the HTTPRoute CRD", "crd.yaml", read(b.httpRoutes()), "self.filter(", "filter"},
 	} {
 		dir := filepath.Join(b.scratch, fmt.Sprint("typing", i))

@@ -24,7 +24,9 @@ spec:
   validations:
 `, []string{"Fail", "Ignore"}[round%2], randomCondition(random, 1), "variables.a || "+randomCondition(random, 1))
 		for range 6 {
-			lead := []string{"true && ", "true && ", "variables.a && ", "variables.b || ", "(object.kind != 'CronJob' || has(variables.job.spec)) && "}
+			lead := []string{
+				"true && ", "true && ", "variables.a && ", "variables.b || ", "(object.kind != 'CronJob' || has(variables.job.spec)) && ",
+			}
 			text += fmt.Sprintf("    - expression: %q\n", lead[random.IntN(len(lead))]+randomCondition(random, 2))
 		}
 		doc := source.NewFile("p.yaml", text).Documents()[0]

@@ -51,10 +51,11 @@ func namesOnPath(n *policy.Node) (names []string) {
 // mayBeGuardedByTypo reports whether a path with a mistake in it names the field that a finding misses, in an expression
 // that can guard it. One validation does not guard another.
 func (u *unit) mayBeGuardedByTypo(e *Expression, f *Finding) bool {
+	isMissed := func(name string) bool { return f.Name != "" && resembles(name, f.Name) }
 	for at := range u.hasTypeError {
 		canGuard := at.expr == e || e.Is(policy.Variable, policy.Message) || !at.expr.Is(policy.Validation, policy.Message) ||
 			u.dialect().StopsAtFirst
-		if canGuard && slices.ContainsFunc(namesOnPath(at.node), func(name string) bool { return f.Name != "" && resembles(name, f.Name) }) {
+		if canGuard && slices.ContainsFunc(namesOnPath(at.node), isMissed) {
 			return true
 		}
 	}

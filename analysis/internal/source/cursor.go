@@ -56,6 +56,11 @@ func breakSize(text string, offset int) int {
 	return 0
 }
 
+// hasRareBreak reports whether a text has one of those three.
+func hasRareBreak(text string) bool {
+	return strings.Contains(text, "\u0085") || strings.Contains(text, "\u2028") || strings.Contains(text, "\u2029")
+}
+
 func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\n' || c == '\r' }
 
 // skipSpace passes blanks and line breaks.

@@ -38,7 +38,8 @@ func decodeHalves(data []byte) *yaml.Node {
 		field--
 	}
 	match := topList().FindSubmatch(data[field:])
-	if match == nil || bytes.ContainsAny(data, "\u0085\u2028\u2029") || bytes.Count(data, []byte("\r")) != bytes.Count(data, []byte("\r\n")) {
+	hasLoneReturn := bytes.Count(data, []byte("\r")) != bytes.Count(data, []byte("\r\n"))
+	if match == nil || hasLoneReturn || hasRareBreak(string(data)) {
 		return nil
 	}
 	cut := middle + bytes.Index(data[middle:], match[1]) + 1

@@ -126,9 +126,8 @@ func (r revision) spliceIn(root *Node, documentEnd int, text string) (_ splice, 
 	return splice{old, value, end, r.growth}, true
 }
 
-// areWholeLines is false too for text with one of the line breaks that only YAML knows.
 func areWholeLines(text string) bool {
-	return strings.HasSuffix(text, "\n") && !strings.ContainsAny(text, "\u0085\u2028\u2029")
+	return strings.HasSuffix(text, "\n") && !hasRareBreak(text)
 }
 
 // copyInto takes all the nodes from one allocation, since this is most of what a keystroke in a large file costs.

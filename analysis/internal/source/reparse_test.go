@@ -52,8 +52,9 @@ value: other
 end: é`
 
 var keystrokes = []string{
-	"a", "1", " ", "  ", "\n", "\n  ", "\n        ", "\r\n", "\r", "\t", ":", ": ", "#", " #", "'", `"`, `\`, "|", ">", "- ", "? ", "[", "]", "{", "}",
-	"&a ", "*a", "!", "<<: ", "---", "\n---\n", "\n...\n", "%", "é", "\u0085", "\u2028", "{{", "}}", "${A}", "",
+	"a", "1", " ", "  ", "\n", "\n  ", "\n        ", "\r\n", "\r", "\t", ":", ": ", "#", " #", "'", `"`, `\`, "|", ">", "- ", "? ",
+	"[", "]", "{", "}", "&a ", "*a", "!", "<<: ", "---", "\n---\n", "\n...\n", "%",
+	"é", "\u0085", "\u2028", "{{", "}}", "${A}", "",
 }
 
 // dump spells all that reading a file gives.
@@ -64,8 +65,8 @@ func dump(f *File) string {
 		if n == nil {
 			return
 		}
-		fmt.Fprintf(&text, "%d %d %v %q %q %d %v %v %t\n", n.Kind, n.Style, n.Span, n.Text, n.Name, n.Index, n.marks, n.SpanOf(0, len(n.Text)),
-			n.Parent == parent && n.Doc == doc)
+		fmt.Fprintf(&text, "%d %d %v %q %q %d %v %v %t\n", n.Kind, n.Style, n.Span, n.Text, n.Name, n.Index, n.marks,
+			n.SpanOf(0, len(n.Text)), n.Parent == parent && n.Doc == doc)
 		write(n.Key, parent, doc)
 		for _, child := range n.Children {
 			write(child, n, doc)
@@ -94,7 +95,8 @@ func TestAnEditedFileReadsAsItDoesAnew(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	untemplated, _, _ := strings.Cut(revisable, "{{")
 	starts := []*File{
-		NewFile("p.yaml", untemplated), NewFile("p.yaml", strings.ReplaceAll(untemplated, "\n", "\r\n")), NewFile("templates/p.yaml", revisable),
+		NewFile("p.yaml", untemplated), NewFile("p.yaml", strings.ReplaceAll(untemplated, "\n", "\r\n")),
+		NewFile("templates/p.yaml", revisable),
 	}
 	for round := range testenv.Rounds(150, 3000) {
 		file := starts[round%len(starts)]

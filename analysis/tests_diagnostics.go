@@ -138,6 +138,30 @@ func (r *TestResult) acceptFix() Fix {
 	return fix
 }
 
+// CurrentFixes gives the fixes of a diagnostic for this snapshot. For one on a failing case, which may be from an earlier run,
+// it runs that case again.
+func (s *Snapshot) CurrentFixes(ctx context.Context, d Diagnostic) ([]Fix, error) {
+	if d.Code != diag.TestFailed {
+		return d.Fixes, nil
+	}
+	tests, err := s.Tests(ctx, d.Location.File.Path)
+	if tests == nil {
+		return nil, err
+	}
+	isHere := func(c TestCase) bool { return c.Label.Span == d.Location.Span }
+	runs, err := s.RunTests(ctx, []string{tests.Path}, TestOptions{OmitObjects: true, Match: func(_, name string) bool {
+		return slices.ContainsFunc(tests.Cases, func(c TestCase) bool { return c.Name == name && isHere(c) })
+	}})
+	for _, run := range runs {
+		for _, result := range run.Results {
+			if result.Status == TestFailed && isHere(result.TestCase) {
+				return result.failedOnCase().Fixes, nil
+			}
+		}
+	}
+	return nil, err
+}
+
 // decidingRule is where to show a failure among the policies: what is to blame, else the name of the one thing under test.
 func (r *TestResult) decidingRule() Location {
 	if r.result.Mark.File == nil && len(r.suite.Subjects) == 1 {

@@ -92,6 +92,9 @@ func (c *converter) quickFixes(ctx context.Context, path string, near actionRang
 			continue
 		}
 		this := selection{URI: c.uriOf(path), Code: string(d.Code), Range: c.rangeOf(d.Location)}
+		if d.Fixes, err = c.fixesOf(ctx, d); err != nil {
+			return nil, err
+		}
 		for _, fix := range d.Fixes {
 			actions = append(actions, c.quickFix(d, fix, this))
 		}
@@ -104,6 +107,14 @@ func (c *converter) quickFixes(ctx context.Context, path string, near actionRang
 		}
 	}
 	return actions, err
+}
+
+// fixesOf runs a failing case again if it has been outdated, since its fix is for the text and the result of then.
+func (st *state) fixesOf(ctx context.Context, d analysis.Diagnostic) ([]analysis.Fix, error) {
+	if run := st.runs[d.Location.File.Path]; run != nil && run.Outdated(st.snapshot) {
+		return st.snapshot.CurrentFixes(ctx, d)
+	}
+	return d.Fixes, nil
 }
 
 func (c *converter) quickFix(d analysis.Diagnostic, fix analysis.Fix, this selection) protocol.CodeAction {
@@ -135,6 +146,9 @@ func (c *converter) selectedFinding(ctx context.Context, argument selection) (an
 func (s *server) applyFix(ctx context.Context, st *state, argument selection) (any, error) {
 	c := s.converter(st)
 	d, err := c.selectedFinding(ctx, argument)
+	if err == nil {
+		d.Fixes, err = c.fixesOf(ctx, d)
+	}
 	i := slices.IndexFunc(d.Fixes, func(fix analysis.Fix) bool { return fix.Title == argument.Fix })
 	switch {
 	case err != nil:

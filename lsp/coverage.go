@@ -3,8 +3,10 @@ package lsp
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.lsp.dev/protocol"
 
@@ -60,7 +62,47 @@ func (c *converter) fileCoverage(policies []analysis.PolicyCoverage) (files []fi
 	return files
 }
 
-// showCoverage says what no case does yet, and goes to the first such place.
+// coverageTitle also has the figure of the coverage view, which is for a file, where that is another.
+func coverageTitle(policy analysis.PolicyCoverage, all []analysis.PolicyCoverage, path string) string {
+	var file analysis.PolicyCoverage
+	for _, other := range all {
+		for _, rule := range other.Rules {
+			if rule.Location.File.Path == path {
+				file.Rules = append(file.Rules, rule)
+			}
+		}
+	}
+	title := "coverage " + percentMet(policy)
+	if _, total := file.Score(); total > 0 && percentMet(file) != percentMet(policy) {
+		title += " (file " + percentMet(file) + ")"
+	}
+	return title
+}
+
+// percentMet rounds as VS Code's coverage view does.
+func percentMet(policy analysis.PolicyCoverage) string {
+	met, total := policy.Score()
+	return fmt.Sprintf("%v%%", math.Round(10000*float64(met)/float64(total))/100)
+}
+
+// A gapCursor is the gap in coverage that was shown last.
+type gapCursor struct {
+	mu   sync.Mutex
+	last report.Gap
+}
+
+// advance gives the index of the gap after the last, or 0 if that is not among them.
+func (c *gapCursor) advance(gaps []report.Gap) int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	next := (1 + slices.IndexFunc(gaps, func(gap report.Gap) bool {
+		return gap.What == c.last.What && gap.Location.Span == c.last.Location.Span && gap.Location.File.Path == c.last.Location.File.Path
+	})) % len(gaps)
+	c.last = gaps[next]
+	return next
+}
+
+// showCoverage goes to something that no case does yet, and to the next each time. A toast has room for no more than one.
 func (s *server) showCoverage(ctx context.Context, st *state, argument selection) (any, error) {
 	policies, err := st.coverage(ctx, pathOf(argument.URI))
 	if err != nil {
@@ -70,27 +112,23 @@ func (s *server) showCoverage(ctx context.Context, st *state, argument selection
 	if at < 0 {
 		return nil, fmt.Errorf("no test of %q has run", argument.Policy)
 	}
-	var missing []string
+	var gaps []report.Gap
 	for _, rule := range policies[at].Rules {
-		for _, goal := range rule.Goals {
-			if goal.Count > 0 {
-				continue
-			}
-			if missing == nil {
-				s.reveal(s.converter(st).location(goal.Location))
-			}
-			missing = append(missing, fmt.Sprintf("line %d %s", report.Line(goal.Location), goalLabel(goal)))
-		}
+		gaps = append(gaps, report.Gaps(rule)...)
 	}
-	const most = 4
-	switch {
-	case missing == nil:
+	if gaps == nil {
 		s.show(protocol.MessageTypeInfo, "preadmit: the tests take every rule and branch each way")
-	case len(missing) > most:
-		missing = append(missing[:most], fmt.Sprintf("%d more", len(missing)-most))
-		fallthrough
-	default:
-		s.show(protocol.MessageTypeInfo, "preadmit: no case has %s", strings.Join(missing, "; "))
+		return nil, nil
 	}
+	i := s.shownGap.advance(gaps)
+	gap, subject, rest := gaps[i], "the rule", ""
+	if len(gaps) > 1 {
+		rest = fmt.Sprintf(" (%d of %d)", i+1, len(gaps))
+	}
+	if gap.Condition != "" {
+		subject, rest = "a condition", rest+": "+oneLine(gap.Condition)
+	}
+	s.reveal(s.converter(st).location(gap.Location))
+	s.show(protocol.MessageTypeInfo, "preadmit: %s on line %d %s%s", subject, report.Line(gap.Location), gap.Brief, rest)
 	return nil, nil
 }

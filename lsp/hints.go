@@ -29,7 +29,17 @@ func (s *server) inlayHints(ctx context.Context, st *state, params *protocol.Inl
 
 	// A case's values have the line to themselves.
 	if values, err := st.valueHints(ctx, file.Path); err != nil || len(values) > 0 {
-		add(values, 0)
+		for _, v := range values {
+			end := v.Location.Span.End
+			if !span.Contains(end) {
+				continue
+			}
+			hint := protocol.InlayHint{Position: c.position(file, end), Label: protocol.String(v.label), PaddingLeft: new(true)}
+			if v.tooltip != "" {
+				hint.Tooltip = protocol.String(v.tooltip) // never Markdown, since it quotes the user's values
+			}
+			hints = append(hints, hint)
+		}
 		return hints, err
 	}
 	if st.settings.InlayHints.Types {

@@ -105,7 +105,7 @@ func (st *state) policyLenses(policy analysis.Policy, listings testRuns, covered
 	}
 	for _, c := range covered {
 		if met, total := c.Score(); total > 0 && c.Kind == policy.Kind && c.Name == policy.Name {
-			add(fmt.Sprintf("coverage %d%%", 100*met/total), "Show what is untested", commandShowCoverage)
+			add(coverageTitle(c, covered, policy.Location.File.Path), "Show what is untested", commandShowCoverage)
 			if met < total && policy.CanScaffold && results.broken == nil {
 				add("Add missing cases", "Add the cases that the tests lack", commandAddTests)
 			}

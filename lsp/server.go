@@ -54,6 +54,7 @@ type server struct {
 	announced announcements
 	// shownLenses holds the titles that the client last got for each open file.
 	shownLenses sync.Map
+	shownGap    gapCursor
 	// listings holds the last answer of testListings, by path.
 	listings atomic.Pointer[testRuns]
 

@@ -23,12 +23,15 @@ type settings struct {
 	InlayHints        struct {
 		Cost  bool `json:"cost"`
 		Types bool `json:"types"`
+		// MaximumLength is the most characters of values in one line, or 0 for any number.
+		MaximumLength int `json:"maximumLength"`
 	} `json:"inlayHints"`
 }
 
 func defaultSettings() settings {
 	defaults := settings{TestOnSave: true}
 	defaults.InlayHints.Cost, defaults.InlayHints.Types = true, true
+	defaults.InlayHints.MaximumLength = 43 // as in VS Code
 	return defaults
 }
 

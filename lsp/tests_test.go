@@ -183,7 +183,7 @@ func TestCoverage(t *testing.T) {
 	e.replace(testsFile, "{replicas: 6}}\n    expect: deny", "{replicas: 4}}\n    expect: allow")
 	e.save(testsFile)
 	e.click(policyFile, "coverage 75%")
-	e.wantMessage(protocol.MethodWindowShowMessage, "no case has line 17 false")
+	e.wantMessage(protocol.MethodWindowShowMessage, "the rule on line 17 was never false")
 	e.wantText("untested-rule", func() []string { return []string{string(rawJSON(e.diagnostics(policyFile)))} })
 
 	var missed []string

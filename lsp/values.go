@@ -3,6 +3,7 @@ package lsp
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"go.lsp.dev/jsonrpc2"
@@ -28,19 +29,20 @@ func (st *state) showsValuesIn(path string) bool {
 	return run != nil && run.Uses(path)
 }
 
-func (st *state) valueHints(ctx context.Context, path string) (hints []analysis.InlayHint, err error) {
+func (st *state) valueHints(ctx context.Context, path string) (hints []valueHint, err error) {
 	if !st.showsValuesIn(path) {
 		return nil, nil
 	}
 	values, err := st.shownValues(ctx)
+	byLine := map[int][]analysis.Value{}
 	for _, v := range values {
-		label := "(" + oneLine(v.Text) + ")"
-		if v.Outcome {
-			label = "→ " + oneLine(v.Text)
+		if file := v.Location.File; file.Path == path {
+			line := file.Position(v.Location.Span.End).Line
+			byLine[line] = append(byLine[line], v)
 		}
-		if v.Location.File.Path == path {
-			hints = append(hints, analysis.InlayHint{Offset: v.Location.Span.End, Label: label})
-		}
+	}
+	for _, line := range slices.Sorted(maps.Keys(byLine)) {
+		hints = append(hints, fitLine(byLine[line], st.settings.InlayHints.MaximumLength)...)
 	}
 	return hints, err
 }

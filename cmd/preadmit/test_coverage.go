@@ -173,31 +173,11 @@ func printCoverage(p *report.Printer, policies []analysis.PolicyCoverage, estima
 }
 
 func printMissing(p *report.Printer, rule analysis.RuleCoverage) {
-	missing := func(at analysis.Location, subject, what string) {
+	for _, gap := range report.Gaps(rule) {
+		subject := cmp.Or(gap.Condition, rule.Name)
 		if rule.Field != "" {
 			subject = rule.Field + ": " + subject
 		}
-		p.Printf("  %s: %s %s\n", report.Place(at), subject, what)
-	}
-	if rule.Runs() == 0 && len(rule.Goals) > 0 {
-		missing(rule.Label, rule.Name, "never ran")
-		return
-	}
-	var unreached analysis.Span // what is inside it need not be listed too
-	for i, goal := range rule.Goals {
-		if goal.Count > 0 || unreached.Covers(goal.Location.Span) {
-			continue
-		}
-		what := "was never " + goal.Way
-		switch {
-		case goal.Condition == "" && goal.Way == "false" && rule.False > 0:
-			what = "was false only in cases that something else decides"
-		case i+1 < len(rule.Goals) && rule.Goals[i+1].Count == 0 && rule.Goals[i+1].Location == goal.Location &&
-			(goal.Condition != "" || rule.False == 0):
-			what, unreached = "was never true or false", goal.Location.Span
-		case goal.Way != "true" && goal.Way != "false":
-			what = "never changed the object"
-		}
-		missing(goal.Location, cmp.Or(goal.Condition, rule.Name), what)
+		p.Printf("  %s: %s %s\n", report.Place(gap.Location), subject, gap.What)
 	}
 }

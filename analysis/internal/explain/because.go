@@ -203,34 +203,45 @@ func (r reader) details(n *policy.Node) []string {
 	return lines
 }
 
-// annotated is a node's text with the value of each operand after it: object.spec.replicas (6) <= params.max (5).
+// annotated is a node's text with the value of each operand after it, and of what is computed from several:
+// object.spec.replicas (171) * 3 (= 513) <= params.max (500).
 func (r reader) annotated(n *policy.Node) string {
 	var text strings.Builder
 	end := n.Span.Start
 	for _, operand := range r.operands(n) {
-		text.WriteString(r.between(end, operand.Outer.Start) + shorten(r.between(operand.Outer.Start, operand.Outer.End)))
 		value := r.brief(operand, r.frame.Value(operand))
 		if slices.ContainsFunc(n.Args, func(arg *policy.Node) bool { return arg.Value == types.NullValue }) && value != "null" {
 			value = "not null"
 		}
-		text.WriteString(" (" + value + ")")
+		if isFormula(operand) {
+			value = "= " + value
+		}
+		start := max(end, operand.Outer.Start)
+		text.WriteString(r.between(end, start) + shorten(r.between(start, operand.Outer.End)) + " (" + value + ")")
 		end = operand.Outer.End
 	}
 	return text.String() + shorten(r.between(end, n.Span.End))
 }
 
-// operands are the parts of a comparison or a call whose values tell something. Arithmetic is taken apart.
+// operands are the parts of a comparison or a call whose values tell something, by where they end.
+// A formula is taken apart. Of its results only the last is kept, and not even that of lists, which would repeat their items.
 func (r reader) operands(n *policy.Node) []*policy.Node {
 	if n.Kind != policy.Operator && n.Kind != policy.Call {
 		return nil
 	}
 	var operands []*policy.Node
 	for _, operand := range append([]*policy.Node{n.Target}, n.Args...) {
+		value := r.frame.Value(operand)
 		switch {
-		case operand == nil || operand.IsConstant() || r.frame.Value(operand) == nil:
-		case operand.Kind == policy.Operator && slices.Contains(arithmetic, operand.Name):
+		case value == nil:
+		case isFormula(operand):
 			operands = append(operands, r.operands(operand)...)
-		case r.brief(operand, r.frame.Value(operand)) == r.frame.Value(operand).Type().TypeName():
+			isStep := isFormula(n) && n.Name != "compareTo" && !types.IsError(r.frame.Value(n))
+			if _, isList := value.(traits.Lister); !isList && !isStep {
+				operands = append(operands, operand)
+			}
+		case operand.IsConstant():
+		case r.brief(operand, value) == value.Type().TypeName():
 			operands = append(operands, r.operands(operand)...) // a check or a library has nothing to show but its arguments
 		default:
 			operands = append(operands, operand)
@@ -240,6 +251,12 @@ func (r reader) operands(n *policy.Node) []*policy.Node {
 }
 
 var arithmetic = []string{operators.Add, operators.Subtract, operators.Multiply, operators.Divide, operators.Modulo, operators.Negate}
+
+// isFormula reports whether a node's result says little without its operands: arithmetic, also that of quantities, and compareTo.
+func isFormula(n *policy.Node) bool {
+	return n.Kind == policy.Operator && slices.Contains(arithmetic, n.Name) ||
+		n.Kind == policy.Call && n.Target != nil && slices.Contains([]string{"add", "sub", "compareTo"}, n.Name)
+}
 
 func heading(line string, below []string) []string {
 	if len(below) == 0 {

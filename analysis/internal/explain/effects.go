@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -36,6 +37,24 @@ func EffectsOf(trace *admission.Trace) *Effects {
 		}
 	}
 	return effects
+}
+
+// Follow finds the rules again in the trace of a later run that failed. From save to save they change less than over many, and a rule
+// that is added meanwhile is known to be another. Mutations stay as they were, to tell which has been edited. It accepts nil.
+func (e *Effects) Follow(trace *admission.Trace) *Effects {
+	if e == nil {
+		return nil
+	}
+	followed := *e
+	for _, causes := range []*[]admission.Cause{&followed.deciding, &followed.violations, &followed.exclusions} {
+		*causes = slices.Clone(*causes)
+		for i, was := range *causes {
+			if was.Rule != nil {
+				(*causes)[i].Rule = cmp.Or(documentLike(trace, was.Rule.Doc).Counterpart(was.Rule), was.Rule)
+			}
+		}
+	}
+	return &followed
 }
 
 // lostObjection blames a rule that was false, or failed, and no longer is.
@@ -90,7 +109,7 @@ func (b *blamer) lost(effects []admission.Cause, did string, lasts func(was admi
 		if b.skippedPolicy(was.By) {
 			return true
 		}
-		doc := b.documentLike(was.Rule.Doc)
+		doc := documentLike(b.Trace, was.Rule.Doc)
 		switch rule := doc.Counterpart(was.Rule); {
 		case doc == nil:
 			b.blameNone(was.Policy, fmt.Sprintf("%s %s when the case last passed, and does not now", was.Title(), did))
@@ -115,9 +134,9 @@ func quote(node *source.Node) string {
 }
 
 // documentLike finds today's version of a document: by its name, or else as the only one of its kind in its file. It may give nil.
-func (b *blamer) documentLike(old *source.Document) *source.Document {
-	nodes := slices.Concat(b.UnderTest, b.Definitions)
-	for _, visit := range b.Visits {
+func documentLike(trace *admission.Trace, old *source.Document) *source.Document {
+	nodes := slices.Concat(trace.UnderTest, trace.Definitions)
+	for _, visit := range trace.Visits {
 		if nodes = append(nodes, visit.Origin); len(visit.Evaluations) > 0 {
 			nodes = append(nodes, visit.Evaluations[len(visit.Evaluations)-1].Node)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/traits"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/interpret"
@@ -20,6 +21,10 @@ type Value struct {
 	Text     string          // the value, cut short if it is long
 	// Outcome marks the result of a test or of a whole expression, as against something that was read.
 	Outcome bool
+	// Verdict marks the Outcome that is the whole expression's, or the error that it ended in.
+	Verdict bool
+	// Computed marks an operand that is worked out from what was read, as a sum or a size is.
+	Computed bool
 }
 
 // Values gives what the expressions came to in one request, inner pieces first. Of an expression that ran several
@@ -44,10 +49,20 @@ func Values(trace *admission.Trace) []Value {
 	}
 	var values []Value
 	for _, e := range chosen {
-		values = newReader(e, mask).appendValues(values, e.Root)
+		own := newReader(e, mask).appendValues(nil, e.Root)
+		verdict := len(own) - 1
+		if e.Err != nil {
+			verdict = slices.IndexFunc(own, Value.isError)
+		}
+		if verdict >= 0 {
+			own[verdict].Verdict = own[verdict].Outcome
+		}
+		values = append(values, own...)
 	}
 	return values
 }
+
+func (v Value) isError() bool { return strings.HasPrefix(v.Text, errorPrefix) }
 
 func (r reader) appendValues(values []Value, n *policy.Node) []Value {
 	if n == nil || r.frame == nil || n.IsConstant() {
@@ -73,21 +88,39 @@ func (r reader) appendValues(values []Value, n *policy.Node) []Value {
 	}
 	value := r.frame.Computed(n)
 	// An error is shown once, where it starts.
-	passedOn := types.IsError(value) &&
-		slices.ContainsFunc(values[start:], func(v Value) bool { return strings.HasPrefix(v.Text, errorPrefix) })
+	passedOn := types.IsError(value) && slices.ContainsFunc(values[start:], Value.isError)
 	if value == nil || passedOn {
 		return values
 	}
 	isOutcome := n == r.Root && !r.IsMutation() || types.IsError(value) || isTest(n)
-	if !isOutcome && !isRead(n) {
+	if !isOutcome && !isRead(n) && !r.isCompared(n) {
 		return values
 	}
-	next := Value{r.Location(n.Span), r.briefWithin(n, value, maxWidth/2), isOutcome}
-	if last := len(values) - 1; last >= start && values[last].Location.Span.End == next.Location.Span.End &&
-		values[last].Text == next.Text {
-		values = values[:last] // the last operand is the result
+	next := Value{Location: r.Location(n.Span), Text: r.briefWithin(n, value, maxWidth/2), Outcome: isOutcome}
+	next.Computed = !isOutcome && !isRead(n)
+	if last := len(values) - 1; last >= start {
+		if next.Computed && n.Kind == policy.Call && strings.Trim(values[last].Text, `"`) == strings.Trim(next.Text, `"`) {
+			return values // a conversion or a default has changed nothing that shows
+		}
+		if values[last].Location.Span.End == next.Location.Span.End && values[last].Text == next.Text {
+			values = values[:last] // the last operand is the result
+		}
 	}
 	return append(values, next)
+}
+
+// isCompared reports whether a node is an operand of a test, with a value that an explanation would show and that is short.
+func (r reader) isCompared(n *policy.Node) bool {
+	if n.Parent == nil || n.Kind != policy.Operator && n.Kind != policy.Call ||
+		n.Parent.IsLogical() || n.Parent.Name == operators.Conditional {
+		return false
+	}
+	switch r.frame.Computed(n).(type) {
+	case traits.Lister, traits.Mapper, *types.Optional:
+		return false
+	}
+	_, isTested := r.frame.Computed(n.Parent).(types.Bool)
+	return isTested && slices.Contains(r.operands(n.Parent), n)
 }
 
 // isRead reports whether a node is the end of a path such as object.spec.replicas, and no loop walks it.

@@ -89,7 +89,9 @@ func withValues(file *source.File, trace *admission.Trace) string {
 	text := file.Text
 	for _, value := range slices.Backward(values) {
 		hint := "«= " + value.Text + "»"
-		if value.Outcome {
+		if value.Computed {
+			hint = "«computed " + value.Text + "»"
+		} else if value.Outcome {
 			hint = "«→ " + value.Text + "»"
 		}
 		text = text[:value.Location.Span.End] + hint + text[value.Location.Span.End:]

@@ -25,7 +25,8 @@ func (n *Node) UpdateField(key string, value any) ([]Edit, error) {
 		return edits, nil
 	}
 	orphaned := orphanedComments(old, value)
-	return slices.Concat(rescueComments(old, edits, append(r.rewritten, orphaned...)), edits, removeComments(n.Doc.File, orphaned, edits)), nil
+	rescued := rescueComments(old, edits, slices.Concat(r.rewritten, orphaned))
+	return slices.Concat(rescued, edits, removeComments(n.Doc.File, orphaned, edits)), nil
 }
 
 type updater struct {

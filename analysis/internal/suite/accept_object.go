@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
-	"slices"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -87,47 +85,4 @@ func restate(written, want, got any) any {
 		return written
 	}
 	return got
-}
-
-// dropDefaults deletes from the new parts of an object each field that the server would fill in as it is.
-// One default may depend on another field, so only the server can tell.
-func (j *judge) dropDefaults(ctx context.Context, object map[string]any, changes []objectdiff.Change) {
-	stored := func() (map[string]any, error) {
-		normalized, err := j.Cluster.Normalize(ctx, j.Request, object)
-		return objectdiff.Normalize(normalized), err
-	}
-	whole, err := stored()
-	if err != nil {
-		return
-	}
-	var within func(value any)
-	drop := func(fields map[string]any, key string) {
-		value := fields[key]
-		delete(fields, key)
-		if rest, err := stored(); err != nil || !objectdiff.Equal(rest, whole) {
-			fields[key] = value
-			within(value)
-		}
-	}
-	within = func(value any) {
-		switch value := value.(type) {
-		case map[string]any:
-			for _, key := range slices.Sorted(maps.Keys(value)) {
-				drop(value, key)
-			}
-		case []any:
-			for _, item := range value {
-				within(item)
-			}
-		}
-	}
-	for _, change := range changes {
-		last := len(change.Path) - 1
-		parent, _ := change.Path[:last].Pointer().Lookup(object)
-		if key, isField := change.Path[last].(string); isField && change.Kind == objectdiff.Added {
-			drop(parent.(map[string]any), key)
-		} else if value, found := change.Path.Pointer().Lookup(object); found && change.Kind != objectdiff.Removed {
-			within(value)
-		}
-	}
 }

@@ -81,7 +81,7 @@ func (e expected) holdsIn(ctx context.Context, cluster *admission.Cluster, reque
 	if err != nil {
 		return false, err
 	}
-	judge := &judge{expected: e, Exchange: &Exchange{Cluster: cluster, Request: request, Result: result}}
+	judge := &judge{expected: e, Exchange: &Exchange{Cluster: cluster, Request: request, Result: result}, unread: true}
 	err = judge.judge(ctx)
 	return len(judge.failures) == 0, err
 }
@@ -117,6 +117,8 @@ type judge struct {
 	failures []Failure
 	failed   []string // the fields of `expect` that do not hold
 	mismatch explain.Mismatch
+	// unread is set where nobody reads the failures, so that no work goes into their wording.
+	unread bool
 	// verdictFailed spares the reader what follows from a wrong verdict, such as a message that is not there.
 	verdictFailed bool
 	// wantObject and gotObject are the two sides of `object`, as they were compared.
@@ -141,7 +143,7 @@ func (j *judge) judge(ctx context.Context) error {
 		j.unavailable("a DELETE leaves no resulting object", "contains", "absent", "object")
 		return j.idempotence(ctx)
 	}
-	j.parts()
+	j.parts(ctx)
 	if err := j.wholeObject(ctx); err != nil {
 		return err
 	}

@@ -16,10 +16,11 @@ import (
 // maxDiffLines keeps the diff of two unrelated objects readable.
 const maxDiffLines = 20
 
-func (j *judge) parts() {
+func (j *judge) parts(ctx context.Context) {
 	got := j.Result.Object
 	if j.Contains != nil {
-		j.failDiff("contains", "the resulting object lacks what `contains` asks for", objectdiff.Subset(j.Contains, got))
+		changes := j.withoutDefaults(ctx, got, objectdiff.Subset(j.Contains, got))
+		j.failDiff("contains", "the resulting object lacks what `contains` asks for", changes)
 	}
 	var present []objectdiff.Change
 	for _, pointer := range j.absent {
@@ -48,7 +49,7 @@ func (j *judge) wholeObject(ctx context.Context) error {
 	want = objectdiff.Without(objectdiff.Normalize(want), ignored...)
 	got := objectdiff.Without(objectdiff.Normalize(j.Result.Object), ignored...)
 	if changes := objectdiff.Diff(want, got); changes != nil {
-		j.failDiff("object", "the resulting object is not the expected one", changes)
+		j.failDiff("object", "the resulting object is not the expected one", j.withoutDefaults(ctx, got, changes))
 		last := &j.failures[len(j.failures)-1]
 		last.Want, last.Got = asYAML(j.Result.Secrets.Object(want)), asYAML(j.Result.Secrets.Object(got))
 		j.wantObject, j.gotObject = want, got

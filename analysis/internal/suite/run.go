@@ -120,6 +120,7 @@ func (r *Result) trace(ctx context.Context, c *Case, options Options) {
 	switch trace.Sent = c.Label; {
 	case r.Status == Fail:
 		r.Why, r.Mark = explain.Failure(trace, r.mismatch(), options.LastPasses[c.Name])
+		r.Effects = options.LastPasses[c.Name].Follow(trace)
 	case wantWhy:
 		r.Why = explain.Why(trace, r.checks.Texts...)
 	}

@@ -102,7 +102,7 @@ type Result struct {
 	// Trace runs the request again and keeps every step. Where a format sets it, Why, Mark and Coverage are made from it.
 	Trace    func(context.Context) (*admission.Trace, error)
 	Coverage coverage.Hits
-	// Mismatch helps to find the rule behind a failure, and the Effects of a pass that was traced do so for a later one.
+	// Mismatch helps to find the rule behind a failure, and the Effects of the last pass that was traced do so for a later one.
 	Mismatch explain.Mismatch
 	Effects  *explain.Effects
 	// Steps is Trace for a format that sends no request. Only values are made from it.

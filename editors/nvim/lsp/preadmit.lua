@@ -12,6 +12,8 @@ return {
     ['textDocument/rename'] = require('preadmit.server').on_rename,
   },
   commands = { ['preadmit.showValues'] = require('preadmit.values').on_command },
+  -- Neovim draws hints of any length.
+  settings = { preadmit = { inlayHints = { maximumLength = 0 } } },
   -- Sent at once, so that the first test run already obeys them.
   before_init = function(params, config)
     params.initializationOptions = config.settings and config.settings.preadmit

@@ -21,7 +21,11 @@ function settings(): Settings {
     // Even the user's own "yes" was not meant for a stranger's charts.
     allowPrograms: vscode.workspace.isTrusted && section.get("allowPrograms", false),
     trustWorkspace: vscode.workspace.isTrusted,
-    inlayHints: { cost: section.get("inlayHints.cost", true), types: section.get("inlayHints.types", true) },
+    inlayHints: {
+      cost: section.get("inlayHints.cost", true),
+      types: section.get("inlayHints.types", true),
+      maximumLength: vscode.workspace.getConfiguration("editor", { languageId: "yaml" }).get("inlayHints.maximumLength", 43),
+    },
   };
 }
 

@@ -12,7 +12,8 @@ export class FileCoverage extends vscode.FileCoverage {
   readonly statements: vscode.StatementCoverage[];
 
   constructor(uri: vscode.Uri, rules: CoveredRule[], convert: Protocol2CodeConverter) {
-    super(uri, tally(rules), tally(rules.flatMap((rule) => rule.branches)));
+    // VS Code adds up all the counts that it is given. With the goals alone, its percentage is that of the lens.
+    super(uri, tally(rules.flatMap((rule) => rule.branches)));
     this.statements = rules.map(
       (rule) =>
         new vscode.StatementCoverage(

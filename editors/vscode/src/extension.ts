@@ -54,7 +54,7 @@ async function start(context: vscode.ExtensionContext): Promise<Session> {
     vscode.window.onDidChangeActiveTextEditor((): Promise<void> => version.update()),
     vscode.workspace.onDidGrantWorkspaceTrust((): Promise<void> => client.applySettings()),
     vscode.workspace.onDidChangeConfiguration(async (change): Promise<void> => {
-      if (change.affectsConfiguration("preadmit")) {
+      if (change.affectsConfiguration("preadmit") || change.affectsConfiguration("editor.inlayHints.maximumLength")) {
         await client.applySettings();
       }
     }),

@@ -13,7 +13,7 @@ export interface Settings {
   testOnSave: boolean;
   allowPrograms: boolean;
   trustWorkspace: boolean;
-  inlayHints: { cost: boolean; types: boolean };
+  inlayHints: { cost: boolean; types: boolean; maximumLength: number };
 }
 
 export interface Failure {

@@ -6,6 +6,7 @@ import type { Client } from "./client";
 import { coverageDetails, FileCoverage } from "./coverage";
 import { inWords } from "./failures";
 import { type Failure, listTests, runTests, type Selection, type TestFile, type Tests } from "./protocol";
+import { testMessages } from "./testMessages";
 
 function items(collection: vscode.TestItemCollection): vscode.TestItem[] {
   return Array.from(collection, ([, item]) => item);
@@ -162,17 +163,10 @@ export class TestExplorer implements vscode.Disposable {
     }
   }
 
-  /** Messages are plain strings, never Markdown, since they quote the user's files. */
   private messages(failures: Failure[] = []): vscode.TestMessage[] {
-    return failures.map((failure) => {
-      const { location, expected, actual } = failure;
-      const message = explained(failure);
-      const shown =
-        expected === undefined && actual === undefined
-          ? new vscode.TestMessage(message)
-          : vscode.TestMessage.diff(message, expected ?? "", actual ?? "");
-      shown.location = this.client.protocol2CodeConverter.asLocation(location);
-      return shown;
+    return failures.flatMap((failure) => {
+      const location = this.client.protocol2CodeConverter.asLocation(failure.location);
+      return testMessages(failure, explained(failure)).map((message) => Object.assign(message, { location }));
     });
   }
 }

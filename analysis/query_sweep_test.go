@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/preadmit/preadmit/analysis"
+	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/internal/testenv"
 )
 
@@ -142,6 +143,29 @@ func TestQueriesOnPublicPolicies(t *testing.T) {
 	}
 }
 
+// TestQueriesOnDamagedCases types YAML's and Helm's punctuation at random places of the cases about keys and renaming.
+func TestQueriesOnDamagedCases(t *testing.T) {
+	testenv.Sweep(t)
+	random := rand.New(rand.NewPCG(1, 2))
+	pieces := strings.Split("\n|  |- |: |{|}|[|,|'|\"|#|*a|&a |---\n|{{|}}|{{ if .Values.a }}|{{ else }}|{{ end }}|variables|variables.count", "|")
+	for _, name := range []string{"keys", "rename", "gatekeeper"} {
+		a := readQueryArchive(t, filepath.Join("testdata", "query", name+".txtar"))
+		for range 150 {
+			q := a.prepare(t, a.cases[random.IntN(len(a.cases))], "\n")
+			text, offset := q.text, max(q.offset, 0)
+			for range 1 + random.IntN(2) {
+				at, piece := random.IntN(len(text)+1), pieces[random.IntN(len(pieces))]
+				if text = text[:at] + piece + text[at:]; at < offset {
+					offset += len(piece)
+				}
+			}
+			for _, ask := range atCursor {
+				ask(askAbout(t, q.Snapshot, q.path, text, offset))
+			}
+		}
+	}
+}
+
 // FuzzQueries starts from the cases in testdata/query. The text takes the place of a file in the first archive's workspace.
 func FuzzQueries(f *testing.F) {
 	var dir string
@@ -165,4 +189,35 @@ func FuzzQueries(f *testing.F) {
 		}
 		q.askAboutFile()
 	})
+}
+
+// TestEachKeyOfTheExamplesIsOffered types each key's line again, as far as its first two letters.
+func TestEachKeyOfTheExamplesIsOffered(t *testing.T) {
+	testenv.Sweep(t)
+	for _, name := range []string{
+		"replica-limit/replica-limit.yaml", "pod-defaults/pod-defaults.yaml", "backup-crd/backups.yaml", "kyverno/registries.yaml",
+		"gatekeeper/template.yaml", "gatekeeper/constraint.yaml", "ocm/shop.yaml",
+	} {
+		path := testenv.Root("examples", name)
+		snapshot, text := analysis.Open(analysis.Options{Roots: []string{filepath.Dir(path)}}), testenv.Read(t, path)
+		for _, doc := range orFail(snapshot.File(path))(t).Documents() {
+			doc.Root.Walk(func(node *source.Node) bool {
+				// The header decides what is offered, and the keys of a map are the author's.
+				if node.Key == nil || node.Name == "apiVersion" || node.Name == "kind" ||
+					slices.Contains([]string{"properties", "labels", "matchLabels", "annotations", "data"}, node.Parent.Name) {
+					return true
+				}
+				cursor := node.Key.Span.Start + 2
+				typed := text[:cursor] + text[node.Key.Span.End:]
+				if !node.InFlow() && !strings.Contains(text[cursor:node.Span.End], "\n") {
+					typed = halfTyped(text, cursor)
+				}
+				q := askAbout(t, snapshot, path, typed, cursor)
+				if q.completions("offers", []string{node.Name}) == nil {
+					t.Errorf("%s:%d: %s is not offered", name, node.Line(), node.Path())
+				}
+				return true
+			})
+		}
+	}
 }

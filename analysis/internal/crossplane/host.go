@@ -20,12 +20,7 @@ var Host = func() *policy.Host {
 	host.Kinds = []*policy.Kind{{
 		Kind: kinds.XRD, Version: "v2", Telltales: []string{"spec.versions.*.referenceable"},
 		Sections: ofCRD.Sections, Generates: generates, Fields: schema.OfSpec[spec](kinds.XRD.Kind), Choices: choices,
-		Owners: func(root *source.Node) []policy.Site {
-			if root == nil {
-				return nil
-			}
-			return ofCRD.Owners(xrd.CRDs(root.Doc)[0].Root)
-		},
+		Owners: func(root *source.Node) []policy.Site { return ofCRD.Owners(xrd.CRDs(root.Doc)[0].Root) },
 	}}
 	host.Check = func(r *policy.Review) {
 		droppedParts(r)

@@ -88,7 +88,7 @@ func Scalars(slots []*Site) []*Site {
 // Slots is Sites, with the places where YAML has made a list or a map of an expression.
 func (h *Host) Slots(doc *source.Document) []*Site {
 	kind := h.KindOf(doc)
-	if kind == nil || kind.Owners == nil {
+	if kind == nil || kind.Owners == nil || doc.Root == nil {
 		return nil
 	}
 	var sites []*Site

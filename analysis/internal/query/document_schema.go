@@ -54,10 +54,14 @@ func (d *draft) typeIn(object *source.Document, steps []any) *schema.Type {
 	root := d.rootType(object)
 	// An object can carry others, as a ManifestWork does.
 	for depth := len(steps); depth > 0; depth-- {
-		if inner := object.Root.At(steps[:depth]...); inner.Get("apiVersion") != nil && inner.Get("metadata") != nil {
-			if declared := root.Written(steps[:depth]...); declared != nil && declared.Field("spec") == nil {
-				return d.rootType(source.Embedded(inner)).Written(steps[depth:]...)
-			}
+		inner := object.Root.At(steps[:depth]...)
+		if inner.Get("apiVersion") == nil {
+			continue
+		}
+		declared := root.Written(steps[:depth]...)
+		isOpen := declared != nil && (declared.Kind == schema.Any || declared.Open && declared.Field("spec") == nil)
+		if carried := d.rootType(source.Embedded(inner)); isOpen && carried != nil {
+			return carried.Written(steps[depth:]...)
 		}
 	}
 	return root.Written(steps...)

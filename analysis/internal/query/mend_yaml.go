@@ -78,7 +78,11 @@ func yamlEntries(file *source.File, span source.Span) []yamlEntry {
 		entry := yamlEntry{span: source.Span{Start: start + len(match[0]), End: start + len(line)}}
 		dash := strings.LastIndex(lead, "-")
 		if key == "" && (isName(value) || loneKey().MatchString(value)) {
-			next := entryStart().FindStringSubmatch(lineText(number + 1))
+			below := number + 1
+			for below < last && isFiller(lineText(below)) {
+				below++
+			}
+			next := entryStart().FindStringSubmatch(lineText(below))
 			entry.lacksColon = dash < 0 || next[2] != "" && next[1] == strings.Repeat(" ", len(lead))
 			entries = append(entries, entry)
 			continue
@@ -91,10 +95,10 @@ func yamlEntries(file *source.File, span source.Span) []yamlEntry {
 		}
 		for next := number + 1; next <= last; next++ {
 			line := lineText(next)
-			content := strings.TrimLeft(line, " ")
-			if content == "" || content[0] == '#' || strings.HasPrefix(content, "{{") {
+			if isFiller(line) {
 				continue
 			}
+			content := strings.TrimLeft(line, " ")
 			if len(line)-len(content) < least && content[0] != ']' && content[0] != '}' {
 				break
 			}
@@ -105,6 +109,12 @@ func yamlEntries(file *source.File, span source.Span) []yamlEntry {
 		}
 	}
 	return entries
+}
+
+// isFiller reports whether a line is blank, a comment or a template's action.
+func isFiller(line string) bool {
+	content := strings.TrimLeft(line, " ")
+	return content == "" || content[0] == '#' || strings.HasPrefix(content, "{{")
 }
 
 // isYAML reports whether a value can be read on its own, with nothing lost to a tag.

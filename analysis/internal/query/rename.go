@@ -152,7 +152,7 @@ func (q *Query) Rename(offset int, name string) ([]source.Edit, error) {
 	}
 	changes := map[*source.Node][]source.Edit{}
 	for _, m := range v.mentions {
-		changes[m.expr.Node] = append(changes[m.expr.Node], source.Edit{Span: m.name, Text: name})
+		changes[m.expr.Node] = append(changes[m.expr.Node], source.Edit{Span: m.expr.mended.back(m.name), Text: name})
 	}
 	for scalar, inText := range changes {
 		edits = append(edits, scalar.ReplaceAll(inText)...)

@@ -147,7 +147,10 @@ func TestQueriesOnPublicPolicies(t *testing.T) {
 func TestQueriesOnDamagedCases(t *testing.T) {
 	testenv.Sweep(t)
 	random := rand.New(rand.NewPCG(1, 2))
-	pieces := strings.Split("\n|  |- |: |{|}|[|,|'|\"|#|*a|&a |---\n|{{|}}|{{ if .Values.a }}|{{ else }}|{{ end }}|variables|variables.count", "|")
+	pieces := []string{
+		"\n", "  ", "- ", ": ", "{", "}", "[", ",", "'", `"`, "#", "*a", "&a ", "---\n",
+		"{{", "}}", "{{ if .Values.a }}", "{{ else }}", "{{ end }}", "variables", "variables.count",
+	}
 	for _, name := range []string{"keys", "rename", "gatekeeper"} {
 		a := readQueryArchive(t, filepath.Join("testdata", "query", name+".txtar"))
 		for range 150 {

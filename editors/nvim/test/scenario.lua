@@ -253,6 +253,7 @@ end)
 
 step('a lens adds the cases that a new rule needs', function()
   vim.cmd.edit(folder .. '/replicas.yaml')
+  see(lenses, 'coverage 100%') -- and no longer the lenses of the deleted test
   local line = vim.fn.search('^  validations:', 'w')
   vim.fn.append(line, "    - expression: object.metadata.name != 'reserved'")
   vim.cmd.write()

@@ -20,10 +20,13 @@ return function(s)
   end
 
   s.step('the coverage lens goes from gap to gap', function()
-    s.click('name: quota', 'coverage 66.67%')
-    s.see(said, 'the rule on line 11 was never false (1 of 2)')
-    s.click('name: quota', 'coverage 66.67%')
-    s.see(said, 'the rule on line 13 was never false (2 of 2)')
+    for i, line in ipairs({ 11, 13 }) do
+      s.click('name: quota', 'coverage 66.67%')
+      s.see(said, ('the rule on line %d was never false (%d of 2)'):format(line, i))
+      s.until_equal(function()
+        return vim.fn.line('.')
+      end, line)
+    end
   end)
 
   s.step('values are shown whole, with what was compared', function()

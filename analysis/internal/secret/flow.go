@@ -34,6 +34,11 @@ func (f follower) follow(n *policy.Node) Shape {
 	if n == nil {
 		return Public
 	}
+	if n.IsBind() {
+		f.shapes[n.Args[0]] = f.follow(n.Args[1])
+		f.shapes[n] = f.follow(n.Args[2])
+		return f.shapes[n]
+	}
 	target, variables := f.follow(n.Target), n.LoopVariables()
 	for i, variable := range variables {
 		f.shapes[variable] = loopVariable(n, target, i)
@@ -77,7 +82,7 @@ func (f follower) shapeOf(n *policy.Node, target Shape, args []Shape) Shape {
 		}
 		return f.scope[n.Name]
 	case policy.Select:
-		if n.Target.Kind == policy.Ident && n.Target.Name == "variables" && n.Target.Declaration() == nil {
+		if n.IsVariable() {
 			return f.scope["variables."+n.Name]
 		}
 		if n.Target.IsRoot("request") { // Under some hosts it has the objects too.

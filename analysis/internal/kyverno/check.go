@@ -22,7 +22,9 @@ func check(r *policy.Review) {
 			"the expressions of this policy are not checked: only the modes Kubernetes and JSON are known").As(diag.Info))
 	}
 	checkOperations(r)
-	checkReferences(r)
+	for _, reference := range model.PolicyRefsOf(r.Doc) {
+		checkReference(r, reference)
+	}
 	checkControllers(r)
 	checkRewriting(r)
 	for _, e := range r.Expressions {
@@ -63,37 +65,35 @@ func checkOperations(r *policy.Review) {
 	}
 }
 
-// checkReferences reports an exception's policy only if the workspace has one of a like name, or of another kind:
+// checkReference reports an exception's policy only if the workspace has one of a like name, or of another kind:
 // exceptions are often kept far from their policies.
-func checkReferences(r *policy.Review) {
-	for _, reference := range model.PolicyRefsOf(r.Doc) {
-		kindNode, nameNode := reference.Get("kind"), reference.Get("name")
-		kind, hasKind := kindNode.Known()
-		name, hasName := nameNode.Known()
-		if !hasKind || !hasName || reference.Policy(r.World) != nil {
-			continue
+func checkReference(r *policy.Review, reference model.PolicyRef) {
+	kindNode, nameNode := reference.Get("kind"), reference.Get("name")
+	kind, hasKind := kindNode.Known()
+	name, hasName := nameNode.Known()
+	if !hasKind || !hasName || reference.Policy(r.World) != nil {
+		return
+	}
+	var kindNames, names []string
+	for _, other := range kinds.KyvernoPolicies {
+		if kindNames = append(kindNames, other.Kind); r.World.Named(other, name) != nil {
+			r.Report(diag.New(diag.UnknownPolicy, kindNode.Head(), "`%s` is %s, so this exception does not apply to it",
+				name, diag.Indefinite(other.Kind)).Suggesting(kindNode, other.Kind, false))
+			return
 		}
-		var kindNames, names []string
-		for _, other := range kinds.KyvernoPolicies {
-			if kindNames = append(kindNames, other.Kind); r.World.Named(other, name) != nil {
-				r.Report(diag.New(diag.UnknownPolicy, kindNode.Head(), "`%s` is %s, so this exception does not apply to it",
-					name, diag.Indefinite(other.Kind)).Suggesting(kindNode, other.Kind, false))
-				return
-			}
-		}
-		if !slices.Contains(kindNames, kind) {
-			d := diag.New(diag.UnknownPolicy, kindNode.Head(),
-				"this exception cannot apply to `%s`, which is none of Kyverno's CEL policies", kind)
-			r.Report(d.Suggesting(kindNode, diag.Suggest(kind, kindNames), false))
-			continue
-		}
-		for _, near := range r.World.Near(r.Doc, reference.PolicyKind()) {
-			names = append(names, near.Name)
-		}
-		if meant := diag.NearMiss(name, names); meant != "" {
-			r.Report(diag.New(diag.UnknownPolicy, nameNode.Head(), "no %s in the workspace is named `%s`, so this exception does nothing",
-				kind, name).Suggesting(nameNode, meant, false))
-		}
+	}
+	if !slices.Contains(kindNames, kind) {
+		d := diag.New(diag.UnknownPolicy, kindNode.Head(),
+			"this exception cannot apply to `%s`, which is none of Kyverno's CEL policies", kind)
+		r.Report(d.Suggesting(kindNode, diag.Suggest(kind, kindNames), false))
+		return
+	}
+	for _, near := range r.World.Near(r.Doc, reference.PolicyKind()) {
+		names = append(names, near.Name)
+	}
+	if meant := diag.NearMiss(name, names); meant != "" {
+		r.Report(diag.New(diag.UnknownPolicy, nameNode.Head(), "no %s in the workspace is named `%s`, so this exception does nothing",
+			kind, name).Suggesting(nameNode, meant, false))
 	}
 }
 

@@ -23,6 +23,7 @@ const (
 // SARIF writes a SARIF 2.1.0 log. Of too many findings it keeps the most severe.
 func SARIF(out io.Writer, findings []analysis.Finding, version string) error {
 	var codes []analysis.Code
+	paths := newRepositoryPaths()
 	rules, results, hashes := []object{}, []object{}, map[*analysis.File][]string{}
 	for _, d := range mostSevere(findings, MostSARIFResults) {
 		if !slices.Contains(codes, d.Code) {
@@ -36,7 +37,7 @@ func SARIF(out io.Writer, findings []analysis.Finding, version string) error {
 		if hashes[file] == nil {
 			hashes[file] = lineHashes(file.Text)
 		}
-		result := sarifResult(d, hashes[file][min(Line(d.Location), len(hashes[file]))-1])
+		result := sarifResult(paths, d, hashes[file][min(Line(d.Location), len(hashes[file]))-1])
 		result["ruleIndex"] = slices.Index(codes, d.Code)
 		results = append(results, result)
 	}
@@ -55,9 +56,8 @@ func mostSevere(findings []analysis.Finding, most int) []analysis.Finding {
 	if len(findings) <= most {
 		return findings
 	}
-	order := []analysis.Severity{analysis.Error, analysis.Warning, analysis.Info, analysis.Hint}
 	return slices.SortedStableFunc(slices.Values(findings), func(a, b analysis.Finding) int {
-		return slices.Index(order, a.Severity) - slices.Index(order, b.Severity)
+		return b.Severity.Rank() - a.Severity.Rank()
 	})[:most]
 }
 
@@ -65,21 +65,23 @@ func sarifLevel(severity analysis.Severity) string {
 	return cmp.Or(map[analysis.Severity]string{analysis.Error: "error", analysis.Warning: "warning"}[severity], "note")
 }
 
-func sarifResult(d analysis.Finding, lineHash string) object {
+func sarifResult(paths *repositoryPaths, d analysis.Finding, lineHash string) object {
 	result := object{
-		"ruleId": d.Code, "level": sarifLevel(d.Severity), "locations": []object{{"physicalLocation": sarifLocation(d.Location)}},
+		"ruleId": d.Code, "level": sarifLevel(d.Severity),
+		"locations":           []object{{"physicalLocation": sarifLocation(paths, d.Location)}},
 		"partialFingerprints": object{"preadmit/v1": d.Fingerprint, "primaryLocationLineHash": lineHash},
 	}
 	message := sarifText(d.Message)
 	var related, fixes []object
 	for id, r := range d.Related[:min(len(d.Related), mostRelated)] {
-		related = append(related, object{"id": id, "physicalLocation": sarifLocation(r.Location), "message": sarifMessage(r.Message)})
+		related = append(related,
+			object{"id": id, "physicalLocation": sarifLocation(paths, r.Location), "message": sarifMessage(r.Message)})
 		// GitHub shows a related location only where the message links to it.
-		label := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}").Replace(placeInRepository(r.Location))
+		label := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}").Replace(paths.place(r.Location))
 		message += fmt.Sprintf("\n[%s](%d): %s", label, id, sarifText(r.Message))
 	}
 	for _, fix := range d.Fixes {
-		fixes = append(fixes, sarifFix(fix.Title, d.ChangesOf(fix)))
+		fixes = append(fixes, sarifFix(paths, fix.Title, d.ChangesOf(fix)))
 	}
 	result["message"] = object{"text": message}
 	if related != nil {
@@ -117,8 +119,8 @@ func sarifText(text string) string {
 
 func sarifMessage(text string) object { return object{"text": sarifText(text)} }
 
-func sarifArtifact(file *analysis.File) object {
-	return object{"uri": (&url.URL{Path: repositoryPath(file.Path)}).String()}
+func sarifArtifact(paths *repositoryPaths, file *analysis.File) object {
+	return object{"uri": (&url.URL{Path: paths.of(file.Path)}).String()}
 }
 
 func sarifRegion(location analysis.Location) object {
@@ -126,11 +128,11 @@ func sarifRegion(location analysis.Location) object {
 	return object{"startLine": at.Line, "startColumn": at.Column, "endLine": at.EndLine, "endColumn": at.EndColumn}
 }
 
-func sarifLocation(at analysis.Location) object {
-	return object{"artifactLocation": sarifArtifact(at.File), "region": sarifRegion(at)}
+func sarifLocation(paths *repositoryPaths, at analysis.Location) object {
+	return object{"artifactLocation": sarifArtifact(paths, at.File), "region": sarifRegion(at)}
 }
 
-func sarifFix(title string, changes []analysis.FileEdits) object {
+func sarifFix(paths *repositoryPaths, title string, changes []analysis.FileEdits) object {
 	var artifacts []object
 	for _, change := range changes {
 		var replacements []object
@@ -140,7 +142,7 @@ func sarifFix(title string, changes []analysis.FileEdits) object {
 				"insertedContent": object{"text": edit.Text},
 			})
 		}
-		artifacts = append(artifacts, object{"artifactLocation": sarifArtifact(change.File), "replacements": replacements})
+		artifacts = append(artifacts, object{"artifactLocation": sarifArtifact(paths, change.File), "replacements": replacements})
 	}
 	return object{"description": sarifMessage(title), "artifactChanges": artifacts}
 }

@@ -136,5 +136,5 @@ func notLoaded(doc *source.Document, err error) manifest.Finding {
 // namespacesOf lists the workspace's copies of the Namespace that an object is in, nearest first.
 func (a admitter) namespacesOf(doc *source.Document) []*source.Document {
 	name := cmp.Or(doc.Namespace, a.view.KustomizedNamespace(doc.File.Path), "default")
-	return slices.DeleteFunc(slices.Clone(a.world.AllNamed(kinds.Of("v1", "Namespace"), name)), (*source.Document).Templated)
+	return slices.DeleteFunc(slices.Clone(a.world.AllNamed(kinds.Namespace, name)), (*source.Document).Templated)
 }

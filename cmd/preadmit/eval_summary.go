@@ -77,7 +77,7 @@ func describeRule(rule analysis.SummaryRule) string {
 		text += ", for example"
 	}
 	if rule.Message != "" {
-		text += ": " + strings.Join(strings.Fields(rule.Message), " ")
+		text += ": " + oneLine(rule.Message)
 	}
 	return text
 }

@@ -15,11 +15,11 @@ func compareWithAPIServer(cmd *cobra.Command, runs []*analysis.TestRun) error {
 	var progress func(done, total int)
 	if report.IsTerminal(cmd.ErrOrStderr()) {
 		notices.Printf("starting kube-apiserver")
-		progress = func(done, total int) { notices.Printf("\r\x1b[Ksent %d of %d cases to kube-apiserver", done, total) }
+		progress = func(done, total int) { notices.Printf(clearLine+"sent %d of %d cases to kube-apiserver", done, total) }
 	}
 	comparison, err := analysis.CompareWithAPIServer(cmd.Context(), os.Getenv("KUBEBUILDER_ASSETS"), runs, progress)
 	if progress != nil {
-		notices.Printf("\r\x1b[K")
+		notices.Printf(clearLine)
 	}
 	if err != nil {
 		return err

@@ -105,14 +105,19 @@ func (f *coverageFlags) report(cmd *cobra.Command, format string) error {
 			return fmt.Errorf("--coverprofile: %w", err)
 		}
 	}
-	p := report.NewPrinter(cmd.OutOrStdout())
-	if format != "text" {
-		p = report.NewPrinter(cmd.ErrOrStderr()) // standard output is for a program
-	}
+	p := scorePrinter(cmd, format)
 	if f.shown() && format != "json" {
 		printCoverage(p, f.policies, f.estimates)
 	}
 	return f.minimum.demand(p, scoreOf(f.policies...), "--min-coverage", "coverage")
+}
+
+// scorePrinter keeps standard output for a program, in any format but text.
+func scorePrinter(cmd *cobra.Command, format string) *report.Printer {
+	if format != "text" {
+		return report.NewPrinter(cmd.ErrOrStderr())
+	}
+	return report.NewPrinter(cmd.OutOrStdout())
 }
 
 // demand returns errFindings, and says why, if a score is under the percentage that a flag asks for.

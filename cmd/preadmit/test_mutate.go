@@ -50,10 +50,7 @@ func (f *mutationFlags) report(cmd *cobra.Command, format string) error {
 	if f.result == nil {
 		return nil
 	}
-	p := report.NewPrinter(cmd.OutOrStdout())
-	if format != "text" {
-		p = report.NewPrinter(cmd.ErrOrStderr()) // standard output is for a program
-	}
+	p := scorePrinter(cmd, format)
 	if format != "json" {
 		f.print(p)
 	}

@@ -19,8 +19,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 )
 
-// A nil catalog has the built-in resources.
-var builtins *schema.Catalog
+var builtins = schema.Builtin
 
 // Both are bounded by the number of built-in kinds.
 var (
@@ -110,14 +109,8 @@ func suggestField(value map[string]any, problem kube.Problem) string {
 	if !problem.Unknown || len(problem.Path) == 0 {
 		return ""
 	}
-	owner, last := builtins.Type(kube.KindOf(value)), len(problem.Path)-1
-	for _, step := range problem.Path[:last] {
-		if elem := owner.Elem(); elem != nil {
-			owner = elem
-		} else {
-			owner = owner.Field(fmt.Sprint(step)).Type()
-		}
-	}
+	last := len(problem.Path) - 1
+	owner := builtins.Type(kube.KindOf(value)).At(problem.Path[:last]...)
 	var names []string
 	for _, field := range owner.Fields() {
 		names = append(names, field.JSONName)

@@ -18,15 +18,15 @@ import (
 	"k8s.io/apiserver/pkg/admission/plugin/policy/mutating"
 	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
 	listers "k8s.io/client-go/listers/core/v1"
-	"k8s.io/kubernetes/pkg/kubeapiserver/admission/exclusion"
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/model"
 )
 
 // exempt reports whether the resource is hidden from every policy.
 func (x *exchange) exempt() bool {
-	return kinds.Kind(x.main.kind.GroupKind()).IsNative() || slices.Contains(exclusion.Excluded(), x.main.resource.GroupResource())
+	return model.Exempts(kinds.Kind(x.main.kind.GroupKind()), x.main.resource.GroupResource())
 }
 
 func (x *exchange) runValidatingPolicies(ctx context.Context, attributes admission.Attributes) error {

@@ -39,8 +39,7 @@ func (v engineView) Get(resource schema.GroupVersionResource, namespace, name st
 	}
 	// Every namespace exists, as it does for the API server's own policies.
 	if resource.GroupResource() == (schema.GroupResource{Resource: "namespaces"}) && name == v.namespace && name != "" {
-		blank := map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": name}}
-		stored, _ := v.cluster.AsStored(blank, "") // The request is in it.
+		stored, _ := v.cluster.AsStored(bareNamespace(name), "") // The request is in it.
 		return stored
 	}
 	return nil

@@ -35,8 +35,8 @@ func (c *Cluster) Mutated(ctx context.Context, request Request) map[string]any {
 func (c *Cluster) AsStored(value map[string]any, namespace string) (_ map[string]any, err error) {
 	defer catchPanic(&err)
 	kind := kube.KindOf(value)
-	if scheme := kube.Scheme(kind.Group); scheme != nil && scheme.Recognizes(kind) && builtins.ResourceOf(kind) == nil {
-		sent := &endpoint{kind: kind, codec: builtinCodec{scheme}} // to a subresource
+	if kube.HasGoType(kind) && builtins.ResourceOf(kind) == nil {
+		sent := &endpoint{kind: kind, codec: builtinCodec{kube.Scheme(kind.Group)}} // to a subresource
 		object, _, err := sent.codec.decode(value)
 		if err != nil {
 			return nil, err

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
 	"k8s.io/utils/ptr"
 
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -50,7 +51,7 @@ func (x *exchange) missingParams(h *hook, b *entry, attributes admission.Attribu
 	const most = 4
 	var others []string
 	for _, other := range x.cluster.all(h.paramKind().GroupKind()) {
-		others = append(others, qualifiedName(other.namespace, other.name))
+		others = append(others, kube.QualifiedName(other.namespace, other.name))
 	}
 	if len(others) > 0 && len(others) <= most {
 		wanted += " (the cluster has " + strings.Join(others, ", ") + ")"

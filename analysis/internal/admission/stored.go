@@ -139,8 +139,7 @@ func (c *Cluster) namespaceNamed(name string) (*corev1.Namespace, error) {
 	listed := c.entries[identity{kind: namespaceKind.GroupKind(), name: name}]
 	if listed == nil {
 		var err error
-		blank := map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": name}}
-		if listed, err = c.newEntry(Object{Value: blank}, ""); err != nil {
+		if listed, err = c.newEntry(Object{Value: bareNamespace(name)}, ""); err != nil {
 			return nil, err
 		}
 	}
@@ -149,6 +148,10 @@ func (c *Cluster) namespaceNamed(name string) (*corev1.Namespace, error) {
 		c.namespaces.Store(name, namespace)
 	}
 	return namespace, err
+}
+
+func bareNamespace(name string) map[string]any {
+	return map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": name}}
 }
 
 // asListed gives a stored Namespace as an informer has it.

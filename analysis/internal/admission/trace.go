@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/preadmit/preadmit/analysis/internal/interpret"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/secret"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -146,16 +147,9 @@ func (x *exchange) trace(result *Result) *Trace {
 			Skip: v.skip, Advice: v.advice, Evaluations: v.evaluations,
 		}
 		if v.param != nil {
-			visit.Param = qualifiedName(metadataOf(v.param).GetNamespace(), metadataOf(v.param).GetName())
+			visit.Param = kube.QualifiedName(metadataOf(v.param).GetNamespace(), metadataOf(v.param).GetName())
 		}
 		trace.Visits = append(trace.Visits, visit)
 	}
 	return trace
-}
-
-func qualifiedName(namespace, name string) string {
-	if namespace == "" {
-		return name
-	}
-	return namespace + "/" + name
 }

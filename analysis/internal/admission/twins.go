@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
 
 // twins are two objects of one kind, namespace and name that were given together, and differ. A cluster can hold only one.
@@ -23,7 +24,7 @@ func (c *Cluster) checkTwins() error {
 		return &InvalidError{
 			Node: pair.second.Origin.Nearest("metadata", "name"), Other: pair.first.Origin.Nearest("metadata", "name"),
 			Message: fmt.Sprintf("the %s %q is given twice, and the two differ: leave one out, or rename it",
-				pair.first.kind.Kind, qualifiedName(pair.first.namespace, pair.first.name)),
+				pair.first.kind.Kind, kube.QualifiedName(pair.first.namespace, pair.first.name)),
 		}
 	}
 	return nil

@@ -24,6 +24,8 @@ type resource struct {
 	stored     bool // false for reviews, which are answered and forgotten
 }
 
+func (r resource) groupKind() kinds.Kind { return kinds.Kind(r.kind.GroupKind()) }
+
 func groupPath(gv schema.GroupVersion) string {
 	if gv.Group == "" {
 		return "/api/" + url.PathEscape(gv.Version)

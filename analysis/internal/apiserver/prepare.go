@@ -63,7 +63,7 @@ func (s *replayer) prepare(ctx context.Context, object map[string]any, namespace
 	if err != nil {
 		return record{}, err
 	}
-	if kinds.Kind(resource.kind.GroupKind()).IsCRD() {
+	if resource.groupKind().IsCRD() {
 		establish(stored)
 	}
 	if resource.custom {
@@ -80,13 +80,13 @@ func (s *replayer) prepare(ctx context.Context, object map[string]any, namespace
 
 // disarm fits an object to this server, and keeps it from making the server call an address that a test file gives.
 func (s *replayer) disarm(object *unstructured.Unstructured) error {
-	switch kind := object.GroupVersionKind(); {
-	case kinds.Kind(kind.GroupKind()).IsCRD():
+	switch kind := kinds.OfObject(object.Object); {
+	case kind.IsCRD():
 		// A case that needs the conversion webhook is invalid, and does not get here.
 		unstructured.RemoveNestedField(object.Object, "spec", "conversion")
-	case kinds.Kind(kind.GroupKind()).IsNative() && !kinds.Kind(kind.GroupKind()).Mutates():
+	case kind.IsNative() && !kind.Mutates():
 		object.SetAPIVersion(kinds.AdmissionGroup + "/v1")
-	case kinds.Kind(kind.GroupKind()).IsNative():
+	case kind.IsNative():
 		if s.server.mutatingVersion() == "" {
 			return unsendablef("Kubernetes %s has no mutating policies", s.server.version)
 		}
@@ -120,8 +120,7 @@ func (s *replayer) asCreated(ctx context.Context, resource resource, given *unst
 		}
 		created.SetManagedFields(nil)
 		created.SetResourceVersion("")
-	case kinds.Kind(resource.kind.GroupKind()).IsCRD(), kinds.Kind(resource.kind.GroupKind()).IsNative(),
-		reply.code == http.StatusBadRequest:
+	case resource.groupKind().IsCRD(), resource.groupKind().IsNative(), reply.code == http.StatusBadRequest:
 		return nil, unsendablef("the server refuses %s %s: %s", given.GetKind(), given.GetName(), reply.status().Message)
 	default:
 		// A stored object need not be valid. The server still prunes and defaults it on reading.
@@ -140,7 +139,7 @@ func (s *replayer) asCreated(ctx context.Context, resource resource, given *unst
 			metadata[field] = value
 		}
 	}
-	if status := given.Object["status"]; status != nil && !kinds.Kind(resource.kind.GroupKind()).IsCRD() {
+	if status := given.Object["status"]; status != nil && !resource.groupKind().IsCRD() {
 		created.Object["status"] = status
 	}
 	return created.Object, nil

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
@@ -20,7 +21,6 @@ const (
 	probeName  = "preadmit-probe" // a RuntimeClass, and the markers' label and namespace
 	markerName = "preadmit-marker"
 	probePath  = "/apis/node.k8s.io/v1/runtimeclasses"
-	rbacGroup  = "rbac.authorization.k8s.io"
 )
 
 // sentinels tell when the admission plugins have caught up with etcd, which takes them up to a second.
@@ -83,7 +83,7 @@ func watcherName(i int) string { return fmt.Sprint("preadmit-watcher-", i) }
 func (s *sentinels) watch(ctx context.Context, scenario *scenario) error {
 	served := []schema.GroupVersionKind{{Version: "v1", Kind: "Namespace"}}
 	for _, kind := range []string{"Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"} {
-		served = append(served, schema.GroupVersionKind{Group: rbacGroup, Version: "v1", Kind: kind})
+		served = append(served, schema.GroupVersionKind{Group: rbacv1.GroupName, Version: "v1", Kind: kind})
 	}
 	if scenario.isFull() {
 		served = slices.Concat(served, plugins.Settings, plugins.Observed)

@@ -2,14 +2,13 @@ package check
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -59,7 +58,7 @@ func (v *validation) choices(path []any) []string {
 	return choices
 }
 
-var quoted = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"([^"]*)"`) })
+var quoted = pattern.Lazy(`"([^"]*)"`)
 
 // refused words an error about a value.
 func refused(node *source.Node, err *field.Error) diag.Diagnostic {

@@ -2,14 +2,13 @@ package check
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/generated"
 	"github.com/preadmit/preadmit/analysis/internal/marker"
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -53,7 +52,7 @@ func (p *markerPass) differencesHere(c *generated.Copy) (here []generated.Differ
 }
 
 // releasedPath matches the path of a file that is kept as it was released.
-var releasedPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d+\.\d+`) })
+var releasedPath = pattern.Lazy(`\d+\.\d+`)
 
 func (p *markerPass) laggingCopies(copies []*generated.Copy) {
 	lagging := slices.DeleteFunc(slices.Clone(copies), func(c *generated.Copy) bool {

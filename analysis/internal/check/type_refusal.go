@@ -5,18 +5,18 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/flow"
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
 var (
-	quotedInIssue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`'([^']*)'`) })
-	selfTypeName  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`selfType\w*(\.[\w@]+)*`) })
+	quotedInIssue = pattern.Lazy(`'([^']*)'`)
+	selfTypeName  = pattern.Lazy(`selfType\w*(\.[\w@]+)*`)
 )
 
 // refusedType words an issue of the server's checker.

@@ -243,12 +243,9 @@ func (x *expression) unboundAuthorizer() {
 	if !x.Is(policy.AuditAnnotation) {
 		return
 	}
-	for n := range x.Root.All() {
-		if n.Kind == policy.Ident && n.Name == "authorizer" && n.Declaration() == nil {
-			x.add(x.diagnose(diag.Undeclared, n.Span,
-				"the server accepts `authorizer` in an audit annotation but gives it no value, so this fails whenever it runs; "+
-					"ask it in a validation"))
-			return
-		}
+	if n := x.Root.Mention("authorizer"); n != nil {
+		x.add(x.diagnose(diag.Undeclared, n.Span,
+			"the server accepts `authorizer` in an audit annotation but gives it no value, so this fails whenever it runs; "+
+				"ask it in a validation"))
 	}
 }

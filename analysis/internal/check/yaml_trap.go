@@ -1,12 +1,11 @@
 package check
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -83,7 +82,7 @@ func leadOf(node *source.Node) source.Span {
 	return source.Span{Start: start, End: start + 1}
 }
 
-var anyKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)(?:^[ \t]*(?:- +)*|([{,]) *)(\w+:)`) })
+var anyKey = pattern.Lazy(`(?m)(?:^[ \t]*(?:- +)*|([{,]) *)(\w+:)`)
 
 type lead struct {
 	source.Span

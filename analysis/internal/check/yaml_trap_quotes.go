@@ -1,20 +1,17 @@
 package check
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/google/cel-go/common"
 	"github.com/google/cel-go/parser"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-var valueStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:\s+#.*)*\s*(?:(?:&[\w.-]+|!!str)\s+)*`)
-})
+var valueStart = pattern.Lazy(`^(?:\s+#.*)*\s*(?:(?:&[\w.-]+|!!str)\s+)*`)
 
 // needsQuotes looks at the text after a lead for a whole CEL expression that YAML reads otherwise.
 func needsQuotes(file *source.File, key source.Span, inFlow bool) (diag.Diagnostic, bool) {

@@ -108,9 +108,8 @@ func (r reading) isExact(rule model.Rule) bool {
 
 // isEquivalent reports whether a rule may match the resource in another version, or as a built-in one of another group.
 func (r reading) isEquivalent(rule model.Rule) bool {
-	var builtin *schema.Catalog
 	return rule.Matches(r.Resource, r.Operation) || r.Source == nil &&
-		slices.ContainsFunc(builtin.Match(rule.Groups(), []string{"*"}, []string{r.Path()}), func(other *schema.Resource) bool {
+		slices.ContainsFunc(schema.Builtin.Match(rule.Groups(), []string{"*"}, []string{r.Path()}), func(other *schema.Resource) bool {
 			return rule.Matches(other, r.Operation)
 		})
 }

@@ -71,7 +71,7 @@ func IsGroundwork(object map[string]any) bool { return IsGroundworkKind(kinds.Of
 
 // IsGroundworkKind is IsGroundwork for a kind.
 func IsGroundworkKind(kind kinds.Kind) bool {
-	return kind == kinds.Of("v1", "Namespace") || kind.Defines()
+	return kind == kinds.Namespace || kind.Defines()
 }
 
 // Admit answers a step and records it. A Namespace or a CRD that is admitted exists from then on, as it was mutated.

@@ -32,16 +32,15 @@ func (u *unit) walkRequests(ctx context.Context) {
 // unmatchedSubjects finds the built-in kinds that expressions test for by name although the policy does not match
 // them. The code behind such a test runs on no request, but it is still meant for that kind.
 func unmatchedSubjects(names []string, matched []*policy.Subject) []*policy.Subject {
-	var builtin *schema.Catalog
 	var found []*policy.Subject
 	for _, name := range names {
 		isNamed := func(r *schema.Resource) bool { return r != nil && (r.Kind.Kind == name || r.Name == name) }
 		if slices.ContainsFunc(matched, func(s *policy.Subject) bool { return isNamed(s.Resource) }) {
 			continue
 		}
-		for _, r := range builtin.Resources("*") {
+		for _, r := range schema.Builtin.Resources("*") {
 			if r.Subresource == "" && isNamed(r) {
-				found = append(found, &policy.Subject{Resource: r, Type: builtin.Type(r.Kind), Operations: r.Operations})
+				found = append(found, &policy.Subject{Resource: r, Type: schema.Builtin.Type(r.Kind), Operations: r.Operations})
 			}
 		}
 	}

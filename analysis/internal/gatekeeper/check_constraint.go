@@ -84,11 +84,10 @@ func checkMatchedKind(r *policy.Review, rule model.Rule, entry *source.Node) {
 	if !isKnown || kind == "*" || rule.Get("apiGroups").Templated() || len(rule.InAnyScope(r.World.Catalog, kind)) > 0 {
 		return
 	}
-	var builtin *schema.Catalog
 	var choices, homes []string
 	isForeign := false
 	for _, group := range rule.Groups() {
-		isForeign = isForeign || group == "*" || strings.Contains(group, ".") && len(builtin.Resources(group)) == 0
+		isForeign = isForeign || group == "*" || strings.Contains(group, ".") && len(schema.Builtin.Resources(group)) == 0
 		for _, resource := range r.World.Catalog.Resources(group) {
 			if choices = append(choices, resource.Kind.Kind); resource.Path() == kind || strings.EqualFold(resource.Kind.Kind, kind) {
 				r.Report(diag.New(diag.UnknownResource, entry.Head(), "`%s` is no kind, so this matches nothing", kind).
@@ -102,7 +101,7 @@ func checkMatchedKind(r *policy.Review, rule model.Rule, entry *source.Node) {
 			kind, diag.SchemaAdvice))
 		return
 	}
-	for _, resource := range builtin.Resources("*") {
+	for _, resource := range schema.Builtin.Resources("*") {
 		if resource.Kind.Kind == kind {
 			homes = append(homes, resource.Kind.Group)
 		}

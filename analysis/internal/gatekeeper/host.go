@@ -114,7 +114,7 @@ func subjectsOf(site *policy.Site, world *lookup.World) (subjects []*policy.Subj
 // subjectsFor gives those of one kind in a rule, which are like the unknown one.
 func subjectsFor(rule model.Rule, kind string, unknown policy.Subject, world *lookup.World) (found []policy.Subject) {
 	for _, r := range rule.Resources(world.Catalog, kind) {
-		if !(kinds.Kind{Group: r.Group, Kind: r.Kind.Kind}).IsWebhooks() {
+		if !r.GroupKind().IsWebhooks() {
 			found = append(found, policy.Subject{Resource: r, Type: world.Catalog.Type(r.Kind), Entry: unknown.Entry})
 		}
 	}

@@ -19,8 +19,6 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-var namespaceKind = kinds.Of("v1", "Namespace")
-
 // mismatch gives nil twice if a constraint matches either object of a request.
 func mismatch(match model.Match, r *engine.Request) (skip *engine.Skip, err error) {
 	for _, object := range []map[string]any{r.Object, r.OldObject} {
@@ -44,7 +42,7 @@ type candidate struct {
 	namespace *corev1.Namespace
 }
 
-func (c candidate) isNamespace() bool { return kinds.OfObject(c.Object) == namespaceKind }
+func (c candidate) isNamespace() bool { return kinds.OfObject(c.Object) == kinds.Namespace }
 
 // home is the namespace by which it is judged, or "".
 func (c candidate) home() string {

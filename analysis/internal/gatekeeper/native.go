@@ -96,7 +96,7 @@ func checkNativeBinding(r *policy.Review, template *model.Policy, constraint *mo
 	if match.Get("source").Str() == "Generated" {
 		report("source", "has no `source`, so it also checks the objects that clients send", "remove this"+orTurnOff)
 	}
-	isNamespace := func(one *schema.Resource) bool { return kinds.Kind(one.Kind.GroupKind()) == namespaceKind }
+	isNamespace := func(one *schema.Resource) bool { return one.GroupKind() == kinds.Namespace }
 	for _, key := range []string{model.Namespaces, model.ExcludedNamespaces} {
 		if match.Patterns(key) != nil && scope != "Namespaced" && slices.ContainsFunc(matched, isNamespace) {
 			report(key, "does not hold a Namespace itself to `"+key+"`, so it checks them all",

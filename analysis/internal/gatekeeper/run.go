@@ -84,7 +84,7 @@ func (b *bound) run(ctx context.Context, request *engine.Request) (verdict engin
 		if verdict.Skip = b.unsent(&r); verdict.Skip != nil {
 			return verdict, nil
 		}
-		if (kinds.Kind{Group: r.Review.Kind.Group, Kind: r.Review.Kind.Kind}) == namespaceKind {
+		if (kinds.Kind{Group: r.Review.Kind.Group, Kind: r.Review.Kind.Kind}) == kinds.Namespace {
 			r.Review.Namespace, r.Namespace = "", nil
 		}
 	}
@@ -127,7 +127,7 @@ func (b *bound) unsent(r *engine.Request) *engine.Skip {
 func isExempt(r *engine.Request) bool {
 	var name string
 	var labels map[string]string
-	if kinds.OfObject(r.Object) == namespaceKind {
+	if kinds.OfObject(r.Object) == kinds.Namespace {
 		sent := unstructured.Unstructured{Object: r.Object}
 		name, labels = sent.GetName(), sent.GetLabels()
 	} else if r.Namespace != nil {

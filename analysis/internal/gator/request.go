@@ -18,10 +18,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-var (
-	reviewKind    = kinds.Kind{Group: admissionv1.GroupName, Kind: "AdmissionReview"}
-	namespaceKind = kinds.Of("v1", "Namespace")
-)
+var reviewKind = kinds.Kind{Group: admissionv1.GroupName, Kind: "AdmissionReview"}
 
 // request reads a case's object and its inventory, and records what is wrong with them.
 func (l *loader) request(node *source.Node) (r engine.Request) {
@@ -87,7 +84,7 @@ func requestIn(object map[string]any) (r engine.Request, _ error) {
 func (l *loader) namespaceIn(paths *source.Node, name string) (found *corev1.Namespace) {
 	for _, path := range paths.Items() {
 		for _, doc := range l.File(path) {
-			if doc.GroupKind() != namespaceKind {
+			if doc.GroupKind() != kinds.Namespace {
 				continue
 			}
 			namespace := &corev1.Namespace{}

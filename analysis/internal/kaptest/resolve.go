@@ -3,7 +3,6 @@ package kaptest
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
@@ -140,5 +139,5 @@ func (l *loader) notFound(wanted reference) string {
 }
 
 func (r reference) String() string {
-	return suite.Describe(r.Kind, strings.TrimPrefix(r.Namespace+"/"+r.Name, "/"))
+	return suite.Describe(r.Kind, kube.QualifiedName(r.Namespace, r.Name))
 }

@@ -47,7 +47,7 @@ func Decode(value map[string]any) (runtime.Object, []Problem) {
 
 // Typed gives an object as a Go client holds it: with no defaults and no unknown fields, and unstructured if it is not built in.
 func Typed(value map[string]any) (runtime.Object, error) {
-	if !hasGoType(KindOf(value)) {
+	if !HasGoType(KindOf(value)) {
 		return &unstructured.Unstructured{Object: runtime.DeepCopyJSON(value)}, nil
 	}
 	object, problems := decodeTyped(value)
@@ -57,7 +57,8 @@ func Typed(value map[string]any) (runtime.Object, error) {
 	return object, nil
 }
 
-func hasGoType(kind schema.GroupVersionKind) bool {
+// HasGoType reports whether a kind is built in.
+func HasGoType(kind schema.GroupVersionKind) bool {
 	scheme := Scheme(kind.Group)
 	return scheme != nil && scheme.Recognizes(kind)
 }
@@ -65,7 +66,7 @@ func hasGoType(kind schema.GroupVersionKind) bool {
 func decodeTyped(value map[string]any) (runtime.Object, []Problem) {
 	kind := KindOf(value)
 	scheme := Scheme(kind.Group)
-	if !hasGoType(kind) {
+	if !HasGoType(kind) {
 		return nil, []Problem{{Path: []any{"kind"}, Message: fmt.Sprintf("%s %s is not a built-in kind", kind.GroupVersion(), kind.Kind)}}
 	}
 	object, err := scheme.New(kind)

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/api/operation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -77,7 +78,7 @@ func validate(ctx context.Context, kind schema.GroupKind, internal runtime.Objec
 		}
 	}()
 	ctx = request.WithRequestInfo(ctx, &request.RequestInfo{APIGroup: kind.Group, APIVersion: "v1"})
-	if meta, ok := internal.(named); ok {
+	if meta, ok := internal.(metav1.Object); ok {
 		meta.SetNamespace("") // these kinds have none, and the server drops one that is given
 		if meta.GetName() == "" && meta.GetGenerateName() != "" {
 			meta.SetName(GenerateName(meta.GetGenerateName()))
@@ -151,11 +152,4 @@ func withDeclared(ctx context.Context, group string, strategy any, object, old r
 	}
 	return rest.ValidateDeclarativelyWithMigrationChecks(ctx, Scheme(group), object, old, errs, verb,
 		declarative.DeclarativeValidationConfig(ctx, object, old))
-}
-
-type named interface {
-	GetName() string
-	SetName(string)
-	GetGenerateName() string
-	SetNamespace(string)
 }

@@ -49,7 +49,7 @@ func ruleSubjects(site *policy.Site, world *lookup.World) (subjects []*policy.Su
 		}
 	}
 	if subjects == nil {
-		return unknownSubject()
+		return model.UnknownSubjects()
 	}
 	return subjects
 }

@@ -53,9 +53,8 @@ func checkKind(r *policy.Review, entry *source.Node) {
 	if !isKnown || slices.ContainsFunc(kindSubjects(entry, r.World), func(s policy.Subject) bool { return s.Resource != nil }) {
 		return
 	}
-	var builtin *schema.Catalog
 	var names []string
-	for _, resource := range builtin.Resources("*") {
+	for _, resource := range schema.Builtin.Resources("*") {
 		names = append(names, resource.Kind.Kind)
 	}
 	if meant := diag.NearMiss(name, names); meant != "" && !slices.Contains(names, name) {

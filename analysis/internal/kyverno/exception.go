@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/preadmit/preadmit/analysis/internal/engine"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
@@ -36,7 +37,7 @@ func (*exception) Programs([]engine.Part) ([]*engine.Program, []string) { return
 func (e *exception) names(doc *source.Document) bool { return model.Excepts(e.doc, doc) }
 
 // key is how Kyverno names it in a message.
-func (e *exception) key() string { return strings.TrimPrefix(e.doc.Namespace+"/"+e.doc.Name, "/") }
+func (e *exception) key() string { return kube.QualifiedName(e.doc.Namespace, e.doc.Name) }
 
 func (e *exception) priority() int {
 	priority, _ := strconv.Atoi(e.doc.Root.At("metadata", "labels", "polex.kyverno.io/priority").Str()) // Any other text counts as 0.
@@ -101,7 +102,7 @@ func exceptedSubjects(doc *source.Document, world *lookup.World) (subjects []*po
 	for _, reference := range model.PolicyRefsOf(doc) {
 		p := model.PolicyOf(reference.Policy(world))
 		if p == nil || modeOf(p.Spec) != kubernetesMode {
-			return unknownSubject()
+			return model.UnknownSubjects()
 		}
 		for _, copied := range append([]*policy.Copy{nil}, copiesOf(p.Doc)...) {
 			for _, subject := range p.As(copied).Subjects(world.Catalog) {
@@ -110,7 +111,7 @@ func exceptedSubjects(doc *source.Document, world *lookup.World) (subjects []*po
 		}
 	}
 	if subjects == nil {
-		return unknownSubject()
+		return model.UnknownSubjects()
 	}
 	return subjects
 }

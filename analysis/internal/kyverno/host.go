@@ -141,19 +141,15 @@ func subjectsOf(site *policy.Site, world *lookup.World) []*policy.Subject {
 		return storedSubjects(owner.Match(), world)
 	case modeOf(owner.Spec) == jsonMode || hasTargets(owner.Spec):
 		// Some of the expressions of a policy with targets are about the request's object, and some about those.
-		return unknownSubject()
+		return model.UnknownSubjects()
 	}
 	subjects := model.SubjectsOf(site, world)
 	// Kyverno gives the trigger of a generation the metadata of its request, which the options of a CONNECT lack.
 	if owner.Doc.GroupKind().Clusterwide() == kinds.KyvernoGenerating &&
 		slices.ContainsFunc(subjects, func(s *policy.Subject) bool { return slices.Contains(s.Operations, "CONNECT") }) {
-		return unknownSubject()
+		return model.UnknownSubjects()
 	}
 	return subjects
-}
-
-func unknownSubject() []*policy.Subject {
-	return []*policy.Subject{{Operations: []string{"UPDATE"}, Group: "*"}}
 }
 
 // storedSubjects lists the resources of rules that have no operations, since they pick objects and not requests.
@@ -171,7 +167,7 @@ func storedSubjects(match model.Match, world *lookup.World) (subjects []*policy.
 		}
 	}
 	if subjects == nil {
-		return unknownSubject()
+		return model.UnknownSubjects()
 	}
 	return subjects
 }

@@ -4,12 +4,13 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
 
 // A value of one of the first five types holds the run that it belongs to.
@@ -94,7 +95,7 @@ func (q query) get() (any, error) {
 		return found, nil
 	}
 	q.Note(fmt.Sprintf("resource.Get finds no %s among the %s of the test, and so gives null",
-		strings.TrimPrefix(q.namespace+"/"+name, "/"), q.resource.Resource))
+		kube.QualifiedName(q.namespace, name), q.resource.Resource))
 	return types.NullValue, nil
 }
 

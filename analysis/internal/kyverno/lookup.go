@@ -8,6 +8,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -21,7 +22,7 @@ type Lookup struct {
 
 // String is for one that has a name: "shop/settings of the configmaps".
 func (l Lookup) String() string {
-	return strings.TrimPrefix(l.Namespace+"/"+l.Name, "/") + " of the " + l.Resource.Resource
+	return kube.QualifiedName(l.Namespace, l.Name) + " of the " + l.Resource.Resource
 }
 
 // MayFind reports whether it can give an object. Only a CRD tells the plural of a custom kind, so any of its group may be meant.
@@ -29,10 +30,9 @@ func (l Lookup) MayFind(kind kinds.Kind, name string) bool {
 	if l.Resource.Empty() {
 		return true
 	}
-	var builtin *schema.Catalog
 	isAnother := func(r *schema.Resource) bool { return r.Path() == l.Resource.Resource && r.Kind.Kind != kind.Kind }
 	return kind.Group == l.Resource.Group && (l.Name == "" || l.Name == name) &&
-		!slices.ContainsFunc(builtin.Resources(kind.Group), isAnother)
+		!slices.ContainsFunc(schema.Builtin.Resources(kind.Group), isAnother)
 }
 
 // Lookups are those of some documents, each once.
@@ -95,7 +95,6 @@ func CallsOut(doc *source.Document) bool {
 
 // checkLookups finds a kind or a slip in the place of a plural. It keeps to the groups that are built in, which it knows whole.
 func checkLookups(r *policy.Review, e policy.Expression) {
-	var builtin *schema.Catalog
 	for n := range e.Root.All() {
 		l, ok := lookupAt(n)
 		if !ok || l.Resource.Empty() || source.IsPlaceholder(l.Resource.Resource) {
@@ -103,7 +102,7 @@ func checkLookups(r *policy.Review, e policy.Expression) {
 		}
 		var plurals []string
 		meant := ""
-		for _, known := range builtin.Resources(l.Resource.Group) {
+		for _, known := range schema.Builtin.Resources(l.Resource.Group) {
 			if plurals = append(plurals, known.Name); known.Subresource == "" && strings.EqualFold(known.Kind.Kind, l.Resource.Resource) {
 				meant = known.Name
 			}

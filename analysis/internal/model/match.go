@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/kubernetes/pkg/kubeapiserver/admission/exclusion"
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
@@ -157,12 +158,13 @@ func (r Rule) mayMatchUnknown(catalog *schema.Catalog, group, entry string, matc
 	case matchesKnown:
 		return false
 	}
-	var builtin *schema.Catalog
-	return len(builtin.Resources(group)) == 0 && (len(catalog.Resources(group)) == 0 || len(r.Groups()) == 1)
+	return len(schema.Builtin.Resources(group)) == 0 && (len(catalog.Resources(group)) == 0 || len(r.Groups()) == 1)
 }
 
 // IsExempt reports whether the server keeps a resource from policies, so that none can lock a cluster's administrators out.
-func IsExempt(r *schema.Resource) bool {
-	return kinds.Kind{Group: r.Group, Kind: r.Kind.Kind}.IsNative() ||
-		slices.Contains(exclusion.Excluded(), r.GVR().GroupResource())
+func IsExempt(r *schema.Resource) bool { return Exempts(r.GroupKind(), r.GVR().GroupResource()) }
+
+// Exempts is IsExempt for a resource that may be in no catalog.
+func Exempts(kind kinds.Kind, resource kubeschema.GroupResource) bool {
+	return kind.IsNative() || slices.Contains(exclusion.Excluded(), resource)
 }

@@ -78,7 +78,7 @@ func (p *Policy) Namespace(fallback string) string {
 
 // Sees reports whether requests for a resource can get to it. Only the API server's own policies are kept from some.
 func (p *Policy) Sees(r *schema.Resource) bool {
-	return p.Doc.Group() != kinds.AdmissionGroup && !(kinds.Kind{Group: r.Group, Kind: r.Kind.Kind}).IsWebhooks() || !IsExempt(r)
+	return p.Doc.Group() != kinds.AdmissionGroup && !r.GroupKind().IsWebhooks() || !IsExempt(r)
 }
 
 // IgnoresFailure reports whether a request goes on when an expression fails. The role may be nil for any.
@@ -178,9 +178,14 @@ func (p *Policy) Subjects(catalog *schema.Catalog) []*policy.Subject {
 		}
 	}
 	if len(subjects) == 0 {
-		return []*policy.Subject{{Operations: []string{"UPDATE"}, Group: "*"}}
+		return UnknownSubjects()
 	}
 	return subjects
+}
+
+// UnknownSubjects stands for what is matched where nothing tells. Its operation is UPDATE, which has both objects.
+func UnknownSubjects() []*policy.Subject {
+	return []*policy.Subject{{Operations: []string{"UPDATE"}, Group: "*"}}
 }
 
 // sees reports whether an operation gets to the expressions through a rule. The resource is nil if it is not known.

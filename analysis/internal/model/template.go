@@ -83,7 +83,6 @@ func resourcesOfKind(catalog *schema.Catalog, groups []string, kind string) (fou
 	if found != nil {
 		return found
 	}
-	var builtin *schema.Catalog
 	all := []string{"*"}
-	return slices.DeleteFunc(builtin.Match(all, all, webhookSubresources), func(r *schema.Resource) bool { return !isOfKind(r) })
+	return slices.DeleteFunc(schema.Builtin.Match(all, all, webhookSubresources), func(r *schema.Resource) bool { return !isOfKind(r) })
 }

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -32,7 +33,7 @@ type Manifest struct {
 
 // String names the manifest in a message: "Job default/pi".
 func (m Manifest) String() string {
-	return strings.TrimSpace(m.Kind.Kind + " " + strings.TrimPrefix(m.Namespace+"/"+m.Name, "/"))
+	return strings.TrimSpace(m.Kind.Kind + " " + kube.QualifiedName(m.Namespace, m.Name))
 }
 
 func (m Manifest) plural() string { return m.plurals[0] }

@@ -81,7 +81,7 @@ func (in *installer) selectTargets() error {
 	if err != nil || selector.Empty() {
 		return err
 	}
-	for _, namespace := range in.existing(kinds.Of("v1", "Namespace")) {
+	for _, namespace := range in.existing(kinds.Namespace) {
 		u := unstructured.Unstructured{Object: namespace.Value}
 		if selector.Matches(labels.Merge(u.GetLabels(), labels.Set{"kubernetes.io/metadata.name": u.GetName()})) {
 			s.targets = append(s.targets, u.GetName())

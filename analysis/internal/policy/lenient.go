@@ -1,16 +1,15 @@
 package policy
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 	"github.com/preadmit/preadmit/analysis/internal/release"
 )
 
@@ -41,9 +40,7 @@ func compileLeniently(site *Site, scope *scope, minor int) *Compiled {
 	return c
 }
 
-var escapeInString = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\\(?:(?:u|U0000)([dD][89a-fA-F][0-9a-fA-F]{2})|.)`)
-})
+var escapeInString = pattern.Lazy(`\\(?:(?:u|U0000)([dD][89a-fA-F][0-9a-fA-F]{2})|.)`)
 
 // withoutSurrogates puts U+FFFD for the escape of each, as the older parsers do.
 func withoutSurrogates(site *Site) (*Site, []LaterIssue) {

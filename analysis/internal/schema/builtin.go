@@ -97,7 +97,7 @@ func builtinTree(kind GVK) *tree {
 	if _, ok := kindTable.lookup(kindKey(kind)); !ok {
 		return nil
 	}
-	return &tree{name: kindKey(kind), resource: (*Catalog)(nil).ResourceOf(kind)}
+	return &tree{name: kindKey(kind), resource: Builtin.ResourceOf(kind)}
 }
 
 func (tr *tree) builtinRoot() *Type {

@@ -20,6 +20,9 @@ type Catalog struct {
 	answers cache.Memo // by group and name
 }
 
+// Builtin is the catalog of a cluster with no CRDs.
+var Builtin *Catalog
+
 // NewCatalog makes a catalog of the documents that load returns. Where several
 // define one resource, the first that has its schemas wins; documents of other kinds are passed over.
 // load is called at most once, and only for a question that the built-in tables

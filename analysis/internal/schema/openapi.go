@@ -1,15 +1,12 @@
 package schema
 
 import (
-	"regexp"
-	"sync"
-
 	"k8s.io/kube-openapi/pkg/validation/spec"
+
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 )
 
-var referencePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"#/components/schemas/([^"]+)"`)
-})
+var referencePattern = pattern.Lazy(`"#/components/schemas/([^"]+)"`)
 
 // Model gives a built-in type by its name in OpenAPI, or nil. Callers share it, and must not change it.
 func Model(name string) *spec.Schema { return decodedModel[*spec.Schema](&openAPIModels, name) }

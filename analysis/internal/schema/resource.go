@@ -6,6 +6,7 @@ import (
 
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -41,6 +42,9 @@ func (r *Resource) Path() string {
 func (r *Resource) GVR() kubeschema.GroupVersionResource {
 	return kubeschema.GroupVersionResource{Group: r.Group, Version: r.Version, Resource: r.Name}
 }
+
+// GroupKind is Kind, in any version.
+func (r *Resource) GroupKind() kinds.Kind { return kinds.Kind(r.Kind.GroupKind()) }
 
 // Matches reports whether an entry of a rule's resources, such as "pods/*", selects r.
 func (r *Resource) Matches(entry string) bool {

@@ -2,16 +2,15 @@ package suite
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-var casesKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?ms)^\s*cases:.*\b(object|oldObject):`) })
+var casesKey = pattern.Lazy(`(?ms)^\s*cases:.*\b(object|oldObject):`)
 
 // ResemblesTestKind reports whether a kind is that of one of our test formats, or a slip away from it.
 func ResemblesTestKind(kind string) bool {

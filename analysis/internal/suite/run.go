@@ -4,25 +4,23 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
 	"github.com/preadmit/preadmit/analysis/internal/explain"
+	"github.com/preadmit/preadmit/analysis/internal/parallel"
 	"github.com/preadmit/preadmit/analysis/internal/release"
 )
 
-// DefaultTimeout is how long one case may take. The API server gives a whole request a minute, but its cost limits
+// defaultTimeout is how long one case may take. The API server gives a whole request a minute, but its cost limits
 // stop an expression within seconds.
-const DefaultTimeout = 30 * time.Second
+const defaultTimeout = 30 * time.Second
 
 // Options say how to run cases.
 type Options struct {
-	Timeout     time.Duration // for each case; zero means DefaultTimeout
+	Timeout     time.Duration // for each case; zero means defaultTimeout
 	Explain     bool          // also say why passing cases came out as they did
 	Coverage    bool
 	OmitObjects bool          // leave out of Actual a resulting object that no expectation is about
@@ -36,24 +34,16 @@ type Options struct {
 
 // Run runs some of the suite's cases on every core, and returns their results in order.
 func (s *Suite) Run(ctx context.Context, cases []*Case, options Options) ([]Result, error) {
-	results := make([]Result, len(cases))
 	options.prover = &coverage.Prover{WithPlugins: s.Server == admission.Full}
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	// A few long-lived workers keep the deep stacks that CEL evaluation grows.
-	for range min(runtime.GOMAXPROCS(0), len(cases)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(cases) && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
-				start := time.Now()
-				results[i] = s.runCase(ctx, cases[i], options)
-				results[i].Case, results[i].Duration = cases[i], time.Since(start)
-				if options.Done != nil {
-					options.Done(&results[i])
-				}
-			}
-		})
-	}
-	workers.Wait()
+	results := parallel.Map(ctx, cases, func(c *Case) Result {
+		start := time.Now()
+		result := s.runCase(ctx, c, options)
+		result.Case, result.Duration = c, time.Since(start)
+		if options.Done != nil {
+			options.Done(&result)
+		}
+		return result
+	})
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -69,7 +59,7 @@ func (s *Suite) runCase(ctx context.Context, c *Case, options Options) (result R
 			result = Unrunnable(Failf(c.Label, "preadmit failed on this case, which is a bug in preadmit: %v", cause))
 		}
 	}()
-	limit := cmp.Or(options.Timeout, DefaultTimeout)
+	limit := cmp.Or(options.Timeout, defaultTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, timeLimit(limit))
 	defer cancel()
 	deadline, _ := ctx.Deadline()

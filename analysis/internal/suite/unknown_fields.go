@@ -105,8 +105,7 @@ func isDefinition(object admission.Object) bool {
 }
 
 func isCustom(kind schema.GVK) bool {
-	scheme := kube.Scheme(kind.Group)
-	return strings.Contains(kind.Group, ".") && (scheme == nil || !scheme.Recognizes(kind))
+	return strings.Contains(kind.Group, ".") && !kube.HasGoType(kind)
 }
 
 // mayBeWritten reports whether a mutation spells a field's name, so that a case may be about its being pruned afterwards.

@@ -144,7 +144,7 @@ func (l *loader) thatMatter(ctx context.Context, found objectfile.Contents, matt
 	found.Documents = slices.DeleteFunc(found.Documents, func(doc *source.Document) bool { return !matters(doc) })
 	found.Faults = slices.DeleteFunc(found.Faults, func(fault *objectfile.Fault) bool {
 		doc := fault.Location.File.DocumentAt(fault.Location.Span.Start)
-		if doc == nil || header.Slip(hosts.All, doc) != nil {
+		if doc == nil || header.Check(hosts.All, doc) != nil {
 			return false
 		}
 		kind := doc.GroupKind()

@@ -54,7 +54,7 @@ func isUnlistedPatch(view *workspace.View, doc *source.Document) bool {
 		return false
 	}
 	return (len(doc.Root.Get("spec").Fields()) == 1 || view.IsUnlisted(doc.File.Path)) &&
-		lookup.From(doc.File, view).WholeNamesake(doc) != nil
+		lookup.From(doc.File, view).CompleteCopy(doc) != nil
 }
 
 func (s *Snapshot) checkOptions(view *workspace.View) check.Options {

@@ -80,7 +80,7 @@ func tooManyNames(view *workspace.View, file *File) []Diagnostic {
 
 // loneFragment notes a part of a policy or binding whose whole is nowhere, since it may as well be one that was never finished.
 func loneFragment(view *workspace.View, doc *source.Document) []Diagnostic {
-	if !doc.IsFragment() || !doc.GroupKind().IsNative() || lookup.From(doc.File, view).WholeNamesake(doc) != nil {
+	if !doc.IsFragment() || !doc.GroupKind().IsNative() || lookup.From(doc.File, view).CompleteCopy(doc) != nil {
 		return nil
 	}
 	return []Diagnostic{diag.New(diag.NotChecked, doc.Root.Nearest("metadata", "name").Head(),

@@ -27,7 +27,7 @@ type Cluster struct {
 	namespace   string
 	entries     map[identity]*entry
 	definitions map[schema.GroupKind]*entry // the CRDs, by the kind that they define
-	twins       []twins                     // those that no policy reads so far
+	conflicts   []conflict                  // those that no policy reads so far
 
 	hooks      func() (*hooks, error)
 	authorizer func() authorizer.UnconditionalAuthorizer
@@ -67,10 +67,10 @@ func (c *Cluster) With(objects []Object) (*Cluster, error) {
 		return next, err
 	}
 	// A policy among the objects may read what none did before.
-	next.twins = append(slices.DeleteFunc(slices.Clone(c.twins), func(pair twins) bool {
+	next.conflicts = append(slices.DeleteFunc(slices.Clone(c.conflicts), func(pair conflict) bool {
 		return next.entries[pair.first.identity] != c.entries[pair.first.identity]
 	}), repeated...)
-	return next, next.checkTwins()
+	return next, next.checkConflicts()
 }
 
 // Replacing is With for objects that come to exist one after another, so that a later one replaces an earlier.
@@ -79,7 +79,7 @@ func (c *Cluster) Replacing(objects []Object) (*Cluster, error) {
 	return next, err
 }
 
-func (c *Cluster) with(objects []Object) (*Cluster, []twins, error) {
+func (c *Cluster) with(objects []Object) (*Cluster, []conflict, error) {
 	if len(objects) == 0 && c.entries != nil {
 		return c, nil, nil
 	}
@@ -132,7 +132,7 @@ func (c *Cluster) define(earlier map[schema.GroupKind]*entry) error {
 	return err
 }
 
-func (c *Cluster) add(objects []Object) (repeated []twins, err error) {
+func (c *Cluster) add(objects []Object) (repeated []conflict, err error) {
 	given := map[identity]*entry{}
 	for _, object := range objects {
 		added, err := c.newEntry(object, c.namespace)
@@ -143,7 +143,7 @@ func (c *Cluster) add(objects []Object) (repeated []twins, err error) {
 			added.UnderTest = true
 		}
 		if first := given[added.identity]; first != nil && first.differs(added) {
-			repeated = append(repeated, twins{first, added})
+			repeated = append(repeated, conflict{first, added})
 		}
 		c.entries[added.identity], given[added.identity] = added, added
 	}

@@ -63,19 +63,19 @@ func (v engineView) read(resource schema.GroupVersionResource, wanted func(*entr
 	return objects
 }
 
-// A discreetCluster keeps the values of a Secret that a policy has looked up out of every report.
-type discreetCluster struct {
+// A maskingCluster keeps the values of a Secret that a policy has looked up out of every report.
+type maskingCluster struct {
 	engine.Cluster
 	x *exchange
 }
 
-func (c discreetCluster) Get(resource schema.GroupVersionResource, namespace, name string) map[string]any {
+func (c maskingCluster) Get(resource schema.GroupVersionResource, namespace, name string) map[string]any {
 	found := c.Cluster.Get(resource, namespace, name)
 	c.learn(found)
 	return found
 }
 
-func (c discreetCluster) List(resource schema.GroupVersionResource, namespace string, selector labels.Selector) ([]map[string]any, error) {
+func (c maskingCluster) List(resource schema.GroupVersionResource, namespace string, selector labels.Selector) ([]map[string]any, error) {
 	found, err := c.Cluster.List(resource, namespace, selector)
 	for _, object := range found {
 		c.learn(object)
@@ -84,7 +84,7 @@ func (c discreetCluster) List(resource schema.GroupVersionResource, namespace st
 }
 
 // learn makes all that the policy computes from `resource` secret from now on.
-func (c discreetCluster) learn(object map[string]any) {
+func (c maskingCluster) learn(object map[string]any) {
 	if secret.Of(object) == secret.Object {
 		c.x.secrets.Learn(secret.Object, object)
 		c.x.secretScope()["resource"] = secret.Hidden

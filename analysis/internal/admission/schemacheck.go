@@ -50,16 +50,16 @@ func (x *exchange) checkSchema(ctx context.Context, e *endpoint, object, old run
 	runs := sync.OnceValue(func() []Evaluation { return x.runRules(ctx, root, object, old) })
 	// Where the text fits several rules, they are run again to see which is broken.
 	blamed := map[int]bool{}
-	choose := func(suspects []suspect) suspect {
-		for i := 0; len(suspects) > 1 && i < len(runs()); i++ {
+	choose := func(candidates []candidate) candidate {
+		for i := 0; len(candidates) > 1 && i < len(runs()); i++ {
 			run := runs()[i]
-			at := slices.IndexFunc(suspects, func(s suspect) bool { return s.node == run.Node && slices.Equal(s.owner, run.Path) })
+			at := slices.IndexFunc(candidates, func(s candidate) bool { return s.node == run.Node && slices.Equal(s.owner, run.Path) })
 			if at >= 0 && run.Broken() && !blamed[i] {
 				blamed[i] = true
-				return suspects[at]
+				return candidates[at]
 			}
 		}
-		return suspects[0]
+		return candidates[0]
 	}
 	placed := make([]schemaError, len(errs))
 	for i, err := range errs {
@@ -101,7 +101,7 @@ func (x *exchange) checkSchema(ctx context.Context, e *endpoint, object, old run
 func (x *exchange) ratcheted(ctx context.Context, e *endpoint, root schemaPlace, object runtime.Object) []Cause {
 	var causes []Cause
 	for _, err := range e.strategy().(rest.RESTCreateStrategy).Validate(ctx, object) {
-		placed := root.place(err, object.(*unstructured.Unstructured).Object, func(suspects []suspect) suspect { return suspects[0] })
+		placed := root.place(err, object.(*unstructured.Unstructured).Object, func(all []candidate) candidate { return all[0] })
 		if placed.stage != checkingRules && !strings.HasPrefix(err.Field, "metadata.") {
 			causes = append(causes, Cause{By{Policy: x.schema.crd.name}, placed.node, err.Error(), err.Field})
 		}
@@ -162,13 +162,13 @@ func (p schemaPlace) child(step any) schemaPlace {
 	return schemaPlace{}
 }
 
-// A suspect is a rule that may have raised an error, and the path of its self.
-type suspect struct {
+// A candidate is a rule that may have raised an error, and the path of its self.
+type candidate struct {
 	node  *source.Node
 	owner []any
 }
 
-func (p schemaPlace) place(err *field.Error, value map[string]any, choose func([]suspect) suspect) schemaError {
+func (p schemaPlace) place(err *field.Error, value map[string]any, choose func([]candidate) candidate) schemaError {
 	path := fieldpath.Parse(value, err.Field)
 	places := []schemaPlace{p}
 	for _, step := range path {
@@ -181,17 +181,17 @@ func (p schemaPlace) place(err *field.Error, value map[string]any, choose func([
 	if placed.blocksRules() {
 		return placed
 	}
-	var suspects []suspect
+	var candidates []candidate
 	for depth, owner := range slices.Backward(places) {
 		for i, rule := range owner.schema.XValidations {
 			if (hasRuleText(rule, err) || mayHaveComputedText(rule, err)) &&
 				(owner.reportsAt(rule, path[depth:]) || placed.failed && depth == len(path)) {
-				suspects = append(suspects, suspect{owner.node.At("x-kubernetes-validations", i, "rule"), path[:depth]})
+				candidates = append(candidates, candidate{owner.node.At("x-kubernetes-validations", i, "rule"), path[:depth]})
 			}
 		}
 	}
-	if len(suspects) > 0 {
-		chosen := choose(suspects)
+	if len(candidates) > 0 {
+		chosen := choose(candidates)
 		placed.node, placed.owner = chosen.node, chosen.owner
 		return placed
 	}

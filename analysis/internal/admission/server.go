@@ -50,10 +50,10 @@ func (c *Cluster) On(server Server) (*Cluster, error) {
 		return c, nil
 	}
 	next := &Cluster{
-		server: server, namespace: c.namespace, entries: c.entries, definitions: c.definitions, twins: c.twins,
+		server: server, namespace: c.namespace, entries: c.entries, definitions: c.definitions, conflicts: c.conflicts,
 		hooks: c.hooks, authorizer: c.authorizer, byKind: c.byKind,
 	}
-	return next, next.checkTwins()
+	return next, next.checkConflicts()
 }
 
 func (c *Cluster) indexByKind() func() map[schema.GroupKind][]*entry {

@@ -108,7 +108,7 @@ func (x *exchange) newCall(attributes admission.Attributes) (c *call, err error)
 
 func (x *exchange) callWith(request *engine.Request, stored func(map[string]any) (map[string]any, error)) *call {
 	request.Watch = watch
-	request.Cluster, request.Types = discreetCluster{request.Cluster, x}, lazyTypeConverter{x.endpoint.codec, kube.KindOf(request.Object)}
+	request.Cluster, request.Types = maskingCluster{request.Cluster, x}, lazyTypeConverter{x.endpoint.codec, kube.KindOf(request.Object)}
 	request.Note = func(text string) {
 		if !slices.Contains(x.assumed, text) {
 			x.assumed = append(x.assumed, text)

@@ -31,7 +31,7 @@ func startAuthorizer() (*oneTimeAuthorizer, error) {
 		return nil, err
 	}
 	a := &oneTimeAuthorizer{url: "http://" + listener.Addr().String()}
-	a.server = &http.Server{Handler: a, ReadHeaderTimeout: patience}
+	a.server = &http.Server{Handler: a, ReadHeaderTimeout: serverTimeout}
 	go func() { _ = a.server.Serve(listener) }() // returns on close
 	return a, nil
 }

@@ -40,7 +40,7 @@ func newClient(certificate []byte, adminToken, senderToken string) (*client, err
 	}
 	return &client{adminToken: adminToken, senderToken: senderToken, http: &http.Client{
 		Transport:     &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted}},
-		Timeout:       patience,
+		Timeout:       serverTimeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}, nil
 }

@@ -43,7 +43,7 @@ func (s *replayer) prepare(ctx context.Context, object map[string]any, namespace
 		return known, nil
 	}
 	given := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(object)}
-	if err := s.disarm(given); err != nil {
+	if err := s.sanitize(given); err != nil {
 		return record{}, err
 	}
 	resource, err := s.resourceOf(ctx, given.GroupVersionKind())
@@ -78,8 +78,8 @@ func (s *replayer) prepare(ctx context.Context, object map[string]any, namespace
 	return s.prepared[id], nil
 }
 
-// disarm fits an object to this server, and keeps it from making the server call an address that a test file gives.
-func (s *replayer) disarm(object *unstructured.Unstructured) error {
+// sanitize fits an object to this server, and keeps it from making the server call an address that a test file gives.
+func (s *replayer) sanitize(object *unstructured.Unstructured) error {
 	switch kind := kinds.OfObject(object.Object); {
 	case kind.IsCRD():
 		// A case that needs the conversion webhook is invalid, and does not get here.

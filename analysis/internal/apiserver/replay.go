@@ -2,7 +2,7 @@
 //
 // The server and its etcd are started for the purpose, on loopback, and thrown away. What a case says
 // exists is written straight into etcd, so that it is neither validated nor admitted; only the case's own
-// request goes through the front door.
+// request goes through the API.
 package apiserver
 
 import (
@@ -52,15 +52,15 @@ func Replay(ctx context.Context, assets string, cases []Case, progress func()) (
 	defer func() { err = errors.Join(err, server.stop()) }()
 
 	report = &Report{Version: "v" + server.version.String(), Wording: server.isBuiltInVersion(), Verdicts: make([]Verdict, len(cases))}
-	scenes := make([]*scenario, len(cases))
+	scenarios := make([]*scenario, len(cases))
 	for i, c := range cases {
-		if scenes[i], err = newScenario(ctx, c, &report.Verdicts[i]); err != nil {
+		if scenarios[i], err = newScenario(ctx, c, &report.Verdicts[i]); err != nil {
 			return nil, err
 		}
 	}
 	replayer := newReplayer(server)
-	for _, batch := range inBatches(scenes) {
-		if err := replayer.play(ctx, batch, progress); err != nil {
+	for _, batch := range inBatches(scenarios) {
+		if err := replayer.runBatch(ctx, batch, progress); err != nil {
 			return nil, server.explain(ctx, err)
 		}
 	}
@@ -68,10 +68,10 @@ func Replay(ctx context.Context, assets string, cases []Case, progress func()) (
 }
 
 // inBatches puts together the scenarios that have the same server and CRDs, since changing either may take a restart.
-func inBatches(scenes []*scenario) [][]*scenario {
+func inBatches(scenarios []*scenario) [][]*scenario {
 	var batches [][]*scenario
 	index := map[string]int{}
-	for _, s := range scenes {
+	for _, s := range scenarios {
 		digests := map[string]bool{}
 		for _, crd := range s.crds {
 			digests[digest(crd)] = true

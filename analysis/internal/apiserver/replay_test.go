@@ -91,15 +91,15 @@ func TestAServerThatDiesCostsOneCaseWithPrograms(t *testing.T) {
 			t.Error(err)
 		}
 	})
-	verdicts, scenes := make([]Verdict, 3), make([]*scenario, 3)
-	for i := range scenes {
+	verdicts, scenarios := make([]Verdict, 3), make([]*scenario, 3)
+	for i := range scenarios {
 		c := newCase(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: bad}}")
-		if scenes[i], err = newScenario(t.Context(), c, &verdicts[i]); err != nil {
+		if scenarios[i], err = newScenario(t.Context(), c, &verdicts[i]); err != nil {
 			t.Fatal(err)
 		}
 	}
 	done := 0
-	if err := newReplayer(server).play(t.Context(), scenes, func() {
+	if err := newReplayer(server).runBatch(t.Context(), scenarios, func() {
 		if done++; done == 1 {
 			server.apiProcess.kill()
 		}

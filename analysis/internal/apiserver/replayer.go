@@ -35,30 +35,30 @@ func newReplayer(server *server) *replayer {
 	return &replayer{server: server, store: &store{etcd: server.etcd, laid: records{}, covered: records{}}}
 }
 
-// play runs scenarios that have the same server and CRDs.
-func (s *replayer) play(ctx context.Context, scenes []*scenario, progress func()) error {
+// runBatch runs scenarios that have the same server and CRDs.
+func (s *replayer) runBatch(ctx context.Context, scenarios []*scenario, progress func()) error {
 	if err := s.clear(ctx); err != nil {
 		return err
 	}
-	crdErr := s.installCRDs(ctx, scenes[0].crds)
-	for _, scenario := range scenes {
+	crdErr := s.installCRDs(ctx, scenarios[0].crds)
+	for _, scenario := range scenarios {
 		err := crdErr
 		if err == nil {
-			err = s.rehearse(ctx, scenario)
+			err = s.prepareRecords(ctx, scenario)
 		}
-		if err := scenario.absorb(err); err != nil {
+		if err := scenario.noteUnsent(err); err != nil {
 			return err
 		}
 	}
 	// What exists is prepared with no plugins, since it is not to be admitted.
-	if scenes[0].isFull() && crdErr == nil {
+	if scenarios[0].isFull() && crdErr == nil {
 		if err := s.restart(ctx, s.crds, true); err != nil {
 			return err
 		}
 	}
-	for _, scenario := range scenes {
+	for _, scenario := range scenarios {
 		if scenario.verdict.Unsent == "" {
-			if err := s.outlive(ctx, scenario, scenario.absorb(s.perform(ctx, scenario))); err != nil {
+			if err := s.restartIfDead(ctx, scenario, scenario.noteUnsent(s.runScenario(ctx, scenario))); err != nil {
 				return err
 			}
 		}
@@ -67,8 +67,8 @@ func (s *replayer) play(ctx context.Context, scenes []*scenario, progress func()
 	return nil
 }
 
-// outlive makes it a scenario's verdict if the server did not survive it, and starts another. It returns any other error.
-func (s *replayer) outlive(ctx context.Context, scenario *scenario, err error) error {
+// restartIfDead makes it a scenario's verdict if the server did not survive it, and starts another. It returns any other error.
+func (s *replayer) restartIfDead(ctx context.Context, scenario *scenario, err error) error {
 	if err == nil || ctx.Err() != nil || s.server.etcdProcess.failure() != nil {
 		return err
 	}
@@ -181,8 +181,8 @@ func (s *replayer) resourceOf(ctx context.Context, kind schema.GroupVersionKind)
 	return resource{}, unsendablef("the server does not serve %s in %s: if it is a custom kind, add its CRD to `cluster`", kind.Kind, gv)
 }
 
-// rehearse works out what etcd must hold for a scenario.
-func (s *replayer) rehearse(ctx context.Context, scenario *scenario) error {
+// prepareRecords works out what etcd must hold for a scenario.
+func (s *replayer) prepareRecords(ctx context.Context, scenario *scenario) error {
 	scenario.records = maps.Clone(s.crds)
 	add := func(object map[string]any, namespace string) error {
 		prepared, err := s.prepare(ctx, object, namespace)
@@ -200,8 +200,8 @@ func (s *replayer) rehearse(ctx context.Context, scenario *scenario) error {
 	return nil
 }
 
-// perform sets a scenario, sends its request, compares the answers and takes the request's writes back.
-func (s *replayer) perform(ctx context.Context, scenario *scenario) error {
+// runScenario sets a scenario, sends its request, compares the answers and takes the request's writes back.
+func (s *replayer) runScenario(ctx context.Context, scenario *scenario) error {
 	call, err := s.newCall(ctx, scenario)
 	if err != nil {
 		return err

@@ -90,8 +90,8 @@ func (s *scenario) resourceKind() schema.GroupVersionKind {
 	return kube.KindOf(s.subject())
 }
 
-// absorb records an error that concerns this scenario alone, and returns any other.
-func (s *scenario) absorb(err error) error {
+// noteUnsent records an error that concerns this scenario alone, and returns any other.
+func (s *scenario) noteUnsent(err error) error {
 	if reason, ok := errors.AsType[unsendable](err); ok {
 		s.verdict.Unsent = string(reason)
 		return nil

@@ -55,7 +55,7 @@ func (s *sentinels) lay(ctx context.Context, scenario *scenario) error {
 	if changed("/registry/validatingadmissionpolic") || changed("/registry/mutatingadmissionpolic") {
 		s.rounds++
 		name := fmt.Sprint("preadmit-round-", s.rounds)
-		if err := s.flash(ctx, s.policies(name, nil), []string{name}); err != nil {
+		if err := s.writeBriefly(ctx, s.policies(name, nil), []string{name}); err != nil {
 			return err
 		}
 	}
@@ -70,7 +70,7 @@ func (s *sentinels) lay(ctx context.Context, scenario *scenario) error {
 	if len(names) == 0 {
 		return nil
 	}
-	if err := s.flash(ctx, markers, names); err != nil {
+	if err := s.writeBriefly(ctx, markers, names); err != nil {
 		return err
 	}
 	// A binding that selects every parameter would find a marker.
@@ -108,8 +108,8 @@ func (s *sentinels) watch(ctx context.Context, scenario *scenario) error {
 	return nil
 }
 
-// flash writes records, waits for the named sentinels to act, and deletes the records.
-func (s *sentinels) flash(ctx context.Context, written records, names []string) error {
+// writeBriefly writes records, waits for the named sentinels to act, and deletes the records.
+func (s *sentinels) writeBriefly(ctx context.Context, written records, names []string) error {
 	etcd := s.replayer.server.etcd
 	for key, value := range written {
 		if err := etcd.set(ctx, key, value); err != nil {

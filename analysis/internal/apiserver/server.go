@@ -24,8 +24,8 @@ import (
 
 const (
 	loopback = "127.0.0.1"
-	// patience is how long the server may take over anything. A loaded CI machine needs a good part of it to start one.
-	patience = 3 * time.Minute
+	// serverTimeout is how long the server may take over anything. A loaded CI machine needs a good part of it to start one.
+	serverTimeout = 3 * time.Minute
 
 	howToInstall = "set KUBEBUILDER_ASSETS to a folder with the programs etcd and kube-apiserver. To get both:\n" +
 		"  export KUBEBUILDER_ASSETS=$(go run sigs.k8s.io/controller-runtime/tools/setup-envtest@latest use -p path)"
@@ -157,7 +157,7 @@ func (s *server) startEtcd(ctx context.Context, program string) error {
 		return err
 	}
 	s.etcd = &etcd{
-		url: "http://" + net.JoinHostPort(loopback, ports[0]), http: &http.Client{Transport: &http.Transport{}, Timeout: patience},
+		url: "http://" + net.JoinHostPort(loopback, ports[0]), http: &http.Client{Transport: &http.Transport{}, Timeout: serverTimeout},
 	}
 	peer := "http://" + net.JoinHostPort(loopback, ports[1])
 	s.etcdProcess, err = launch(program, s.file("etcd.log"),
@@ -225,7 +225,7 @@ func (s *server) stop() error {
 // await polls until the condition holds. It gives up at once if a program has ended.
 func (s *server) await(ctx context.Context, what string, condition wait.ConditionWithContextFunc) error {
 	backoff := wait.Backoff{Duration: 2 * time.Millisecond, Factor: 1.5, Cap: 100 * time.Millisecond, Steps: 100}
-	limited, cancel := context.WithTimeout(ctx, patience)
+	limited, cancel := context.WithTimeout(ctx, serverTimeout)
 	defer cancel()
 	err := backoff.DelayFunc().Until(limited, true, true, func(ctx context.Context) (bool, error) {
 		if err := s.crash(); err != nil {

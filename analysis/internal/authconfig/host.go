@@ -17,7 +17,7 @@ var Authentication = &policy.Host{
 	Libraries: libraries, Typed: true, Order: policy.AsAuthentication, Subjects: tokensOf, Check: checkAuthentication,
 	Kinds: []*policy.Kind{{
 		Kind: kinds.Kind{Group: configv1.GroupName, Kind: "AuthenticationConfiguration"}, Version: "v1",
-		Telltales: []string{"jwt", "anonymous"}, ByName: true, Strict: true, Validated: true,
+		OwnPaths: []string{"jwt", "anonymous"}, ByName: true, Strict: true, Validated: true,
 		File: &policy.FileFormat{Schema: schemaOf[configv1.AuthenticationConfiguration](), Validate: validateAuthentication},
 		// The rules about the user run on another subject than the rest, so their list is an owner of its own.
 		Owners: policy.OwnersAt("jwt.*", "jwt.*.userValidationRules"),
@@ -38,7 +38,7 @@ var Authorization = &policy.Host{
 	Libraries: libraries, Typed: true, Order: policy.Together, Subjects: requestsOf, Check: checkAuthorization,
 	Kinds: []*policy.Kind{{
 		Kind: kinds.Kind{Group: configv1.GroupName, Kind: "AuthorizationConfiguration"}, Version: "v1",
-		Telltales: []string{"authorizers"}, ByName: true, Strict: true, Validated: true,
+		OwnPaths: []string{"authorizers"}, ByName: true, Strict: true, Validated: true,
 		File:     &policy.FileFormat{Schema: schemaOf[configv1.AuthorizationConfiguration](), Validate: validateAuthorization},
 		Owners:   policy.OwnersAt("authorizers.*.webhook"),
 		Sections: []policy.Section{{Path: "matchConditions.*", Slots: []policy.Slot{{Path: "expression", Role: matchCondition}}}},

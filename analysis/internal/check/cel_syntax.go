@@ -64,7 +64,7 @@ func (x *expression) replaceTest(call *policy.Node, test string, safe bool) diag
 	return x.fix(title, safe, source.Edit{Span: call.Span, Text: test})
 }
 
-// syntaxError looks for the usual slips, since the parser tells only where it gave up.
+// syntaxError looks for the usual typos, since the parser tells only where it gave up.
 func (x *expression) syntaxError(issue policy.Issue) diag.Diagnostic {
 	tokens := policy.Tokens(x.Text)
 	stray := strayText(x.Text, tokens)

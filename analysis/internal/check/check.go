@@ -75,7 +75,7 @@ type pass struct {
 	input flow.Input
 	// slots are the places for expressions, whatever they hold.
 	slots []*policy.Site
-	// traps are where YAML has changed an expression, or a slip has lost a section.
+	// traps are where YAML has changed an expression, or a typo has lost a section.
 	traps    []trap
 	reported map[reportKey]bool
 	// isGenerated is set for a document that a controller sends, and no strict client.
@@ -96,7 +96,7 @@ func Document(ctx context.Context, doc *source.Document, world *lookup.World, op
 func (p *pass) run() *Result {
 	switch {
 	case p.host == nil:
-		if d := header.Slip(hosts.All, p.Doc); d != nil {
+		if d := header.Check(hosts.All, p.Doc); d != nil {
 			p.report(*d)
 		}
 	case p.Doc.Err != nil:

@@ -20,7 +20,7 @@ func constantConditions(x *expression) {
 		return
 	}
 	finders := []func(*policy.Node) *diag.Diagnostic{x.clashingOperands, x.comparedWithItself, x.testOfDefault, x.constantRule}
-	// What can fail has a second outcome, and that has been reported. It is news only that the rule is never true.
+	// An expression that can fail has a finding already, so it gets another only if it is never true.
 	canFail := slices.ContainsFunc(x.Findings, func(f *flow.Finding) bool { return !f.Certain }) ||
 		slices.ContainsFunc(x.found, func(d diag.Diagnostic) bool { return d.Severity != diag.Error })
 	if outcome, isFixed := x.Info(x.Root).Always(); canFail {

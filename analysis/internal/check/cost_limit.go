@@ -60,7 +60,7 @@ func costLimit(p *pass) {
 	}
 }
 
-// overLimit says on the costliest of the parts that they cost more than a limit together. It is false if a template may mend that.
+// overLimit says on the costliest of the parts that they cost more than a limit together. It is false if a template may fix that.
 func (p *pass) overLimit(o overrun, subject string, remedy cost.Remedy) (diag.Diagnostic, bool) {
 	parts, limit := o.Parts, o.Limit
 	slices.SortStableFunc(parts, func(a, b cost.Estimate) int { return cmp.Compare(b.Cost, a.Cost) })

@@ -41,7 +41,7 @@ func expressions(p *pass) {
 // expressionChecks each take the issues and findings that are theirs. What none takes is a type-mismatch.
 var expressionChecks = []func(*expression){
 	syntaxErrors,
-	tooNew,
+	needsNewerCEL,
 	computedFormats,
 	laterIssues,
 	plainAlternatives,

@@ -7,8 +7,8 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-// checkGenerated checks what a controller makes of the document. The first of those speaks for all, and the others add
-// only what keeps the server from accepting them.
+// checkGenerated checks what a controller makes of the document. The first is checked in full. Of the others,
+// only the errors that it lacks are reported.
 func checkGenerated(p *pass) {
 	type place struct {
 		span source.Span

@@ -10,8 +10,8 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/release"
 )
 
-// tooNew reports the functions, macros and syntax that the target cluster does not accept yet.
-func tooNew(x *expression) {
+// needsNewerCEL reports the functions, macros and syntax that the target cluster does not accept yet.
+func needsNewerCEL(x *expression) {
 	for _, issue := range take(&x.issues, func(issue policy.Issue) bool { return issue.Since > 0 }) {
 		node := issue.Node
 		what := "`" + x.code(issue.Span) + "`"

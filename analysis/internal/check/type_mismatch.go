@@ -41,7 +41,7 @@ func typeMismatches(x *expression) {
 	}
 }
 
-// wrongDefault is an error, and the only one, where what takes the default fails on it. Elsewhere it may be a marker.
+// wrongDefault is an error if the call around it fails on the default, and replaces that finding. Else the default may be a sentinel.
 func (x *expression) wrongDefault(f *flow.Finding) diag.Diagnostic {
 	call, held := f.Node.Parent, f.Got[0].String()
 	d := x.mistyped(f.Node.Span, "the default is %s, but the value that it stands in for is %s",

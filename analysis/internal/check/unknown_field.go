@@ -86,9 +86,9 @@ func (x *expression) unknownField(f *flow.Finding, mentions []*flow.Finding) dia
 		}
 	}
 	if !x.OnSchema() && typ != nil && typ.Node != nil && typ.Node.At("properties", f.Name) == nil {
-		if rival := x.pass.World.RivalProperty(typ.Node, f.Name); rival != nil {
+		if otherCopy := x.pass.World.PropertyInOtherCopy(typ.Node, f.Name); otherCopy != nil {
 			d.Message += " in the nearest copy of its CRD, though another has it; bring that copy up to date, or exclude it"
-			return d.As(diag.Warning).WithRelated(typ.Node.Head(), "this copy lacks it").WithRelated(rival.Head(), "this one has it")
+			return d.As(diag.Warning).WithRelated(typ.Node.Head(), "this copy lacks it").WithRelated(otherCopy.Head(), "this one has it")
 		}
 	}
 	unescaped, _ := apiservercel.Unescape(f.Name)

@@ -163,7 +163,7 @@ func calledBy(resources []*schema.Resource, name string) *schema.Resource {
 	return nil
 }
 
-// checkGroupSpelling reports an unknown group that is one slip away from the resource's own.
+// checkGroupSpelling reports an unknown group that is one typo away from the resource's own.
 func (r resourceRule) checkGroupSpelling(name string) {
 	for _, home := range r.catalog.Match([]string{"*"}, []string{"*"}, []string{name}) {
 		for _, group := range r.rule.Get("apiGroups").Items() {

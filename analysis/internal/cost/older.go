@@ -21,29 +21,31 @@ import (
 const olderSizing release.Behavior = 1<<release.DynSize | 1<<release.OptionalScalarSize |
 	1<<release.OptMapSize | 1<<release.ComputedItemSize
 
-// veil is the name of a call that costs nothing. The linked cel-go sees no size through it, and so asks for one.
-const veil = "@veil"
+// barrier names a call that costs nothing. The linked cel-go sees no size through it, and so asks for one.
+const barrier = "@barrier"
 
 // olderSizes makes the linked cel-go estimate with the sizes of the older ones.
 type olderSizes struct {
-	*veiledTree
+	*barrierTree
 	calls
 	size   sizer
 	isOnce func(checker.AstNode) bool
-	// computed has what cel-go makes of the inside of each veil, and given the size that it is told instead.
+	// computed has what cel-go makes of the inside of each barrier, and given the size that it is told instead.
 	computed, given map[int64]*checker.SizeEstimate
 }
 
 func newOlderSizes(e policy.Expression, behavior release.Behavior, size sizer, isOnce func(checker.AstNode) bool) *olderSizes {
-	type veiledFor release.Behavior
+	type barriersFor release.Behavior
 	o := &olderSizes{size: size, isOnce: isOnce, computed: map[int64]*checker.SizeEstimate{}, given: map[int64]*checker.SizeEstimate{}}
-	o.veiledTree = policy.Derived(e.Compiled, veiledFor(behavior&olderSizing), func() *veiledTree { return newVeiledTree(e, behavior) })
+	o.barrierTree = policy.Derived(e.Compiled, barriersFor(behavior&olderSizing), func() *barrierTree {
+		return newBarrierTree(e, behavior)
+	})
 	o.calls = calls{&library.CostEstimator{SizeEstimator: sizer(o.EstimateSize)}, behavior}
 	return o
 }
 
 func (o *olderSizes) EstimateCallCost(function, overload string, target *checker.AstNode, args []checker.AstNode) *checker.CallEstimate {
-	if function == veil {
+	if function == barrier {
 		o.computed[args[0].Expr().ID()] = args[0].ComputedSize()
 		return &checker.CallEstimate{}
 	}
@@ -105,41 +107,41 @@ func (n nodeAt) ComputedSize() *checker.SizeEstimate {
 	return n.AstNode.ComputedSize()
 }
 
-// A veiledTree is a checked tree with a veil around each node whose size the linked cel-go would work out for itself.
-// The veil takes the node's ID.
-type veiledTree struct {
+// A barrierTree is a checked tree with a barrier around each node whose size the linked cel-go would work out for itself.
+// The barrier takes the node's ID.
+type barrierTree struct {
 	tree   *cel.Ast
 	inside map[int64]ast.Expr
 	paths  map[int64][]string
 }
 
-func newVeiledTree(e policy.Expression, behavior release.Behavior) *veiledTree {
+func newBarrierTree(e policy.Expression, behavior release.Behavior) *barrierTree {
 	factory, checked := ast.NewExprFactory(), e.Checked.NativeRep()
 	copied := ast.NewCheckedAST(ast.NewAST(factory.CopyExpr(checked.Expr()), checked.SourceInfo()),
 		maps.Clone(checked.TypeMap()), maps.Clone(checked.ReferenceMap()))
-	v := &veiledTree{inside: map[int64]ast.Expr{}, paths: olderPaths(checked, behavior)}
-	var veiled []ast.Expr
+	v := &barrierTree{inside: map[int64]ast.Expr{}, paths: olderPaths(checked, behavior)}
+	var wrapped []ast.Expr
 	ast.PostOrderVisit(copied.Expr(), ast.NewExprVisitor(func(expr ast.Expr) {
 		switch hidesItems := behavior.Before(release.ComputedItemSize); {
 		case hidesItems && expr.Kind() == ast.ComprehensionKind:
-			veiled = append(veiled, expr.AsComprehension().IterRange(), expr)
+			wrapped = append(wrapped, expr.AsComprehension().IterRange(), expr)
 		case hidesItems && indexStep(checked, expr) != "", behavior.Before(release.DynSize) && isDyn(expr):
-			veiled = append(veiled, expr)
+			wrapped = append(wrapped, expr)
 		}
 	}))
 	nextID := ast.MaxID(checked)
-	for _, expr := range veiled {
+	for _, expr := range wrapped {
 		if id := expr.ID(); v.inside[id] == nil {
 			nextID++
 			inside := factory.NewUnspecifiedExpr(nextID)
 			inside.SetKindCase(expr)
-			expr.SetKindCase(factory.NewCall(id, veil, inside))
+			expr.SetKindCase(factory.NewCall(id, barrier, inside))
 			v.inside[id] = inside
 			copied.SetType(nextID, checked.GetType(id))
 			if reference := checked.ReferenceMap()[id]; reference != nil {
 				copied.SetReference(nextID, reference)
 			}
-			copied.SetReference(id, ast.NewFunctionReference(veil))
+			copied.SetReference(id, ast.NewFunctionReference(barrier))
 		}
 	}
 	// An environment estimates only its own kind of tree, and makes one only from text.

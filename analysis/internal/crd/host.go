@@ -18,7 +18,7 @@ var Host = &policy.Host{
 	Runner: "the server", Failure: "is refused with %q",
 	Libraries: policy.ServerLibraries, Typed: true, Order: policy.BySchema,
 	Kinds: []*policy.Kind{{
-		Kind: kinds.CRD, Version: "v1", Telltales: []string{"spec.names"},
+		Kind: kinds.CRD, Version: "v1", OwnPaths: []string{"spec.names"},
 		Owners: schemasWithRules,
 		Sections: []policy.Section{
 			{Path: rulesKey + ".*", Slots: []policy.Slot{{Path: "rule", Role: rule}, {Path: "messageExpression", Role: message}}},

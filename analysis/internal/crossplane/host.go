@@ -18,7 +18,7 @@ import (
 var Host = func() *policy.Host {
 	host, ofCRD := *crd.Host, crd.Host.Kinds[0]
 	host.Kinds = []*policy.Kind{{
-		Kind: kinds.XRD, Version: "v2", Telltales: []string{"spec.versions.*.referenceable"},
+		Kind: kinds.XRD, Version: "v2", OwnPaths: []string{"spec.versions.*.referenceable"},
 		Sections: ofCRD.Sections, Generates: generates, Fields: schema.OfSpec[spec](kinds.XRD.Kind), Choices: choices,
 		Owners: func(root *source.Node) []policy.Site { return ofCRD.Owners(xrd.CRDs(root.Doc)[0].Root) },
 	}}

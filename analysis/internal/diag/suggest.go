@@ -44,7 +44,7 @@ func closest(name string, candidates []string) (best string, near bool) {
 	return best, best != "" && ties == 0 && least <= min(len(name)/4, 2)
 }
 
-// distance counts two swapped neighbours as one slip.
+// distance counts two swapped neighbours as one typo.
 func distance(a, b string) int {
 	if _, swapped := swapAt(a, b); swapped {
 		return 1

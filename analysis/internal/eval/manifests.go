@@ -29,10 +29,10 @@ func identityOf(target admission.Target) identity {
 // Assume makes the Namespaces, the CRDs and the settings of plugins among some objects exist,
 // whatever their order and their own verdicts.
 func (r *Run) Assume(objects []admission.Object) error {
-	groundwork := slices.DeleteFunc(slices.Clone(objects), func(o admission.Object) bool {
-		return !IsGroundwork(o.Value) && !r.Cluster.Server().IsSetting(kinds.OfObject(o.Value))
+	prerequisites := slices.DeleteFunc(slices.Clone(objects), func(o admission.Object) bool {
+		return !IsPrerequisite(o.Value) && !r.Cluster.Server().IsSetting(kinds.OfObject(o.Value))
 	})
-	cluster, err := r.Cluster.Replacing(groundwork)
+	cluster, err := r.Cluster.Replacing(prerequisites)
 	if err == nil {
 		r.Cluster = cluster
 	}
@@ -72,11 +72,11 @@ func (a *Applier) Apply(ctx context.Context, r *Run, manifest admission.Object) 
 	}
 	first := len(r.Steps)
 	_, err := r.AdmitPods(ctx, step, "")
-	r.Steps = append(r.Steps[:first], slices.DeleteFunc(r.Steps[first:], isIdleGoBetween)...)
+	r.Steps = append(r.Steps[:first], slices.DeleteFunc(r.Steps[first:], isSkippedIntermediate)...)
 	return err
 }
 
-// isIdleGoBetween reports whether a step lies between a workload and its Pod, and no policy cared for it.
-func isIdleGoBetween(step *Step) bool {
+// isSkippedIntermediate reports whether a step lies between a workload and its Pod, and no policy cared for it.
+func isSkippedIntermediate(step *Step) bool {
 	return kube.KindOf(step.Object).Kind != "Pod" && step.Result.Outcome == admission.Skip
 }

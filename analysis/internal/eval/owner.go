@@ -38,8 +38,8 @@ var (
 		{Group: "apps", Kind: "Deployment"}, {Group: "apps", Kind: "StatefulSet"}, {Group: "apps", Kind: "DaemonSet"},
 		{Group: "batch", Kind: "CronJob"},
 	}
-	// goBetweens stand for what made them, if anything did.
-	goBetweens = []kinds.Kind{{Group: "apps", Kind: "ReplicaSet"}, {Group: "batch", Kind: "Job"}, {Kind: "ReplicationController"}}
+	// intermediates stand for what made them, if anything did.
+	intermediates = []kinds.Kind{{Group: "apps", Kind: "ReplicaSet"}, {Group: "batch", Kind: "Job"}, {Kind: "ReplicationController"}}
 )
 
 // Owners knows the owner of each ReplicaSet, Job and ReplicationController that it was shown. Of is safe for concurrent use.
@@ -51,7 +51,7 @@ type Owners struct {
 
 // Learn notes who owns a document, if that can matter to its Pods.
 func (o *Owners) Learn(doc *source.Document) {
-	if !slices.Contains(goBetweens, doc.GroupKind()) {
+	if !slices.Contains(intermediates, doc.GroupKind()) {
 		return
 	}
 	if o.above == nil {
@@ -71,7 +71,7 @@ func (o *Owners) Of(object map[string]any, namespace string) Owner {
 	switch above, isKnown := o.above[controller]; {
 	case slices.Contains(topWorkloads, kind):
 		return self
-	case slices.Contains(goBetweens, kind):
+	case slices.Contains(intermediates, kind):
 		return cmp.Or(controller, self)
 	case isKnown:
 		return above

@@ -66,17 +66,17 @@ func ServiceAccount(namespace, name string) admission.User {
 	return admission.User{Username: serviceaccount.MakeUsername(namespace, name)}
 }
 
-// IsGroundwork reports whether other objects depend on an object to exist: it is a Namespace, a CRD or an XRD.
-func IsGroundwork(object map[string]any) bool { return IsGroundworkKind(kinds.OfObject(object)) }
+// IsPrerequisite reports whether other objects depend on an object to exist: it is a Namespace, a CRD or an XRD.
+func IsPrerequisite(object map[string]any) bool { return IsPrerequisiteKind(kinds.OfObject(object)) }
 
-// IsGroundworkKind is IsGroundwork for a kind.
-func IsGroundworkKind(kind kinds.Kind) bool {
+// IsPrerequisiteKind is IsPrerequisite for a kind.
+func IsPrerequisiteKind(kind kinds.Kind) bool {
 	return kind == kinds.Namespace || kind.Defines()
 }
 
 // Admit answers a step and records it. A Namespace or a CRD that is admitted exists from then on, as it was mutated.
 func (r *Run) Admit(ctx context.Context, step *Step) error {
-	if err := r.Answer(ctx, step); err != nil || !step.Result.Allowed || !IsGroundwork(step.Object) {
+	if err := r.Answer(ctx, step); err != nil || !step.Result.Allowed || !IsPrerequisite(step.Object) {
 		return err
 	}
 	return step.noteInvalid(r.keep(step))
@@ -131,7 +131,7 @@ func Mutated(step *Step) map[string]any {
 
 // AdmitPods follows an admitted workload down to its first Pod, and returns the step at which it is refused, if any.
 func (r *Run) AdmitPods(ctx context.Context, workload *Step, phase string) (refused *Step, err error) {
-	controller, created, err := offspring(workload.Result.Object)
+	controller, created, err := childrenOf(workload.Result.Object)
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", workload.Name(), err)
 	}

@@ -23,9 +23,9 @@ const (
 	placeholderSchedule = 28000000 // a CronJob names its Jobs by the minute, counted from 1970
 )
 
-// offspring returns the controller of a stored workload, and what it creates first on the way to a Pod.
+// childrenOf returns the controller of a stored workload, and what it creates first on the way to a Pod.
 // For any other object there is nothing.
-func offspring(stored map[string]any) (controller string, created []runtime.Object, err error) {
+func childrenOf(stored map[string]any) (controller string, created []runtime.Object, err error) {
 	switch kube.KindOf(stored).GroupKind().String() {
 	case "Deployment.apps":
 		created, err = as(stored, fromDeployment)

@@ -22,7 +22,7 @@ func checkConstraint(r *policy.Review, constraint *model.Binding) {
 		return
 	}
 	checkAcceptance(r, template)
-	checkIdleWords(r, constraint)
+	checkIgnoredFields(r, constraint)
 	for _, rule := range constraint.Match().Rules() {
 		for _, entry := range rule.Entries() {
 			checkMatchedKind(r, rule, entry)
@@ -31,7 +31,7 @@ func checkConstraint(r *policy.Review, constraint *model.Binding) {
 	checkNativeBinding(r, template, constraint)
 }
 
-// checkKind reports only a slip away from a template with CEL, since templates often come from a library.
+// checkKind reports only one typo away from a template with CEL, since templates often come from a library.
 func checkKind(r *policy.Review, constraint *model.Binding) {
 	var defined []string
 	for _, doc := range r.World.Near(r.Doc, kinds.ConstraintTemplate) {
@@ -64,8 +64,8 @@ func checkAcceptance(r *policy.Review, template *model.Policy) {
 	}
 }
 
-// checkIdleWords finds what Gatekeeper accepts, and then passes over.
-func checkIdleWords(r *policy.Review, constraint *model.Binding) {
+// checkIgnoredFields finds what Gatekeeper accepts, and then passes over.
+func checkIgnoredFields(r *policy.Review, constraint *model.Binding) {
 	scope := constraint.Match().Get("scope")
 	if word, isKnown := scope.Known(); isKnown && !slices.Contains(scopes, word) {
 		idle := notAmong(scope, "`"+word+"` is no scope, so Gatekeeper matches all", scopes)

@@ -30,7 +30,7 @@ var Host = &policy.Host{
 	},
 	Kinds: []*policy.Kind{
 		{
-			Kind: kinds.ConstraintTemplate, Version: "v1", Telltales: []string{"spec.targets"},
+			Kind: kinds.ConstraintTemplate, Version: "v1", OwnPaths: []string{"spec.targets"},
 			Words:  []string{model.CELEngine, "validations:"},
 			Strict: true, Validated: true, File: templateFormat, Choices: templateChoices, Owners: sourceOf,
 			Sections: []policy.Section{

@@ -46,15 +46,15 @@ func assemble(doc *source.Document, written *celSource) validating.Validator {
 	return (&engine.Assembly{Pending: policy.Compile(append(sites, Host.Sites(doc)...), 0), Watch: watch}).Validator(native)
 }
 
-// A turn is one run of a validator, which finds it in its context.
-type turn struct {
+// A runState is one run of a validator, which finds it in its context.
+type runState struct {
 	*engine.Request
 	// culprit is the first match condition that failed, or else the expression that ran last.
 	culprit   *source.Node
 	isSettled bool
 }
 
-type turnKey struct{}
+type runStateKey struct{}
 
 type watched struct {
 	cel.Program
@@ -62,7 +62,7 @@ type watched struct {
 }
 
 func (w watched) ContextEval(ctx context.Context, activation any) (ref.Val, *cel.EvalDetails, error) {
-	t := ctx.Value(turnKey{}).(*turn)
+	t := ctx.Value(runStateKey{}).(*runState)
 	value, details, err := t.Watch(w.Program, w.expression).ContextEval(ctx, activation)
 	if !t.isSettled {
 		t.culprit, t.isSettled = w.expression.Node, err != nil && w.expression.Is(policy.MatchCondition)
@@ -172,8 +172,8 @@ func (b *bound) validate(ctx context.Context, r *engine.Request) (ran bool, find
 		VersionedObject:    admission.NewLazyObject(attributes.GetObject()),
 		VersionedOldObject: admission.NewLazyObject(attributes.GetOldObject()),
 	}
-	t := &turn{Request: r}
-	ctx = context.WithValue(ctx, turnKey{}, t)
+	t := &runState{Request: r}
+	ctx = context.WithValue(ctx, runStateKey{}, t)
 	result := b.validator().Validate(ctx, attributes.GetResource(), versioned, b.params, namespace, budget, nil)
 	for i, decision := range result.Decisions {
 		rule := b.Spec.Nearest("validations", i, "expression")

@@ -24,8 +24,8 @@ type constraintSchema struct {
 	validator  schemavalidation.SchemaValidator
 }
 
-// frame is what the schemas of all constraints have.
-var frame = sync.OnceValue(func() *source.Node {
+// commonSchema is what the schemas of all constraints have.
+var commonSchema = sync.OnceValue(func() *source.Node {
 	return source.NewFile("", `
 type: object
 properties:
@@ -62,10 +62,10 @@ properties:
 `).Documents()[0].Root
 })
 
-// constraintType is the frame for the editor, which takes the parameters from the template.
+// constraintType is commonSchema for the editor, which takes the parameters from the template.
 var constraintType = sync.OnceValue(func() *schema.Type {
 	described := schema.DescribeGoType(reflect.TypeFor[schema.CustomResource[any]](), nil)
-	spec := frame().At("properties", "spec").Value().(map[string]any)
+	spec := commonSchema().At("properties", "spec").Value().(map[string]any)
 	spec["properties"].(map[string]any)["parameters"] = map[string]any{"type": "object"}
 	described["properties"].(map[string]any)["spec"] = spec
 	return schema.Variable("constraint", described)
@@ -78,7 +78,7 @@ func constraintSchemaOf(template *source.Document, read reading) (*constraintSch
 		return nil, field.ErrorList{field.Forbidden(field.NewPath(node.Path()), err.Error())}
 	}
 	var root, parameters apiextensionsv1.JSONSchemaProps
-	_ = kube.ViaJSON(frame().Value(), &root) // It is fixed.
+	_ = kube.ViaJSON(commonSchema().Value(), &root) // It is fixed.
 	if err := kube.ViaJSON(read(node), &parameters); err != nil {
 		return fault(err)
 	}

@@ -1,4 +1,4 @@
-// Package header finds the documents that are meant for a host, and that a slip in `apiVersion` or `kind` keeps from it.
+// Package header finds the documents that are meant for a host, and that a typo in `apiVersion` or `kind` keeps from it.
 package header
 
 import (
@@ -10,7 +10,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-// NearestKind finds the kind of a host that a name is, or is a slip away from. It gives nil if there is none.
+// NearestKind finds the kind of a host that a name is, or is one typo away from. It gives nil if there is none.
 func NearestKind(hosts policy.Hosts, name string) *policy.Kind {
 	all := hosts.Kinds()
 	names := make([]string, len(all))
@@ -31,16 +31,16 @@ func closest(text string, candidates ...string) string {
 	return diag.Suggest(text, candidates)
 }
 
-// MeantFor is Hosts.Reads, and also holds for a document with a slip in its header, even one that is not YAML.
+// MeantFor is Hosts.Reads, and also holds for a document with a typo in its header, even one that is not YAML.
 func MeantFor(hosts policy.Hosts, doc *source.Document) bool {
 	if doc.Err != nil {
 		kind := NearestKind(hosts, doc.Kind)
 		return kind != nil && mayMean(doc.APIVersion, kind) && kind.Concerns(doc)
 	}
-	return hosts.Reads(doc) || Slip(hosts, doc) != nil
+	return hosts.Reads(doc) || Check(hosts, doc) != nil
 }
 
-// mayMean tells a slip in a group from another project's group, which may have a kind of the same name.
+// mayMean tells a typo in a group from another project's group, which may have a kind of the same name.
 func mayMean(apiVersion string, kind *policy.Kind) bool {
 	written, _, _ := strings.Cut(apiVersion, "/")
 	first, domain, _ := strings.Cut(kind.Group, ".")
@@ -48,7 +48,7 @@ func mayMean(apiVersion string, kind *policy.Kind) bool {
 		domain = kind.Group
 	}
 	// The domain x-k8s.io is for Kubernetes' side projects.
-	if domain == "k8s.io" && written == first+".x-k8s.io" || slices.Contains(kind.Namesakes, written) {
+	if domain == "k8s.io" && written == first+".x-k8s.io" || slices.Contains(kind.OtherGroups, written) {
 		return false
 	}
 	isBuiltin := !strings.Contains(written, ".") && domain == "k8s.io"
@@ -61,7 +61,7 @@ func mayMean(apiVersion string, kind *policy.Kind) bool {
 func kindByShape(hosts policy.Hosts, root *source.Node, group string) *policy.Kind {
 	isThere := func(path string) bool { return len(policy.Descend(root, path)) > 0 }
 	for _, kind := range hosts.Kinds() {
-		if kind.Group == group && slices.ContainsFunc(kind.Telltales, isThere) {
+		if kind.Group == group && slices.ContainsFunc(kind.OwnPaths, isThere) {
 			return kind
 		}
 	}
@@ -81,8 +81,8 @@ func headerField(root *source.Node, name string) *source.Node {
 	return nil
 }
 
-// Slip reports a document that is meant as one of ours, and whose header keeps it from being one. It gives nil for any other.
-func Slip(hosts policy.Hosts, doc *source.Document) *diag.Diagnostic {
+// Check reports a document that is meant as one of ours, and whose header keeps it from being one. It gives nil for any other.
+func Check(hosts policy.Hosts, doc *source.Document) *diag.Diagnostic {
 	if hosts.Reads(doc) || doc.Err != nil || doc.IsFragment() {
 		return nil
 	}

@@ -14,7 +14,7 @@ var celMappings = []string{
 	"validate.cel", "validate.cel.expressions.*", "validate.cel.variables.*", "validate.cel.auditAnnotations.*", "celPreconditions.*",
 }
 
-// checkRules finds the slips that would leave the CEL of a rule unread, or without a kind.
+// checkRules finds the typos that would leave the CEL of a rule unread, or without a kind.
 func checkRules(r *policy.Review) {
 	for _, rule := range policy.Descend(r.Doc.Root, "spec.rules.*") {
 		if rule.At("validate", "cel") == nil {
@@ -47,7 +47,7 @@ func checkKeys(r *policy.Review, mapping *source.Node) {
 	}
 }
 
-// checkKind reports only a slip away from a built-in kind: any other may have a CRD elsewhere.
+// checkKind reports only one typo away from a built-in kind: any other may have a CRD elsewhere.
 func checkKind(r *policy.Review, entry *source.Node) {
 	name, isKnown := entry.Known()
 	if !isKnown || slices.ContainsFunc(kindSubjects(entry, r.World), func(s policy.Subject) bool { return s.Resource != nil }) {

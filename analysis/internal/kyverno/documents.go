@@ -156,15 +156,15 @@ var offered = append([]policy.Choice{
 	{Path: "spec.evaluationMode", Values: []string{kubernetesMode, jsonMode}},
 }, choices...)
 
-// demands are the fields that each item of a list below the spec needs, by the list's path.
-var demands = [][]string{
+// requiredInItems are the fields that each item of a list below the spec needs, by the list's path.
+var requiredInItems = [][]string{
 	{"matchConditions", "name", "expression"}, {"targetMatchConditions", "name", "expression"}, {"conditions", "name", "expression"},
 	{"variables", "name", "expression"}, {"validations", "expression"}, {"auditAnnotations", "key", "valueExpression"},
 	{"mutations", "patchType"}, {"policyRefs", "kind", "name"},
 }
 
-// demandedOfSpec is what the spec itself needs.
-var demandedOfSpec = map[kinds.Kind][]string{
+// requiredInSpec is what the spec itself needs.
+var requiredInSpec = map[kinds.Kind][]string{
 	kinds.KyvernoGenerating: {"generate"}, kinds.KyvernoDeleting: {"schedule"}, kinds.KyvernoImages: {"attestors", "validations"},
 	kinds.KyvernoException: {"policyRefs"},
 }
@@ -182,10 +182,10 @@ func validate(doc *source.Document) (errs field.ErrorList) {
 			}
 		}
 	}
-	require(spec, demandedOfSpec[kind]...)
-	for _, demand := range demands {
-		for _, item := range spec.Get(demand[0]).Items() {
-			require(item, demand[1:]...)
+	require(spec, requiredInSpec[kind]...)
+	for _, required := range requiredInItems {
+		for _, item := range spec.Get(required[0]).Items() {
+			require(item, required[1:]...)
 		}
 	}
 	for _, choice := range choices {

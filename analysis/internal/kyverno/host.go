@@ -23,30 +23,30 @@ var dialect = policy.Dialect{
 
 var admissionHost = newHost("is refused with %q", admissionLibraries, func(*policy.Host) {},
 	append(append(
-		twins(policy.Kind{
-			Kind:      kinds.KyvernoValidating,
-			Telltales: []string{"spec.validations"}, Namesakes: []string{"json.kyverno.io", "envoy.kyverno.io"},
+		withNamespaced(policy.Kind{
+			Kind:     kinds.KyvernoValidating,
+			OwnPaths: []string{"spec.validations"}, OtherGroups: []string{"json.kyverno.io", "envoy.kyverno.io"},
 			File: fileOf[validatingSpec](), Copies: copiesOf,
 			Sections: []policy.Section{
 				admissionRoles.conditions("matchConditions"), admissionRoles.variables(), admissionRoles.validations(),
 				admissionRoles.annotations(),
 			},
 		}),
-		twins(policy.Kind{
-			Kind: kinds.KyvernoMutating, Telltales: []string{"spec.mutations"}, File: fileOf[mutatingSpec](), Copies: copiesOf,
+		withNamespaced(policy.Kind{
+			Kind: kinds.KyvernoMutating, OwnPaths: []string{"spec.mutations"}, File: fileOf[mutatingSpec](), Copies: copiesOf,
 			Sections: []policy.Section{
 				mutatingRoles.variables(), mutatingRoles.conditions("matchConditions"), mutatingRoles.conditions("targetMatchConditions"),
 				one("targetMatchConstraints", "expression", mutatingRoles.target), mutatingRoles.mutations(), mutatingRoles.annotations(),
 			},
 		})...),
 		&policy.Kind{
-			Kind: kinds.KyvernoException, Version: "v1", Namesakes: []string{kinds.KyvernoPolicy.Group},
+			Kind: kinds.KyvernoException, Version: "v1", OtherGroups: []string{kinds.KyvernoPolicy.Group},
 			Strict: true, Validated: true, File: fileOf[exceptionSpec](), Choices: offered,
 			Owners: policy.OwnersAt("spec"), Sections: []policy.Section{exceptionRoles.conditions("matchConditions")},
 		}))
 
 var imagesHost = newHost("is refused with %q", imagesLibraries, func(h *policy.Host) { h.PlainOrValue = false },
-	twins(policy.Kind{
+	withNamespaced(policy.Kind{
 		Kind: kinds.KyvernoImages, File: fileOf[imagesSpec](), Copies: copiesOf,
 		Sections: []policy.Section{
 			imagesRoles.conditions("matchConditions"),
@@ -59,7 +59,7 @@ var imagesHost = newHost("is refused with %q", imagesLibraries, func(h *policy.H
 	}))
 
 var generatingHost = newHost("gets nothing generated, as this fails with %q", generatingLibraries, standalone,
-	twins(policy.Kind{
+	withNamespaced(policy.Kind{
 		Kind: kinds.KyvernoGenerating, File: fileOf[generatingSpec](),
 		Sections: []policy.Section{
 			generatingRoles.conditions("matchConditions"), generatingRoles.variables(),
@@ -72,7 +72,7 @@ var generatingHost = newHost("gets nothing generated, as this fails with %q", ge
 	}))
 
 var deletingHost = newHost("is not deleted, as this fails with %q", deletingLibraries, standalone,
-	twins(policy.Kind{
+	withNamespaced(policy.Kind{
 		Kind: kinds.KyvernoDeleting, File: fileOf[deletingSpec](),
 		Sections: []policy.Section{deletingRoles.variables(), deletingRoles.conditions("conditions")},
 	}))
@@ -88,11 +88,11 @@ func newHost(failure string, libraries func() *cel.Env, adjust func(*policy.Host
 	return host
 }
 
-// twins completes a kind of policy, and adds the one that holds only in its own namespace.
-func twins(kind policy.Kind) []*policy.Kind {
+// withNamespaced completes a kind of policy, and adds the one that holds only in its own namespace.
+func withNamespaced(kind policy.Kind) []*policy.Kind {
 	kind.Version, kind.Strict, kind.Validated, kind.Owners, kind.Choices = "v1", true, true, specOf, offered
 	namespaced := kind
-	namespaced.Kind, namespaced.Telltales = kind.Namespaced(), nil
+	namespaced.Kind, namespaced.OwnPaths = kind.Namespaced(), nil
 	return []*policy.Kind{&kind, &namespaced}
 }
 

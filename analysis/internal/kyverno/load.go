@@ -114,40 +114,40 @@ func loadPolicy(doc *source.Document, namespace string) (engine.Part, error) {
 	return p, err
 }
 
-// surroundings are what the other parts of a cluster give a policy.
-type surroundings struct {
+// relatedParts are what the other parts of a cluster give a policy.
+type relatedParts struct {
 	exceptions []*exception
 	external   External
 	// isCLI is set under `kyverno test`, which has no webhooks to choose the policies that see a request.
 	isCLI bool
 }
 
-func (p *loadedPolicy) surroundingsIn(others []engine.Part) *surroundings {
-	around := &surroundings{}
+func (p *loadedPolicy) relatedIn(others []engine.Part) *relatedParts {
+	related := &relatedParts{}
 	for _, other := range others {
 		switch other := other.(type) {
 		case *exception:
 			if other.names(p.Doc) {
-				around.exceptions = append(around.exceptions, other)
+				related.exceptions = append(related.exceptions, other)
 			}
 		case *External:
-			around.external.add(other)
+			related.external.add(other)
 		case *CLI:
-			around.isCLI = true
-			around.external.add(&other.External)
+			related.isCLI = true
+			related.external.add(&other.External)
 		}
 	}
-	return around
+	return related
 }
 
 // Programs gives one for the policy, and one for each of its copies.
 func (p *loadedPolicy) Programs(others []engine.Part) (programs []*engine.Program, notes []string) {
-	around := p.surroundingsIn(others)
-	if cause := p.whyNotCalled(); cause != "" && (!around.isCLI || hasTargets(p.Spec)) {
+	related := p.relatedIn(others)
+	if cause := p.whyNotCalled(); cause != "" && (!related.isCLI || hasTargets(p.Spec)) {
 		return engine.NotRun(p.Doc, cause).Programs(nil)
 	}
-	if !around.isCLI {
-		around.exceptions, notes = unexpired(around.exceptions)
+	if !related.isCLI {
+		related.exceptions, notes = unexpired(related.exceptions)
 		if p.mayBeHandedOver() {
 			notes = append(notes, fmt.Sprintf("Kyverno may hand the policy %s to the API server, whose answer to a failure differs",
 				p.Doc.Name))
@@ -157,10 +157,10 @@ func (p *loadedPolicy) Programs(others []engine.Part) (programs []*engine.Progra
 		program := &engine.Program{
 			Policy: p.Doc, Mutates: p.Mutates(), Match: f.match, MatchNode: p.Match().Node, IsCopy: i > 0, Webhook: p.webhook(),
 			Libraries: func(request *engine.Request) map[string]ref.Val {
-				return (&run{Request: request, form: f, surroundings: around}).libraries()
+				return (&run{Request: request, form: f, relatedParts: related}).libraries()
 			},
 			Run: func(ctx context.Context, request *engine.Request) (engine.Verdict, error) {
-				return (&run{Request: request, form: f, surroundings: around}).answer(ctx)
+				return (&run{Request: request, form: f, relatedParts: related}).answer(ctx)
 			},
 		}
 		programs = append(programs, program)

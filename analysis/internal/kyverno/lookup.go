@@ -93,7 +93,7 @@ func CallsOut(doc *source.Document) bool {
 	return false
 }
 
-// checkLookups finds a kind or a slip in the place of a plural. It keeps to the groups that are built in, which it knows whole.
+// checkLookups finds a kind or a typo in the place of a plural. It keeps to the groups that are built in, which it knows whole.
 func checkLookups(r *policy.Review, e policy.Expression) {
 	for n := range e.Root.All() {
 		l, ok := lookupAt(n)

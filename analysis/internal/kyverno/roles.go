@@ -34,7 +34,7 @@ var (
 	}
 )
 
-// newRoles gives every expression but a match condition the variables. Those get them too if they come early.
+// newRoles puts `variables` in scope for every role, but for match conditions only with hasEarlyVariables.
 func newRoles(costLimit uint64, hasEarlyVariables bool, inputs []*policy.Input) roles {
 	all := append(slices.Clip(inputs), ownVariables)
 	role := func(name string, purpose policy.Purpose, results ...*cel.Type) *policy.Role {

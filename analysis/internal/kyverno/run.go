@@ -23,7 +23,7 @@ import (
 type run struct {
 	*engine.Request
 	*form
-	*surroundings
+	*relatedParts
 	verdict engine.Verdict
 	// inputs is replaced and never changed, since a trace keeps the one that each expression saw.
 	inputs map[string]any

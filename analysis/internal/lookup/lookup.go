@@ -86,8 +86,8 @@ func (w *World) MayBeNamed(kind kinds.Kind, reference *source.Node) []*source.Do
 	return slices.DeleteFunc(slices.Clone(found), func(doc *source.Document) bool { return !MayName(reference, doc.NameNode()) })
 }
 
-// WholeNamesake finds the nearest document of the same kind and name that lacks nothing, or returns nil.
-func (w *World) WholeNamesake(doc *source.Document) *source.Document {
+// CompleteCopy finds the nearest document of the same kind and name that lacks nothing, or returns nil.
+func (w *World) CompleteCopy(doc *source.Document) *source.Document {
 	q := workspace.Query{Kind: doc.GroupKind(), By: byWholeName, Key: doc.Name, Keep: workspace.Nearest}
 	if found := w.Search(w.From, q); len(found) > 0 {
 		return found[0]

@@ -14,18 +14,18 @@ var Host = &policy.Host{
 	Subjects: SubjectsOf,
 	Kinds: []*policy.Kind{
 		{
-			Kind: kinds.MutatingPolicy, Version: "v1", Telltales: []string{"spec.mutations"}, Strict: true, Validated: true,
+			Kind: kinds.MutatingPolicy, Version: "v1", OwnPaths: []string{"spec.mutations"}, Strict: true, Validated: true,
 			Owners: policy.OwnersAt("spec"), Sections: []policy.Section{MatchConditions, Variables, mutations},
 		},
 		{
-			Kind: kinds.ValidatingPolicy, Version: "v1", Telltales: []string{"spec.validations", "spec.matchConstraints"},
+			Kind: kinds.ValidatingPolicy, Version: "v1", OwnPaths: []string{"spec.validations", "spec.matchConstraints"},
 			Strict: true, Validated: true,
 			Owners: policy.OwnersAt("spec"), Sections: []policy.Section{MatchConditions, Variables, Validations, AuditAnnotations},
 		},
-		{Kind: kinds.ValidatingBinding, Version: "v1", Telltales: []string{"spec.validationActions"}, Strict: true, Validated: true},
-		{Kind: kinds.MutatingBinding, Version: "v1", Telltales: []string{"spec.policyName"}, Strict: true, Validated: true},
+		{Kind: kinds.ValidatingBinding, Version: "v1", OwnPaths: []string{"spec.validationActions"}, Strict: true, Validated: true},
+		{Kind: kinds.MutatingBinding, Version: "v1", OwnPaths: []string{"spec.policyName"}, Strict: true, Validated: true},
 		{
-			Kind: kinds.ValidatingWebhooks, Version: "v1", Telltales: []string{"webhooks"},
+			Kind: kinds.ValidatingWebhooks, Version: "v1", OwnPaths: []string{"webhooks"},
 			Owners: policy.OwnersAt("webhooks.*"), Sections: []policy.Section{MatchConditions},
 		},
 		{Kind: kinds.MutatingWebhooks, Version: "v1", Owners: policy.OwnersAt("webhooks.*"), Sections: []policy.Section{MatchConditions}},

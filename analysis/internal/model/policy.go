@@ -150,7 +150,7 @@ func (p *Policy) mayHaveVariables() bool {
 func SubjectsOf(site *policy.Site, world *lookup.World) []*policy.Subject {
 	p := OwnerOf(site)
 	if p.Doc.IsFragment() && len(p.Match().Rules()) == 0 {
-		p = cmp.Or(PolicyOf(world.WholeNamesake(p.Doc)), p)
+		p = cmp.Or(PolicyOf(world.CompleteCopy(p.Doc)), p)
 	}
 	return p.Subjects(world.Catalog)
 }

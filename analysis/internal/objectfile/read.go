@@ -143,7 +143,7 @@ func isObject(doc *source.Document) bool { return doc.APIVersion != "" && doc.Ki
 
 func (r Reader) isMeantAsObject(doc *source.Document) bool {
 	hasHeader := doc.APIVersion != "" || doc.Kind != ""
-	return isObject(doc) || hasHeader && (doc.Err != nil || doc.Root.Get("metadata") != nil) || header.Slip(r.Hosts, doc) != nil ||
+	return isObject(doc) || hasHeader && (doc.Err != nil || doc.Root.Get("metadata") != nil) || header.Check(r.Hosts, doc) != nil ||
 		doc.CutOff() != nil
 }
 
@@ -152,7 +152,7 @@ func (r Reader) HeaderFault(doc *source.Document) *Fault {
 	if doc.Err != nil {
 		return doc.Err
 	}
-	if slip := header.Slip(r.Hosts, doc); slip != nil {
+	if slip := header.Check(r.Hosts, doc); slip != nil {
 		return &Fault{Location: slip.Location, Message: slip.Message}
 	}
 	return nil

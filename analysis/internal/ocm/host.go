@@ -30,7 +30,7 @@ func hostKinds() []*policy.Kind {
 			Fields: kind.fields, Choices: kind.choices(),
 		})
 	}
-	all[0].Telltales = []string{"spec.workload"}
+	all[0].OwnPaths = []string{"spec.workload"}
 	return all
 }
 

@@ -90,16 +90,16 @@ type Kind struct {
 	kinds.Kind
 	// Version is the one to suggest where a header has none.
 	Version string
-	// Telltales are paths that give the kind away where the header does not, such as "spec.validations".
-	Telltales []string
+	// OwnPaths identify the kind where the header does not, such as "spec.validations".
+	OwnPaths []string
 	// ByName takes a document whose apiVersion a template decides to be of this kind, if it has the name.
 	ByName bool
 	// AnyName makes it stand for every kind of its group.
 	AnyName bool
 	// Words, if there are any, are what a document must mention to be checked. They are for a kind that seldom holds CEL.
 	Words []string
-	// Namesakes are other API groups that have a kind of this name, and so are no slip for its group.
-	Namesakes []string
+	// OtherGroups also have a kind of this name, and so are no typos for its group.
+	OtherGroups []string
 	// Owners lists what the expressions of a document run for, each as a Site with what they have in common.
 	Owners   func(root *source.Node) []Site
 	Sections []Section

@@ -55,7 +55,7 @@ func (n *Node) IsChainedOptMap() bool {
 	return false
 }
 
-// compileLibraries with the target's libraries. What they refuse is compiled again with every library that
+// compileLibraries compiles with the target's libraries. What they refuse is compiled again with every library that
 // is built in, which tells mistakes from what is merely too new.
 func compileLibraries(site *Site, declared []declaration, key scopeKey) *Compiled {
 	in := func(version int) *Compiled {

@@ -26,7 +26,8 @@ func Map[T any](ctx context.Context, files []*File, work func(context.Context, a
 	jobs := func(yield func(parallel.Job[[]T]) bool) {
 		for _, file := range files {
 			for i, object := range file.objects {
-				if !yield(job(eval.IsGroundwork(object.Value), func() ([]admission.Object, error) { return file.objects[i : i+1], nil })) {
+				read := func() ([]admission.Object, error) { return file.objects[i : i+1], nil }
+				if !yield(job(eval.IsPrerequisite(object.Value), read)) {
 					return
 				}
 			}

@@ -119,7 +119,7 @@ func (s *Surveyor) record(piece surveyed) error {
 		if err := s.Visit(doc); err != nil {
 			return err
 		}
-		if eval.IsGroundworkKind(doc.GroupKind()) {
+		if eval.IsPrerequisiteKind(doc.GroupKind()) {
 			found.Groundwork = append(found.Groundwork, objectfile.ObjectOf(doc))
 		} else if s.Server.IsSetting(doc.GroupKind()) {
 			found.Settings = append(found.Settings, objectfile.ObjectOf(doc))

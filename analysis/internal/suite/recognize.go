@@ -12,13 +12,13 @@ import (
 
 var casesKey = pattern.Lazy(`(?ms)^\s*cases:.*\b(object|oldObject):`)
 
-// ResemblesTestKind reports whether a kind is that of one of our test formats, or a slip away from it.
+// ResemblesTestKind reports whether a kind is that of one of our test formats, or one typo away from it.
 func ResemblesTestKind(kind string) bool {
 	kinds := []string{admissionKind, "ConditionTest"}
 	return slices.Contains(kinds, kind) || diag.Suggest(kind, kinds) != ""
 }
 
-// isMeantAsTest also takes a test whose header has a slip or is missing, so that loading it says what is wrong.
+// isMeantAsTest also takes a test whose header has a typo or is missing, so that loading it says what is wrong.
 func isMeantAsTest(doc *source.Document) bool {
 	nearVersion := strings.HasPrefix(doc.APIVersion, "preadmit/") || diag.Suggest(doc.APIVersion, []string{APIVersion}) != ""
 	switch {

@@ -12,12 +12,12 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 )
 
-// twins are two objects of one kind, namespace and name that were given together, and differ. A cluster can hold only one.
-type twins struct{ first, second *entry }
+// A conflict is two objects of one kind, namespace and name that were given together, and differ. A cluster can hold only one.
+type conflict struct{ first, second *entry }
 
-// checkTwins refuses twins that bear on answers, which would else depend on the order of the files.
-func (c *Cluster) checkTwins() error {
-	for _, pair := range c.twins {
+// checkConflicts refuses those that bear on answers, which would else depend on the order of the files.
+func (c *Cluster) checkConflicts() error {
+	for _, pair := range c.conflicts {
 		if !c.consults(pair.first) && !c.consults(pair.second) {
 			continue
 		}
@@ -32,11 +32,11 @@ func (c *Cluster) checkTwins() error {
 
 // differs compares objects with their defaults, in which two spellings of one thing are equal.
 func (e *entry) differs(other *entry) bool {
-	return !equality.Semantic.DeepEqual(e.substance(), other.substance())
+	return !equality.Semantic.DeepEqual(e.comparedPart(), other.comparedPart())
 }
 
-// substance leaves out the labels and annotations of a policy, a binding or a CRD, which no answer depends on.
-func (e *entry) substance() any {
+// comparedPart leaves out the labels and annotations of a policy, a binding or a CRD, which no answer depends on.
+func (e *entry) comparedPart() any {
 	var object runtime.Object
 	switch {
 	case e.definition != nil:

@@ -3,12 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -38,23 +34,6 @@ func (f *coverageFlags) add(cmd *cobra.Command) {
 func (f *coverageFlags) shown() bool  { return f.show || f.minimum > 0 }
 func (f *coverageFlags) wanted() bool { return f.shown() || f.profile != "" }
 
-type percentage float64
-
-func (p *percentage) String() string { return strconv.FormatFloat(float64(*p), 'f', -1, 64) }
-func (p *percentage) Type() string   { return "percent" }
-
-func (p *percentage) Set(text string) error {
-	number, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
-	if err != nil || math.IsNaN(number) || number < 0 || number > 100 {
-		return errors.New("give a number from 0 to 100")
-	}
-	*p = percentage(number)
-	return nil
-}
-
-// A score counts goals. With none, all are met.
-type score struct{ met, total int }
-
 func scoreOf(policies ...analysis.PolicyCoverage) (sum score) {
 	for _, policy := range policies {
 		met, total := policy.Score()
@@ -62,16 +41,6 @@ func scoreOf(policies ...analysis.PolicyCoverage) (sum score) {
 	}
 	return sum
 }
-
-// percent rounds down, so that 100 means all.
-func (s score) percent() float64 {
-	if s.total == 0 {
-		return 100
-	}
-	return float64(s.met*1000/s.total) / 10
-}
-
-func (s score) String() string { return fmt.Sprintf("%v%% (%d of %d)", s.percent(), s.met, s.total) }
 
 func (f *coverageFlags) measure(ctx context.Context, snapshot *analysis.Snapshot, runs []*analysis.TestRun) (err error) {
 	if f.profile != "" {
@@ -110,27 +79,6 @@ func (f *coverageFlags) report(cmd *cobra.Command, format string) error {
 		printCoverage(p, f.policies, f.estimates)
 	}
 	return f.minimum.demand(p, scoreOf(f.policies...), "--min-coverage", "coverage")
-}
-
-// scorePrinter keeps standard output for a program, in any format but text.
-func scorePrinter(cmd *cobra.Command, format string) *report.Printer {
-	if format != "text" {
-		return report.NewPrinter(cmd.ErrOrStderr())
-	}
-	return report.NewPrinter(cmd.OutOrStdout())
-}
-
-// demand returns errFindings, and says why, if a score is under the percentage that a flag asks for.
-func (minimum *percentage) demand(p *report.Printer, sum score, flag, what string) error {
-	switch {
-	case *minimum > 0 && sum.total == 0:
-		p.Printf("%s no rule is under test, so %s cannot be met\n", p.Paint(report.Red, "FAIL"), flag)
-	case float64(sum.met)*100 < float64(*minimum)*float64(sum.total):
-		p.Printf("%s %s of %v%% is under the minimum of %s%%\n", p.Paint(report.Red, "FAIL"), what, sum.percent(), minimum.String())
-	default:
-		return p.Err()
-	}
-	return errFindings
 }
 
 // estimatesOf gives the estimated cost of each expression, by its place.

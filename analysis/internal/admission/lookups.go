@@ -40,3 +40,41 @@ func (c *Cluster) UnknownFields(value map[string]any) (paths []fieldpath.Path) {
 	}
 	return paths
 }
+
+// AsStored gives an object with its defaults, and without what the server drops. It is not validated.
+// A namespaced object that names no namespace is put in the given one.
+func (c *Cluster) AsStored(value map[string]any, namespace string) (_ map[string]any, err error) {
+	defer catchPanic(&err)
+	kind := kube.KindOf(value)
+	if kube.HasGoType(kind) && builtins.ResourceOf(kind) == nil {
+		sent := &endpoint{kind: kind, codec: builtinCodec{kube.Scheme(kind.Group)}} // to a subresource
+		object, _, err := sent.codec.decode(value)
+		if err != nil {
+			return nil, err
+		}
+		return sent.encode(object)
+	}
+	e, err := c.endpointOf(value)
+	if err != nil {
+		return nil, err
+	}
+	if !e.namespaced {
+		namespace = ""
+	} else if own := namespaceOf(value); own != "" {
+		namespace = own
+	}
+	stored, err := e.store(value, namespace)
+	if err != nil {
+		return nil, err
+	}
+	return e.encode(stored)
+}
+
+// Listed gives the cluster's objects by kind, namespace and name.
+func (c *Cluster) Listed() []Object {
+	var objects []Object
+	for _, e := range c.where(func(*entry) bool { return true }) {
+		objects = append(objects, e.Object)
+	}
+	return objects
+}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"reflect"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -127,35 +126,4 @@ func metadataOf(object runtime.Object) metav1.Object {
 		return metadata
 	}
 	return &metav1.ObjectMeta{}
-}
-
-var namespaceKind = corev1.SchemeGroupVersion.WithKind("Namespace")
-
-// namespaceNamed gives a listed Namespace, or one that has only its name.
-func (c *Cluster) namespaceNamed(name string) (*corev1.Namespace, error) {
-	if known, ok := c.namespaces.Load(name); ok {
-		return known.(*corev1.Namespace), nil
-	}
-	listed := c.entries[identity{kind: namespaceKind.GroupKind(), name: name}]
-	if listed == nil {
-		var err error
-		if listed, err = c.newEntry(Object{Value: bareNamespace(name)}, ""); err != nil {
-			return nil, err
-		}
-	}
-	namespace, err := asListed(listed.stored)
-	if err == nil {
-		c.namespaces.Store(name, namespace)
-	}
-	return namespace, err
-}
-
-func bareNamespace(name string) map[string]any {
-	return map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": name}}
-}
-
-// asListed gives a stored Namespace as an informer has it.
-func asListed(stored runtime.Object) (*corev1.Namespace, error) {
-	namespace := &corev1.Namespace{}
-	return namespace, kube.Scheme(corev1.GroupName).Convert(stored, namespace, nil)
 }

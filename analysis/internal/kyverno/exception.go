@@ -10,9 +10,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/engine"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
-	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/model"
-	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -95,23 +93,4 @@ func (r *run) isExcepted(ctx context.Context) bool {
 	reason := fmt.Sprintf("rule is %s due to policy exception: %s", verb, strings.Join(keys, ", "))
 	r.verdict.Skip = &engine.Skip{Node: deciding.doc.NameNode(), Reason: reason}
 	return true
-}
-
-// exceptedSubjects lists what the policies of an exception match, and their copies too: autogen does not rewrite an exception.
-func exceptedSubjects(doc *source.Document, world *lookup.World) (subjects []*policy.Subject) {
-	for _, reference := range model.PolicyRefsOf(doc) {
-		p := model.PolicyOf(reference.Policy(world))
-		if p == nil || modeOf(p.Spec) != kubernetesMode {
-			return model.UnknownSubjects()
-		}
-		for _, copied := range append([]*policy.Copy{nil}, copiesOf(p.Doc)...) {
-			for _, subject := range p.As(copied).Subjects(world.Catalog) {
-				subjects = model.AddSubjects(subjects, []policy.Subject{*subject}, subject.Operations)
-			}
-		}
-	}
-	if subjects == nil {
-		return model.UnknownSubjects()
-	}
-	return subjects
 }

@@ -3,13 +3,9 @@
 package kyverno
 
 import (
-	"slices"
-
 	"github.com/google/cel-go/cel"
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
-	"github.com/preadmit/preadmit/analysis/internal/lookup"
-	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -130,44 +126,4 @@ func specOf(root *source.Node) []policy.Site {
 func hasTargets(spec *source.Node) bool {
 	targets := spec.Get("targetMatchConstraints")
 	return len(targets.Get("resourceRules").Items()) > 0 || targets.Get("expression").Str() != ""
-}
-
-func subjectsOf(site *policy.Site, world *lookup.World) []*policy.Subject {
-	owner := model.OwnerOf(site)
-	switch kind := owner.Doc.GroupKind().Clusterwide(); {
-	case kind == kinds.KyvernoException:
-		return exceptedSubjects(owner.Doc, world)
-	case kind == kinds.KyvernoDeleting:
-		return storedSubjects(owner.Match(), world)
-	case modeOf(owner.Spec) == jsonMode || hasTargets(owner.Spec):
-		// Some of the expressions of a policy with targets are about the request's object, and some about those.
-		return model.UnknownSubjects()
-	}
-	subjects := model.SubjectsOf(site, world)
-	// Kyverno gives the trigger of a generation the metadata of its request, which the options of a CONNECT lack.
-	if owner.Doc.GroupKind().Clusterwide() == kinds.KyvernoGenerating &&
-		slices.ContainsFunc(subjects, func(s *policy.Subject) bool { return slices.Contains(s.Operations, "CONNECT") }) {
-		return model.UnknownSubjects()
-	}
-	return subjects
-}
-
-// storedSubjects lists the resources of rules that have no operations, since they pick objects and not requests.
-func storedSubjects(match model.Match, world *lookup.World) (subjects []*policy.Subject) {
-	for _, rule := range match.Rules() {
-		for _, entry := range rule.Entries() {
-			resources := rule.Resources(world.Catalog, entry.Str())
-			for _, r := range resources {
-				subject := &policy.Subject{Resource: r, Type: world.Catalog.Type(r.Kind), Entry: entry, Operations: []string{"UPDATE"}}
-				subjects = append(subjects, subject)
-			}
-			if len(resources) == 0 {
-				subjects = append(subjects, &policy.Subject{Entry: entry, Group: "*", Operations: []string{"UPDATE"}})
-			}
-		}
-	}
-	if subjects == nil {
-		return model.UnknownSubjects()
-	}
-	return subjects
 }

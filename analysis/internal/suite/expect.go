@@ -3,78 +3,15 @@ package suite
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
-	"github.com/preadmit/preadmit/analysis/internal/coverage"
 	"github.com/preadmit/preadmit/analysis/internal/explain"
-	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/secret"
-	"github.com/preadmit/preadmit/analysis/internal/source"
 )
-
-// expected is a case's `expect`, with its pointers parsed and its object read.
-type expected struct {
-	expectation
-	node                    *source.Node
-	absent, ignore, changed []fieldpath.Pointer
-	object                  Object
-}
-
-func (l *Loader) expected(node *source.Node, spec expectation) expected {
-	for _, field := range node.Fields() {
-		if field.IsNull() {
-			l.Problemf(field, "`%s` is empty: give it a value or remove it", field.Key.Text)
-		}
-	}
-	if slices.Contains(spec.Message, "") {
-		l.Problemf(node.Get("message"), "every message contains the empty text: give some of its words")
-	}
-	if spec.Ignore != nil && spec.Object.Node == nil {
-		l.Problemf(node.Get("ignore"), "`ignore` leaves fields out of the comparison with `object`, and this `expect` has no `object`")
-	}
-	if !spec.checksSomething() && len(l.problems) == 0 {
-		l.Problemf(node, "this `expect` checks nothing: give an outcome, such as `allow` or `deny`")
-	}
-	return expected{
-		expectation: spec,
-		node:        node,
-		absent:      l.pointers(node.Get("absent")),
-		ignore:      l.pointers(node.Get("ignore")),
-		changed:     l.pointers(node.Get("changed")),
-		object:      l.Object(spec.Object),
-	}
-}
-
-func (s *admissionSuite) checkDecider(node *source.Node, by *decider) {
-	switch {
-	case by == nil || len(s.problems) > 0:
-	case by.Plugin == "" && by.Policy == "":
-		s.Problemf(node, "`by` needs `policy` or `plugin`")
-	case by.Plugin != "" && by.Policy+by.Binding != "":
-		s.Problemf(node, "an outcome comes from a policy or from a plugin: name only one")
-	case by.Plugin != "" && s.server != admission.Full:
-		s.Problemf(node.Get("plugin"), "no plugin runs in this file: add `server: full` at its top")
-	}
-}
-
-func (e expectation) checksSomething() bool {
-	return e.Outcome != "" || e.By != nil || e.Allowed != nil || e.Code != nil || e.Reason != nil || len(e.Message) > 0 ||
-		e.Violations != nil || e.Warnings != nil || len(e.AuditAnnotations) > 0 || len(e.Contains) > 0 || len(e.Absent) > 0 ||
-		e.Object.Node != nil || e.Changed != nil || e.Unchanged != nil || e.Idempotent != nil
-}
-
-func (e expectation) checks() coverage.Checks {
-	checks := coverage.Checks{Texts: slices.Concat(e.Message, e.Warnings, e.Violations), Violations: e.Violations != nil}
-	if e.By != nil {
-		checks.Policy = e.By.Policy
-	}
-	return checks
-}
 
 func (e expected) holdsIn(ctx context.Context, cluster *admission.Cluster, request admission.Request) (bool, error) {
 	result, err := cluster.Admit(ctx, request)
@@ -84,30 +21,6 @@ func (e expected) holdsIn(ctx context.Context, cluster *admission.Cluster, reque
 	judge := &judge{expected: e, Exchange: &Exchange{Cluster: cluster, Request: request, Result: result}, unread: true}
 	err = judge.judge(ctx)
 	return len(judge.failures) == 0, err
-}
-
-func (e expectation) readsObject() bool {
-	return e.Contains != nil || e.Absent != nil || e.Object.Node != nil
-}
-
-func (e expected) namesManagedFields() bool {
-	field := fieldpath.Pointer{"metadata", "managedFields"}
-	_, contained := field.Lookup(e.Contains)
-	return contained || slices.ContainsFunc(e.absent, func(absent fieldpath.Pointer) bool { return startsWith(absent, field) })
-}
-
-func (l *Loader) pointers(list *source.Node) []fieldpath.Pointer {
-	var pointers []fieldpath.Pointer
-	for _, item := range list.Items() {
-		pointer, err := fieldpath.ParsePointer(item.Text)
-		if err != nil {
-			l.Problemf(item, "%v", err)
-		} else if len(pointer) == 0 {
-			l.Problemf(item, "the empty pointer is the whole object: name a field, as in /spec/replicas")
-		}
-		pointers = append(pointers, pointer)
-	}
-	return pointers
 }
 
 // judge compares what happened with what is expected.
@@ -285,37 +198,6 @@ func (j *judge) auditAnnotations() {
 			j.fail("auditAnnotations", want, got, "expected the audit annotation %q to be %q, got %q", key, want, got)
 		}
 	}
-}
-
-// Summary is an outcome and who decided it: `deny by "replicas"`.
-func Summary(result *admission.Result) string {
-	if result.By == (admission.By{}) {
-		return string(result.Outcome)
-	}
-	return fmt.Sprintf("%s by %s", result.Outcome, result.By.Title())
-}
-
-// Account is the Summary and the message that goes with it.
-func Account(result *admission.Result) string {
-	message := result.Message
-	if len(result.Causes) > 0 && len(result.Invalidating) == 0 && result.By != (admission.By{}) {
-		message = cmp.Or(result.Causes[0].Message, message)
-	}
-	if result.Allowed && result.Outcome == admission.Error {
-		message = result.Secrets.Text(message) // the server tells no client of an error that it ignores
-	}
-	if result.Outcome == admission.Skip {
-		message = "nothing under test ran"
-	}
-	return strings.TrimSuffix(Summary(result)+": "+message, ": ")
-}
-
-// Count is "1 case" or "2 cases".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // indented continues a message with one line for each text.

@@ -26,14 +26,8 @@ type CoverageGoal = coverage.Goal
 // snapshots: their places are found again in this one's text, and left out where they are gone.
 // What a program rendered keeps its place in the rendered text.
 func (s *Snapshot) Coverage(ctx context.Context, runs []*TestRun) ([]PolicyCoverage, error) {
-	var hits []coverage.Hits
-	for _, run := range runs {
-		for _, result := range run.Results {
-			hits = append(hits, result.result.Coverage)
-		}
-	}
 	var policies []PolicyCoverage
-	for _, policy := range coverage.Report(hits) {
+	for _, policy := range s.sumRuns(runs) {
 		if _, err := s.workspace.Read(policy.Location.File.Path); err != nil || s.relocateCoverage(&policy) {
 			policies = append(policies, policy)
 		}
@@ -89,6 +83,7 @@ func (s *Snapshot) relocateCoverage(policy *PolicyCoverage) bool {
 		if !move(&rule.Location) || !move(&rule.Label) {
 			continue
 		}
+		rule.Goals = slices.Clone(rule.Goals)
 		for i := range rule.Goals {
 			if !move(&rule.Goals[i].Location) {
 				rule.Goals[i].Location = rule.Location

@@ -45,11 +45,18 @@ type Snapshot struct {
 	options   Options
 	workspace *workspace.Workspace
 	checked   checkCache
+	summed    sumCache
+	// listed has the answers of listing.
+	listed cache.Memo
 }
 
 // Open starts on a workspace. It reads nothing yet.
 func Open(options Options) *Snapshot {
-	return &Snapshot{options: options, workspace: workspace.New(options.forWorkspace()), checked: newCheckCache()}
+	return newSnapshot(options, workspace.New(options.forWorkspace()))
+}
+
+func newSnapshot(options Options, w *workspace.Workspace) *Snapshot {
+	return &Snapshot{options: options, workspace: w, checked: newCheckCache(), summed: cache.New[string, *coverageSum](1 << 12)}
 }
 
 func (o Options) forWorkspace() workspace.Options {
@@ -63,7 +70,7 @@ func RootOf(path string) string { return workspace.RootOf(path) }
 
 // WithOptions keeps the unsaved text and changes the options.
 func (s *Snapshot) WithOptions(options Options) *Snapshot {
-	return &Snapshot{options: options, workspace: s.workspace.WithOptions(options.forWorkspace()), checked: newCheckCache()}
+	return newSnapshot(options, s.workspace.WithOptions(options.forWorkspace()))
 }
 
 // WithOverlay lays unsaved text over a file, which need not exist.
@@ -86,7 +93,7 @@ func (s *Snapshot) with(next *workspace.Workspace) *Snapshot {
 	if next == s.workspace {
 		return s
 	}
-	return &Snapshot{options: s.options, workspace: next, checked: s.checked}
+	return &Snapshot{options: s.options, workspace: next, checked: s.checked, summed: s.summed}
 }
 
 // File gives a file's text.
@@ -95,15 +102,15 @@ func (s *Snapshot) File(path string) (*File, error) { return s.workspace.Read(pa
 // Files lists the files that may concern us at or under each path, or under the
 // roots if none is given, and the settings for those that have a mistake. It builds the index.
 func (s *Snapshot) Files(ctx context.Context, paths ...string) ([]string, error) {
-	return s.filesAmong(ctx, paths, func(path string) []string { return append(s.workspace.Files(path), s.workspace.MarkedFiles(path)...) })
+	return s.filesAmong(ctx, paths, true)
 }
 
 // yamlFiles is Files for a caller that has no use for Go files, and so need not read them.
 func (s *Snapshot) yamlFiles(ctx context.Context, paths ...string) ([]string, error) {
-	return s.filesAmong(ctx, paths, s.workspace.Files)
+	return s.filesAmong(ctx, paths, false)
 }
 
-func (s *Snapshot) filesAmong(ctx context.Context, paths []string, filesAt func(string) []string) ([]string, error) {
+func (s *Snapshot) filesAmong(ctx context.Context, paths []string, withGo bool) ([]string, error) {
 	if len(paths) == 0 {
 		paths = slices.DeleteFunc(slices.Clone(s.options.Roots), func(root string) bool { return !s.workspace.Exists(root) })
 	}
@@ -112,14 +119,32 @@ func (s *Snapshot) filesAmong(ctx context.Context, paths []string, filesAt func(
 		if !s.workspace.Exists(path) {
 			return nil, fmt.Errorf("%s: %w", path, fs.ErrNotExist)
 		}
-		for _, file := range filesAt(path) {
-			if s.mayConcern(file) && (file == path || !s.isShelved(file)) {
-				files = append(append(files, file), s.settingsOf(file)...)
-			}
+		if files = append(files, s.listing(path, false)...); withGo {
+			files = append(files, s.listing(path, true)...)
 		}
 	}
 	slices.Sort(files)
 	return slices.Compact(files), ctx.Err()
+}
+
+// listing gives either the Go files or the others. A server asks several times after each edit.
+func (s *Snapshot) listing(path string, isGo bool) []string {
+	type key struct {
+		path string
+		isGo bool
+	}
+	return cache.Once(&s.listed, key{path, isGo}, func() (files []string) {
+		list := s.workspace.Files
+		if isGo {
+			list = s.workspace.MarkedFiles
+		}
+		for _, file := range list(path) {
+			if s.mayConcern(file) && (file == path || !s.isShelved(file)) {
+				files = append(append(files, file), s.settingsOf(file)...)
+			}
+		}
+		return files
+	})
 }
 
 // isShelved reports whether Helm never installs a chart's file. A test is listed in .helmignore for that very reason, and still runs.

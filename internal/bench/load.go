@@ -54,13 +54,13 @@ func (b *bench) endurance() {
 		c.await(c.path, func(p publication) bool { return p.Version == c.version })
 		c.call("textDocument/completion", object{"textDocument": c.document(), "position": c.position(at - len("cas <= "))})
 		c.call("textDocument/semanticTokens/full", object{"textDocument": c.document()})
-		if i%10 == 0 {
+		if i%2 == 0 {
 			c.save()
 		}
 		if i%(b.edits/5) == 0 {
 			sizes = append(sizes, strconv.Itoa(c.residentMegabytes()))
 		}
 	}
-	row(fmt.Sprintf("server memory after each fifth of %d edits, every tenth saved", b.edits),
+	row(fmt.Sprintf("server memory after each fifth of %d edits, every other saved", b.edits),
 		strings.Join(sizes, ", ")+" MB", fmt.Sprintf("at most %d MB", c.stop()), "")
 }

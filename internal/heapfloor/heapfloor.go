@@ -17,7 +17,7 @@ const (
 	// firstPercent puts the first collection at 8 times the runtime's floor of 4 MB.
 	firstPercent = 800
 	// After that the heap grows by leastGrowth bytes between collections, or by leastPercent if that is more.
-	leastGrowth, leastPercent = 40 << 20, 40
+	leastGrowth, leastPercent = 32 << 20, 40
 	speedPercent              = 300
 )
 

@@ -70,6 +70,20 @@ func placeOf(node *source.Node) place {
 	return place{doc.File.Path, doc.Kind + "/" + doc.Name, node.Path(), node.Str()}
 }
 
+// Paths yields the files that the hits are in, some of them more than once.
+func (h Hits) Paths(yield func(string) bool) {
+	for _, node := range h.subjects {
+		if !yield(node.Doc.File.Path) {
+			return
+		}
+	}
+	for node := range h.sites {
+		if !yield(node.Doc.File.Path) {
+			return
+		}
+	}
+}
+
 // Report sums the hits of many requests, for every policy and CRD that they had under test.
 func Report(all []Hits) []Policy {
 	byNode, testedBy := map[*source.Node]*siteHits{}, map[*source.Node]*Hits{}

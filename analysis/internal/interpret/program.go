@@ -9,7 +9,8 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 )
 
-var programs = cache.New[*policy.Compiled, cel.Program](1024)
+// Each program takes some 20 kB, for its own table of functions.
+var programs = cache.New[*policy.Compiled, cel.Program](512)
 
 // Program builds the server's program for an expression that has no issues, with its cost tracking and
 // limit. The one difference is that it walks a map in the order of its keys.

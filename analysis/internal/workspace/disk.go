@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"helm.sh/helm/v4/pkg/ignore"
@@ -50,8 +51,9 @@ type stamp struct {
 	// changed is the inode's time, which `cp -p`, `rsync -t` and `mv` cannot set back.
 	changed int64
 	mode    fs.FileMode
-	// recent marks a stamp taken so soon after a write that another write could leave it the same.
-	recent bool
+	// recent marks a stamp taken so soon after a write that another write could leave it the same. It is
+	// cleared once the content has been found unchanged at a later time, and is nil if it was never set.
+	recent *atomic.Bool
 }
 
 type listing struct {
@@ -96,7 +98,12 @@ func stampOf(info fs.FileInfo, err error) stamp {
 	}
 	const clockTick = 2 * time.Second // of the coarsest file systems
 	changed := changeTime(info)
-	return stamp{info.Size(), info.ModTime().UnixNano(), changed, info.Mode(), time.Since(time.Unix(0, changed)).Abs() < clockTick}
+	s := stamp{size: info.Size(), modified: info.ModTime().UnixNano(), changed: changed, mode: info.Mode()}
+	if time.Since(time.Unix(0, changed)).Abs() < clockTick {
+		s.recent = &atomic.Bool{}
+		s.recent.Store(true)
+	}
+	return s
 }
 
 func (d *disk) stat(path string) status {
@@ -216,15 +223,24 @@ func (s stamp) matches(now stamp) bool {
 }
 
 // settled reports whether any later write would have changed the stamp.
-func (s stamp) settled() bool { return !s.recent }
+func (s stamp) settled() bool { return s.recent == nil || !s.recent.Load() }
+
+// confirm is given the stamp of a later reading, and whether that found the same. It passes the answer on.
+func (s stamp) confirm(later stamp, isSame bool) bool {
+	if isSame && !s.settled() && later.settled() && s.matches(later) {
+		s.recent.Store(false)
+	}
+	return isSame
+}
 
 func (l listing) current(dir string, isSuspect bool) bool {
 	if l.stamp.settled() && !isSuspect && l.stamp.matches(stampOf(os.Stat(dir))) {
 		return true
 	}
-	return slices.EqualFunc(l.entries, list(dir).entries, func(a, b fs.DirEntry) bool {
+	now := list(dir)
+	return l.stamp.confirm(now.stamp, slices.EqualFunc(l.entries, now.entries, func(a, b fs.DirEntry) bool {
 		return a.Name() == b.Name() && a.Type() == b.Type()
-	})
+	}))
 }
 
 // suspecting gives a test of whether a path, or the file that it is known to lead to, is at or under one of some others.
@@ -251,7 +267,11 @@ func (d *disk) refresh(suspects []string) *disk {
 	next := &disk{ourGroups: d.ourGroups, confine: d.confine, roots: d.roots, everIndexed: d.everIndexed}
 	isSuspect := d.suspecting(suspects)
 	current := func(path string, v version) bool {
-		return v.stamp.matches(stampOf(os.Stat(path))) && (v.stamp.settled() && !isSuspect(path) || d.load(path).version.hash == v.hash)
+		if isSame := v.stamp.matches(stampOf(os.Stat(path))); !isSame || v.stamp.settled() && !isSuspect(path) {
+			return isSame
+		}
+		now := d.load(path).version
+		return v.stamp.confirm(now.stamp, now.hash == v.hash)
 	}
 	dropped := []bool{
 		d.stats.copyTo(&next.stats, func(path string, s status) bool { return s == statusOf(path) }),

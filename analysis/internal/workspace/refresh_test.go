@@ -31,7 +31,7 @@ func rewrite(t *testing.T, path, old, word string) {
 // blind makes the stamps that a workspace has of a file look settled and current, as on a file system with coarse times.
 func blind(w *Workspace, path string) {
 	now := stampOf(os.Stat(path))
-	now.recent = false
+	now.recent = nil
 	if found, ok := w.disk.files.cells.Load(path); ok {
 		found.(*cell[loaded]).value.version.stamp = now
 	}

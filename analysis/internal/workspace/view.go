@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"weak"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -29,6 +30,9 @@ type View struct {
 type Record struct {
 	mu      sync.Mutex
 	answers map[any]func(*Workspace) bool
+	// heldIn is the last workspace that gave the same answers, when there were so many.
+	heldIn weak.Pointer[Workspace]
+	held   int
 }
 
 type (
@@ -70,11 +74,15 @@ func ask[T any](v *View, question any, answer func(*Workspace) T, same func(a, b
 func (r *Record) Current(w *Workspace) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.heldIn.Value() == w && r.held == len(r.answers) {
+		return true
+	}
 	for _, holds := range r.answers {
 		if !holds(w) {
 			return false
 		}
 	}
+	r.heldIn, r.held = weak.Make(w), len(r.answers)
 	return true
 }
 

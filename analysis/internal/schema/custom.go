@@ -115,14 +115,12 @@ func (r *Resource) updatedThrough(subresource string, kind GVK) *Resource {
 }
 
 func versionRoot(crd *source.Document, index int, tr *tree) *Type {
-	spec := definition{raw: crd.Value(), node: crd.Root}.child("spec")
-	version := definition{node: spec.node.At("versions", index)}
-	if versions := spec.list("versions"); index < len(versions) {
-		version.raw, _ = versions[index].(map[string]any)
-	}
+	spec := crd.Root.Get("spec")
+	version := definition{node: spec.At("versions", index)}
+	version.raw, _ = version.node.Value().(map[string]any) // The document's own Value would stay for as long as it does.
 	tr.custom, tr.dropsStatus = true, version.child("subresources").child("status").raw != nil
 	root := tr.newType(nil, "", version.child("schema").child("openAPIV3Schema"))
-	root.Name = spec.child("names").text("kind")
+	root.Name = spec.At("names", "kind").Str()
 	if root.Kind == Any && !tr.rules {
 		root.Kind = Object // Whatever it preserves, a resource has its metadata.
 	}

@@ -11,6 +11,7 @@ import (
 	"testing/iotest"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"sigs.k8s.io/yaml"
 )
 
@@ -157,6 +158,28 @@ func TestPartsHoldWhatTheWholeFileDoes(t *testing.T) {
 }
 
 // A part that is broken sends the reader back to the whole file. What must never happen is that parts read well, and differently.
+func readsInParts(t *testing.T, text string) bool {
+	got, _, ok := seenInParts(t, []byte(text), iotest.HalfReader)
+	if !ok {
+		return false
+	}
+	want, isSound := seenIn(NewFile("a.yaml", strings.TrimPrefix(text, "\ufeff")))
+	if diff := cmp.Diff(want, got, cmpopts.EquateNaNs()); !isSound || diff != "" {
+		t.Fatalf("sound %v (-whole +parts):\n%s\n%.3000q", isSound, diff, text)
+	}
+	return true
+}
+
+func FuzzOutline(f *testing.F) {
+	f.Add("apiVersion: v1\nitems:\n- a: |\n    b\n# c\n- &d {e: 'f'}\nkind: List\n---\ng: h\n")
+	f.Add("kind: PodList\r\napiVersion: v1\r\n\"items\":\r\n  -\r\n    a: é\r\n  - b: [c]\r\n")
+	f.Add(`{"apiVersion": "v1", "items": [{"a": "]\""}, {"b": [1]}], "kind": "List"}` + "\n{\"c\": 1}\n")
+	f.Add("{ kind: List, # a\n  items: [{b: 'c''d'}, # }\n {e: f},],\n}\n")
+	f.Add("{{}\n{}")
+	f.Add("{{- if .Values.a }}\n---\nb: c\n---\n{{- end }}\n")
+	f.Fuzz(func(t *testing.T, text string) { readsInParts(t, strings.ToValidUTF8(text, "")) })
+}
+
 func TestDamagedFilesAreNotMisread(t *testing.T) {
 	read, refused := 0, 0
 	for seed := range uint64(2000) {
@@ -167,15 +190,10 @@ func TestDamagedFilesAreNotMisread(t *testing.T) {
 		rest := string(runes[min(len(runes), at+e.IntN(3)):])
 		slip := e.pick("", `"`, "'", "\n", "\n- ", "\nitems:\n", "{", "}", "[", "]", ",", " #", "\n...\n", "\t", "&a ", ": ")
 		text = string(runes[:at]) + slip + e.pick(rest, rest, rest, "")
-		got, _, ok := seenInParts(t, []byte(text), iotest.HalfReader)
-		if !ok {
+		if readsInParts(t, text) {
+			read++
+		} else {
 			refused++
-			continue
-		}
-		read++
-		want, isSound := seenIn(NewFile("a.yaml", text))
-		if diff := cmp.Diff(want, got); !isSound || diff != "" {
-			t.Fatalf("seed %d: sound %v (-whole +parts):\n%s\n%.3000q", seed, isSound, diff, text)
 		}
 	}
 	if read < 300 || refused < 300 {

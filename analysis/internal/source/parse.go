@@ -53,6 +53,12 @@ func (f *File) read() []*reading {
 	if anyBroken(f.parse(all[0])) && plain.docs != nil {
 		return []*reading{plain}
 	}
+	if f.isPart && len(all[0].actions) > 0 && !slices.ContainsFunc(all[0].docs, (*Document).Templated) {
+		// The actions may bear on other parts, so this one must not pass for empty.
+		plain = &reading{text: f.Text}
+		f.parse(plain)
+		return []*reading{plain}
+	}
 	for _, masked := range all[1:] {
 		f.parse(masked)
 	}

@@ -115,16 +115,13 @@ func (s *Snapshot) Diff(ctx context.Context, options DiffOptions) (*Diff, error)
 	return l.diff(ctx, old, next, options)
 }
 
-func (l *loader) diff(ctx context.Context, old, next []admission.Object, options DiffOptions) (*Diff, error) {
+func (l *loader) diff(ctx context.Context, old, next []admission.Object, options DiffOptions) (_ *Diff, err error) {
+	defer reportPanic(options.New, &err)
 	pair, err := admission.Await(ctx, func() (*compare.Pair, error) { return compare.NewPair(old, next, options.Namespace, l.server) })
 	if err != nil {
 		return nil, eval.At(nil, err)
 	}
-	kinds, err := pair.Kinds(ctx, func(work func()) (err error) {
-		defer reportPanic(options.New, &err)
-		work()
-		return nil
-	})
+	kinds, err := pair.Kinds(ctx)
 	if err != nil {
 		return nil, err
 	}

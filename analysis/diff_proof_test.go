@@ -136,7 +136,7 @@ func compared(t *testing.T, texts [2]string) (clusters [2]*admission.Cluster, sa
 	if err != nil {
 		t.Fatal(err)
 	}
-	kinds, err := pair.Kinds(t.Context(), func(work func()) error { work(); return nil })
+	kinds, err := pair.Kinds(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,14 +6,12 @@ package compare
 
 import (
 	"context"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
+	"github.com/preadmit/preadmit/analysis/internal/parallel"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/search"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
@@ -102,38 +100,22 @@ func (e Effect) With(change Change) Effect {
 // Differs reports whether some difference is known.
 func (e Effect) Differs() bool { return e != Same && e != NoDifferenceFound }
 
-// A Guard runs some work, and turns a panic in it into an error.
-type Guard func(work func()) error
-
 // Kinds compares each kind that either side has rules for, on every core.
-func (p *Pair) Kinds(ctx context.Context, guard Guard) ([]*Kind, error) {
-	resources := p.resources()
-	comparisons := make([]*comparison, len(resources))
-	var directions []*direction
-	err := inParallel(len(resources), guard, func(i int) { comparisons[i] = p.newComparison(resources[i]) })
-	if err != nil {
+func (p *Pair) Kinds(ctx context.Context) ([]*Kind, error) {
+	comparisons := parallel.Map(ctx, p.resources(), p.newComparison)
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	var directions []*direction
 	for _, c := range comparisons {
 		directions = append(directions, c.directions[:]...)
 	}
-	if err := inParallel(len(directions), guard, func(i int) { directions[i].search(ctx) }); err != nil {
-		return nil, err
-	}
+	parallel.Map(ctx, directions, func(d *direction) any { d.search(ctx); return nil })
 	kinds := make([]*Kind, len(comparisons))
 	for i, c := range comparisons {
 		kinds[i] = c.result()
 	}
 	return kinds, ctx.Err()
-}
-
-func inParallel(count int, guard Guard, work func(i int)) error {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range count {
-		group.Go(func() error { return guard(func() { work(i) }) })
-	}
-	return group.Wait()
 }
 
 // A comparison is about one kind.

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kyverno"
 	"github.com/preadmit/preadmit/analysis/internal/model"
+	"github.com/preadmit/preadmit/analysis/internal/parallel"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -73,17 +75,15 @@ var namespaceKind = kinds.Of("v1", "Namespace")
 
 // NewPair builds the clusters, which must share no document. An error is an *admission.InvalidError.
 func NewPair(old, next []admission.Object, namespace string, server admission.Server) (*Pair, error) {
-	p := &Pair{namespace: namespace}
-	oldDocs, nextDocs := documentsOf(old), documentsOf(next)
-	var errs [2]error
-	var building sync.WaitGroup
-	building.Go(func() {
-		p.old, errs[0] = newSide(slices.Concat(old, addedBindings(oldDocs, nextDocs)), namespace, server)
-	})
-	p.next, errs[1] = newSide(slices.Concat(next, addedBindings(nextDocs, oldDocs)), namespace, server)
-	if building.Wait(); cmp.Or(errs[:]...) != nil {
-		return nil, cmp.Or(errs[:]...)
+	objects, docs := [2][]admission.Object{old, next}, [2][]*source.Document{documentsOf(old), documentsOf(next)}
+	var built [2]*side
+	if err := cmp.Or(parallel.Map(context.Background(), []int{0, 1}, func(i int) (err error) {
+		built[i], err = newSide(slices.Concat(objects[i], addedBindings(docs[i], docs[1-i])), namespace, server)
+		return err
+	})...); err != nil {
+		return nil, err
 	}
+	p := &Pair{old: built[0], next: built[1], namespace: namespace}
 	for _, sides := range [][2]*side{{p.old, p.next}, {p.next, p.old}} {
 		digests := map[string]bool{}
 		for _, u := range sides[1].units {

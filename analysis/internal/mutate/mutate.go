@@ -3,16 +3,14 @@ package mutate
 
 import (
 	"context"
-	"runtime"
 	"slices"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
 	"github.com/preadmit/preadmit/analysis/internal/crd"
 	"github.com/preadmit/preadmit/analysis/internal/mutant"
+	"github.com/preadmit/preadmit/analysis/internal/parallel"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/search"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -78,24 +76,17 @@ func Faults(subject *search.Subject) (faults []*Fault) {
 // A fault that the server would not accept is neither. After each it tells how many are done, one call at a time.
 func Unnoticed(ctx context.Context, faults []*Fault, cases []*Case, progress func(done int)) (noticed int, unnoticed []*Fault, err error) {
 	type verdict struct{ noticed, accepted bool }
-	verdicts := make([]verdict, len(faults))
-	var group errgroup.Group
 	var mu sync.Mutex
 	done := 0
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, f := range faults {
-		group.Go(func() error {
-			if ctx.Err() == nil {
-				verdicts[i].noticed, verdicts[i].accepted = f.try(ctx, cases)
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			done++
-			progress(done)
-			return ctx.Err()
-		})
-	}
-	if err := group.Wait(); err != nil {
+	verdicts := parallel.Map(ctx, faults, func(f *Fault) (v verdict) {
+		v.noticed, v.accepted = f.try(ctx, cases)
+		mu.Lock()
+		defer mu.Unlock()
+		done++
+		progress(done)
+		return v
+	})
+	if err := ctx.Err(); err != nil {
 		return 0, nil, err
 	}
 	for i, v := range verdicts {

@@ -3,6 +3,7 @@
 package xrd
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -134,11 +135,9 @@ func (b *builder) buildSchema(root *source.Node) {
 
 	spec := b.mapping(properties, "spec")
 	b.buildPart(spec, b.specFields(), "x-kubernetes-preserve-unknown-fields")
-	for name, schema := range b.formerSpecFields() {
-		if spec.At("properties", name) == nil {
-			b.set(spec.Get("properties"), object{name: schema})
-		}
-	}
+	former := b.formerSpecFields()
+	maps.DeleteFunc(former, func(name string, _ any) bool { return spec.At("properties", name) != nil })
+	b.set(spec.Get("properties"), former)
 	b.buildPart(b.mapping(properties, "status"), b.statusFields())
 }
 

@@ -124,8 +124,13 @@ func (r reading) scope(u *unit) *meaning.Scope {
 	if u.BindingsAreParams() {
 		in.Identities["variables."+policy.Parameters] = u.parameters
 	} else if !u.NeedsBinding() {
-		for _, name := range []string{"resource", "http", "globalContext", "image", "exceptions"} {
-			in.Identities[name] = digestOf(u.outside, u.exceptions)
+		identity := digestOf(u.outside, u.exceptions)
+		for _, e := range u.expressions() {
+			for _, input := range e.Role.Inputs {
+				if input.IsExternal {
+					in.Identities[input.Name] = identity
+				}
+			}
 		}
 	}
 	// A request that may be matched in another version is converted to that.

@@ -12,9 +12,15 @@ func input(name string, typ *cel.Type, doc string) *policy.Input {
 	return &policy.Input{Name: name, Doc: doc, Declare: func(*policy.Declarer) *cel.Type { return typ }}
 }
 
+func external(name string, typ *cel.Type, doc string) *policy.Input {
+	in := input(name, typ, doc)
+	in.IsExternal = true
+	return in
+}
+
 // inEachScope declares a variable twice, since in a namespaced policy its functions take no namespace.
 func inEachScope(name string, clusterwide, namespaced *cel.Type, doc string) (_, own *policy.Input) {
-	all, own := input(name, clusterwide, doc), input(name, namespaced, doc+" It is confined to the policy's own namespace.")
+	all, own := external(name, clusterwide, doc), external(name, namespaced, doc+" It is confined to the policy's own namespace.")
 	own.In = func(site *policy.Site) bool { return site.Owner.Doc.GroupKind().IsNamespaced() }
 	all.In = func(site *policy.Site) bool { return !own.In(site) }
 	return all, own
@@ -42,16 +48,19 @@ var (
 		Name: "variables", Doc: "The policy's variables. Each is computed when it is first read, and can read those above it.",
 		Declare: (*policy.Declarer).Variables,
 	}
-	exceptions = input("exceptions", cel.ObjectType("kyverno.Exceptions"),
-		"The `allowedImages` and `allowedValues` of the PolicyExceptions that apply to the request.")
+	exceptions = &policy.Input{
+		Name: "exceptions", Doc: "The `allowedImages` and `allowedValues` of the PolicyExceptions that apply to the request.",
+		Declare:    func(*policy.Declarer) *cel.Type { return cel.ObjectType("kyverno.Exceptions") },
+		IsExternal: true, Empty: map[string][]string{"allowedImages": {}, "allowedValues": {}},
+	}
 
 	resources, ownResources = inEachScope("resource", resourcesType, ownResourcesType,
 		"Reads other objects. In a test, those are the objects under `cluster`.")
 	generator, ownGenerator = inEachScope("generator", generatorType, ownGeneratorType, "Creates objects.")
 
-	httpClient    = input("http", httpType, "Calls a web service. In a test, the answers come from an `ExternalData` under `cluster`.")
-	globalContext = input("globalContext", globalContextType, "Reads the data that Kyverno caches for a GlobalContextEntry.")
-	imageData     = input("image", imageDataType, "Asks a registry about an image. The function `image()` only parses a name.")
+	httpClient    = external("http", httpType, "Calls a web service. In a test, the answers come from an `ExternalData` under `cluster`.")
+	globalContext = external("globalContext", globalContextType, "Reads the data that Kyverno caches for a GlobalContextEntry.")
+	imageData     = external("image", imageDataType, "Asks a registry about an image. The function `image()` only parses a name.")
 
 	images = input("images", cel.MapType(cel.StringType, cel.ListType(cel.StringType)),
 		"The images of the object: `containers`, `initContainers`, `ephemeralContainers`, and each name under `spec.images`.")

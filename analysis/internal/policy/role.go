@@ -68,6 +68,10 @@ type Input struct {
 	In func(*Site) bool
 	// IsVerdict is set for the result of the conditions that a message is about.
 	IsVerdict bool
+	// IsExternal is set if its value comes from other objects of the cluster, or from outside it.
+	IsExternal bool
+	// Empty, if it is not nil, is its value as plain data where nothing adds to it.
+	Empty any
 }
 
 // TakesDyn reports whether the compiler lets a result of unknown type pass, so that only the walk can tell if it is wrong.

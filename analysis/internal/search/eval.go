@@ -209,8 +209,6 @@ func (d *draft) ident(t term) value {
 		return d.read(place{t.Name}, false)
 	case "params":
 		return d.read(place{d.paramsOf(d.generator.subjectOf(t.expression))}, false)
-	case "exceptions":
-		return constant(types.DefaultTypeAdapter.NativeToValue(map[string][]string{"allowedImages": {}, "allowedValues": {}}))
 	case "authorizer":
 		return value{Val: types.NullValue, question: &access{}}
 	case "self":
@@ -224,6 +222,11 @@ func (d *draft) ident(t term) value {
 			return asOptional(old)
 		}
 		return old
+	}
+	for _, input := range t.expression.Role.Inputs {
+		if input.Name == t.Name && input.Empty != nil {
+			return constant(types.DefaultTypeAdapter.NativeToValue(input.Empty))
+		}
 	}
 	if found, ok := t.expression.Env.CELTypeProvider().FindIdent(t.Name); ok {
 		return constant(found)

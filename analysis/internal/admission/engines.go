@@ -147,14 +147,9 @@ func refusedBinding(linked []*enginePolicy) error {
 // withBinding links the engines again, with a binding that a request brings as its params.
 func (c *Cluster) withBinding(linked *hooks, binding *entry) (*hooks, error) {
 	parts := slices.DeleteFunc(c.parts(), func(e *entry) bool { return e.identity == binding.identity })
-	_, outdated := linkEngines(c.parts())
 	extended := *linked
 	extended.engines, extended.notes = linkEngines(append(parts, binding))
-	for _, note := range linked.notes {
-		if !slices.Contains(outdated, note) {
-			extended.notes = append(extended.notes, note)
-		}
-	}
+	extended.notes = append(extended.notes, linked.implicitBindingNotes()...)
 	if err := refusedBinding(extended.engines); err != nil {
 		return nil, invalidField("params", "%v", err)
 	}

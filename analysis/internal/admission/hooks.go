@@ -61,6 +61,13 @@ func (c *Cluster) link() (*hooks, error) {
 	}
 	for _, h := range linked.all() {
 		linked.onlyDefinitions = linked.onlyDefinitions && !h.underTest
+	}
+	linked.notes = append(linked.notes, linked.implicitBindingNotes()...)
+	return linked, nil
+}
+
+func (linked *hooks) implicitBindingNotes() (notes []string) {
+	for _, h := range slices.Concat(linked.mutating, linked.validating) {
 		if !h.implicit {
 			continue
 		}
@@ -68,9 +75,9 @@ func (c *Cluster) link() (*hooks, error) {
 		if kinds.Kind(h.kind).Mutates() {
 			assumed = "matches everything"
 		}
-		linked.notes = append(linked.notes, fmt.Sprintf("no binding names the policy %s, so it got one that %s", h.name, assumed))
+		notes = append(notes, fmt.Sprintf("no binding names the policy %s, so it got one that %s", h.name, assumed))
 	}
-	return linked, nil
+	return notes
 }
 
 func (c *Cluster) linkKind(policyKind, bindingKind schema.GroupKind) ([]*hook, error) {

@@ -54,7 +54,7 @@ func brokenCluster(config *workspace.Config, entry workspace.Manifests, err erro
 		return diag.New(diag.InvalidSettings, written.Head(), "%s%v", lead, err)
 	}
 	path := fault.Location.File.Path
-	if i := slices.IndexFunc(entry.Cluster, func(at string) bool { return at == path || isBeneath(path, at) }); i >= 0 {
+	if i := slices.IndexFunc(entry.Cluster, func(at string) bool { return isAtOrBeneath(path, at) }); i >= 0 {
 		written = written.Nearest(i)
 	}
 	name, _ := filepath.Rel(filepath.Dir(config.Path), path)

@@ -61,7 +61,7 @@ func withoutNamed(files []*File, folder string, named []string) []*File {
 }
 
 func isNamed(file, folder string, named []string) bool {
-	return slices.ContainsFunc(named, func(path string) bool { return isBeneath(path, folder) && (file == path || isBeneath(file, path)) })
+	return slices.ContainsFunc(named, func(path string) bool { return isBeneath(path, folder) && isAtOrBeneath(file, path) })
 }
 
 func isBeneath(path, folder string) bool {

@@ -156,7 +156,7 @@ func (r reading) gate(u *unit, selected bdd.Cond, in *meaning.Scope) (runs, fail
 			misconfigured = r.And(r.matches(u.Match()), r.Fact("unknown kind", u.paramNames))
 		}
 		missing := r.And(selected, r.Fact("no param", u.paramNames))
-		if u.binding == nil || u.paramRef().Get("parameterNotFoundAction").Str() != "Allow" {
+		if u.binding == nil || u.binding.ParamRef().Get("parameterNotFoundAction").Str() != "Allow" {
 			misconfigured = r.Or(misconfigured, missing)
 		}
 		// A paramRef whose namespace does not suit its kind, or the request, is an error too.

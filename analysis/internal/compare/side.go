@@ -65,13 +65,11 @@ type unit struct {
 // Matters reports whether objects of a kind have a say in a server's answer, other than as params.
 func Matters(kind kinds.Kind, server admission.Server) bool {
 	return kind.IsNative() || kind.IsOfEngine() || kind.Defines() ||
-		kind == namespaceKind || kind.Group == rbacv1.GroupName || server.IsSetting(kind)
+		kind == kinds.Namespace || kind.Group == rbacv1.GroupName || server.IsSetting(kind)
 }
 
 // anywhere stands for the namespace of a document that names none.
 const anywhere = "(none)"
-
-var namespaceKind = kinds.Of("v1", "Namespace")
 
 // NewPair builds the clusters, which must share no document. An error is an *admission.InvalidError.
 func NewPair(old, next []admission.Object, namespace string, server admission.Server) (*Pair, error) {
@@ -116,7 +114,7 @@ func newSide(objects []admission.Object, namespace string, server admission.Serv
 		}
 	}
 	s.catalog = schema.NewCatalog(func() []*source.Document { return byKind[kinds.CRD] })
-	s.namespaces, s.rights = digestOf(valuesOf(byKind[namespaceKind])), digestOf(valuesOf(rights))
+	s.namespaces, s.rights = digestOf(valuesOf(byKind[kinds.Namespace])), digestOf(valuesOf(rights))
 	if server == admission.Full {
 		others := func(doc *source.Document) bool { return !server.IsSetting(doc.GroupKind()) }
 		s.settings = digestOf(s.rights, valuesOf(slices.DeleteFunc(slices.Clone(s.docs), others)))
@@ -170,7 +168,7 @@ func (s *side) identify(u *unit, byKind map[kinds.Kind][]*source.Document) {
 		if r := s.catalog.ResourceOf(kind); r != nil && r.Source != nil {
 			definition = r.Source.Root.Get("spec")
 		}
-		ref := u.paramRef()
+		ref := u.binding.ParamRef()
 		var names []string
 		for _, doc := range byKind[kinds.Kind(kind.GroupKind())] {
 			if doc.Name == ref.Get("name").Str() || model.Selects(ref.Get("selector"), doc) {
@@ -190,13 +188,6 @@ func (s *side) identify(u *unit, byKind map[kinds.Kind][]*source.Document) {
 	}
 	u.digest = digestOf(u.Doc.Kind, u.Namespace(anywhere), u.Copy.Title(), u.Spec.Value(), bound, u.params, u.exceptions, u.outside,
 		s.namespaces, s.rights)
-}
-
-func (u *unit) paramRef() *source.Node {
-	if u.binding == nil {
-		return nil
-	}
-	return u.binding.ParamRef()
 }
 
 func (u *unit) matches() []model.Match { return u.Matches(u.binding) }
@@ -225,10 +216,10 @@ func (p *Pair) Notes() (notes []string) {
 		}
 	}
 	for _, u := range slices.Concat(p.next.units, p.old.units) {
-		if !u.isShared && (u.binding == nil && u.NeedsBinding() || u.hasAddedBinding() && u.paramRef() != nil) {
+		if !u.isShared && (u.binding == nil && u.NeedsBinding() || u.hasAddedBinding() && u.binding.ParamRef() != nil) {
 			note(fmt.Sprintf("no binding names the policy %s, so it is taken to be enforced everywhere", u.Doc.Name))
 		}
-		if !u.isShared && u.params != "" && u.paramRef() != nil && u.picked == nil && !u.hasAddedBinding() {
+		if !u.isShared && u.params != "" && u.binding.ParamRef() != nil && u.picked == nil && !u.hasAddedBinding() {
 			note(fmt.Sprintf("no param of the binding %s is given, so the examples make one up: name it with -p", u.binding.Doc.Name))
 		}
 		for _, lookup := range u.lookups {

@@ -30,9 +30,6 @@ var all = append([]Kind{
 	KyvernoException, ConstraintTemplate,
 }, KyvernoPolicies...)
 
-// Namespace is the one ordinary kind that every cluster's rules read.
-var Namespace = Kind{Kind: "Namespace"}
-
 // Of gives the kind that a header names.
 func Of(apiVersion, name string) Kind {
 	if group, _, found := strings.Cut(apiVersion, "/"); found {

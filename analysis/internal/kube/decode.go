@@ -29,6 +29,16 @@ func KindOf(value map[string]any) schema.GroupVersionKind {
 	return (&unstructured.Unstructured{Object: value}).GroupVersionKind()
 }
 
+// NameOf reads an object's name, which may be "".
+func NameOf(value map[string]any) string {
+	return (&unstructured.Unstructured{Object: value}).GetName()
+}
+
+// NamespaceOf reads an object's namespace, which may be "".
+func NamespaceOf(value map[string]any) string {
+	return (&unstructured.Unstructured{Object: value}).GetNamespace()
+}
+
 // Decode reads a built-in object as the server does: strictly, with defaults, into its internal type.
 // The object is nil if a problem is anything but an unknown field.
 func Decode(value map[string]any) (runtime.Object, []Problem) {

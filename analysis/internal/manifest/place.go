@@ -3,12 +3,11 @@ package manifest
 import (
 	"cmp"
 	"reflect"
-	"regexp"
 	"slices"
-	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/eval"
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -126,9 +125,7 @@ func (p place) deciding(read []place) *source.Node {
 }
 
 // placeholder matches a Go template that is quoted, and so is YAML too, envsubst's $NAME, and an expression of Chainsaw's.
-var placeholder = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\{\{-?\s*\(?[.$].*\}\}|\$[A-Z][A-Z0-9_]+\b|^\((\$|\w+\().*\)$`)
-})
+var placeholder = pattern.Lazy(`\{\{-?\s*\(?[.$].*\}\}|\$[A-Z][A-Z0-9_]+\b|^\((\$|\w+\().*\)$`)
 
 // isUnfilled reports whether some program has yet to fill in a value.
 func isUnfilled(node *source.Node) bool {

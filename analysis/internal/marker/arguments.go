@@ -8,9 +8,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -67,17 +67,17 @@ func (a *arguments) take(text string) bool {
 }
 
 // match passes what a pattern finds next, which may be nothing.
-func (a *arguments) match(pattern *regexp.Regexp) (string, source.Span) {
+func (a *arguments) match(wanted *regexp.Regexp) (string, source.Span) {
 	a.skipBlanks()
-	start, text := a.at, pattern.FindString(a.rest())
+	start, text := a.at, wanted.FindString(a.rest())
 	a.at += len(text)
 	return text, a.from(start)
 }
 
 var (
-	wordPattern   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_][\pL\d_]*`) })
-	scopePattern  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[:,]\s*scope\s*=\W*(\w+)`) })
-	numberPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?`) })
+	wordPattern   = pattern.Lazy(`^[\pL_][\pL\d_]*`)
+	scopePattern  = pattern.Lazy(`[:,]\s*scope\s*=\W*(\w+)`)
+	numberPattern = pattern.Lazy(`^-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?`)
 )
 
 func (a *arguments) flag() *source.Node {
@@ -262,7 +262,7 @@ func (a *arguments) json() *source.Node {
 }
 
 // gofmt turns two single quotes in a type's comment into one curly quote, so an empty string of CEL gets double ones.
-var emptyString = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[\s(\[{,:=?+])''($|[^'\w])`) })
+var emptyString = pattern.Lazy(`(^|[\s(\[{,:=?+])''($|[^'\w])`)
 
 func safeFromGofmt(text string) string { return emptyString().ReplaceAllString(text, `$1""$2`) }
 

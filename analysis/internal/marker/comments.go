@@ -3,12 +3,11 @@ package marker
 import (
 	"go/ast"
 	"go/token"
-	"regexp"
 	"slices"
 	"sort"
 	"strings"
-	"sync"
 
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -49,10 +48,8 @@ func (r *reader) content(comment source.Span) (string, source.Span) {
 
 // Gateway API, and the projects that took its generator, make several CRDs of one type by such tags. OpenShift has markers for it.
 var (
-	gatedField = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^<\w+:experimental>|^\+openshift:enable:Feature`) })
-	variant    = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^<\w+:(\w+:validation:[^X]|validate)|^\+openshift:validation:\w+Aware[^X]`)
-	})
+	gatedField = pattern.Lazy(`^<\w+:experimental>|^\+openshift:enable:Feature`)
+	variant    = pattern.Lazy(`^<\w+:(\w+:validation:[^X]|validate)|^\+openshift:validation:\w+Aware[^X]`)
 )
 
 // annotate reads the comments of a declaration into it, and into its map in the document.

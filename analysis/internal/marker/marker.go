@@ -1,10 +1,10 @@
 package marker
 
 import (
-	"regexp"
 	"strings"
 	"sync"
 
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -232,10 +232,8 @@ func (r *reader) marker(comment source.Span, on target) *Marker {
 	return m
 }
 
-var likeRule = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?i)\+? ?k[a-z]{8,11}:+(?:[a-z]{9,11}:+)?(?:items:)?x-?val[a-z]{5,8}\b(?::items)?[:= ]+` +
-		`(?:(rule|message)\w*(:?)=)`)
-})
+var likeRule = pattern.Lazy(`^(?i)\+? ?k[a-z]{8,11}:+(?:[a-z]{9,11}:+)?(?:items:)?x-?val[a-z]{5,8}\b(?::items)?[:= ]+` +
+	`(?:(rule|message)\w*(:?)=)`)
 
 // misspeltRule gives nil unless a comment that controller-gen does not know is meant as an XValidation.
 func misspeltRule(m *Marker) *Marker {

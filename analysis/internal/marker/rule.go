@@ -3,12 +3,11 @@ package marker
 import (
 	"fmt"
 	"go/ast"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -95,9 +94,7 @@ func (a *arguments) refuseName(name string, key source.Span, form ruleForm) {
 	}
 }
 
-var channelTag = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(<\w+:\w+:validation:XValidation):(message)="([^"]*)",(rule)="([^"]*)">$`)
-})
+var channelTag = pattern.Lazy(`^(<\w+:\w+:validation:XValidation):(message)="([^"]*)",(rule)="([^"]*)">$`)
 
 // channelRule reads Gateway API's tag for a rule of one channel, or gives nil. Its generator knows no escapes.
 func (r *reader) channelRule(m *Marker) *Marker {

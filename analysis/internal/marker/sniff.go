@@ -5,10 +5,10 @@ import (
 	"go/parser"
 	"go/token"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 )
 
 // IsGo reports whether a file is Go, by its name.
@@ -34,11 +34,9 @@ type Summary struct {
 }
 
 var (
-	checkedMarker = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^[ \t]*//[ \t\x{a0}]*` +
-			`(?:\+kubebuilder:(?:validation:|object:root)|\+k8s:immutable|[+<]? ?[\w:]+:(?i:x-?val)|\+openshift:val)`)
-	})
-	groupMarker = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^//\s*\+groupName:?=\s*"?([\w.-]+)`) })
+	checkedMarker = pattern.Lazy(`^[ \t]*//[ \t\x{a0}]*` +
+		`(?:\+kubebuilder:(?:validation:|object:root)|\+k8s:immutable|[+<]? ?[\w:]+:(?i:x-?val)|\+openshift:val)`)
+	groupMarker = pattern.Lazy(`^//\s*\+groupName:?=\s*"?([\w.-]+)`)
 )
 
 // Sniff summarises a Go file.

@@ -1,19 +1,16 @@
 package marker
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
 // beforeArgument matches an XValidation up to the start of a name, or of the value of one.
-var beforeArgument = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*//\s*\+kubebuilder:validation:(?:items:)?XValidation:` +
-		`(?:\s*\w+=(?:"(?:\\.|[^"\\])*"|` + "`[^`]*`" + `|[\w.]+)\s*,)*\s*(?:(\w+)="?)?(\w*)$`)
-})
+var beforeArgument = pattern.Lazy(`^\s*//\s*\+kubebuilder:validation:(?:items:)?XValidation:` +
+	`(?:\s*\w+=(?:"(?:\\.|[^"\\])*"|` + "`[^`]*`" + `|[\w.]+)\s*,)*\s*(?:(\w+)="?)?(\w*)$`)
 
 // An Argument is one of an XValidation that is being typed.
 type Argument struct {

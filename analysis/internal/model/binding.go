@@ -41,9 +41,11 @@ func (b *Binding) Bound() string {
 	return b.PolicyName().Str()
 }
 
-// ParamRef says where its params are. It is nil if there are none.
+// ParamRef says where its params are. It is nil if there are none. It accepts nil.
 func (b *Binding) ParamRef() *source.Node {
-	if b.IsParam() {
+	if b == nil {
+		return nil
+	} else if b.IsParam() {
 		return b.Doc.Root.Get("metadata") // It has the name, as a paramRef does.
 	}
 	return b.Spec.Get("paramRef")

@@ -31,7 +31,7 @@ func (t *target) namesNamespaces(r *schema.Resource) bool {
 			return true
 		}
 	}
-	return t.paramRef() != nil && t.paramResource() != nil && t.looksBesideRequest()
+	return t.binding.ParamRef() != nil && t.paramResource() != nil && t.looksBesideRequest()
 }
 
 // mayFreezeFinalizers reports whether an update could be refused for nothing but a change of finalizers.

@@ -176,18 +176,16 @@ func openDefinition(r *schema.Resource) map[string]any {
 
 // addNamespaces adds those of the workspace in which the cluster works or the params are, since selectors may read their labels.
 func (c *cluster) addNamespaces() {
-	names := []string{systemNamespace, nodeLeaseNamespace, c.paramRef().Get("namespace").Str()}
+	names := []string{systemNamespace, nodeLeaseNamespace, c.binding.ParamRef().Get("namespace").Str()}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		if name == "" {
 			continue
 		}
-		if doc := c.World.Named(namespaceKind, name); doc != nil && !doc.Partial && doc.Name == name {
+		if doc := c.World.Named(kinds.Namespace, name); doc != nil && !doc.Partial && doc.Name == name {
 			c.objects = append(c.objects, objectfile.ObjectOf(doc))
 		}
 	}
 }
-
-var namespaceKind = kinds.Kind{Kind: "Namespace"}
 
 // least gives the least request about the cluster's resource, or nil.
 func (c *cluster) least(operation admission.Operation, user admission.User) *search.Example {
@@ -219,7 +217,7 @@ func (c *cluster) placed(object map[string]any) map[string]any {
 	if r := c.resourceOf(object); r == nil || !r.Namespaced {
 		return object
 	}
-	return withMetadata(object, "namespace", cmp.Or(namespaceOf(object), sample.Name))
+	return withMetadata(object, "namespace", cmp.Or(kube.NamespaceOf(object), sample.Name))
 }
 
 // expression finds the policy's expression at a node of the cluster.

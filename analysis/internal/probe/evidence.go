@@ -8,6 +8,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/search"
 	"github.com/preadmit/preadmit/analysis/internal/source"
@@ -85,10 +86,10 @@ func (e *Evidence) objects(isThere func(admission.Object) bool) []map[string]any
 	var objects []map[string]any
 	for _, object := range e.cluster.objects {
 		isReplaced := slices.ContainsFunc(e.example.Cluster, func(other map[string]any) bool {
-			return kinds.OfObject(other) == kinds.OfObject(object.Value) && nameOf(other) == nameOf(object.Value) &&
-				namespaceOf(other) == namespaceOf(object.Value)
+			return kinds.OfObject(other) == kinds.OfObject(object.Value) && kube.NameOf(other) == kube.NameOf(object.Value) &&
+				kube.NamespaceOf(other) == kube.NamespaceOf(object.Value)
 		})
-		isElsewhere := kinds.OfObject(object.Value) == namespaceKind && nameOf(object.Value) != e.example.Trace.Target.Namespace
+		isElsewhere := kinds.OfObject(object.Value) == kinds.Namespace && kube.NameOf(object.Value) != e.example.Trace.Target.Namespace
 		if !isReplaced && !isElsewhere && !isThere(object) {
 			objects = append(objects, object.Value)
 		}

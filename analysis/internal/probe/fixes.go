@@ -41,8 +41,7 @@ func (t *target) exemptionAdvice() string {
 	for i := range users {
 		users[i] = "`" + strings.TrimPrefix(users[i], prefix) + "`"
 	}
-	last := len(users) - 1
-	return "exempt the ServiceAccounts " + strings.Join(users[:last], ", ") + " and " + users[last] + " of " + systemNamespace
+	return "exempt the ServiceAccounts " + diag.Enumerate(users) + " of " + systemNamespace
 }
 
 // exemption leaves creation alone: the Job controller also makes Pods, for anyone who can make a Job.

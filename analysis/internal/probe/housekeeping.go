@@ -72,7 +72,7 @@ func (t *target) finalizers() []finalizer {
 
 // owners has the usual owner of each kind that a controller makes.
 var owners = map[kinds.Kind][2]string{
-	{Kind: "Pod"}:                                      {"apps/v1", "ReplicaSet"},
+	kinds.Pod:                                          {"apps/v1", "ReplicaSet"},
 	{Group: "apps", Kind: "ReplicaSet"}:                {"apps/v1", "Deployment"},
 	{Group: "apps", Kind: "ControllerRevision"}:        {"apps/v1", "StatefulSet"},
 	{Group: "batch", Kind: "Job"}:                      {"batch/v1", "CronJob"},
@@ -94,11 +94,12 @@ func beingDeleted(object map[string]any) map[string]any {
 
 // terminating gives the objects of a cluster with one Namespace on its way out.
 func terminating(objects []map[string]any, name string) []map[string]any {
-	namespace := newObject("v1", namespaceKind.Kind, name)
-	if i := slices.IndexFunc(objects, func(object map[string]any) bool { return kinds.OfObject(object) == namespaceKind }); i >= 0 {
+	namespace := newObject("v1", kinds.Namespace.Kind, name)
+	if i := slices.IndexFunc(objects, func(object map[string]any) bool { return kinds.OfObject(object) == kinds.Namespace }); i >= 0 {
 		namespace = objects[i]
 	}
-	return append(without(objects, namespaceKind), withIn(beingDeleted(namespace), "status", "phase", string(corev1.NamespaceTerminating)))
+	namespace = withIn(beingDeleted(namespace), "status", "phase", string(corev1.NamespaceTerminating))
+	return append(without(objects, kinds.Namespace), namespace)
 }
 
 // subjectOf gives the object that a generated request is about.

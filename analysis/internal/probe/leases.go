@@ -7,6 +7,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/search"
 )
@@ -76,7 +77,7 @@ func refusedLeases(t *target) []Finding {
 	}
 	var objects []map[string]any
 	if least := c.least(admission.Update, node); least != nil {
-		objects = without(least.Cluster, namespaceKind) // a param that is made up
+		objects = without(least.Cluster, kinds.Namespace) // a param that is made up
 	}
 	var cause admission.Cause
 	h, example := c.firstHeartbeat(objects, func(example *search.Example) bool {

@@ -30,9 +30,9 @@ func (c *cluster) isOptedIn(r refusal) bool {
 
 // protectsNamespace reports whether the deletion of the namespace is refused too, if that is marked as the object is.
 func (c *cluster) protectsNamespace(r refusal) bool {
-	namespace := newObject("v1", namespaceKind.Kind, r.Trace.Target.Namespace)
+	namespace := newObject("v1", kinds.Namespace.Kind, r.Trace.Target.Namespace)
 	for _, object := range r.stored.Cluster {
-		if kinds.OfObject(object) == namespaceKind {
+		if kinds.OfObject(object) == kinds.Namespace {
 			namespace = object
 		}
 	}

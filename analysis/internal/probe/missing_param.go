@@ -14,7 +14,9 @@ import (
 // The server looks for a binding's params before it runs match conditions, and refuses a request for want of them
 // even under a binding that only warns.
 
-func (t *target) notFoundAction() *source.Node { return t.paramRef().Get("parameterNotFoundAction") }
+func (t *target) notFoundAction() *source.Node {
+	return t.binding.ParamRef().Get("parameterNotFoundAction")
+}
 
 func mayLackParam(t *target) bool {
 	r := t.paramResource()
@@ -27,7 +29,7 @@ func mayLackParam(t *target) bool {
 
 // looksBesideRequest reports whether each namespace has its own params.
 func (t *target) looksBesideRequest() bool {
-	return t.paramResource().Namespaced && t.paramRef().Get("namespace").Str() == ""
+	return t.paramResource().Namespaced && t.binding.ParamRef().Get("namespace").Str() == ""
 }
 
 // customUpdates lists the custom resources whose updates are matched. Their operators commonly use finalizers.

@@ -46,10 +46,6 @@ func textIn(object map[string]any, part, key string) string {
 	return text
 }
 
-func nameOf(object map[string]any) string { return textIn(object, "metadata", "name") }
-
-func namespaceOf(object map[string]any) string { return textIn(object, "metadata", "namespace") }
-
 func newObject(apiVersion, kind, name string) map[string]any {
 	return map[string]any{"apiVersion": apiVersion, "kind": kind, "metadata": map[string]any{"name": name}}
 }

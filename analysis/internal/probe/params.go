@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/objectfile"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
@@ -13,20 +15,13 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-func (t *target) paramRef() *source.Node {
-	if t.binding == nil {
-		return nil
-	}
-	return t.binding.ParamRef()
-}
-
 // knownParams lists those of the workspace that can be run. A Secret is left out, since an example would show it.
 func (t *target) knownParams() []*source.Document {
 	if t.binding == nil {
 		return nil
 	}
 	return slices.DeleteFunc(t.Policy.Params(t.World, []*model.Binding{t.binding}), func(doc *source.Document) bool {
-		return doc.Partial || doc.Root.Templated() || doc.Kind == "Secret"
+		return doc.Partial || doc.Root.Templated() || doc.Kind == kinds.Secret.Kind
 	})
 }
 
@@ -39,7 +34,7 @@ func (t *target) paramResource() *schema.Resource {
 		return r
 	}
 	guess := search.GuessKind(kind)
-	guess.Namespaced = t.paramRef().Get("namespace").Str() != "" ||
+	guess.Namespaced = t.binding.ParamRef().Get("namespace").Str() != "" ||
 		slices.ContainsFunc(t.knownParams(), func(doc *source.Document) bool { return doc.Namespace != "" })
 	return guess
 }
@@ -51,7 +46,7 @@ func (c *cluster) addParams() bool {
 	}
 	c.params = c.knownParams()
 	for _, doc := range c.params {
-		name := cmp.Or(c.paramRef().Get("name").Str(), doc.Name) // Kustomize may have renamed it.
+		name := cmp.Or(c.binding.ParamRef().Get("name").Str(), doc.Name) // Kustomize may have renamed it.
 		switch {
 		case c.lacksParams:
 		case name == doc.Name && (doc.Namespace != "" || !r.Namespaced):
@@ -65,9 +60,9 @@ func (c *cluster) addParams() bool {
 
 // asReferred gives a param the name and the namespace under which the binding looks for it.
 func (t *target) asReferred(param map[string]any, r *schema.Resource) map[string]any {
-	param = withMetadata(param, "name", cmp.Or(t.paramRef().Get("name").Str(), nameOf(param)))
+	param = withMetadata(param, "name", cmp.Or(t.binding.ParamRef().Get("name").Str(), kube.NameOf(param)))
 	if r.Namespaced {
-		param = withMetadata(param, "namespace", cmp.Or(t.paramRef().Get("namespace").Str(), namespaceOf(param), sample.Name))
+		param = withMetadata(param, "namespace", cmp.Or(t.binding.ParamRef().Get("namespace").Str(), kube.NamespaceOf(param), sample.Name))
 	}
 	return param
 }

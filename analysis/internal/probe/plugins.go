@@ -6,6 +6,7 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
@@ -105,7 +106,7 @@ func (c *cluster) served(pod map[string]any, objects []map[string]any) *search.E
 		pod = withIn(withIn(pod, "spec", "priority", nil), "spec", "preemptionPolicy", nil)
 	}
 	if prepared := least.About(c.ctx, pod); prepared != nil {
-		return full.send(prepared.Request, slices.Concat(without(prepared.Cluster, namespaceKind), only(objects, namespaceKind)), "")
+		return full.send(prepared.Request, slices.Concat(without(prepared.Cluster, kinds.Namespace), only(objects, kinds.Namespace)), "")
 	}
 	return nil
 }

@@ -75,7 +75,7 @@ func (t *target) enforces() bool {
 func (t *target) differsOnlyInSelectors(other *target) bool {
 	rules := func(t *target) any { return t.binding.Match().Get("resourceRules").Value() }
 	return t.enforces() == other.enforces() && objectdiff.Equal(rules(t), rules(other)) &&
-		objectdiff.Equal(t.paramRef().Value(), other.paramRef().Value())
+		objectdiff.Equal(t.binding.ParamRef().Value(), other.binding.ParamRef().Value())
 }
 
 // spells reports whether one of some texts is anywhere in the policy's spec. It compiles nothing.

@@ -3,12 +3,12 @@ package scaffold
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 )
 
 const testsFolder = "tests"
@@ -89,7 +89,7 @@ func (d *draft) chartHolding(path string) (chart, how string) {
 }
 
 // filesGlob also finds the call on a variable that holds .Files.
-var filesGlob = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\.Glob\b(?:\s+"([^"]+)")?`) })
+var filesGlob = pattern.Lazy(`\.Glob\b(?:\s+"([^"]+)")?`)
 
 // globsOf lists the patterns by which a chart's templates include its other files. One that is computed is "".
 func (d *draft) globsOf(chart string) (globs []string) {

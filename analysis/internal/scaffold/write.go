@@ -8,6 +8,8 @@ import (
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/explain"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
@@ -76,18 +78,16 @@ func (b *Bench) NewFile(ctx context.Context, examples []*search.Example, remark 
 }
 
 func isNamesake(object map[string]any) func(map[string]any) bool {
-	identity := func(object map[string]any) [3]any {
-		metadata, _ := object["metadata"].(map[string]any)
-		return [3]any{object["kind"], metadata["namespace"], metadata["name"]}
+	return func(other map[string]any) bool {
+		return other["kind"] == object["kind"] && kube.NamespaceOf(other) == kube.NamespaceOf(object) &&
+			kube.NameOf(other) == kube.NameOf(object)
 	}
-	return func(other map[string]any) bool { return identity(other) == identity(object) }
 }
 
 // canShare reports whether an object can be in the cluster of all examples: each has its own, or does not look at it.
 func canShare(object map[string]any, examples []*search.Example) bool {
-	metadata, _ := object["metadata"].(map[string]any)
 	return !slices.ContainsFunc(examples, func(example *search.Example) bool {
-		isElsewhere := object["kind"] == "Namespace" && example.Trace.Target.Namespace != metadata["name"]
+		isElsewhere := kinds.OfObject(object) == kinds.Namespace && example.Trace.Target.Namespace != kube.NameOf(object)
 		return !isElsewhere && !slices.ContainsFunc(example.Cluster, isNamesake(object))
 	})
 }

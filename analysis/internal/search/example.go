@@ -10,8 +10,6 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
-	"github.com/preadmit/preadmit/analysis/internal/kube"
-	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -86,8 +84,8 @@ func (e *Example) Fields() map[string]any { return e.FieldsWith(e.Cluster) }
 // Standalone is Fields for a test file that has only some of the cluster's documents.
 func (e *Example) Standalone(has func(*source.Document) bool) map[string]any {
 	objects := slices.DeleteFunc(e.clusterObjects(), func(object map[string]any) bool {
-		existing := e.generator.find(kube.KindOf(object), namespaceOf(object), nameOf(object))
-		return existing != nil && objectdiff.Equal(existing.Value(), object) && has(existing)
+		existing := e.generator.findEqual(object)
+		return existing != nil && has(existing)
 	})
 	needed := []*source.Document{e.Source}
 	if e.subject.binding != nil {

@@ -35,17 +35,10 @@ func (e *Example) Descriptions() (descriptions []string) {
 	for _, whole := range []bool{false, true} {
 		facts, main := e.facts(whole)
 		for n := min(fewest, main); n <= min(most, len(facts)); n++ {
-			descriptions = append(descriptions, strings.TrimSuffix(subject+" with "+joined(facts[:n]), " with "))
+			descriptions = append(descriptions, strings.TrimSuffix(subject+" with "+diag.Enumerate(facts[:n]), " with "))
 		}
 	}
 	return descriptions
-}
-
-func joined(facts []string) string {
-	if last := len(facts) - 1; last > 0 {
-		return strings.Join(facts[:last], ", ") + " and " + facts[last]
-	}
-	return strings.Join(facts, "")
 }
 
 // facts says in a few words each what sets it apart from its baseline: "replicas 6", "no hostname". What its rule reads last

@@ -8,14 +8,6 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-func nameOf(object map[string]any) string {
-	return (&unstructured.Unstructured{Object: object}).GetName()
-}
-
-func namespaceOf(object map[string]any) string {
-	return (&unstructured.Unstructured{Object: object}).GetNamespace()
-}
-
 // labelsOf gives those that are written. It accepts nil.
 func labelsOf(r *root) map[string]string {
 	if r == nil {

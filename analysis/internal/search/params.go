@@ -89,19 +89,17 @@ func (g *Generator) newParam(kind schema.GVK, subject *Subject, among []listed) 
 		isPicked := doc.Name == ref.Get("name").Str() || model.Selects(ref.Get("selector"), doc.Document)
 		if isPicked && doc.GroupKind() == kinds.Kind(kind.GroupKind()) && !p.existing &&
 			(namespace == "" || cmp.Or(doc.Namespace, g.namespace) == namespace) {
-			p.value, p.existing, p.fixed = withoutSecrets(doc.Value()), true, doc.Kind == secretKind
+			p.value, p.existing, p.fixed = withoutSecrets(doc.Value()), true, doc.Kind == kinds.Secret.Kind
 		}
 	}
-	p.besideRequest = namespace == "" && (namespaceOf(p.value) != "" || resource != nil && resource.Namespaced)
-	p.root += " " + namespace + "/" + nameOf(p.value)
+	p.besideRequest = namespace == "" && (kube.NamespaceOf(p.value) != "" || resource != nil && resource.Namespaced)
+	p.root += " " + namespace + "/" + kube.NameOf(p.value)
 	return p
 }
 
-const secretKind = "Secret"
-
 // withoutSecrets gives a Secret other values, since the search copies what it reads into requests, and those into reports.
 func withoutSecrets(object map[string]any) map[string]any {
-	if object["kind"] != secretKind {
+	if object["kind"] != kinds.Secret.Kind {
 		return object
 	}
 	data := map[string]any{}
@@ -112,8 +110,8 @@ func withoutSecrets(object map[string]any) map[string]any {
 		}
 	}
 	return map[string]any{
-		"apiVersion": object["apiVersion"], "kind": secretKind, "metadata": withName(nil, nameOf(object), namespaceOf(object)),
-		"stringData": data,
+		"apiVersion": object["apiVersion"], "kind": kinds.Secret.Kind, "stringData": data,
+		"metadata": withName(nil, kube.NameOf(object), kube.NamespaceOf(object)),
 	}
 }
 

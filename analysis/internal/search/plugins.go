@@ -34,7 +34,7 @@ func examineIn(ctx context.Context, cluster *admission.Cluster, request admissio
 
 // needsAccount reports whether the ServiceAccount plugin looks at such a request.
 func (s *seed) needsAccount() bool {
-	return s.generator.cluster.Server() == admission.Full && s.Source == nil && s.Kind.Kind == "Pod" &&
+	return s.generator.cluster.Server() == admission.Full && s.Source == nil && kinds.Kind(s.Kind.GroupKind()) == kinds.Pod &&
 		(s.operation == "CREATE" || s.addsEphemeral())
 }
 
@@ -66,13 +66,13 @@ func (d *draft) prerequisites(others []map[string]any) (objects []map[string]any
 		add := func(nameField, apiVersion, kind, namespace string, fields map[string]any) {
 			name, _ := spec[nameField].(string)
 			fields["apiVersion"], fields["kind"], fields["metadata"] = apiVersion, kind, withName(nil, name, namespace)
-			isNamesake := func(other map[string]any) bool { return other["kind"] == kind && nameOf(other) == name }
+			isNamesake := func(other map[string]any) bool { return other["kind"] == kind && kube.NameOf(other) == name }
 			if name != "" && d.generator.find(kube.KindOf(fields), namespace, name) == nil && !slices.ContainsFunc(objects, isNamesake) {
 				objects = append(objects, fields)
 			}
 		}
 		if spec["serviceAccountName"] != "default" {
-			add("serviceAccountName", "v1", "ServiceAccount", namespaceOf(d.roots[objectRoot].written), map[string]any{})
+			add("serviceAccountName", "v1", "ServiceAccount", kube.NamespaceOf(d.roots[objectRoot].written), map[string]any{})
 		}
 		if class, _ := spec["priorityClassName"].(string); !strings.HasPrefix(class, "system-") {
 			const usualPriority = int64(1000)
@@ -128,7 +128,7 @@ func (s *search) withoutToken(d *draft) drafts {
 // IsPrerequisite reports whether an object of the example is there only for a plugin to find, and is nothing to other requests.
 func (e *Example) IsPrerequisite(object map[string]any) bool {
 	kind := kube.KindOf(object)
-	return kind.Kind != "Namespace" && e.generator.cluster.Server().IsSetting(kinds.OfObject(object)) &&
+	return kinds.OfObject(object) != kinds.Namespace && e.generator.cluster.Server().IsSetting(kinds.OfObject(object)) &&
 		!slices.ContainsFunc(e.generator.params, func(p *param) bool { return p.kind == kind })
 }
 

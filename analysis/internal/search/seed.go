@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
@@ -137,7 +138,7 @@ func (s *seed) start() *draft {
 		label(object, namespaceSelectors...)
 	}
 	if s.Namespaced {
-		if name := nameOf(namespace); name != g.namespace || s.guessed {
+		if name := kube.NameOf(namespace); name != g.namespace || s.guessed {
 			metadata(object)["namespace"] = name
 		}
 		d.roots[namespaceRoot] = newRoot(namespace)
@@ -156,7 +157,7 @@ func (d *draft) about(object map[string]any) *draft {
 	}
 	sent := sample.Object(d.generator.catalog, d.Kind)
 	if sent["metadata"] != nil {
-		sent["metadata"] = withName(nil, nameOf(object), namespaceOf(object))
+		sent["metadata"] = withName(nil, kube.NameOf(object), kube.NamespaceOf(object))
 	}
 	if d.operation == "UPDATE" {
 		d = d.withRoot(oldRoot, sent)
@@ -166,7 +167,7 @@ func (d *draft) about(object map[string]any) *draft {
 
 // namespaceFor gives a Namespace that the selectors match.
 func (g *Generator) namespaceFor(subject *Subject, selectors []*source.Node) map[string]any {
-	object := map[string]any{"apiVersion": "v1", "kind": "Namespace"}
+	object := map[string]any{"apiVersion": "v1", "kind": kinds.Namespace.Kind}
 	label(object, selectors...)
 	name, _ := child(metadata(object), "labels")["kubernetes.io/metadata.name"].(string)
 	delete(child(metadata(object), "labels"), "kubernetes.io/metadata.name")
@@ -180,7 +181,7 @@ func (g *Generator) namespaceFor(subject *Subject, selectors []*source.Node) map
 			name = fmt.Sprint(name, "-", i+1)
 		}
 	case subject.param != nil && subject.param.besideRequest:
-		name = cmp.Or(namespaceOf(subject.param.value), g.namespace)
+		name = cmp.Or(kube.NamespaceOf(subject.param.value), g.namespace)
 	default:
 		name = g.namespace
 	}
@@ -222,6 +223,15 @@ func (g *Generator) find(kind schema.GVK, namespace, name string) *source.Docume
 		}
 	}
 	return nil
+}
+
+// findEqual gives the cluster's document that is the same as an object, or nil.
+func (g *Generator) findEqual(object map[string]any) *source.Document {
+	existing := g.find(kube.KindOf(object), kube.NamespaceOf(object), kube.NameOf(object))
+	if existing == nil || !objectdiff.Equal(existing.Value(), object) {
+		return nil
+	}
+	return existing
 }
 
 // admitted gives the seed's baseline: the least request that the subject sees and nothing objects to, or else the nearest to that.
@@ -299,7 +309,7 @@ func (d *draft) namespace() string {
 	if !d.Namespaced {
 		return ""
 	}
-	return cmp.Or(namespaceOf(d.roots[d.subjectRoot()].written), d.generator.namespace)
+	return cmp.Or(kube.NamespaceOf(d.roots[d.subjectRoot()].written), d.generator.namespace)
 }
 
 func (d *draft) request() admission.Request {
@@ -339,8 +349,8 @@ func (d *draft) clusterObjects() (objects []map[string]any) {
 	for _, p := range d.generator.params {
 		if r := d.roots[p.root]; r != nil && !p.unbound && !p.fixed {
 			object := maps.Clone(r.written)
-			if p.besideRequest && d.Namespaced && d.namespace() != cmp.Or(namespaceOf(object), d.generator.namespace) {
-				object["metadata"] = withName(metadata(r.written), nameOf(object), d.namespace())
+			if p.besideRequest && d.Namespaced && d.namespace() != cmp.Or(kube.NamespaceOf(object), d.generator.namespace) {
+				object["metadata"] = withName(metadata(r.written), kube.NameOf(object), d.namespace())
 			}
 			objects = append(objects, object)
 		}
@@ -351,8 +361,5 @@ func (d *draft) clusterObjects() (objects []map[string]any) {
 
 // extraObjects are those that the cluster lacks, or has otherwise.
 func (d *draft) extraObjects() []map[string]any {
-	return slices.DeleteFunc(d.clusterObjects(), func(object map[string]any) bool {
-		existing := d.generator.find(kube.KindOf(object), namespaceOf(object), nameOf(object))
-		return existing != nil && objectdiff.Equal(existing.Value(), object)
-	})
+	return slices.DeleteFunc(d.clusterObjects(), func(object map[string]any) bool { return d.generator.findEqual(object) != nil })
 }

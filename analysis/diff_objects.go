@@ -23,7 +23,7 @@ type ObjectChange struct {
 	Old, New Verdict
 }
 
-// A comparedObject has neither part if both sides treat it alike.
+// A comparedObject is empty if both sides treat it alike.
 type comparedObject struct {
 	ObjectChange
 	causes map[Change][]admission.Violation
@@ -45,16 +45,16 @@ func (l *loader) compareObjects(ctx context.Context, diff *Diff, pair *compare.P
 	var firstUnsent string
 	unsent := 0
 	err = mapObjects(ctx, objects, objects.files, func(ctx context.Context, object admission.Object) (comparedObject, error) {
-		fate, err := store.Compare(ctx, object.Value)
+		impact, err := store.Compare(ctx, object.Value)
 		if _, isInvalid := errors.AsType[*admission.InvalidError](err); isInvalid {
 			return comparedObject{unsent: eval.At(object.Origin, err)}, nil
-		} else if err != nil || fate.Change == "" {
+		} else if err != nil || impact.Change == "" {
 			return comparedObject{}, err
 		}
-		kind, target := kube.KindOf(object.Value), fate.Target
-		return comparedObject{causes: fate.Causes, ObjectChange: ObjectChange{
+		kind, target := kube.KindOf(object.Value), impact.Target
+		return comparedObject{causes: impact.Causes, ObjectChange: ObjectChange{
 			kind.GroupVersion().String(), kind.Kind, target.Namespace, target.Name, object.Origin.Head(),
-			objects.owners.Of(object.Value, target.Namespace), fate.Change, newVerdict(fate.Old, nil), newVerdict(fate.New, nil),
+			objects.owners.Of(object.Value, target.Namespace), impact.Change, newVerdict(impact.Old, nil), newVerdict(impact.New, nil),
 		}}, nil
 	}, func(object comparedObject) error {
 		if object.unsent != nil {

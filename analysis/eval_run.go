@@ -201,7 +201,7 @@ func (r *evalRun[T]) admitBundle(ctx context.Context, bundle *olm.Bundle) error 
 
 // conclude takes over the cluster of a run, and prepares its steps for the report.
 func (r *evalRun[T]) conclude(ctx context.Context, run *eval.Run) (answers []answered[T], err error) {
-	if run.Cluster != r.cluster {
+	if run.Cluster != r.cluster { // Only a run that is alone changes it, and the others must not write.
 		r.cluster = run.Cluster
 	}
 	for _, step := range run.Steps {

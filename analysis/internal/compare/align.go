@@ -11,9 +11,9 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 )
 
-// A slip is one of the places where an expression differs from the other side's, as the mutant that would undo that.
+// A divergence is one of the places where an expression differs from the other side's, as the mutant that would undo that.
 // The search can steer towards it, where it would not find a way through two whole expressions.
-type slip struct {
+type divergence struct {
 	policy.Expression
 	*mutant.Mutant
 }
@@ -22,7 +22,7 @@ type slip struct {
 func (s *suspect) pairRule(rules, neighbours []policy.Expression) bool {
 	twin, found := mostLike(*s.rule, rules, neighbours)
 	if found {
-		s.twin, s.slips = twin.Node, slipsBetween(*s.rule, twin)
+		s.twin, s.divergences = twin.Node, divergencesBetween(*s.rule, twin)
 	}
 	return found
 }
@@ -67,11 +67,11 @@ func commonText(a, b string) (count int) {
 	return count - max(len(b)-len(a), 0)/run // Of two that have all of it, the shorter is more alike.
 }
 
-func slipsBetween(e, other policy.Expression) (slips []slip) {
+func divergencesBetween(e, other policy.Expression) (divergences []divergence) {
 	for _, m := range align(e.Root, other.Root, nil) {
-		slips = append(slips, slip{e, m})
+		divergences = append(divergences, divergence{e, m})
 	}
-	return slips
+	return divergences
 }
 
 // align lists the smallest parts in which two trees differ. names has what the first calls the loop variables of the second.

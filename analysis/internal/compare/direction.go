@@ -121,9 +121,9 @@ func (d *direction) find(ctx context.Context, g *search.Generator, s *suspect) *
 
 // aimsAt lists the ways to look for a request that shows a suspect, the likeliest first.
 func (d *direction) aimsAt(ctx context.Context, s *suspect, shows func(*search.Example) bool) (aims []search.Aim) {
-	const mostSlips, mostGuesses = 12, 24
-	for _, slip := range s.slips[:min(len(s.slips), mostSlips)] {
-		aims = append(aims, search.Telling(slip.Expression, slip.Mutant))
+	const mostDivergences, mostGuesses = 12, 24
+	for _, divergence := range s.divergences[:min(len(s.divergences), mostDivergences)] {
+		aims = append(aims, search.Telling(divergence.Expression, divergence.Mutant))
 	}
 	var guesses []search.Aim
 	switch {

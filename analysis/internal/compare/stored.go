@@ -37,8 +37,8 @@ type Store struct {
 	same          map[schema.GVK]bool
 }
 
-// A Fate is what becomes of one object.
-type Fate struct {
+// An Impact is what the new side changes for one object.
+type Impact struct {
 	Target admission.Target
 	// Change is empty if both sides treat it alike.
 	Change   Change
@@ -78,18 +78,18 @@ func (p *Pair) NewStore(groundwork []admission.Object, compared []*Kind) (*Store
 
 // Compare sends an object to both sides: as a new one, as an update that changes nothing, and with its status.
 // An *admission.InvalidError says that neither side takes such an object.
-func (s *Store) Compare(ctx context.Context, object map[string]any) (fate Fate, err error) {
+func (s *Store) Compare(ctx context.Context, object map[string]any) (impact Impact, err error) {
 	kind := kube.KindOf(object)
 	if s.same[kind] {
-		return fate, nil
+		return impact, nil
 	}
 	create := admission.Request{Object: object, Namespace: s.namespace}
-	if fate.Target, err = s.before.Target(create); err != nil {
-		return Fate{}, err
+	if impact.Target, err = s.before.Target(create); err != nil {
+		return Impact{}, err
 	}
 	was, is := s.old.definitionOf(kind), s.next.definitionOf(kind)
 	requests := []admission.Request{create}
-	if update := create; fate.Target.Name != "" {
+	if update := create; impact.Target.Name != "" {
 		update.OldObject = object
 		requests = append(requests, update)
 		if r := s.old.catalog.ResourceOf(kind); was != nil && object["status"] != nil && s.old.catalog.Subresource(r, "status") != nil {
@@ -100,31 +100,31 @@ func (s *Store) Compare(ctx context.Context, object map[string]any) (fate Fate, 
 	for _, request := range requests {
 		old, err := s.before.Admit(ctx, request)
 		if err != nil {
-			return Fate{}, err
+			return Impact{}, err
 		}
 		next, err := s.after.Admit(ctx, request)
 		if invalid, ok := errors.AsType[*admission.InvalidError](err); ok {
 			next = refusal(invalid.Message)
 		} else if err != nil {
-			return Fate{}, err
+			return Impact{}, err
 		} else if was != nil && is == nil {
 			next = refusal(kind.GroupVersion().String() + " " + kind.Kind + " is no longer served")
 		}
-		if change := ChangeOf(old, next); change != "" && (fate.Change == "" || change != Changed) {
-			fate.Change, fate.Old, fate.New = change, old, next
+		if change := ChangeOf(old, next); change != "" && (impact.Change == "" || change != Changed) {
+			impact.Change, impact.Old, impact.New = change, old, next
 			if change == NewlyRefused && is != nil && next.By.Policy == is.Name && s.canBeUpdated(ctx, request, object) {
-				fate.Change = Ratcheted
+				impact.Change = Ratcheted
 			}
 			if change != Changed {
 				break
 			}
 		}
 	}
-	if fate.Change != "" {
-		fate.Causes = map[Change][]admission.Violation{fate.Change: fate.causes()}
-		s.notePruning(&fate, object, was, is)
+	if impact.Change != "" {
+		impact.Causes = map[Change][]admission.Violation{impact.Change: impact.causes()}
+		s.notePruning(&impact, object, was, is)
 	}
-	return fate, nil
+	return impact, nil
 }
 
 func refusal(message string) *admission.Result {
@@ -142,19 +142,19 @@ func (s *Store) canBeUpdated(ctx context.Context, request admission.Request, obj
 	return err == nil && result.Allowed
 }
 
-func (f *Fate) causes() (causes []admission.Violation) {
+func (im *Impact) causes() (causes []admission.Violation) {
 	list := func(result *admission.Result, all []admission.Cause) {
 		for _, cause := range all {
 			causes = append(causes, result.Shown(cause))
 		}
 	}
-	if refused := cmp.Or(map[Change]*admission.Result{NewlyAdmitted: f.Old}[f.Change], f.New); f.Change != Changed {
+	if refused := cmp.Or(map[Change]*admission.Result{NewlyAdmitted: im.Old}[im.Change], im.New); im.Change != Changed {
 		if list(refused, refused.Refusing); causes == nil {
 			list(refused, []admission.Cause{{Message: refused.Message}})
 		}
 		return causes
 	}
-	for _, sides := range [][2]*admission.Result{{f.New, f.Old}, {f.Old, f.New}} {
+	for _, sides := range [][2]*admission.Result{{im.New, im.Old}, {im.Old, im.New}} {
 		list(sides[0], slices.DeleteFunc(slices.Clone(sides[0].Warning), func(own admission.Cause) bool {
 			return slices.ContainsFunc(sides[1].Warning, func(other admission.Cause) bool { return own.Message == other.Message })
 		}))
@@ -168,14 +168,14 @@ func (f *Fate) causes() (causes []admission.Violation) {
 			return causes
 		}
 	}
-	list(f.New, []admission.Cause{{Message: "a default or a warning differs"}})
+	list(im.New, []admission.Cause{{Message: "a default or a warning differs"}})
 	return causes
 }
 
 func changesOf(m admission.Mutation) string { return fmt.Sprint(objectdiff.Diff(m.Before, m.After)) }
 
 // notePruning finds the fields of an object that the old CRD keeps and the new one does not.
-func (s *Store) notePruning(fate *Fate, object map[string]any, was, is *source.Document) {
+func (s *Store) notePruning(impact *Impact, object map[string]any, was, is *source.Document) {
 	if was == nil || is == nil {
 		return
 	}
@@ -186,10 +186,10 @@ func (s *Store) notePruning(fate *Fate, object map[string]any, was, is *source.D
 			continue
 		}
 		message := anyIndex().ReplaceAllString(change.Path.String(), "[]") + " is removed"
-		fate.Causes[Pruned] = append(fate.Causes[Pruned], admission.Violation{By: admission.By{Policy: is.Name}, Message: message})
-		if fate.Change != NewlyRefused {
-			fate.Change = Pruned
-			delete(fate.Causes, Changed)
+		impact.Causes[Pruned] = append(impact.Causes[Pruned], admission.Violation{By: admission.By{Policy: is.Name}, Message: message})
+		if impact.Change != NewlyRefused {
+			impact.Change = Pruned
+			delete(impact.Causes, Changed)
 		}
 	}
 }

@@ -24,7 +24,7 @@ type suspect struct {
 
 	// rule is nil for a CRD's keyword, and for what comes before a policy's rules.
 	rule           *policy.Expression
-	slips          []slip
+	divergences    []divergence
 	failsOtherwise bool
 	// params are those of its binding that the twin's lacks, or has otherwise.
 	params []*source.Document
@@ -75,7 +75,7 @@ func (s *suspect) pairWith(candidates []*unit) {
 	}
 	for _, e := range s.unit.expressionsFor(policy.Variable, policy.MatchCondition) {
 		if other, found := mostLike(e, twin.expressionsFor(e.Role.Purpose), s.unit.expressionsFor(e.Role.Purpose)); found {
-			s.slips = append(s.slips, slipsBetween(e, other)...)
+			s.divergences = append(s.divergences, divergencesBetween(e, other)...)
 		}
 	}
 }
@@ -89,9 +89,9 @@ func (s *suspect) isUneditedMutation() bool {
 
 // isRewritten reports whether a rule differs from its twin in many places, or as a whole.
 func (s *suspect) isRewritten() bool {
-	if len(s.slips) == 0 || len(s.slips) > 2 {
+	if len(s.divergences) == 0 || len(s.divergences) > 2 {
 		return true
 	}
-	first := s.slips[0].Mutant
+	first := s.divergences[0].Mutant
 	return first.Node.Parent == nil && first.Node.Name != first.Replacement.Name
 }

@@ -96,7 +96,7 @@ func (a *arguments) boolean() *source.Node {
 func (a *arguments) number() *source.Node {
 	text, span := a.match(numberPattern())
 	value, err := strconv.ParseFloat(text, 64)
-	if whole, isWhole := strconv.ParseInt(text, 10, 64); isWhole == nil {
+	if whole, notWhole := strconv.ParseInt(text, 10, 64); notWhole == nil {
 		text = strconv.FormatInt(whole, 10)
 	} else if text = strconv.FormatFloat(value, 'f', -1, 64); err != nil {
 		a.refuse(span, "this must be a number")

@@ -86,8 +86,8 @@ func (m *mutator) keepOnly(n, operand *policy.Node, dropped string) {
 	m.add(n, operand, n.Span, "("+m.text(operand.Outer)+")", "%s is left out", dropped)
 }
 
-// slips are the operators that each is mistaken for.
-var slips = map[string]string{
+// swaps has the operator that each is mistaken for.
+var swaps = map[string]string{
 	operators.Equals: operators.NotEquals, operators.NotEquals: operators.Equals,
 	operators.Less: operators.LessEquals, operators.LessEquals: operators.Less,
 	operators.Greater: operators.GreaterEquals, operators.GreaterEquals: operators.Greater,
@@ -95,7 +95,7 @@ var slips = map[string]string{
 }
 
 func (m *mutator) operator(n *policy.Node) {
-	if other, ok := slips[n.Name]; ok {
+	if other, ok := swaps[n.Name]; ok {
 		spelling, _ := operators.FindReverseBinaryOperator(other)
 		m.rename(n, other, spelling)
 	}
@@ -157,7 +157,7 @@ func (m *mutator) literal(n *policy.Node) {
 			m.setConstant(n, !value)
 		}
 	case types.Int:
-		// The other side of the limit is the slip of its operator.
+		// The other side of the limit is tried by swapping the operator.
 		downward := slices.Contains([]string{operators.Less, operators.GreaterEquals}, parent.Name)
 		upward := slices.Contains([]string{operators.LessEquals, operators.Greater}, parent.Name)
 		switch {

@@ -78,7 +78,7 @@ func (c *cluster) invalidation(start, mutated *search.Example) []Finding {
 	if example == nil {
 		return nil
 	}
-	cause, mutation, isInvalid := c.guilty(example.Trace.Result)
+	cause, mutation, isInvalid := c.blame(example.Trace.Result)
 	if !isInvalid || lacksObject(cause) || !c.admitsUnmutated(example) {
 		return nil
 	}
@@ -89,7 +89,7 @@ func (c *cluster) invalidation(start, mutated *search.Example) []Finding {
 	place := c.written(mutation.Node)
 	isRepetition := fault.Type == field.ErrorTypeDuplicate &&
 		c.explains(place.Span, func(d diag.Diagnostic) bool { return d.Code == diag.RepeatedMutation })
-	if isRepetition || c.mayBeOurDoing(start, mutated, mutation, fault) ||
+	if isRepetition || c.mayBeMadeUp(start, mutated, mutation, fault) ||
 		fault.Type == field.ErrorTypeNotFound && c.isFixedByOthers(example) {
 		return nil
 	}
@@ -110,8 +110,8 @@ func (c *cluster) invalidation(start, mutated *search.Example) []Finding {
 	return c.finding(d, example)
 }
 
-// guilty finds the refusal of a mutated object by validation or by a plugin, and the mutation behind it.
-func (c *cluster) guilty(result *admission.Result) (cause admission.Cause, mutation policy.Expression, found bool) {
+// blame finds the refusal of a mutated object by validation or by a plugin, and the mutation behind it.
+func (c *cluster) blame(result *admission.Result) (cause admission.Cause, mutation policy.Expression, found bool) {
 	if len(result.Invalidating) > 0 {
 		mutation, found = c.expression(result.Invalidating[0].Rule)
 		return result.Invalidating[0], mutation, found
@@ -168,9 +168,9 @@ func isAboutChange(update *search.Example) bool {
 	})
 }
 
-// mayBeOurDoing reports whether a fault may lie in a value that the generator made up, for a param or to reach the mutation,
+// mayBeMadeUp reports whether a fault may lie in a value that the generator made up, for a param or to reach the mutation,
 // or in a variable that is yet to be filled in.
-func (c *cluster) mayBeOurDoing(start, mutated *search.Example, mutation policy.Expression, fault *field.Error) bool {
+func (c *cluster) mayBeMadeUp(start, mutated *search.Example, mutation policy.Expression, fault *field.Error) bool {
 	guessesParam := len(c.params) == 0 && c.reads(mutation, "params")
 	isEdited := !objectdiff.Equal(start.Fields(), mutated.Fields())
 	bad := reflect.Indirect(reflect.ValueOf(fault.BadValue)) // Many fields have a type of their own.

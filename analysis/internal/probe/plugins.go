@@ -80,7 +80,7 @@ func decidedByPlugins(t *target) (found []Finding) {
 			isKnown := slices.ContainsFunc(found, func(f Finding) bool { return f.Location == place.Head() }) ||
 				c.explains(place.Span, func(d diag.Diagnostic) bool { return d.Code == diag.ConstantCondition && d.Severity != diag.Hint })
 			is, runs := verdictOf(served, rule)
-			// An addition may be only the last straw, as the third volume is where two are allowed.
+			// An addition may only tip the verdict, as a third volume does where two are allowed.
 			if isPlainly, runsPlainly := verdictOf(plain, rule); runsPlainly && isPlainly != is {
 				continue
 			}

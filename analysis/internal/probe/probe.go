@@ -24,8 +24,8 @@ type Input struct {
 	Definition func(*source.Document) (admission.Object, error)
 }
 
-// A scene is one policy, and what is around it.
-type scene struct {
+// A policyInput is one policy, and what is around it.
+type policyInput struct {
 	Input
 	Policy *model.Policy
 }
@@ -60,7 +60,7 @@ func Policy(ctx context.Context, policy *model.Policy, around Input) (found []Fi
 	if policy.Doc.IsFragment() || policy.Spec == nil {
 		return nil
 	}
-	in := scene{around, policy}
+	in := policyInput{around, policy}
 	targets, left := targetsOf(ctx, in)
 	for _, c := range checks {
 		var best []Finding
@@ -87,7 +87,7 @@ func Policy(ctx context.Context, policy *model.Policy, around Input) (found []Fi
 }
 
 // targetsOf also gives the first binding past the limit that a check would concern, or nil.
-func targetsOf(ctx context.Context, in scene) (targets []*target, left *model.Binding) {
+func targetsOf(ctx context.Context, in policyInput) (targets []*target, left *model.Binding) {
 	bindings := in.Policy.Bindings(in.World)
 	if len(bindings) == 0 && in.Policy.BindingsAreParams() {
 		return nil, nil // Nothing says what it matches.
@@ -119,13 +119,13 @@ func targetsOf(ctx context.Context, in scene) (targets []*target, left *model.Bi
 }
 
 // explains reports whether another check has a finding of some sort within a span of the policy's file.
-func (in scene) explains(span source.Span, is func(diag.Diagnostic) bool) bool {
+func (in policyInput) explains(span source.Span, is func(diag.Diagnostic) bool) bool {
 	return slices.ContainsFunc(in.Known, func(d diag.Diagnostic) bool {
 		return d.Location.File.Path == in.Policy.Doc.File.Path && span.Contains(d.Location.Span.Start) && is(d)
 	})
 }
 
-func (in scene) notChecked(cause string, args ...any) diag.Diagnostic {
+func (in policyInput) notChecked(cause string, args ...any) diag.Diagnostic {
 	return diag.New(diag.NotChecked, in.Policy.Doc.Root.Nearest("metadata", "name").Head(),
 		"lock-outs and other faults that only a request shows may go unnoticed in this policy, since "+cause, args...).As(diag.Info)
 }

@@ -18,7 +18,7 @@ import (
 
 // A target is a policy under one of its bindings, as they are written.
 type target struct {
-	scene
+	policyInput
 	ctx     context.Context
 	binding *model.Binding // nil if the workspace has none
 	// resources stand for all that the two match, without subresources.
@@ -31,8 +31,8 @@ type target struct {
 	clusters map[clusterKey]*cluster
 }
 
-func newTarget(ctx context.Context, in scene, binding *model.Binding) *target {
-	t := &target{scene: in, ctx: ctx, binding: binding, clusters: map[clusterKey]*cluster{}}
+func newTarget(ctx context.Context, in policyInput, binding *model.Binding) *target {
+	t := &target{policyInput: in, ctx: ctx, binding: binding, clusters: map[clusterKey]*cluster{}}
 	t.resources = sync.OnceValue(func() (resources []*schema.Resource) {
 		for _, r := range search.Resources(in.World.Catalog, in.Policy, binding) {
 			if r.Subresource == "" && !slices.ContainsFunc(resources, func(other *schema.Resource) bool { return other.GVR() == r.GVR() }) {

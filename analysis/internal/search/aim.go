@@ -125,8 +125,8 @@ func (g *Generator) Find(ctx context.Context, aim Aim) *Example {
 			}
 		}
 	}
-	// Where another rule refuses the request anyway, a slip within this one changes no verdict.
-	s.uncompromising = aim.fault != nil && aim.node != aim.Expression.Root
+	// Where another rule refuses the request anyway, a fault within this one changes no verdict.
+	s.exact = aim.fault != nil && aim.node != aim.Expression.Root
 	s.contrasts = g.contrast != nil
 	efforts := aimEfforts
 	if aim.Brief {
@@ -210,17 +210,17 @@ func (s *search) startFor(from *seed, in *scope) (*draft, []condition) {
 		holds:   func(d *draft) bool { _, exists := d.get(self); return exists },
 		repairs: func(d *draft) drafts { return these(d.set(self, valueOf(d.typeAt(self)))) },
 	}
-	if _, known := from.stepping[e.Owner]; !known {
+	if _, known := from.withSelf[e.Owner]; !known {
 		settling := s.newSearch(s.ctx)
 		for _, o := range settling.obstaclesIn(from.baseline.Trace, objectRoot) {
 			settling.tolerated[o.instance] = mayFail
 		}
-		from.stepping[e.Owner] = cmp.Or(settling.anyOf(baselineEfforts, func(yield func(*draft, []condition) bool) {
+		from.withSelf[e.Owner] = cmp.Or(settling.anyOf(baselineEfforts, func(yield func(*draft, []condition) bool) {
 			yield(from.baseline.draft, []condition{exists})
 		}), firstOf(exists.met(from.baseline.draft)))
 	}
 	in.self = self
-	return from.stepping[e.Owner], []condition{exists}
+	return from.withSelf[e.Owner], []condition{exists}
 }
 
 // ruleOf gives the validation that a message expression is for.

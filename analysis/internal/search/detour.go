@@ -13,7 +13,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-// getPast deals with the first of the generator's own policies that has its way with a draft: it keeps the draft from that policy,
+// getPast deals with the first of the generator's own policies that refuses or changes a draft: it keeps the draft from that policy,
 // or else satisfies the rule.
 func (s *search) getPast(d *draft, obstacles []obstacle, conditions []condition, undos int) *draft {
 	trace := s.examine(s.ctx, d)

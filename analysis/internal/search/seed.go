@@ -39,8 +39,8 @@ type seed struct {
 	baseline *Example
 	// invalidated is the first draft on the way there that was valid until it was mutated. It is usually nil.
 	invalidated *draft
-	// stepping has, for the schema node of a rule, the baseline with a value there.
-	stepping map[*source.Node]*draft
+	// withSelf has, for the schema node of a rule, the baseline with a value for the rule to run on.
+	withSelf map[*source.Node]*draft
 }
 
 func (g *Generator) seedsOf(subject *Subject) []*seed {
@@ -60,7 +60,7 @@ func (g *Generator) seedsOf(subject *Subject) []*seed {
 
 func (g *Generator) adopt(s *seed, subject *Subject) *seed {
 	g.seeds++
-	s.generator, s.subject, s.index, s.owner, s.stepping = g, subject, g.seeds, s.Kind, map[*source.Node]*draft{}
+	s.generator, s.subject, s.index, s.owner, s.withSelf = g, subject, g.seeds, s.Kind, map[*source.Node]*draft{}
 	if owners := g.catalog.Match([]string{s.Group}, []string{s.Version}, []string{s.Name}); len(owners) > 0 {
 		s.owner = owners[0].Kind
 	}

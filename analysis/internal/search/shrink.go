@@ -12,13 +12,13 @@ func (s *search) shrink(d *draft) *draft {
 	const mostRuns = 60
 	base, runs := d.baseline.draft, 0
 	s.begin()
-	_, obstacles := s.flawsOf(d)
+	_, obstacles := s.assess(d)
 	trace := s.examine(s.ctx, d)
 	isAsGood := func(smaller *draft) bool {
 		if runs++; runs > mostRuns || !smaller.decodes() {
 			return false
 		}
-		valid, left := s.flawsOf(smaller)
+		valid, left := s.assess(smaller)
 		return valid && left <= obstacles && s.confirm(smaller) && s.examine(s.ctx, smaller).Result.Outcome == trace.Result.Outcome
 	}
 	for tried := map[string]bool{}; ; {
@@ -51,8 +51,8 @@ func (s *search) shrink(d *draft) *draft {
 	}
 }
 
-// flawsOf tells whether a draft is valid, and how many rules that should hold do not.
-func (s *search) flawsOf(d *draft) (valid bool, obstacles int) {
+// assess tells whether a draft is valid, and how many rules that should hold do not.
+func (s *search) assess(d *draft) (valid bool, obstacles int) {
 	for _, probe := range d.probes() {
 		trace := s.examine(s.ctx, probe.of(d))
 		if trace == nil || len(trace.Invalid) > 0 {

@@ -47,8 +47,8 @@ type search struct {
 	// rules has the rule by which each confirmed draft meets the aim.
 	rules map[cache.Digest]term
 
-	// uncompromising is set if a request that breaks other rules too is of no use.
-	uncompromising bool
+	// exact is set if a request that breaks other rules too is of no use.
+	exact bool
 	// contrasts is set if any request will do that is confirmed, whatever the generator's own rules make of it.
 	contrasts bool
 
@@ -241,7 +241,7 @@ func (s *search) settle(d *draft, conditions []condition, undos int) *draft {
 		return s.getPast(d, obstacles, conditions, undos)
 	case len(obstacles) == 0:
 		return s.follow(d, s.withoutToken(d), conditions, undos)
-	case confirmed && !s.uncompromising && (s.nearest == nil || len(obstacles) < len(s.nearest.obstacles)):
+	case confirmed && !s.exact && (s.nearest == nil || len(obstacles) < len(s.nearest.obstacles)):
 		s.nearest = &compromise{d, conditions, obstacles, s.confirm, maps.Clone(s.tolerated)}
 	}
 	return s.overcome(d, obstacles[0], conditions, undos)

@@ -1,19 +1,11 @@
 package analysis
 
 import (
-	"context"
-	"encoding/json"
-	"fmt"
-	"slices"
-	"strings"
-
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/eval"
 	"github.com/preadmit/preadmit/analysis/internal/fieldpath"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
-	"github.com/preadmit/preadmit/analysis/internal/olm"
-	"github.com/preadmit/preadmit/analysis/internal/release"
 )
 
 // EvalOptions say what is in the cluster, and how manifests are sent to it.
@@ -132,41 +124,6 @@ type InstallFailure struct {
 	Reason      string   `json:"reason"`
 	Consequence string   `json:"consequence"`
 	Location    Location `json:"-"`
-}
-
-// install installs a bundle, and returns the samples to admit after it.
-func (e *Evaluation) install(ctx context.Context, run *eval.Run, bundle *olm.Bundle,
-	existing []admission.Object, targets release.Set, options EvalOptions) ([]admission.Object, error) {
-	given := options.Operator
-	settings := olm.Options{
-		Namespace: options.Namespace, OLMNamespace: given.OLMNamespace, Replaces: given.Replaces, Catalog: given.Catalog,
-		Cluster: existing, Kubernetes: targets,
-	}
-	if given.Catalog != "" && !strings.Contains(given.Catalog, "/") {
-		return nil, fmt.Errorf("the catalog %q is not NAMESPACE/NAME", given.Catalog)
-	}
-	for _, property := range given.Properties {
-		name, value, _ := strings.Cut(property, "=")
-		if !json.Valid([]byte(value)) {
-			return nil, fmt.Errorf("the value of the property %s is not JSON, and OLM would retry the bundle without end", name)
-		}
-		settings.Properties = append(settings.Properties, olm.Property{Type: name, Value: json.RawMessage(value)})
-	}
-	outcome, err := bundle.Install(ctx, run, settings)
-	if err != nil {
-		return nil, err
-	}
-	install := OperatorInstall{CSV: outcome.CSV, NotSimulated: outcome.NotSimulated}
-	if f := outcome.Failure; f != nil {
-		install.Failure = &InstallFailure{
-			Phase: f.Phase, Kind: f.Kind, Name: f.Name, Reason: f.Reason, Consequence: f.Consequence, Location: f.Origin.Head(),
-		}
-	}
-	e.Installs, e.Notes = append(e.Installs, install), slices.Concat(e.Notes, bundle.Notes, outcome.Notes)
-	if !given.Samples || install.Failure != nil {
-		return nil, nil
-	}
-	return bundle.Samples()
 }
 
 func newEvalRequest(step *eval.Step) EvalRequest {

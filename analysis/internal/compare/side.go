@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -15,7 +13,6 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
-	"github.com/preadmit/preadmit/analysis/internal/kyverno"
 	"github.com/preadmit/preadmit/analysis/internal/model"
 	"github.com/preadmit/preadmit/analysis/internal/parallel"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
@@ -39,27 +36,6 @@ type side struct {
 	namespaces, rights string
 	// settings is a digest of all that the server's plugins read. It is empty if there are none.
 	settings string
-}
-
-// A unit is a policy with one of its bindings.
-type unit struct {
-	*model.Policy
-	binding     *model.Binding // nil if there is none
-	expressions func() []policy.Expression
-	// params tells its params from any others, and paramNames which of them exist.
-	params, paramNames string
-	// parameters does the same for the part of a constraint that its template is given.
-	parameters string
-	// picked are those that exist.
-	picked []*source.Document
-	// exceptions has a digest for each that names it, and outside one for all that it can look up or call.
-	exceptions []string
-	outside    string
-	lookups    kyverno.Lookups
-	// digest is the same for units that differ only in their names.
-	digest string
-	// isShared is set if the other side has one with the same digest.
-	isShared bool
 }
 
 // Matters reports whether objects of a kind have a say in a server's answer, other than as params.
@@ -137,65 +113,6 @@ func newSide(objects []admission.Object, namespace string, server admission.Serv
 	return s, nil
 }
 
-// surround gives the unit of an engine's policy the digests of what else bears on its answer.
-func (s *side) surround(u *unit, byKind map[kinds.Kind][]*source.Document) {
-	readers := []*source.Document{u.Doc}
-	for _, doc := range s.docs {
-		if model.Excepts(doc, u.Doc) {
-			u.exceptions, readers = append(u.exceptions, digestOf(doc.Root.Get("spec").Value())), append(readers, doc)
-		}
-	}
-	outside := slices.Clip(byKind[kinds.ExternalData])
-	u.lookups = kyverno.LookupsOf(readers...)
-	for _, doc := range s.docs {
-		if !doc.GroupKind().IsPolicy() && u.lookups.MayFind(doc.GroupKind(), doc.Name) {
-			outside = append(outside, doc)
-		}
-	}
-	u.outside = digestOf(valuesOf(outside), s.namespaces)
-}
-
-// identify gives a unit its digests.
-func (s *side) identify(u *unit, byKind map[kinds.Kind][]*source.Document) {
-	var bound map[string]any
-	if u.binding != nil {
-		bound, _ = u.binding.Spec.Value().(map[string]any)
-		bound = maps.Clone(bound)
-		delete(bound, "policyName")
-	}
-	if kind, takesParams := u.ParamKind(); takesParams {
-		var definition *source.Node
-		if r := s.catalog.ResourceOf(kind); r != nil && r.Source != nil {
-			definition = r.Source.Root.Get("spec")
-		}
-		ref := u.binding.ParamRef()
-		var names []string
-		for _, doc := range byKind[kinds.Kind(kind.GroupKind())] {
-			if doc.Name == ref.Get("name").Str() || model.Selects(ref.Get("selector"), doc) {
-				u.picked, names = append(u.picked, doc), append(names, doc.Namespace+"/"+doc.Name)
-			}
-		}
-		u.paramNames = digestOf(kind, u.binding == nil, ref.Get("name").Value(),
-			ref.Get("namespace").Value(), ref.Get("selector").Value(), names)
-		u.params = digestOf(u.paramNames, definition.Value(), valuesOf(u.picked))
-	}
-	if u.BindingsAreParams() {
-		node, isLegacy := schema.ParametersSchema(u.Doc) // It may have defaults.
-		u.parameters = digestOf(node.Value(), isLegacy, bound["parameters"])
-		u.params = digestOf(u.params, u.parameters, u.Match().Value())
-	} else if !u.NeedsBinding() {
-		s.surround(u, byKind)
-	}
-	u.digest = digestOf(u.Doc.Kind, u.Namespace(anywhere), u.Copy.Title(), u.Spec.Value(), bound, u.params, u.exceptions, u.outside,
-		s.namespaces, s.rights)
-}
-
-func (u *unit) matches() []model.Match { return u.Matches(u.binding) }
-
-func (u *unit) expressionsFor(purposes ...policy.Purpose) []policy.Expression {
-	return slices.DeleteFunc(slices.Clone(u.expressions()), func(e policy.Expression) bool { return !e.Is(purposes...) })
-}
-
 func valuesOf(docs []*source.Document) (values []any) {
 	for _, doc := range docs {
 		values = append(values, doc.Value())
@@ -206,54 +123,4 @@ func valuesOf(docs []*source.Document) (values []any) {
 func digestOf(values ...any) string {
 	digest, _ := cache.DigestOf(values) // The evaluator has encoded them all.
 	return fmt.Sprintf("%x", digest)
-}
-
-// Notes tell what the comparison assumes or leaves aside.
-func (p *Pair) Notes() (notes []string) {
-	note := func(text string) {
-		if !slices.Contains(notes, text) {
-			notes = append(notes, text)
-		}
-	}
-	for _, u := range slices.Concat(p.next.units, p.old.units) {
-		if !u.isShared && (u.binding == nil && u.NeedsBinding() || u.hasAddedBinding() && u.binding.ParamRef() != nil) {
-			note(fmt.Sprintf("no binding names the policy %s, so it is taken to be enforced everywhere", u.Doc.Name))
-		}
-		if !u.isShared && u.params != "" && u.binding.ParamRef() != nil && u.picked == nil && !u.hasAddedBinding() {
-			note(fmt.Sprintf("no param of the binding %s is given, so the examples make one up: name it with -p", u.binding.Doc.Name))
-		}
-		for _, lookup := range u.lookups {
-			isFound := func(doc *source.Document) bool { return lookup.MayFind(doc.GroupKind(), doc.Name) }
-			if !u.isShared && lookup.Name == "" {
-				note(fmt.Sprintf("the policy %s reads other objects, of which it finds only those that are given", u.Doc.Name))
-			} else if !u.isShared && !slices.ContainsFunc(slices.Concat(p.next.docs, p.old.docs), isFound) {
-				note(fmt.Sprintf("the policy %s reads %s, which is not given: name it with -p", u.Doc.Name, lookup))
-			}
-		}
-		if !u.isShared && kyverno.CallsOut(u.Doc) {
-			note(fmt.Sprintf("the policy %s makes calls, so only the requests for which an ExternalData has the answers are compared: "+
-				"name one with -p", u.Doc.Name))
-		}
-		if !u.isShared && u.hasWildcard() {
-			note(fmt.Sprintf("the policy %s matches resources by a wildcard, for which only some kinds were compared", u.Doc.Name))
-		}
-		if !u.isShared && !u.Mutates() && u.takes(audit) {
-			note("what only goes to the audit log is no difference here: `preadmit eval` counts it")
-		}
-	}
-	for _, cause := range slices.Concat(p.next.NotRun(), p.old.NotRun()) {
-		note(cause)
-	}
-	if p.old.namespaces != p.next.namespaces || p.old.rights != p.next.rights {
-		note("the sides have different Namespaces or RBAC objects, whose effect only --against shows")
-	} else if p.old.settings != p.next.settings {
-		note("the sides have different objects for the admission plugins, such as a LimitRange, whose effect only --against shows")
-	}
-	return notes
-}
-
-func (u *unit) hasWildcard() bool {
-	return slices.ContainsFunc(u.Rules(u.binding), func(rule model.Rule) bool {
-		return slices.ContainsFunc(rule.Names(), func(entry string) bool { return strings.HasPrefix(entry, "*") })
-	})
 }

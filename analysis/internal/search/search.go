@@ -11,16 +11,14 @@ import (
 	"context"
 	"slices"
 
-	"github.com/google/cel-go/common/types/ref"
-
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/coverage"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/model"
+	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/objectfile"
-	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -64,32 +62,6 @@ type listed struct {
 	underTest bool
 }
 
-// A subjectKey tells a policy from its copies.
-type subjectKey struct {
-	root *source.Node
-	copy string
-}
-
-func keyOf(e policy.Expression) subjectKey { return subjectKey{e.Node.Doc.Root, e.Copy.Title()} }
-
-// A Subject is a policy, a copy of one, or a CRD.
-type Subject struct {
-	Doc *source.Document
-	// Expressions are those that a request can run.
-	Expressions []policy.Expression
-
-	underTest bool
-	policy    *model.Policy // nil for a CRD
-	copy      *policy.Copy
-	binding   *model.Binding
-	param     *param
-	variables map[string]policy.Expression
-	byNode    map[*source.Node]policy.Expression
-	seeds     []*seed
-	related   map[string]*seed
-	libraries map[string]ref.Val
-}
-
 // New makes a generator. Objects that name no namespace go in the given one, or in "default".
 // Where it can make no request that is admitted, it starts from those that are known.
 func New(cluster *admission.Cluster, namespace string, known ...Known) *Generator {
@@ -130,17 +102,6 @@ func newGenerator(cluster *admission.Cluster, namespace string, known []Known, c
 	return g
 }
 
-// newSubject takes a nil policy for a CRD.
-func newSubject(doc *source.Document, p *model.Policy, binding *model.Binding) *Subject {
-	s := &Subject{Doc: doc, policy: p, binding: binding}
-	if p != nil {
-		s.copy = p.Copy
-	}
-	return s
-}
-
-func (s *Subject) key() subjectKey { return subjectKey{s.Doc.Root, s.copy.Title()} }
-
 func listedIn(cluster *admission.Cluster) (all []listed) {
 	for _, object := range cluster.Listed() {
 		if object.Origin != nil {
@@ -152,55 +113,6 @@ func listedIn(cluster *admission.Cluster) (all []listed) {
 
 // Cluster is the one that its requests are put to.
 func (g *Generator) Cluster() *admission.Cluster { return g.cluster }
-
-// Subjects lists the policies and CRDs under test, by kind and name.
-func (g *Generator) Subjects() (subjects []*Subject) {
-	for _, subject := range g.subjects {
-		if subject.underTest && subject.copy == nil {
-			subjects = append(subjects, subject.compiled())
-		}
-	}
-	return subjects
-}
-
-// Copies lists those that an engine makes of a policy.
-func (g *Generator) Copies(original *Subject) (copies []*Subject) {
-	for _, subject := range g.subjects {
-		if subject.Doc == original.Doc && subject.copy != nil {
-			copies = append(copies, subject.compiled())
-		}
-	}
-	return copies
-}
-
-func (g *Generator) subjectOf(e policy.Expression) *Subject {
-	return g.byKey[keyOf(e)].compiled()
-}
-
-// librariesOf gives none for an expression of no subject, such as an exception's, or one that an Editor is given.
-func (g *Generator) librariesOf(e policy.Expression) map[string]ref.Val {
-	subject := g.byKey[keyOf(e)]
-	if subject == nil {
-		return nil
-	} else if subject.libraries == nil {
-		subject.libraries = g.cluster.Libraries(subject.Doc, g.namespace)
-	}
-	return subject.libraries
-}
-
-func (s *Subject) compiled() *Subject {
-	if s.byNode != nil {
-		return s
-	}
-	s.Expressions = coverage.ExpressionsIn(s.Doc, s.copy)
-	s.byNode, s.variables = map[*source.Node]policy.Expression{}, map[string]policy.Expression{}
-	for _, e := range s.Expressions {
-		if s.byNode[e.Node] = e; e.Is(policy.Variable) {
-			s.variables[e.Name] = e
-		}
-	}
-	return s
-}
 
 // Mutates reports whether a policy under test can change objects.
 func (g *Generator) Mutates() bool {
@@ -242,4 +154,24 @@ func withObjects(cluster *admission.Cluster, values []map[string]any) (*admissio
 		objects[i].Value = value
 	}
 	return cluster.With(objects)
+}
+
+// find gives the cluster's object of a kind and name, or nil. The namespace may be "" for any.
+func (g *Generator) find(kind schema.GVK, namespace, name string) *source.Document {
+	for _, doc := range g.listed {
+		if doc.Group() == kind.Group && doc.Kind == kind.Kind && doc.Name == name &&
+			(namespace == "" || cmp.Or(doc.Namespace, g.namespace) == namespace) {
+			return doc.Document
+		}
+	}
+	return nil
+}
+
+// findEqual gives the cluster's document that is the same as an object, or nil.
+func (g *Generator) findEqual(object map[string]any) *source.Document {
+	existing := g.find(kube.KindOf(object), kube.NamespaceOf(object), kube.NameOf(object))
+	if existing == nil || !objectdiff.Equal(existing.Value(), object) {
+		return nil
+	}
+	return existing
 }

@@ -2,16 +2,12 @@ package search
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"maps"
 	"slices"
 
-	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
 	"github.com/preadmit/preadmit/analysis/internal/kube"
 	"github.com/preadmit/preadmit/analysis/internal/model"
-	"github.com/preadmit/preadmit/analysis/internal/objectdiff"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/sample"
 	"github.com/preadmit/preadmit/analysis/internal/schema"
@@ -204,162 +200,4 @@ func excludesByName(name string, selectors []*source.Node) bool {
 			return term.Get("operator").Str() == "NotIn" && slices.Contains(term.Get("values").Strings(), name)
 		})
 	})
-}
-
-// matches lists what a policy and its binding match. A CRD has none.
-func (s *Subject) matches() []model.Match {
-	if s.policy == nil {
-		return nil
-	}
-	return s.policy.Matches(s.binding)
-}
-
-// find gives the cluster's object of a kind and name, or nil. The namespace may be "" for any.
-func (g *Generator) find(kind schema.GVK, namespace, name string) *source.Document {
-	for _, doc := range g.listed {
-		if doc.Group() == kind.Group && doc.Kind == kind.Kind && doc.Name == name &&
-			(namespace == "" || cmp.Or(doc.Namespace, g.namespace) == namespace) {
-			return doc.Document
-		}
-	}
-	return nil
-}
-
-// findEqual gives the cluster's document that is the same as an object, or nil.
-func (g *Generator) findEqual(object map[string]any) *source.Document {
-	existing := g.find(kube.KindOf(object), kube.NamespaceOf(object), kube.NameOf(object))
-	if existing == nil || !objectdiff.Equal(existing.Value(), object) {
-		return nil
-	}
-	return existing
-}
-
-// admitted gives the seed's baseline: the least request that the subject sees and nothing objects to, or else the nearest to that.
-// It is nil if no request of the sort can be sent.
-func (s *seed) admitted(ctx context.Context) *Example {
-	if s.baseline != nil {
-		return s.baseline
-	}
-	start := s.start()
-	// Another request about the same object starts from what has been found for that.
-	for _, earlier := range s.subject.seeds {
-		if earlier.index < s.index && earlier.GVR() == s.GVR() {
-			if example := earlier.admitted(ctx); example != nil {
-				found := example.draft
-				maps.Copy(start.roots, found.roots)
-				maps.DeleteFunc(start.roots, func(name string, _ *root) bool { return isSent(name) })
-				start.grants = found.grants
-				start = start.about(found.roots[found.subjectRoot()].written)
-			}
-			break
-		}
-	}
-	starts := []*draft{start}
-	for _, known := range s.generator.known {
-		object := known.Request.Object
-		if object != nil && kube.KindOf(object) == s.owner && len(starts) <= breadth {
-			starts = append(starts, start.about(object))
-		}
-	}
-	run := s.generator.newSearch(ctx)
-	found := run.anyOf(baselineEfforts, func(yield func(*draft, []condition) bool) {
-		for _, start := range starts {
-			if !yield(start, run.matching(s.subject, nil)) {
-				return
-			}
-		}
-	})
-	s.invalidated = run.invalidated
-	if s.baseline = s.generator.example(ctx, cmp.Or(found, start)); s.baseline != nil {
-		s.baseline.Base = s.baseline
-	}
-	return s.baseline
-}
-
-// Baselines gives an admitted request for each kind that a policy matches, or for each version of a CRD.
-// Where none is found it gives the nearest, which may be refused or passed over.
-func (g *Generator) Baselines(ctx context.Context, subject *Subject) (examples []*Example) {
-	for _, s := range g.seedsOf(subject) {
-		if !s.typical {
-			continue
-		}
-		if example := s.admitted(ctx); example != nil {
-			examples = append(examples, example)
-		}
-	}
-	return examples
-}
-
-// Refusal says why not even the least request for a subject can be sent, or gives nil.
-func (g *Generator) Refusal(ctx context.Context, subject *Subject) (err error) {
-	for _, s := range g.seedsOf(subject) {
-		d := s.start()
-		var cluster *admission.Cluster
-		if cluster, err = withObjects(g.cluster, d.extraObjects()); err == nil {
-			_, err = cluster.Admit(ctx, d.request())
-		}
-		if err != nil {
-			break
-		}
-	}
-	return err
-}
-
-func (d *draft) namespace() string {
-	if !d.Namespaced {
-		return ""
-	}
-	return cmp.Or(kube.NamespaceOf(d.roots[d.subjectRoot()].written), d.generator.namespace)
-}
-
-func (d *draft) request() admission.Request {
-	written := func(name string) map[string]any {
-		if r := d.root(name); r != nil {
-			return r.written
-		}
-		return nil
-	}
-	request := admission.Request{
-		Object: written(objectRoot), OldObject: written(oldRoot), Parent: written(parentRoot),
-		Subresource: d.Subresource, User: d.user(), DryRun: written(requestRoot)["dryRun"] == true, Namespace: d.generator.namespace,
-	}
-	if d.Subresource != "" {
-		request.Operation = admission.Operation(d.operation)
-	}
-	for _, p := range d.generator.params {
-		if p.unbound && d.roots[p.root] != nil {
-			request.Params = written(p.root)
-		}
-	}
-	return request
-}
-
-// clusterObjects are the Namespace and the bound params, where the request looks for them, the RBAC objects, and what plugins need.
-func (d *draft) clusterObjects() (objects []map[string]any) {
-	if r := d.roots[namespaceRoot]; r != nil {
-		namespace := maps.Clone(r.written)
-		namespace["metadata"] = withName(metadata(r.written), d.namespace(), "")
-		// One that has lost its labels must still take the place of the one that has them.
-		hadLabels := d.baseline != nil && len(labelsOf(d.baseline.roots[namespaceRoot])) > 0 ||
-			d.generator.find(kube.KindOf(namespace), "", d.namespace()) != nil
-		if len(metadata(namespace)) > 1 || len(namespace) > 3 || hadLabels {
-			objects = append(objects, namespace)
-		}
-	}
-	for _, p := range d.generator.params {
-		if r := d.roots[p.root]; r != nil && !p.unbound && !p.fixed {
-			object := maps.Clone(r.written)
-			if p.besideRequest && d.Namespaced && d.namespace() != cmp.Or(kube.NamespaceOf(object), d.generator.namespace) {
-				object["metadata"] = withName(metadata(r.written), kube.NameOf(object), d.namespace())
-			}
-			objects = append(objects, object)
-		}
-	}
-	objects = append(objects, d.roles()...)
-	return append(objects, d.prerequisites(objects)...)
-}
-
-// extraObjects are those that the cluster lacks, or has otherwise.
-func (d *draft) extraObjects() []map[string]any {
-	return slices.DeleteFunc(d.clusterObjects(), func(object map[string]any) bool { return d.generator.findEqual(object) != nil })
 }

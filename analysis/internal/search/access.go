@@ -3,53 +3,12 @@ package search
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/google/cel-go/common/types"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
-
-	"github.com/preadmit/preadmit/analysis/internal/admission"
 )
-
-// user is who sends the request, as a test would write it.
-func (d *draft) user() (sender admission.User) {
-	written, _ := d.roots[requestRoot].written["userInfo"].(map[string]any)
-	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(written, &sender) // Each edit fitted the schema.
-	sender.Groups = slices.DeleteFunc(sender.Groups, func(group string) bool { return group == user.AllAuthenticated })
-	return sender
-}
-
-// seenRequest is the variable `request`, less the fields that aliasOf finds elsewhere.
-func (d *draft) seenRequest() map[string]any {
-	kind := map[string]any{"group": d.Kind.Group, "version": d.Kind.Version, "kind": d.Kind.Kind}
-	resource := map[string]any{"group": d.Group, "version": d.Version, "resource": d.Name}
-	request := map[string]any{
-		"operation": d.operation, "kind": kind, "requestKind": kind, "resource": resource, "requestResource": resource, "dryRun": false,
-	}
-	if d.Subresource != "" {
-		request["subResource"], request["requestSubResource"] = d.Subresource, d.Subresource
-	}
-	maps.Copy(request, d.roots[requestRoot].written)
-	request["userInfo"], _ = runtime.DefaultUnstructuredConverter.ToUnstructured(new(d.user().Complete()))
-	return request
-}
-
-// aliasOf gives the place in the request's object that another place repeats, or nil.
-func (d *draft) aliasOf(at place) place {
-	subject := place{d.subjectRoot(), "metadata"}
-	switch {
-	case len(at) == 2 && at[0] == requestRoot && at[1] == "namespace" && d.isNamespace():
-		return subject.Child("name")
-	case len(at) == 2 && at[0] == requestRoot && (at[1] == "name" || at[1] == "namespace"):
-		return subject.Child(at[1])
-	case at[0] == namespaceRoot && isIdentity(at):
-		return subject.Child("namespace")
-	}
-	return nil
-}
 
 // An access is a question to the authorizer.
 type access struct {

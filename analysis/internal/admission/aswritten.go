@@ -113,7 +113,7 @@ func routeAsWritten(request Request) (*route, error) {
 	if request.Object != nil && request.OldObject != nil && kube.KindOf(request.OldObject) != kind {
 		return nil, invalidField("oldObject", "`object` and `oldObject` are not of the same kind")
 	}
-	r.Name, r.Namespace, r.User = nameOf(subject), cmp.Or(namespaceOf(subject), namespaceOf(request.OldObject)), request.User
+	r.Name, r.Namespace, r.User = kube.NameOf(subject), cmp.Or(kube.NamespaceOf(subject), kube.NamespaceOf(request.OldObject)), request.User
 	r.main = guessEndpoint(kind, r.Namespace != "")
 	r.endpoint = r.main
 	return r, nil
@@ -132,7 +132,7 @@ func namespaceAsWritten(name string, resources []Object) (*corev1.Namespace, err
 	}
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	for _, resource := range resources {
-		if kube.KindOf(resource.Value) == namespaceKind && nameOf(resource.Value) == name {
+		if kube.KindOf(resource.Value) == namespaceKind && kube.NameOf(resource.Value) == name {
 			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(resource.Value, namespace); err != nil {
 				return nil, invalidAt(resource.Origin, "the Namespace %s: %v", name, err)
 			}

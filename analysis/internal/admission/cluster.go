@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
@@ -152,7 +151,7 @@ func (c *Cluster) add(objects []Object) (repeated []conflict, err error) {
 func (c *Cluster) newEntry(object Object, namespace string) (_ *entry, err error) {
 	defer catchPanic(&err)
 	kind := kube.KindOf(object.Value)
-	e := &entry{Object: object, identity: identity{kind: kind.GroupKind(), name: nameOf(object.Value)}}
+	e := &entry{Object: object, identity: identity{kind: kind.GroupKind(), name: kube.NameOf(object.Value)}}
 	switch e.kind {
 	case definitionKind:
 		e.Origin = asDocument(e.Origin)
@@ -168,7 +167,7 @@ func (c *Cluster) newEntry(object Object, namespace string) (_ *entry, err error
 			return nil, err
 		}
 		if e.endpoint.namespaced {
-			e.namespace = cmp.Or(namespaceOf(object.Value), namespace)
+			e.namespace = cmp.Or(kube.NamespaceOf(object.Value), namespace)
 		}
 		if e.stored, err = e.endpoint.store(object.Value, e.namespace); err == nil {
 			err = e.loadPart(namespace)
@@ -187,7 +186,7 @@ func asDocument(origin *source.Node) *source.Node {
 
 // Has reports whether an object that is in no namespace is in the cluster, as it is and from where it is.
 func (c *Cluster) Has(object Object) bool {
-	known := c.entries[identity{kind: kube.KindOf(object.Value).GroupKind(), name: nameOf(object.Value)}]
+	known := c.entries[identity{kind: kube.KindOf(object.Value).GroupKind(), name: kube.NameOf(object.Value)}]
 	return known != nil && known.Origin == object.Origin && reflect.DeepEqual(known.Value, object.Value)
 }
 
@@ -215,12 +214,4 @@ func (c *Cluster) where(wanted func(*entry) bool) []*entry {
 func compareEntries(a, b *entry) int {
 	return cmp.Or(cmp.Compare(a.kind.Group, b.kind.Group), cmp.Compare(a.kind.Kind, b.kind.Kind),
 		cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.name, b.name))
-}
-
-func nameOf(value map[string]any) string {
-	return (&unstructured.Unstructured{Object: value}).GetName()
-}
-
-func namespaceOf(value map[string]any) string {
-	return (&unstructured.Unstructured{Object: value}).GetNamespace()
 }

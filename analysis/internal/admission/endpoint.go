@@ -85,7 +85,7 @@ func (c *Cluster) endpointOf(value map[string]any) (*endpoint, error) {
 	if found != nil || err != nil {
 		return found, err
 	}
-	return guessEndpoint(kind, namespaceOf(value) != ""), nil
+	return guessEndpoint(kind, kube.NamespaceOf(value) != ""), nil
 }
 
 // knownEndpoint gives nil, and no error, for a kind that a CRD could define.

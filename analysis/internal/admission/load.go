@@ -19,7 +19,7 @@ func decodeAccepted(value map[string]any, withheld ...fieldpath.Path) (runtime.O
 	if !kube.Scheme(kind.Group).Recognizes(kind) {
 		return nil, invalidPath([]any{"apiVersion"}, "%s %s is not served: use %s/v1", kind.GroupVersion(), kind.Kind, kind.Group)
 	}
-	subject := fmt.Sprintf("the API server would refuse the %s %q", kind.Kind, nameOf(value))
+	subject := fmt.Sprintf("the API server would refuse the %s %q", kind.Kind, kube.NameOf(value))
 	internal, problems := kube.Decode(value)
 	if len(problems) > 0 {
 		return nil, invalidPath(problems[0].Path, "%s: %s", subject, problems[0].Message)

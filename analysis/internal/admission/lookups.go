@@ -60,7 +60,7 @@ func (c *Cluster) AsStored(value map[string]any, namespace string) (_ map[string
 	}
 	if !e.namespaced {
 		namespace = ""
-	} else if own := namespaceOf(value); own != "" {
+	} else if own := kube.NamespaceOf(value); own != "" {
 		namespace = own
 	}
 	stored, err := e.store(value, namespace)

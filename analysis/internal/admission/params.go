@@ -76,7 +76,7 @@ func needsWebhook(d *definition, from, to schema.GroupVersionKind) error {
 
 func (c *Cluster) newParams(request Request) (*entry, error) {
 	value := request.Params
-	if nameOf(value) == "" {
+	if kube.NameOf(value) == "" {
 		named := unstructured.Unstructured{Object: runtime.DeepCopyJSON(value)}
 		named.SetName("params")
 		value = named.Object

@@ -66,7 +66,7 @@ func (r *route) findEndpoints(c *Cluster) (err error) {
 	if r.main, err = c.endpointOf(object); err != nil {
 		return inField(field, err)
 	}
-	if r.main.guessed() && namespaceOf(r.subject) != "" {
+	if r.main.guessed() && kube.NamespaceOf(r.subject) != "" {
 		r.main = guessEndpoint(r.main.kind, true)
 	}
 	if r.endpoint = r.main; r.Subresource == "" {
@@ -147,7 +147,7 @@ func (r *route) checkObjects(*Cluster) error {
 
 func (r *route) findName(c *Cluster) error {
 	for _, value := range []map[string]any{r.subject, r.request.OldObject, r.request.Object} {
-		name, namespace := nameOf(value), namespaceOf(value)
+		name, namespace := kube.NameOf(value), kube.NamespaceOf(value)
 		if r.Name = cmp.Or(r.Name, name); name != "" && name != r.Name {
 			return &InvalidError{
 				Field: "object", Path: []any{"metadata", "name"},

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
@@ -74,14 +73,10 @@ func (l *loader) resolveObjects(c *testCase) {
 		return nil
 	}
 	c.request.Object, c.request.OldObject = resolve("object", c.Object, c.OldObject), resolve("oldObject", c.OldObject, c.Object)
-	if object, old := c.request.Object, c.request.OldObject; object != nil && old != nil && namespaceOf(object) != namespaceOf(old) {
+	if object, old := c.request.Object, c.request.OldObject; object != nil && old != nil && kube.NamespaceOf(object) != kube.NamespaceOf(old) {
 		l.Problemf(c.Node.Get("oldObject"), "`object` is in the namespace %q and `oldObject` in %q: give them the same one",
-			namespaceOf(object), namespaceOf(old))
+			kube.NamespaceOf(object), kube.NamespaceOf(old))
 	}
-}
-
-func namespaceOf(object map[string]any) string {
-	return (&unstructured.Unstructured{Object: object}).GetNamespace()
 }
 
 func (l *loader) resolveParam(c *testCase) {

@@ -162,7 +162,7 @@ func account(result *admission.Result, decided decision) string {
 
 // missingNamespace names a likely cause of a wrong decision.
 func (c *testCase) missingNamespace() string {
-	name := cmp.Or(namespaceOf(c.request.Object), namespaceOf(c.request.OldObject))
+	name := cmp.Or(kube.NamespaceOf(c.request.Object), kube.NamespaceOf(c.request.OldObject))
 	listed := slices.ContainsFunc(c.policy.surroundings, func(o admission.Object) bool {
 		return o.Value["kind"] == "Namespace" && o.Origin.At("metadata", "name").Str() == name
 	})

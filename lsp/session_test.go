@@ -129,12 +129,22 @@ func (e *editor) wantLint(names []string) {
 	e.await(want, func() (got []string) {
 		for _, name := range names {
 			for _, d := range e.diagnostics(name) {
-				got = append(got, fmt.Sprintln(e.path(name), d.Range, d.Severity, d.Code, d.Message))
+				got = append(got, withoutBlame(e.path(name), d.Range, d.Severity, fmt.Sprint(d.Code), fmt.Sprint(d.Message))...)
 			}
 		}
 		slices.Sort(got)
 		return got
 	}, func(got []string) bool { return slices.Equal(got, want) })
+}
+
+// withoutBlame spells a diagnostic, less the rule that a failure is blamed on. The editor knows how a case last passed, and lint does not.
+func withoutBlame(path string, at protocol.Range, severity protocol.DiagnosticSeverity, code, message string) []string {
+	if code == "test-failed" {
+		if message, _, _ = strings.Cut(message, "\n"); !strings.HasSuffix(path, ".test.yaml") {
+			return nil
+		}
+	}
+	return []string{fmt.Sprintln(path, at, severity, code, message)}
 }
 
 // lintFolderVariable makes the test binary lint a folder, in place of running tests.
@@ -160,7 +170,7 @@ func printLint(dir string, encoding protocol.PositionEncodingKind) error {
 	for _, d := range report.Findings {
 		m := newMapper(d.Location.File.Text, encoding)
 		at := protocol.Range{Start: m.position(d.Location.Span.Start), End: m.position(d.Location.Span.End)}
-		lines = append(lines, fmt.Sprintln(d.Location.File.Path, at, severities[d.Severity], d.Code, d.Message))
+		lines = append(lines, withoutBlame(d.Location.File.Path, at, severities[d.Severity], string(d.Code), d.Message)...)
 	}
 	slices.Sort(lines)
 	return json.NewEncoder(os.Stdout).Encode(lines)

@@ -2,10 +2,8 @@ package analysis
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/check"
@@ -15,6 +13,7 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/lookup"
 	"github.com/preadmit/preadmit/analysis/internal/parallel"
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
@@ -25,7 +24,7 @@ func isOurs(doc *source.Document) bool {
 	return header.MeantFor(hosts.All, doc) || suite.FormatOf(hosts.TestFormats(), doc) != nil || swallowsOurs(doc)
 }
 
-var kindLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[ \t]{0,3}kind: *["']?(\w+)`) })
+var kindLine = pattern.Lazy(`(?m)^[ \t]{0,3}kind: *["']?(\w+)`)
 
 // swallowsOurs reports whether one of our documents has run into the next, for want of a `---`, and has lost its kind to it.
 // In a document that is not YAML, one space too many before a `---` or a `kind` is enough for that.

@@ -2,18 +2,17 @@ package analysis
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/preadmit/preadmit/analysis/internal/generated"
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 	"github.com/preadmit/preadmit/analysis/internal/scaffold"
 )
 
 // pathWord matches a quoted string, or a bare word.
-var pathWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"\n]*"|'[^'\n]*'|[^\s,\[\]{}"']+`) })
+var pathWord = pattern.Lazy(`"[^"\n]*"|'[^'\n]*'|[^\s,\[\]{}"']+`)
 
 // guessedInputs is for a test file that is too broken to say all that it reads. It lists the neighbour that the file's
 // name points to, and the files and folders that the words of its text would name.

@@ -139,12 +139,12 @@ func trapsInBrokenDocument(p *pass) {
 		return
 	}
 	repaired := source.NewFile(file.Path, source.Apply(file.Text, edits))
-	mended := repaired.DocumentAt(span.Start + 1)
+	repairedDoc := repaired.DocumentAt(span.Start + 1)
 	for i, d := range found {
 		genuine := d.Location.Span.Contains(p.Doc.Err.Location.Span.Start)
-		if mended != nil && mended.Err == nil {
+		if repairedDoc != nil && repairedDoc.Err == nil {
 			// A description may hold what looks like a field.
-			genuine = slices.ContainsFunc(p.host.Slots(mended), func(slot *policy.Site) bool {
+			genuine = slices.ContainsFunc(p.host.Slots(repairedDoc), func(slot *policy.Site) bool {
 				return repaired.Position(leadOf(slot.Node).Start).Line == keyLines[i]
 			})
 		}

@@ -18,7 +18,7 @@ type Account struct {
 	Fields []fieldpath.Path
 	// Failed is set if the expression gave an error, and no verdict.
 	Failed bool
-	// Advice says how to mend a policy or a binding that cannot be configured.
+	// Advice says how to fix a policy or a binding that cannot be configured.
 	Advice []string
 }
 

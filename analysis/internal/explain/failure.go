@@ -25,7 +25,7 @@ func (r reader) failure() (source.Location, []string) {
 	return r.Node.Head(), append([]string{r.mask.Text(r.Err.Error())}, patchAdvice(r.Err.Error())...)
 }
 
-// patchAdvice says how to mend a mutation whose value the server could not apply.
+// patchAdvice says how to fix a mutation whose value the server could not apply.
 func patchAdvice(message string) []string {
 	for _, known := range [][2]string{
 		{

@@ -3,11 +3,10 @@ package fleet
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -19,7 +18,7 @@ type ignoreLine struct {
 	at      source.Location
 }
 
-var trailingSpace = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([^\\])\s+$`) })
+var trailingSpace = pattern.Lazy(`([^\\])\s+$`)
 
 func readIgnoreFile(file *source.File) (lines []ignoreLine, err error) {
 	start := 0

@@ -4,9 +4,9 @@ package kaptest
 
 import (
 	"reflect"
-	"regexp"
 	"sync"
 
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 	"github.com/preadmit/preadmit/analysis/internal/shape"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
@@ -20,7 +20,7 @@ func Format() suite.Format {
 	}
 }
 
-var suitesKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(test|vapTest|mapTest)Suites:`) })
+var suitesKey = pattern.Lazy(`(?m)^(test|vapTest|mapTest)Suites:`)
 
 // recognize knows a manifest by its keys, since it has no kind. Other tools also have `testSuites` or `policies`,
 // but not the two together.

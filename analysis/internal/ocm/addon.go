@@ -2,14 +2,13 @@ package ocm
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
@@ -33,7 +32,7 @@ func isPreDeleteHook(object unstructured.Unstructured) bool {
 }
 
 // variable matches what the manager fills in, such as {{CLUSTER_NAME}}. It does so within manifests only.
-var variable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{[^{}]*\}\}`) })
+var variable = pattern.Lazy(`\{\{[^{}]*\}\}`)
 
 // asWildcard gives the pattern that matches a manifest's text on every cluster.
 func asWildcard(text string) string { return variable().ReplaceAllLiteralString(text, "*") }

@@ -22,7 +22,7 @@ func (q *Query) Definition(ctx context.Context, offset int) []Link {
 	var targets []source.Location
 	if e, n := d.wordAt(offset); n != nil {
 		origin, targets = e.span(n.NameSpan), e.definitions(ctx, readOf(n))
-	} else if node, inKey := d.nodeAt(d.mended.forward(offset)); node != nil && node.Kind == source.Scalar && !inKey {
+	} else if node, inKey := d.nodeAt(d.repaired.forward(offset)); node != nil && node.Kind == source.Scalar && !inKey {
 		origin, targets = d.back(node.Span), d.definitions(node)
 	} else if inKey {
 		origin, targets = d.back(node.Key.Span), d.fieldDefinition(node)
@@ -36,7 +36,7 @@ func (q *Query) Definition(ctx context.Context, offset int) []Link {
 
 func (e *expression) definitions(ctx context.Context, n *policy.Node) []source.Location {
 	if declaration := n.Declaration(); declaration != nil {
-		span := e.mended.back(declaration.Span)
+		span := e.repaired.back(declaration.Span)
 		return []source.Location{e.Node.LocationOf(span.Start, span.End)}
 	}
 	if variable := e.variable(n); variable != nil {

@@ -131,7 +131,7 @@ const (
 
 // describeVariable shows how a policy's variable is computed.
 func describeVariable(variable *expression) string {
-	if variable.Node.Templated() || len(variable.mended.edits) > 0 {
+	if variable.Node.Templated() || len(variable.repaired.edits) > 0 {
 		return "" // Its Text is not what the user wrote.
 	}
 	return codeBlock(shorten(strings.TrimSpace(variable.Text), 600))

@@ -11,32 +11,32 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/suite"
 )
 
-// A draft is the file, or a copy of it in which the YAML is mended.
+// A draft is the file, or a copy of it in which the YAML is repaired.
 type draft struct {
 	*Query
 	file *source.File
-	// typed is the text with the placeholder, if there is one, and mended is what the parser saw.
-	typed, mended patched
+	// typed is the text with the placeholder, if there is one, and repaired is what the parser saw.
+	typed, repaired patched
 }
 
 // draft reads the file as it is.
-func (q *Query) draft() *draft { return q.mend(q.File, patched{text: q.File.Text}, -1) }
+func (q *Query) draft() *draft { return q.repair(q.File, patched{text: q.File.Text}, -1) }
 
-func (q *Query) mend(file *source.File, typed patched, expression int) *draft {
-	d := &draft{Query: q, file: file, typed: typed, mended: patched{text: file.Text}}
+func (q *Query) repair(file *source.File, typed patched, expression int) *draft {
+	d := &draft{Query: q, file: file, typed: typed, repaired: patched{text: file.Text}}
 	if source.IsForeign(file) {
 		return d // The reader of markers goes on after a fault.
 	}
-	if d.mended = mendYAML(file, expression); d.isMended() {
-		d.file = source.WithText(file, d.mended.text)
+	if d.repaired = repairYAML(file, expression); d.isRepaired() {
+		d.file = source.WithText(file, d.repaired.text)
 	}
 	return d
 }
 
-func (d *draft) isMended() bool { return len(d.mended.edits) > 0 }
+func (d *draft) isRepaired() bool { return len(d.repaired.edits) > 0 }
 
 // back gives the place in the user's text of a span of the draft.
-func (d *draft) back(span source.Span) source.Span { return d.typed.back(d.mended.back(span)) }
+func (d *draft) back(span source.Span) source.Span { return d.typed.back(d.repaired.back(span)) }
 
 // locate is back for a location, which may as well be in another file.
 func (d *draft) locate(at source.Location) source.Location {
@@ -85,12 +85,12 @@ func (d *draft) formatOf(doc *source.Document) *suite.Format {
 // sites lists the expressions of a document, each with the text that the user wrote.
 func (d *draft) sites(doc *source.Document) []*policy.Site {
 	sites := slices.DeleteFunc(hosts.All.Sites(doc), func(site *policy.Site) bool { return site.Node.Doc.File != d.file })
-	for _, edit := range d.mended.edits {
+	for _, edit := range d.repaired.edits {
 		if isEmpty(edit.Span) {
 			continue
 		}
 		for _, site := range sites {
-			if at, ok := site.Node.OffsetOf(d.mended.forward(edit.Span.Start)); ok && at < len(site.Text) && site.Text[at:at+1] == mask {
+			if at, ok := site.Node.OffsetOf(d.repaired.forward(edit.Span.Start)); ok && at < len(site.Text) && site.Text[at:at+1] == mask {
 				site.Text = site.Text[:at] + d.typed.text[edit.Span.Start:edit.Span.End] + site.Text[at+1:]
 			}
 		}

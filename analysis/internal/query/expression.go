@@ -2,35 +2,34 @@ package query
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/google/cel-go/cel"
 
 	"github.com/preadmit/preadmit/analysis/internal/flow"
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
 
-// An expression is a site of a draft. Its Text is mended if it did not parse.
+// An expression is a site of a draft. Its Text is repaired if it did not parse.
 type expression struct {
 	*flow.Expression
-	draft  *draft
-	mended patched
+	draft    *draft
+	repaired patched
 	// earlier are the expressions that were compiled before it, among them the variables that it can read.
 	earlier []*expression
 }
 
-// compile gives each site a tree, if mending can. The expressions know no types until they are walked.
+// compile gives each site a tree, if repairing can. The expressions know no types until they are walked.
 func (d *draft) compile(sites []*policy.Site) []*expression {
 	expressions, sites := make([]*expression, len(sites)), slices.Clone(sites)
 	for i, compiled := range policy.Compile(sites, d.Version) {
 		expressions[i] = &expression{draft: d, earlier: expressions[:i]}
 		if compiled.Root == nil && strings.TrimSpace(compiled.Text) != "" {
-			expressions[i].mended = mendCEL(compiled.Text)
-			sites[i] = sites[i].WithText(expressions[i].mended.text)
+			expressions[i].repaired = repairCEL(compiled.Text)
+			sites[i] = sites[i].WithText(expressions[i].repaired.text)
 		}
 	}
 	for i, compiled := range policy.Compile(sites, d.Version) {
@@ -104,7 +103,7 @@ func (e *expression) environment(version int) *cel.Env {
 
 // span gives the place in the user's text of a span of Text.
 func (e *expression) span(span source.Span) source.Span {
-	span = e.mended.back(span)
+	span = e.repaired.back(span)
 	return e.draft.back(e.Node.SpanOf(span.Start, span.End))
 }
 
@@ -114,7 +113,7 @@ func (e *expression) location(span source.Span) source.Location {
 
 // isWritten reports whether the user typed any of a span of Text.
 func (e *expression) isWritten(span source.Span) bool {
-	span = e.mended.back(span)
+	span = e.repaired.back(span)
 	return !isEmpty(span) && e.Node.IsWritten(span)
 }
 
@@ -161,8 +160,8 @@ func (e *expression) wordAt(offset int) *policy.Node {
 
 // wordAt finds the name or literal of CEL at an offset of the user's text, or gives nil twice.
 func (d *draft) wordAt(offset int) (*expression, *policy.Node) {
-	// A cursor at the end of a word stands before what mending has put there.
-	for _, inDraft := range []int{d.mended.forward(offset), d.mended.forward(offset-1) + 1} {
+	// A cursor at the end of a word stands before what repairing has put there.
+	for _, inDraft := range []int{d.repaired.forward(offset), d.repaired.forward(offset-1) + 1} {
 		if site, all := d.siteAt(inDraft); site != nil {
 			e := d.compileOne(site, all)
 			if n := e.wordAt(offset); n != nil {
@@ -174,7 +173,7 @@ func (d *draft) wordAt(offset int) (*expression, *policy.Node) {
 	return nil, nil
 }
 
-var namePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_]\w*$`) })
+var namePattern = pattern.Lazy(`^[A-Za-z_]\w*$`)
 
 // isName reports whether text can follow a dot.
 func isName(text string) bool {

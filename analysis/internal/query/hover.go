@@ -15,7 +15,7 @@ func (q *Query) Hover(ctx context.Context, offset int) *Hover {
 	d := q.draft()
 	e, n := d.wordAt(offset)
 	if n == nil {
-		return d.hoverYAML(ctx, d.mended.forward(offset))
+		return d.hoverYAML(ctx, d.repaired.forward(offset))
 	}
 	e.walk(ctx)
 	return hover(e.span(n.NameSpan), e.describe(n))

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 )
 
 // paragraphs joins the pieces of Markdown that are not empty.
@@ -16,7 +18,7 @@ func paragraphs(pieces ...string) string {
 var (
 	// An underscore inside a word marks nothing up, and is common in names.
 	inlineMarkup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("[\\\\`*\\[<&~|]|__+|\\b_|_\\b") })
-	blockMarkup  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[-+#>=]|\d+[.)])`) })
+	blockMarkup  = pattern.Lazy(`^(?:[-+#>=]|\d+[.)])`)
 )
 
 // prose makes text Markdown that shows as it is written.

@@ -23,10 +23,10 @@ type probe struct {
 func (q *Query) probe(cursor int) *probe {
 	typed := patch(q.File.Text, source.Insertion(cursor, placeholder))
 	file := source.WithText(q.File, typed.text)
-	p := q.mend(file, typed, -1).probe(cursor)
+	p := q.repair(file, typed, -1).probe(cursor)
 	if p.expr == nil {
 		// YAML reads `!has(a)` as a tag, and `[a]` as a list.
-		if plain := q.mend(file, typed, cursor); plain.isMended() {
+		if plain := q.repair(file, typed, cursor); plain.isRepaired() {
 			if retried := plain.probe(cursor); retried.expr != nil {
 				return retried
 			}
@@ -36,7 +36,7 @@ func (q *Query) probe(cursor int) *probe {
 }
 
 func (d *draft) probe(cursor int) *probe {
-	p := &probe{draft: d, cursor: cursor, offset: d.mended.forward(cursor)}
+	p := &probe{draft: d, cursor: cursor, offset: d.repaired.forward(cursor)}
 	site, all := d.siteAt(p.offset)
 	if site == nil {
 		return p
@@ -53,7 +53,7 @@ func (d *draft) probe(cursor int) *probe {
 	// What follows the cursor matters least.
 	for _, site.Text = range []string{site.Text, typed} {
 		p.expr = d.compileOne(site, all)
-		if p.at = p.expr.mended.forward(at); p.expr.Root != nil && !p.isInBrokenLoop() {
+		if p.at = p.expr.repaired.forward(at); p.expr.Root != nil && !p.isInBrokenLoop() {
 			break
 		}
 	}

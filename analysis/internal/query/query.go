@@ -1,7 +1,7 @@
 // Package query answers an editor's questions about a place in a file:
 // completion, hover, signatures, navigation, symbols, tokens and hints.
 //
-// It has no parser and no resolver of its own. Half-typed text is mended, first
+// It has no parser and no resolver of its own. Half-typed text is repaired, first
 // as YAML and then as CEL, in a copy that the real parsers accept; what a name
 // stands for is then asked of package flow. Every span in an answer is mapped
 // back to the text that the user has.

@@ -61,25 +61,25 @@ var wholeExpressions = []string{
 	"a.transformMap(k, v, k != r'\\d', // why\n  b'x' + v) == {} && '''one\ntwo''' != \"\"",
 }
 
-func TestWhatParsesIsNotMended(t *testing.T) {
+func TestWhatParsesIsNotRepaired(t *testing.T) {
 	for _, text := range wholeExpressions {
-		if got := mendCEL(text).text; got != text || newest(text).Root == nil {
+		if got := repairCEL(text).text; got != text || newest(text).Root == nil {
 			t.Errorf("%s\nbecame\n%s", text, got)
 		}
 	}
 }
 
-func TestEveryPrefixIsMended(t *testing.T) {
+func TestEveryPrefixIsRepaired(t *testing.T) {
 	for _, text := range wholeExpressions {
 		for end := range text {
-			if mended := mendCEL(text[:end] + placeholder); newest(mended.text).Root == nil {
-				t.Errorf("%s\nbecame what does not parse:\n%s", text[:end], mended.text)
+			if repaired := repairCEL(text[:end] + placeholder); newest(repaired.text).Root == nil {
+				t.Errorf("%s\nbecame what does not parse:\n%s", text[:end], repaired.text)
 			}
 		}
 	}
 }
 
-func TestMendingKeepsEveryPlace(t *testing.T) {
+func TestRepairingKeepsEveryPlace(t *testing.T) {
 	pieces := strings.Fields(`a b has . .? ( ) [ ] { } , : ? ! - && == in 1 'x' ' " \ = é // .all(x,`)
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 2000 {
@@ -88,12 +88,12 @@ func TestMendingKeepsEveryPlace(t *testing.T) {
 			built.WriteString(pieces[random.IntN(len(pieces))] + []string{"", "", " ", "\n"}[random.IntN(4)])
 		}
 		text := built.String()
-		mended := mendCEL(text)
+		repaired := repairCEL(text)
 		for offset := range len(text) {
-			at := mended.forward(offset)
-			if got := mended.back(source.Span{Start: at, End: at + 1}); got != (source.Span{Start: offset, End: offset + 1}) ||
-				mended.text[at] != text[offset] && mended.text[at] != ' ' {
-				t.Fatalf("%q became %q, and byte %d came back as %v", text, mended.text, offset, got)
+			at := repaired.forward(offset)
+			if got := repaired.back(source.Span{Start: at, End: at + 1}); got != (source.Span{Start: offset, End: offset + 1}) ||
+				repaired.text[at] != text[offset] && repaired.text[at] != ' ' {
+				t.Fatalf("%q became %q, and byte %d came back as %v", text, repaired.text, offset, got)
 			}
 		}
 	}

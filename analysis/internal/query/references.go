@@ -31,7 +31,7 @@ func (q *Query) References(offset int) []Reference {
 		}
 		return found
 	}
-	node, inKey := d.nodeAt(d.mended.forward(offset))
+	node, inKey := d.nodeAt(d.repaired.forward(offset))
 	if node == nil || inKey {
 		return nil
 	}

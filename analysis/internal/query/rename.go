@@ -58,7 +58,7 @@ func (d *draft) renamable(offset int) (*variable, error) {
 
 // hiddenUse says how an expression may read a variable where no mention shows it, or gives nil.
 func (d *draft) hiddenUse(v *variable, e *expression) error {
-	if (e.Root == nil || len(e.mended.edits) > 0) && e.hasStrayWord(v.name) {
+	if (e.Root == nil || len(e.repaired.edits) > 0) && e.hasStrayWord(v.name) {
 		return fmt.Errorf("the expression on line %d may read `%s`, and does not parse: fix it first", d.lineOf(e.Node), v.name)
 	}
 	if v.isLoop() {
@@ -152,7 +152,7 @@ func (q *Query) Rename(offset int, name string) ([]source.Edit, error) {
 	}
 	changes := map[*source.Node][]source.Edit{}
 	for _, m := range v.mentions {
-		changes[m.expr.Node] = append(changes[m.expr.Node], source.Edit{Span: m.expr.mended.back(m.name), Text: name})
+		changes[m.expr.Node] = append(changes[m.expr.Node], source.Edit{Span: m.expr.repaired.back(m.name), Text: name})
 	}
 	for scalar, inText := range changes {
 		edits = append(edits, scalar.ReplaceAll(inText)...)

@@ -36,7 +36,7 @@ func (v *variable) isLoop() bool { return len(v.loops) > 0 }
 func (d *draft) variable(offset int) *variable {
 	e, n := d.wordAt(offset)
 	if n == nil {
-		if site, _ := d.variableAt(d.mended.forward(offset)); site != nil {
+		if site, _ := d.variableAt(d.repaired.forward(offset)); site != nil {
 			return d.policyVariable(site.Name, site)
 		}
 		return nil
@@ -106,7 +106,7 @@ func (d *draft) policyVariable(name string, from *policy.Site) *variable {
 			for n := range e.Root.All() {
 				if read, word, ok := variableReadBy(n); ok && read == name {
 					m := mention{e, word, unquoted(e.Text, word)}
-					inScalar := e.mended.back(m.name)
+					inScalar := e.repaired.back(m.name)
 					v.mentions, written = append(v.mentions, m), append(written, e.Node.SpanOf(inScalar.Start, inScalar.End))
 				}
 			}

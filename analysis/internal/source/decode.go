@@ -4,10 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"regexp"
 	"sync"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 )
 
 // leastToHalve is the size from which a document is worth parsing on two cores.
@@ -27,7 +28,7 @@ func decodeYAML(data []byte) (top *yaml.Node, more bool, err error) {
 }
 
 // topList matches a field of the root that holds a block list, up to the first dash.
-var topList = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w+:\r?(\n *- )`) })
+var topList = pattern.Lazy(`^\w+:\r?(\n *- )`)
 
 // decodeHalves is decodeYAML for a document that is mostly one list, as a test file is. It cuts that between two items, and
 // parses the halves at once. It gives nil unless each is whole by itself, so a cut inside quotes or brackets does no harm.

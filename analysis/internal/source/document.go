@@ -3,12 +3,12 @@ package source
 import (
 	"cmp"
 	"iter"
-	"regexp"
 	"strings"
 	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 )
 
 // Document is one YAML document, or one item of a List.
@@ -128,9 +128,7 @@ func likelyAPIVersion(kind, masked string) string {
 	return masked
 }
 
-var headerLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)(?:^|[{,]\s*)["']?(apiVersion|kind)["']?\s*:[\s\xa0]*(?:[|>]-?\s+)?["']?([\w./-]+)`)
-})
+var headerLine = pattern.Lazy(`(?m)(?:^|[{,]\s*)["']?(apiVersion|kind)["']?\s*:[\s\xa0]*(?:[|>]-?\s+)?["']?([\w./-]+)`)
 
 // identifyBroken finds out whose a document is without parsing it.
 func (d *Document) identifyBroken() {

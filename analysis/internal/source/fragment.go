@@ -2,12 +2,11 @@ package source
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 )
 
 // IsFragment reports whether the document is only part of an object: a patch, a test's assertion or a stub.
@@ -67,7 +66,7 @@ func hasOnly(node *Node, names ...string) bool {
 }
 
 // assertionFile matches the names by which KUTTL and Chainsaw know a file of objects to look for, and not to apply.
-var assertionFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d+-(assert|errors)[-.]`) })
+var assertionFile = pattern.Lazy(`^\d+-(assert|errors)[-.]`)
 
 // IsAssertion reports whether a document is in a file such as `01-assert.yaml`, names an owner without its UID,
 // or has Chainsaw's expressions for keys or for its name, as in `(length(versions)): 1`.

@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"fmt"
 	"hash/fnv"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 )
 
 // block is an if, with, range or define, from its opening action to its end.
@@ -124,10 +124,8 @@ func (m *masker) blank(span Span) {
 }
 
 var (
-	indentCall  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(n?)indent\s+(\d+)`) })
-	blockHeader = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^([ -]*)(?:\S.*: +)?[|>][-+1-9]{0,2}(?:\s+#.*)?\s*$`)
-	})
+	indentCall  = pattern.Lazy(`\b(n?)indent\s+(\d+)`)
+	blockHeader = pattern.Lazy(`^([ -]*)(?:\S.*: +)?[|>][-+1-9]{0,2}(?:\s+#.*)?\s*$`)
 )
 
 // maskActions goes line by line, since what an action stands for depends on

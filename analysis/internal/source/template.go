@@ -2,13 +2,12 @@ package source
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"sort"
 	"strings"
-	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/kinds"
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 )
 
 // placeholderMark starts the identifier that stands for an action's output.
@@ -87,10 +86,10 @@ func (r *reading) insideBlock(span Span) bool {
 }
 
 var (
-	chartValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{[^{}]*\.(Values|Release|Chart)\.`) })
-	kindLine   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^kind: *"?(\w+)`) })
-	testHead   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^apiVersion: *["']?preadmit/`) })
-	assignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\$\w*\s*:?=`) })
+	chartValue = pattern.Lazy(`\{\{[^{}]*\.(Values|Release|Chart)\.`)
+	kindLine   = pattern.Lazy(`(?m)^kind: *"?(\w+)`)
+	testHead   = pattern.Lazy(`(?m)^apiVersion: *["']?preadmit/`)
+	assignment = pattern.Lazy(`^\$\w*\s*:?=`)
 )
 
 // isChartTemplate tells a template from YAML that only quotes one, as the

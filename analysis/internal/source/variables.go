@@ -1,16 +1,14 @@
 package source
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 )
 
 // variablePattern takes `$$` too, since that is the escape for a dollar sign.
-var variablePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$\$|\$\{#?[A-Za-z_]\w*(?:[-:=+?#%/^,](?:[^{}\n]|\{[^{}\n]*\})*)?\}`)
-})
+var variablePattern = pattern.Lazy(`\$\$|\$\{#?[A-Za-z_]\w*(?:[-:=+?#%/^,](?:[^{}\n]|\{[^{}\n]*\})*)?\}`)
 
 // Variables finds what Flux or envsubst would replace in a text: `${NAME}`, `${NAME:=default}` and their kin.
 func Variables(text string) []Span {

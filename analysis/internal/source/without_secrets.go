@@ -2,10 +2,10 @@ package source
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 )
 
 // WithoutSecrets gives a file's text with a `*` for each byte of what may be a Secret's values. Blanks stay.
@@ -100,7 +100,7 @@ func valueSpans(spans []Span, holders []*Node) []Span {
 	return spans
 }
 
-var secretKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(data|stringData)["']?\s*:`) })
+var secretKey = pattern.Lazy(`(?i)\b(data|stringData)["']?\s*:`)
 
 // unparsedSecret is all that follows the first `data` key, where text is missing from the tree and nothing tells its end.
 func unparsedSecret(doc *Document) Span {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 )
 
 // ignoreRule is one line of a .gitignore. The Go libraries for these each depart from git, so that files go unchecked.
@@ -118,8 +120,8 @@ func compileGlob(glob string) *regexp.Regexp {
 }
 
 var (
-	classPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[([!^]?)(\]?(?:\[:\w+:\]|\\.|[^\]\\])*)\]`) })
-	classMember  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[:\w+:\]|\\?(.)(?:-\\?(.))?`) })
+	classPattern = pattern.Lazy(`^\[([!^]?)(\]?(?:\[:\w+:\]|\\.|[^\]\\])*)\]`)
+	classMember  = pattern.Lazy(`\[:\w+:\]|\\?(.)(?:-\\?(.))?`)
 )
 
 // compileClass translates the `[...]` that starts a glob, and gives its length, or 0 if it is not closed.

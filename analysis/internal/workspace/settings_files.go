@@ -2,11 +2,10 @@ package workspace
 
 import (
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/preadmit/preadmit/analysis/internal/diag"
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 )
 
 // SettingsFiles lists the settings in force for a folder, and the files on the way up to them that are meant as settings.
@@ -42,12 +41,8 @@ func (w *Workspace) endsSearch(dir string) bool {
 }
 
 var (
-	settingsName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?i)(\.?)([a-z_-]{7,9}?)(?:rc|[._-]config)?(\.ya?ml|\.json|\.toml)?$`)
-	})
-	settingsKey = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^(kubernetesVersion|schemas|exclude|overrides|assume|rules|manifests):`)
-	})
+	settingsName = pattern.Lazy(`^(?i)(\.?)([a-z_-]{7,9}?)(?:rc|[._-]config)?(\.ya?ml|\.json|\.toml)?$`)
+	settingsKey  = pattern.Lazy(`(?m)^(kubernetesVersion|schemas|exclude|overrides|assume|rules|manifests):`)
 )
 
 // IsMisnamedSettings reports whether a file is meant as .preadmit.yaml, and is not read because it is called otherwise.

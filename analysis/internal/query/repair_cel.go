@@ -11,10 +11,10 @@ import (
 // filler stands in for a name or an operand that is not typed yet.
 const filler = "_"
 
-// mendCEL makes a half-typed expression one that parses, in most cases: it closes
+// repairCEL makes a half-typed expression one that parses, in most cases: it closes
 // quotes and brackets, fills the holes and blanks what cannot belong.
-func mendCEL(text string) patched {
-	m := &celMender{open: []bracket{{}}, wantOperand: true}
+func repairCEL(text string) patched {
+	m := &celRepairer{open: []bracket{{}}, wantOperand: true}
 	for _, token := range m.tokens(text) {
 		m.take(token)
 	}
@@ -23,8 +23,8 @@ func mendCEL(text string) patched {
 	return patch(text, m.edits...)
 }
 
-// A celMender follows the tokens just far enough to know what may come next.
-type celMender struct {
+// A celRepairer follows the tokens just far enough to know what may come next.
+type celRepairer struct {
 	edits       []source.Edit
 	open        []bracket // the first is the expression itself
 	wantOperand bool
@@ -45,7 +45,7 @@ type bracket struct {
 func (b *bracket) isLiteral() bool { return b.isSeries && b.closer != ")" }
 
 // tokens lists the tokens but for comments, with each unclosed string as one more.
-func (m *celMender) tokens(text string) []policy.Token {
+func (m *celRepairer) tokens(text string) []policy.Token {
 	var tokens []policy.Token
 	done := 0
 	for _, token := range append(policy.Tokens(text), policy.Token{Kind: policy.Comment, Span: source.Span{Start: len(text)}}) {
@@ -72,14 +72,14 @@ func (m *celMender) tokens(text string) []policy.Token {
 	return tokens
 }
 
-func (m *celMender) top() *bracket { return &m.open[len(m.open)-1] }
+func (m *celRepairer) top() *bracket { return &m.open[len(m.open)-1] }
 
 // add inserts text after the last token.
-func (m *celMender) add(text string) {
+func (m *celRepairer) add(text string) {
 	m.edits = append(m.edits, source.Insertion(m.last.Span.End, text))
 }
 
-func (m *celMender) take(token policy.Token) {
+func (m *celRepairer) take(token policy.Token) {
 	if m.wantName && token.Kind != policy.Identifier && (token.Text != "?" || m.last.Text != ".") {
 		m.fill()
 	}
@@ -105,7 +105,7 @@ func (m *celMender) take(token policy.Token) {
 }
 
 // fill supplies the operand that is wanted, if one is.
-func (m *celMender) fill() {
+func (m *celRepairer) fill() {
 	if m.wantOperand {
 		m.add(" " + filler)
 		m.endsInField = m.last.Text == "."
@@ -115,7 +115,7 @@ func (m *celMender) fill() {
 }
 
 // startOperand joins an operand to one that stands right before it.
-func (m *celMender) startOperand() {
+func (m *celRepairer) startOperand() {
 	switch {
 	case m.wantOperand:
 	case m.top().isLiteral():
@@ -127,7 +127,7 @@ func (m *celMender) startOperand() {
 }
 
 // finishItem completes an argument, an item or an entry.
-func (m *celMender) finishItem() {
+func (m *celRepairer) finishItem() {
 	m.fill()
 	top := m.top()
 	m.add(strings.Repeat(" : "+filler, top.conditionals))
@@ -137,7 +137,7 @@ func (m *celMender) finishItem() {
 	top.conditionals, top.inKey = 0, top.closer == "}"
 }
 
-func (m *celMender) openBracket(opener string) {
+func (m *celRepairer) openBracket(opener string) {
 	opened := bracket{closer: map[string]string{"(": ")", "[": "]", "{": "}"}[opener], inKey: opener == "{"}
 	switch {
 	case opener == "[":
@@ -152,7 +152,7 @@ func (m *celMender) openBracket(opener string) {
 }
 
 // closeBracket reports whether there is a bracket to close.
-func (m *celMender) closeBracket(closer string) bool {
+func (m *celRepairer) closeBracket(closer string) bool {
 	for depth, open := range slices.Backward(m.open) {
 		if open.closer == closer {
 			m.closeDownTo(depth + 1)
@@ -163,7 +163,7 @@ func (m *celMender) closeBracket(closer string) bool {
 	return false
 }
 
-func (m *celMender) closeDownTo(depth int) {
+func (m *celRepairer) closeDownTo(depth int) {
 	for len(m.open) > depth {
 		closer := m.top().closer
 		m.leaveBracket()
@@ -172,7 +172,7 @@ func (m *celMender) closeDownTo(depth int) {
 	}
 }
 
-func (m *celMender) leaveBracket() {
+func (m *celRepairer) leaveBracket() {
 	top := m.top()
 	isBare := top.isSeries && slices.Contains([]string{"(", "[", "{"}, m.last.Text)
 	if !isBare && (!top.isLiteral() || m.last.Text != ",") {
@@ -185,7 +185,7 @@ func (m *celMender) leaveBracket() {
 }
 
 // operator reports whether the operator can stand where it does.
-func (m *celMender) operator(text string) bool {
+func (m *celRepairer) operator(text string) bool {
 	// A colon ends the brackets that were left open since its `?` or its key.
 	for depth, open := range slices.Backward(m.open) {
 		if text == ":" && (open.conditionals > 0 || open.inKey) {

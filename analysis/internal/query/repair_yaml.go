@@ -1,11 +1,11 @@
 package query
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/preadmit/preadmit/analysis/internal/pattern"
 	"github.com/preadmit/preadmit/analysis/internal/policy"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 )
@@ -15,16 +15,12 @@ const mask = "$"
 
 var (
 	// entryStart matches a line's indentation with its dashes, and then its key.
-	entryStart = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^( *(?:-(?: +|$))*)((?:[\w./-]+|"[^"]*"|'[^']*'):(?:[ \t]+|$))?`)
-	})
+	entryStart = pattern.Lazy(`^( *(?:-(?: +|$))*)((?:[\w./-]+|"[^"]*"|'[^']*'):(?:[ \t]+|$))?`)
 	// noValue matches the rest of a line on which no value starts.
-	noValue = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:---|[&!]!?\w+|\{\{.*\}\})?\s*(?:#.*)?$`)
-	})
+	noValue = pattern.Lazy(`^(?:---|[&!]!?\w+|\{\{.*\}\})?\s*(?:#.*)?$`)
 	// loneKey matches a word with dashes, such as the start of x-kubernetes-validations.
-	loneKey     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z]\w*-[\w-]*$`) })
-	blockHeader = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:&\w+ +)?[|>][-+\d]*\s*(?:#.*)?$`) })
+	loneKey     = pattern.Lazy(`^[A-Za-z]\w*-[\w-]*$`)
+	blockHeader = pattern.Lazy(`^(?:&\w+ +)?[|>][-+\d]*\s*(?:#.*)?$`)
 )
 
 // A yamlEntry is a value as indentation alone delimits it.
@@ -34,9 +30,9 @@ type yamlEntry struct {
 	lacksColon bool
 }
 
-// mendYAML makes broken documents parse, in most cases. The value around
+// repairYAML makes broken documents parse, in most cases. The value around
 // expression, which may be -1, is made a plain scalar even if YAML can read it otherwise.
-func mendYAML(file *source.File, expression int) patched {
+func repairYAML(file *source.File, expression int) patched {
 	var edits []source.Edit
 	for _, doc := range file.Documents() {
 		isBroken := doc.Err != nil || slices.ContainsFunc(file.Alternatives(), func(other *source.Document) bool {
@@ -54,7 +50,7 @@ func mendYAML(file *source.File, expression int) patched {
 			case entry.lacksColon:
 				edits = append(edits, source.Insertion(entry.span.End, ":"))
 			case !isYAML(file.Path, value):
-				edits = append(edits, mendValue(file.Path, value, entry.span.Start)...)
+				edits = append(edits, repairValue(file.Path, value, entry.span.Start)...)
 			}
 		}
 	}
@@ -129,8 +125,8 @@ func isYAML(path, value string) bool {
 // indicators are what cannot start a plain scalar.
 const indicators = "'\"[]{}!&*|>%@`,?"
 
-// mendValue closes a quote or brackets if that is all that a value lacks, and else takes it for CEL.
-func mendValue(path, value string, start int) []source.Edit {
+// repairValue closes a quote or brackets if that is all that a value lacks, and else takes it for CEL.
+func repairValue(path, value string, start int) []source.Edit {
 	quoteAt, brackets := len(value), ""
 	if value[0] == '[' || value[0] == '{' {
 		quoteAt, brackets = len(strings.TrimRight(value, "]} \r\n")), missingBrackets(value)

@@ -73,7 +73,8 @@ func (l *loader) resolveObjects(c *testCase) {
 		return nil
 	}
 	c.request.Object, c.request.OldObject = resolve("object", c.Object, c.OldObject), resolve("oldObject", c.OldObject, c.Object)
-	if object, old := c.request.Object, c.request.OldObject; object != nil && old != nil && kube.NamespaceOf(object) != kube.NamespaceOf(old) {
+	if object, old := c.request.Object, c.request.OldObject; object != nil && old != nil &&
+		kube.NamespaceOf(object) != kube.NamespaceOf(old) {
 		l.Problemf(c.Node.Get("oldObject"), "`object` is in the namespace %q and `oldObject` in %q: give them the same one",
 			kube.NamespaceOf(object), kube.NamespaceOf(old))
 	}

@@ -22,9 +22,6 @@ const renderTimeout = time.Minute
 // renderedName is the made-up file, in the chart or kustomization's folder, that holds its output.
 const renderedName = "(rendered)"
 
-// IsRendered reports whether a path names a program's output, which no editor can open.
-func IsRendered(path string) bool { return filepath.Base(path) == renderedName }
-
 // A program renders manifests.
 type program struct {
 	name, home string

@@ -3,10 +3,10 @@ package fieldpath
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/preadmit/preadmit/analysis/internal/pattern"
+	"sync"
 )
 
 // Path leads to a part of a value. Each step is a map key (string) or a list index (int).
@@ -24,7 +24,7 @@ func (p Path) Pointer() Pointer {
 	return pointer
 }
 
-var plainKey = pattern.Lazy(`^[A-Za-z_][A-Za-z0-9_-]*$`)
+var plainKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]*$`) })
 
 // String spells the path for a reader: spec.containers[0].image, metadata.labels["example.com/team"].
 func (p Path) String() string {

@@ -19,6 +19,9 @@ func (w *walker) call(n *policy.Node) value {
 	if v, ok := w.optionalCall(n); ok {
 		return v
 	}
+	if w.isMisspeltHas(n) {
+		return w.has(n.Args[0])
+	}
 	var operands []value
 	if n.Target != nil {
 		operands = append(operands, w.walk(n.Target))
@@ -28,6 +31,7 @@ func (w *walker) call(n *policy.Node) value {
 	}
 	function := w.expr.Function(n.Name)
 	if function == nil {
+		w.noteKeysOf(n, operands)
 		return unknown()
 	}
 	if indexes, ok := w.indexesOf(n); ok {

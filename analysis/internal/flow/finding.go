@@ -226,7 +226,7 @@ func (u *unit) publish() {
 		add(check.nodeRef, f)
 	}
 	for key, f := range u.possible {
-		if !u.hasTypeError[key.nodeRef] && !u.mayBeGuardedByTypo(key.expr, f) {
+		if !u.hasTypeError[key.nodeRef] && !u.followsFromTypo(key.expr, f) {
 			add(key.nodeRef, f)
 		}
 		delete(u.incomplete, key.nodeRef)

@@ -217,9 +217,11 @@ type unit struct {
 	Input
 	expressions []*Expression
 	subjects    []*policy.Subject
-	// hasTypeError holds the nodes that are wrong on every request. Their values are unknown, so that it has no consequences.
+	// hasTypeError holds the nodes that are wrong on every request. They have no consequences.
 	hasTypeError map[nodeRef]bool
 	typeErrors   map[checkKey]*Finding
+	// meantPlaces has the paths that each of those nodes may be meant to guard.
+	meantPlaces map[nodeRef][]string
 	*passResults
 
 	// isPart is set for a part of a policy. It is given the kinds that the whole has named, and tells those that it
@@ -232,7 +234,10 @@ type unit struct {
 func newUnit(in Input, expressions []*Expression) *unit {
 	in.budget = cmp.Or(in.budget, defaultBudget)
 	in.budget.part = cmp.Or(in.budget.part, defaultBudget.part)
-	return &unit{Input: in, expressions: expressions, hasTypeError: map[nodeRef]bool{}, typeErrors: map[checkKey]*Finding{}}
+	return &unit{
+		Input: in, expressions: expressions,
+		hasTypeError: map[nodeRef]bool{}, typeErrors: map[checkKey]*Finding{}, meantPlaces: map[nodeRef][]string{},
+	}
 }
 
 // A nodeRef is a node in one expression. Expressions with the same text share their nodes.

@@ -62,8 +62,8 @@ func (w *walker) has(n *policy.Node) value {
 		yes, no = w.or(yes, w.defined(l.found)), w.or(no, l.missing)
 	})
 	w.describe(n, w.normalize(found))
-	if w.hasTypeError[w.at(n)] {
-		return w.mistaken(n)
+	if w.hasTypeError[w.at(n)] && w.meantPlaces[w.at(n)] == nil {
+		return unknown()
 	}
 	return boolean(yes, no)
 }
@@ -208,6 +208,9 @@ func (w *walker) lookUpPlace(n *policy.Node, from, key variant, needed bool) loo
 				w.failOnTypes(w.ownCheck(n), from.when, cause{problem: UnknownField, name: name, term: from.term}, from)
 			} else {
 				w.rejectTypes(w.ownCheck(n), from.when, cause{problem: UnknownField, name: name, term: from.term, got: []Type{from.Type}})
+			}
+			if meant := w.meantField(n, from, name); meant != nil && !needed {
+				return lookupResult{w.valueAt(w.and(from.when, meant.present), meant), w.andNot(from.when, meant.present)}
 			}
 			return lookupResult{missing: from.when}
 		}

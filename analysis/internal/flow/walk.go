@@ -151,7 +151,7 @@ func (w *walker) walk(n *policy.Node) value {
 	if varies && w.reachability == reachable && (n.Parent == nil || n.IsLogical() || n.Parent.IsLogical()) {
 		w.expr.varying[n] = true
 	}
-	if w.hasTypeError[w.at(n)] {
+	if w.hasTypeError[w.at(n)] && (n.Kind != policy.Call || !w.isMisspeltHas(n)) {
 		return w.mistaken(n)
 	}
 	return v

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/preadmit/preadmit/analysis"
+	"github.com/preadmit/preadmit/internal/heapfloor"
 	"github.com/preadmit/preadmit/internal/report"
 )
 
@@ -65,6 +66,9 @@ Exit status: 0, every case passed; 1, a case failed or is invalid; 2, there was 
 func (f *testFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.prepare(args); err != nil {
 		return err
+	}
+	if !f.watch {
+		heapfloor.Raise()
 	}
 	snapshot, paths, err := f.workspace.open(cmd, args)
 	if err != nil {

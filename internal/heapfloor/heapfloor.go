@@ -13,46 +13,52 @@ import (
 	"sync/atomic"
 )
 
-const (
-	// firstPercent puts the first collection at 8 times the runtime's floor of 4 MB.
-	firstPercent = 800
-	// After that the heap grows by leastGrowth bytes between collections, or by leastPercent if that is more.
-	leastGrowth, leastPercent = 32 << 20, 40
-	speedPercent              = 300
-)
+// A pace lets the heap grow between collections by some bytes, or by a percentage if that is more.
+type pace struct{ bytes, percent uint64 }
 
-var favoursSpeed atomic.Bool
+var (
+	usual   = pace{32 << 20, 30}
+	oneRun  = pace{112 << 20, 50}
+	fastest = pace{32 << 20, 300}
+
+	// current is nil if the user has set GOGC.
+	current atomic.Pointer[pace]
+)
 
 func init() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(firstPercent)
-		afterNextCollection()
+		debug.SetGCPercent(-1)
+		useHugePages(oneRun.bytes)
+		current.Store(&usual)
+		keepPace()
 	}
 }
 
-func afterNextCollection() {
-	runtime.AddCleanup(new([32]byte), func(struct{}) {
-		pace()
-		afterNextCollection()
-	}, struct{}{})
+// keepPace sets the pace now, and after each collection.
+func keepPace() {
+	setPace()
+	runtime.AddCleanup(new([32]byte), func(struct{}) { keepPace() }, struct{}{})
 }
 
-func pace() {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+func setPace() {
+	const leastHeap = 4 << 20 // the runtime takes the percentage of no less
+	p, live := current.Load(), []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	percent := min(max(100*leastGrowth/(live[0].Value.Uint64()+1), leastPercent), firstPercent)
-	if favoursSpeed.Load() {
-		percent = max(percent, speedPercent)
-	}
-	debug.SetGCPercent(int(percent))
+	debug.SetGCPercent(int(max(100*p.bytes/max(live[0].Value.Uint64(), leastHeap), p.percent)))
 }
+
+func changeTo(p *pace) {
+	if current.Load() != nil {
+		current.Store(p)
+		setPace()
+	}
+}
+
+// Raise lets a run of the usual size end before the first collection, for a command that keeps most of what it reads.
+func Raise() { changeTo(&oneRun) }
 
 // FavourSpeed lets the heap grow further between collections, for a command that makes much garbage and soon ends.
-func FavourSpeed() {
-	if favoursSpeed.Store(true); os.Getenv("GOGC") == "" {
-		pace()
-	}
-}
+func FavourSpeed() { changeTo(&fastest) }
 
 // FavourSpeedUpTo is FavourSpeed for as long as the runtime's memory is under a size, past which it collects sooner.
 // It gives a function that lifts that bound.

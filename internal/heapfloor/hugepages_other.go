@@ -1,0 +1,5 @@
+//go:build !linux
+
+package heapfloor
+
+func useHugePages(uint64) {}

@@ -78,29 +78,36 @@ func (s *Snapshot) checkDocuments(ctx context.Context, view *workspace.View, fil
 		} else {
 			found = loneFragment(view, doc)
 		}
-		more, policy := checkDocument(ctx, view, doc, options)
-		return checkedDocument{append(found, more...), policy}
+		checked := checkOnce(ctx, view, doc, options)
+		checked.diagnostics = append(found, checked.diagnostics...)
+		return checked
 	})
 }
 
-func checkDocument(ctx context.Context, view *workspace.View, doc *source.Document, options check.Options) ([]Diagnostic, *Policy) {
+func checkDocument(ctx context.Context, view *workspace.View, doc *source.Document, options check.Options) checkedDocument {
 	result := check.Document(ctx, doc, lookup.From(doc.File, view), options)
 	switch {
 	case doc.Err == nil:
-		return append(duplicateKeys(doc), result.Diagnostics...), describePolicy(doc, result)
+		return checkedDocument{append(duplicateKeys(doc), result.Diagnostics...), describePolicy(doc, result)}
 	case len(result.Diagnostics) > 0:
-		return result.Diagnostics, nil // the trap that broke the YAML
+		return checkedDocument{diagnostics: result.Diagnostics} // the trap that broke the YAML
+	}
+	return checkedDocument{diagnostics: syntaxError(doc)}
+}
+
+func syntaxError(doc *source.Document) []Diagnostic {
+	switch {
 	case doc.Err.OverLimit:
-		return []Diagnostic{diag.New(diag.OverLimit, doc.Err.Location, "%s", doc.Err.Message)}, nil
+		return []Diagnostic{diag.New(diag.OverLimit, doc.Err.Location, "%s", doc.Err.Message)}
 	case doc.Templated() && doc.Kind != "" && !isOurs(doc):
-		return nil, nil
+		return nil
 	case doc.Templated():
 		// The template may well be right, and only our reading of it wrong.
 		return []Diagnostic{diag.New(diag.NotChecked, doc.Err.Location,
 			"this template is not checked, since it is not YAML once its actions are left out (%s); %s",
-			doc.Err.Message, diag.RenderAdvice)}, nil
+			doc.Err.Message, diag.RenderAdvice)}
 	}
-	return []Diagnostic{diag.New(diag.YAMLSyntax, doc.Err.Location, "%s", doc.Err.Message)}, nil
+	return []Diagnostic{diag.New(diag.YAMLSyntax, doc.Err.Location, "%s", doc.Err.Message)}
 }
 
 func duplicateKeys(doc *source.Document) []Diagnostic {

@@ -17,7 +17,7 @@ import (
 type pace struct{ bytes, percent uint64 }
 
 var (
-	usual   = pace{32 << 20, 30}
+	usual   = pace{32 << 20, 25}
 	oneRun  = pace{112 << 20, 50}
 	fastest = pace{32 << 20, 300}
 

@@ -86,6 +86,14 @@ func (d *Document) Templated() bool {
 	return d.reading.hasAction(d.Span, anyAction) || d.reading.insideBlock(d.Span)
 }
 
+// StandsAlone reports whether the text from the start of Root to the end of the document says all that it holds, wherever that stands.
+func (d *Document) StandsAlone() bool {
+	if d.Err != nil || d.Partial || d.reading.roots[d.Span].root != d.Root {
+		return false
+	}
+	return d.Root.Style != Flow && lineStart(d.File.Text, d.Root.Span.Start) == d.Root.Span.Start
+}
+
 // Embedded presents a map inside another document as a document of its own,
 // such as an inline object in a test file.
 func Embedded(node *Node) *Document {

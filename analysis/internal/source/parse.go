@@ -90,7 +90,7 @@ func (r *reading) add(doc *Document, revised revision) {
 	}
 	parsed, more := revised.treeOf(doc), false
 	if parsed.root == nil {
-		parsed, more, doc.Err = parseDocument(doc)
+		parsed, more, doc.Err = parseOrCopy(doc)
 	}
 	if doc.Root = parsed.root; parsed.nodes > 0 && !more {
 		r.roots[doc.Span] = parsed

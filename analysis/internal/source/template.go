@@ -95,11 +95,12 @@ var (
 // isChartTemplate tells a template from YAML that only quotes one, as the
 // description in a CRD or the data of a ConfigMap may.
 func isChartTemplate(f *File) bool {
-	if f.isVerbatim || !strings.Contains(f.Text, "{{") || testHead().MatchString(f.Text) {
+	mentions := func(word string) bool { return strings.Contains(f.Text, word) } // The patterns are slow on a large file.
+	if f.isVerbatim || !mentions("{{") || mentions("preadmit/") && testHead().MatchString(f.Text) {
 		return false
 	}
 	inTemplates := slices.Contains(strings.Split(filepath.ToSlash(filepath.Dir(f.Path)), "/"), "templates")
-	return inTemplates || chartValue().MatchString(f.Text) &&
+	return inTemplates || slices.ContainsFunc([]string{".Values.", ".Release.", ".Chart."}, mentions) && chartValue().MatchString(f.Text) &&
 		slices.ContainsFunc(kindLine().FindAllStringSubmatch(f.Text, -1), func(match []string) bool {
 			return kinds.Named(match[1]).IsNative()
 		})

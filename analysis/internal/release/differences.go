@@ -153,7 +153,7 @@ var table = [count]row{
 
 	AuthorizationV1: {Since: 32, Before: "an AuthorizationConfiguration has no `v1`", Advice: "use `v1beta1`"},
 	AnonymousEndpoints: {
-		Since: 32, Before: "an AuthenticationConfiguration has no `anonymous`, but for 1.31 with a feature gate",
+		Since: 32, Before: "an AuthenticationConfiguration has no `anonymous`, except in 1.31 with a feature gate",
 		Advice: "use the flag `--anonymous-auth`",
 	},
 	ReservedExtraKeys: {
@@ -180,7 +180,7 @@ var table = [count]row{
 		Since: 32, Before: "the message of `maxLength` is \"may not be longer than N\"", Advice: "expect only \"Too long\"",
 	},
 	ContainsCIDR: {
-		Since: 33, Before: "`containsCIDR` is true only of a network that starts at the same address, but for late patches of 1.32",
+		Since: 33, Before: "`containsCIDR` is true only of a network that starts at the same address, except in late patches of 1.32",
 		Advice: "use `containsIP`, and compare the `prefixLength()` of both", Calls: []string{"containsCIDR"},
 	},
 	PodGeneration: {Since: 33, Before: "a Pod has no `metadata.generation`", Advice: "test it with `has()`"},
@@ -220,7 +220,7 @@ var table = [count]row{
 		Advice: "rename the loop's variable",
 	},
 	PatchOfInitializers: {
-		Since: 37, Before: "a JSON patch whose value is a list of initializers drops the connection, but for late patches of 1.35 and 1.36",
+		Since: 37, Before: "a JSON patch whose value is a list of initializers drops the connection, except in late patches of 1.35 and 1.36",
 		Advice: "write the items as maps",
 	},
 	AuditedFailures: {Since: 37, Before: "the audit annotation of failed validations has only the first"},

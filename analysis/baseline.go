@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/preadmit/preadmit/analysis/internal/baseline"
+	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
@@ -62,14 +63,23 @@ func (s *Snapshot) CheckBaselines(ctx context.Context, probes ...*ProbeRun) ([]D
 // baselineFor gives the path of the nearest baseline at or above a file or folder, or "".
 // The search ends at the top of the repository, and passes that of a submodule.
 func (s *Snapshot) baselineFor(path string) string {
-	for dir := path; ; dir = filepath.Dir(dir) {
+	if s.workspace.IsFolder(path) {
+		return s.baselineOfFolder(path)
+	}
+	return s.baselineOfFolder(filepath.Dir(path))
+}
+
+func (s *Snapshot) baselineOfFolder(dir string) string {
+	type key string
+	return cache.Once(&s.derived, key(dir), func() string {
 		if candidate := filepath.Join(dir, BaselineName); s.workspace.Exists(candidate) {
 			return candidate
 		}
 		if filepath.Dir(dir) == dir || s.workspace.Exists(filepath.Join(dir, ".git")) && !isUnder(filepath.Dir(dir), s.isRoot) {
 			return ""
 		}
-	}
+		return s.baselineOfFolder(filepath.Dir(dir))
+	})
 }
 
 func (s *Snapshot) isRoot(path string) bool { return slices.Contains(s.options.Roots, path) }

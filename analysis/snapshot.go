@@ -46,8 +46,8 @@ type Snapshot struct {
 	workspace *workspace.Workspace
 	checked   checkCache
 	summed    sumCache
-	// listed has the answers of listing.
-	listed cache.Memo
+	// derived has answers that a server asks for many times after each edit.
+	derived cache.Memo
 }
 
 // Open starts on a workspace. It reads nothing yet.
@@ -127,13 +127,13 @@ func (s *Snapshot) filesAmong(ctx context.Context, paths []string, withGo bool) 
 	return slices.Compact(files), ctx.Err()
 }
 
-// listing gives either the Go files or the others. A server asks several times after each edit.
+// listing gives either the Go files or the others.
 func (s *Snapshot) listing(path string, isGo bool) []string {
 	type key struct {
 		path string
 		isGo bool
 	}
-	return cache.Once(&s.listed, key{path, isGo}, func() (files []string) {
+	return cache.Once(&s.derived, key{path, isGo}, func() (files []string) {
 		list := s.workspace.Files
 		if isGo {
 			list = s.workspace.MarkedFiles

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
+	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/generated"
 	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/marker"
@@ -61,9 +62,13 @@ func (s *Snapshot) TestsFor(ctx context.Context, path string) ([]string, error) 
 }
 
 func mayBeTestKind(kind string) bool {
-	return kind == workspace.Kaptest || kind == workspace.Opaque || suite.ResemblesTestKind(kind) ||
-		slices.ContainsFunc(hosts.TestFormats(), func(format suite.Format) bool { return format.Kind == kind && kind != "" })
+	return likeTestKinds.GetOrCompute(kind, func() bool {
+		return kind == workspace.Kaptest || kind == workspace.Opaque || suite.ResemblesTestKind(kind) ||
+			slices.ContainsFunc(hosts.TestFormats(), func(format suite.Format) bool { return format.Kind == kind && kind != "" })
+	})
 }
+
+var likeTestKinds = cache.New[string, bool](1 << 12)
 
 // isTestFile parses only files whose text has a test's kind in it.
 func (s *Snapshot) isTestFile(path string) bool {

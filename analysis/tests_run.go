@@ -99,7 +99,7 @@ func (m *progressMeter) advance(step func(*TestProgress)) {
 
 // Uses reports whether the test file is the file at path, reads it, or would if it existed.
 func (r *TestRun) Uses(path string) bool {
-	return slices.Contains(r.reads.Paths(), path) || slices.ContainsFunc(r.suites, func(loaded *suite.Suite) bool {
+	return r.reads.Has(path) || slices.ContainsFunc(r.suites, func(loaded *suite.Suite) bool {
 		return slices.ContainsFunc(loaded.Rendered, func(dir string) bool {
 			return strings.HasPrefix(path, dir+string(filepath.Separator))
 		})

@@ -17,6 +17,8 @@ type announcements struct {
 	serial uint64
 	seed   maphash.Seed
 	tests  uint64
+	// listed has the hash of each listing in that.
+	listed map[*analysis.TestRun]uint64
 }
 
 // refreshViews has the client ask again for hints and lenses, which another file's edit or a test run may have changed.
@@ -47,13 +49,20 @@ func (s *server) announceAnalysis(ctx context.Context, st *state) error {
 	if !s.client.notifications {
 		return nil
 	}
-	tests, err := s.listTests(ctx, st, &selection{})
+	listings, err := s.testListings(ctx, st)
 	if err != nil {
 		return err
 	}
-	hash := maphash.Bytes(s.announced.seed, rawJSON(tests))
+	hash, listed := uint64(0), make(map[*analysis.TestRun]uint64, len(listings))
+	for path, listing := range listings {
+		own, isKnown := s.announced.listed[listing]
+		if _, isOpen := st.buffers[path]; isOpen || !isKnown { // The places in an open file are those of its buffer.
+			own = maphash.Bytes(s.announced.seed, rawJSON(s.converter(st).tests([]*analysis.TestRun{listing})))
+		}
+		hash, listed[listing] = hash+own, own
+	}
 	s.notify(methodDidAnalyze, didAnalyzeParams{TestsChanged: hash != s.announced.tests})
-	s.announced.tests = hash
+	s.announced.tests, s.announced.listed = hash, listed
 	return nil
 }
 

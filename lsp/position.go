@@ -1,7 +1,9 @@
 package lsp
 
 import (
+	"slices"
 	"sort"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -25,6 +27,7 @@ type mapper struct {
 
 func newMapper(text string, encoding protocol.PositionEncodingKind) *mapper {
 	m := &mapper{text: text, utf8: encoding == protocol.PositionEncodingKindUTF8, starts: []int{0}}
+	m.starts = slices.Grow(m.starts, strings.Count(text, "\n"))
 	for i := range len(text) {
 		if text[i] == '\n' || text[i] == '\r' && (i+1 == len(text) || text[i+1] != '\n') {
 			m.starts = append(m.starts, i+1)

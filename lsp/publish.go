@@ -24,6 +24,8 @@ type publication struct {
 	uri    uri.URI
 	params string
 	empty  bool
+	// closed has the diagnostics if none of their places was in an open file, so that they are all that params depends on.
+	closed []analysis.Diagnostic
 }
 
 func (p *publisher) expect(path string) {
@@ -57,6 +59,10 @@ func (p *publisher) sentPaths() []string {
 // publish sends a file's diagnostics as of a state, less those in the baseline, unless the client has newer text or a newer answer.
 func (s *server) publish(st *state, path string, found []analysis.Diagnostic) {
 	found, _ = st.snapshot.ApplyBaseline(found)
+	isClosed := !slices.ContainsFunc(found, st.touchesOpenFile)
+	if isClosed && s.published.confirm(path, st.serial, found) {
+		return
+	}
 	c := s.converter(st)
 	params := &protocol.PublishDiagnosticsParams{URI: st.uriOf(path), Diagnostics: make([]protocol.Diagnostic, len(found))}
 	for i, d := range found {
@@ -86,5 +92,32 @@ func (s *server) publish(st *state, path string, found []analysis.Diagnostic) {
 	if string(encoded) != last.params {
 		s.notify(protocol.MethodTextDocumentPublishDiagnostics, encoded)
 	}
-	p.sent[path] = publication{serial: st.serial, uri: params.URI, params: string(encoded), empty: len(found) == 0}
+	sent := publication{serial: st.serial, uri: params.URI, params: string(encoded), empty: len(found) == 0}
+	if isClosed {
+		sent.closed = found
+	}
+	p.sent[path] = sent
+}
+
+func (st *state) touchesOpenFile(d analysis.Diagnostic) bool {
+	isOpen := func(at analysis.Location) bool {
+		return at.File != nil && st.buffers[at.File.Path].uri != ""
+	}
+	return isOpen(d.Location) || slices.ContainsFunc(d.Related, func(r analysis.Related) bool { return isOpen(r.Location) })
+}
+
+// confirm reports whether some diagnostics are those that a closed file has been sent. After an edit, most files' are.
+func (p *publisher) confirm(path string, serial uint64, found []analysis.Diagnostic) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	last := p.sent[path]
+	if last.closed == nil || last.params == "" || !slices.EqualFunc(last.closed, found, func(a, b analysis.Diagnostic) bool {
+		return a.Code == b.Code && a.Severity == b.Severity && a.Location == b.Location && a.Message == b.Message &&
+			slices.Equal(a.Related, b.Related)
+	}) {
+		return false
+	}
+	last.serial = max(last.serial, serial)
+	p.sent[path] = last
+	return true
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/preadmit/preadmit/internal/heapfloor"
 	"github.com/preadmit/preadmit/lsp"
 )
 
@@ -18,6 +19,7 @@ diagnostics as you type and test results when you save.`,
   command = "preadmit", args = ["lsp"]   in Helix and other clients`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			heapfloor.Serve()
 			err := lsp.Serve(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), version())
 			if errors.Is(err, lsp.ErrNoShutdown) {
 				return errFindings // status 1, as LSP asks

@@ -19,6 +19,7 @@ type pace struct{ bytes, percent uint64 }
 var (
 	usual   = pace{32 << 20, 25}
 	oneRun  = pace{112 << 20, 50}
+	serving = pace{32 << 20, 100}
 	fastest = pace{32 << 20, 300}
 
 	// current is nil if the user has set GOGC.
@@ -56,6 +57,9 @@ func changeTo(p *pace) {
 
 // Raise lets a run of the usual size end before the first collection, for a command that keeps most of what it reads.
 func Raise() { changeTo(&oneRun) }
+
+// Serve lets a large heap double, for a server: each collection of it would take longer than the edit that set it off.
+func Serve() { changeTo(&serving) }
 
 // FavourSpeed lets the heap grow further between collections, for a command that makes much garbage and soon ends.
 func FavourSpeed() { changeTo(&fastest) }

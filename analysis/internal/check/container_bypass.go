@@ -7,6 +7,7 @@ import (
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 
+	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/flow"
 	"github.com/preadmit/preadmit/analysis/internal/hosts"
@@ -20,7 +21,12 @@ const initContainers, ephemeralContainers = "initContainers", "ephemeralContaine
 var guardedFields = []string{"image", "securityContext"}
 
 // byOtherContainers finds the policies of a library that has one for each list of containers.
-var byOtherContainers = &workspace.Index{Keys: func(doc *source.Document, _ workspace.Searcher) (keys []string) {
+var byOtherContainers = &workspace.Index{Keys: func(doc *source.Document, _ workspace.Searcher) []string {
+	type key struct{}
+	return cache.Once(&doc.Derived, key{}, func() []string { return otherContainersIn(doc) })
+}}
+
+func otherContainersIn(doc *source.Document) (keys []string) {
 	var all strings.Builder
 	for _, site := range hosts.All.Sites(doc) {
 		all.WriteString(site.Text)
@@ -34,7 +40,7 @@ var byOtherContainers = &workspace.Index{Keys: func(doc *source.Document, _ work
 		}
 	}
 	return keys
-}}
+}
 
 // containerBypass reports, once for a policy, that it holds `containers` to a rule on images or security, and no other containers.
 func containerBypass(p *pass) {

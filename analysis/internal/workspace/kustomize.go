@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"cmp"
-	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -105,7 +104,7 @@ func (w *Workspace) readKustomization(file *source.File, dir string) *kustomizat
 // IsPatch reports whether a kustomization applies the file as a patch. Kustomize
 // loads patches only from its own folder and below, so no index is needed.
 func (w *Workspace) IsPatch(path string) bool {
-	for k := range w.kustomizationsAbove(path) {
+	for _, k := range w.kustomizationsAbove(path) {
 		if k.patches[path] {
 			return true
 		}
@@ -116,7 +115,7 @@ func (w *Workspace) IsPatch(path string) bool {
 // IsUnlisted reports whether a file lies under a kustomization, and none of those above it has it among its resources.
 func (w *Workspace) IsUnlisted(path string) bool {
 	under := false
-	for k := range w.kustomizationsAbove(path) {
+	for _, k := range w.kustomizationsAbove(path) {
 		if under = true; slices.Contains(k.resources, path) {
 			return false
 		}
@@ -124,14 +123,18 @@ func (w *Workspace) IsUnlisted(path string) bool {
 	return under
 }
 
-func (w *Workspace) kustomizationsAbove(path string) iter.Seq[*kustomization] {
-	return func(yield func(*kustomization) bool) {
+func (w *Workspace) kustomizationsAbove(path string) []*kustomization {
+	return w.above.get(filepath.Dir(path), func() (found []*kustomization) {
 		for dir := range upward(filepath.Dir(path)) {
-			if k := w.kustomizationIn(dir); k != nil && !yield(k) || w.Exists(filepath.Join(dir, ".git")) {
-				return
+			if k := w.kustomizationIn(dir); k != nil {
+				found = append(found, k)
+			}
+			if w.Exists(filepath.Join(dir, ".git")) {
+				break
 			}
 		}
-	}
+		return found
+	})
 }
 
 func (w *Workspace) names(doc *source.Document, alone bool) []string {

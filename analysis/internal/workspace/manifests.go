@@ -130,7 +130,7 @@ func (v *View) KustomizedNamespace(path string) string {
 	type question string
 	return ask(v, question(path), func(w *Workspace) (namespace string) {
 		included := path
-		for k := range w.kustomizationsAbove(path) {
+		for _, k := range w.kustomizationsAbove(path) {
 			if !slices.Contains(k.resources, included) && !slices.Contains(k.resources, path) {
 				continue
 			}

@@ -100,6 +100,13 @@ func (r *Record) Paths() []string {
 	return paths
 }
 
+// Has reports whether Paths would list a path.
+func (r *Record) Has(path string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.answers[readQuestion(path)] != nil
+}
+
 func sameFile(a, b *source.File) bool {
 	return a == b || a != nil && b != nil && a.Path == b.Path && a.Text == b.Text
 }

@@ -41,6 +41,7 @@ type Workspace struct {
 
 	configs   memo[string, *Config]
 	kustomize memo[string, *kustomization]
+	above     memo[string, []*kustomization]
 	renames   memo[scope, renames]
 	searchers memo[scope, Searcher]
 	roots     memo[string, []string]
@@ -142,6 +143,9 @@ func (w *Workspace) rootOf(path string) string {
 func (w *Workspace) Exists(path string) bool {
 	return !w.isOnDisk(path) || w.disk.stat(path).exists
 }
+
+// IsFolder reports whether there is one at path.
+func (w *Workspace) IsFolder(path string) bool { return w.disk.stat(path).isDir }
 
 // IsOverlaid reports whether a file has unsaved text laid over it.
 func (w *Workspace) IsOverlaid(path string) bool { return w.overlays[path] != nil }

@@ -23,7 +23,8 @@ func TestARepeatedCRDIsCheckedAsTheFirstWas(t *testing.T) {
 			view := s.workspace.View(path)
 			file, _ := view.Read(path)
 			for _, doc := range file.Documents() {
-				got, want := checkOnce(t.Context(), view, doc, s.checkOptions(view)), checkDocument(t.Context(), view, doc, s.checkOptions(view))
+				got := checkOnce(t.Context(), view, doc, s.checkOptions(view))
+				want := checkDocument(t.Context(), view, doc, s.checkOptions(view))
 				if !reflect.DeepEqual(got, want) {
 					t.Errorf("%s as %s:\ngot  %v\nwant %v", fault, name, got, want)
 				}

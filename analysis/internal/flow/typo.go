@@ -60,7 +60,8 @@ func isTestedForPresence(n *policy.Node) bool {
 
 // isMisspeltHas reports whether a call is most likely the macro.
 func (w *walker) isMisspeltHas(n *policy.Node) bool {
-	return n.Target == nil && len(n.Args) == 1 && n.Args[0].Kind == policy.Select && resembles(n.Name, "has") && w.expr.Function(n.Name) == nil
+	return n.Target == nil && len(n.Args) == 1 && n.Args[0].Kind == policy.Select && resembles(n.Name, "has") &&
+		w.expr.Function(n.Name) == nil
 }
 
 // meantField finds the place that a field with a type error is a near miss of, and notes it. It may give nil.

@@ -220,7 +220,8 @@ var table = [count]row{
 		Advice: "rename the loop's variable",
 	},
 	PatchOfInitializers: {
-		Since: 37, Before: "a JSON patch whose value is a list of initializers drops the connection, except in late patches of 1.35 and 1.36",
+		Since:  37,
+		Before: "a JSON patch whose value is a list of initializers drops the connection, except in late patches of 1.35 and 1.36",
 		Advice: "write the items as maps",
 	},
 	AuditedFailures: {Since: 37, Before: "the audit annotation of failed validations has only the first"},

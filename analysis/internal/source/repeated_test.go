@@ -12,7 +12,8 @@ func TestARepeatedDocumentReadsAsItDoesAlone(t *testing.T) {
 	body := first + "long: " + strings.Repeat("a", leastToShare) + "\n"
 	original, copies := NewFile("a.yaml", "# first\n"+body), 0
 	long := original.Documents()[0].Root.Get("long").Text
-	for _, lead := range append([]string{"---\n# Source: x\n\n", "a: 1\n---\n", "--- # c\r\n  \r\n", "--- &a\n", "--- |\n"}, keystrokes...) {
+	leads := []string{"---\n# Source: x\n\n", "a: 1\n---\n", "--- # c\r\n  \r\n", "--- &a\n", "--- |\n"}
+	for _, lead := range append(leads, keystrokes...) {
 		for _, text := range []string{lead + body, "#" + lead + "\n" + body, body + lead} {
 			file := NewFile("b.yaml", text)
 			got, docs := dump(file), file.Documents()

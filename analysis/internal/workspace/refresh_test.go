@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -83,5 +84,24 @@ func TestASuspectIsComparedByContent(t *testing.T) {
 			t.Errorf("%s: a change was missed", suspects)
 		}
 		expectPaths(t, at(""), w.MarkedFiles(at("")), "a/types.go")
+	}
+}
+
+func TestAFreshStampSettlesOnlyWhenALaterReadingAgrees(t *testing.T) {
+	fresh, late, rewritten := stamp{size: 1, recent: &atomic.Bool{}}, stamp{size: 1}, stamp{size: 2}
+	fresh.recent.Store(true)
+	for _, step := range []struct {
+		name            string
+		later           stamp
+		isSame, settles bool
+	}{
+		{"a reading that is as fresh", fresh, true, false},
+		{"other content", late, false, false},
+		{"another version with the same content", rewritten, true, false},
+		{"the same, later", late, true, true},
+	} {
+		if got := fresh.confirm(step.later, step.isSame); got != step.isSame || fresh.settled() != step.settles {
+			t.Errorf("%s: confirmed %t, settled %t", step.name, got, fresh.settled())
+		}
 	}
 }

@@ -14,11 +14,15 @@ import (
 
 // checkOther checks a file that holds nothing of ours.
 func (s *Snapshot) checkOther(ctx context.Context, view *workspace.View, file *File) ([]Diagnostic, error) {
+	skipped := celInPatches(view, file)
+	if skipped == nil {
+		skipped = nestedIn(file)
+	}
 	if !s.workspace.IsNamedManifest(file.Path) {
-		return s.settle(celInPatches(view, file)), nil
+		return s.settle(skipped), nil
 	}
 	found, err := s.checkManifests(ctx, view, file)
-	return s.settleFile(file, append(found, celInPatches(view, file)...)), err
+	return s.settleFile(file, append(found, skipped...)), err
 }
 
 // checkManifests admits the objects of a file, for each entry of the setting `manifests` that names it.

@@ -106,7 +106,7 @@ func (s *Snapshot) check(ctx context.Context, view *workspace.View, path string)
 		return nil, err
 	}
 	docs := file.Documents()
-	found := slices.Concat(s.testProblems(view, file), gapsIn(file), tooManyNames(view, file), refusals)
+	found := slices.Concat(s.testProblems(view, file), gapsIn(file), nestedIn(file), tooManyNames(view, file), refusals)
 	if settings != nil {
 		found = append(found, settings.Check(lookup.From(file, view))...)
 	}

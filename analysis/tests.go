@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -96,15 +97,21 @@ func filterFiles(ctx context.Context, paths []string, keep func(string) bool) ([
 // eachFile does some work for the index of each path, on every core.
 func eachFile(ctx context.Context, paths []string, work func(context.Context, int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range paths {
+	workOn := func(i int) (err error) {
+		// No caller can recover from a panic on this goroutine.
+		defer reportPanic(paths[i], &err)
+		return work(ctx, i)
+	}
+	var taken atomic.Int64
+	// A goroutine for each file would grow a deep stack for each.
+	for range min(runtime.GOMAXPROCS(0), len(paths)) {
 		group.Go(func() (err error) {
-			// No caller can recover from a panic on this goroutine.
-			defer reportPanic(paths[i], &err)
-			if err := ctx.Err(); err != nil {
-				return err
+			for i := taken.Add(1) - 1; err == nil && i < int64(len(paths)); i = taken.Add(1) - 1 {
+				if err = ctx.Err(); err == nil {
+					err = workOn(int(i))
+				}
 			}
-			return work(ctx, i)
+			return err
 		})
 	}
 	return group.Wait()

@@ -53,7 +53,7 @@ type admissionSuite struct {
 
 	mu       sync.Mutex
 	resolved func() ([]admission.Object, error)
-	clusters map[string]func() (*admission.Cluster, error) // by the namespace of the objects that name none
+	clusters map[string]func(context.Context) (*admission.Cluster, error) // by the namespace of the objects that name none
 }
 
 type admissionCase struct {
@@ -196,12 +196,15 @@ func (s *admissionSuite) cluster(ctx context.Context, namespace string) (*admiss
 	if s.resolved == nil {
 		// A program that outlasts this case's time limit would outlast that of every other, so they share its failure too.
 		s.resolved = sync.OnceValues(func() ([]admission.Object, error) { return s.objects(ctx, s.contents) })
-		s.clusters = map[string]func() (*admission.Cluster, error){}
+		s.clusters = map[string]func(context.Context) (*admission.Cluster, error){}
 	}
 	build := s.clusters[namespace]
 	if build == nil {
-		build = sync.OnceValues(func() (*admission.Cluster, error) {
-			objects, _ := s.resolved()
+		build = admission.Start(func() (*admission.Cluster, error) {
+			objects, err := s.resolved()
+			if err != nil {
+				return nil, err
+			}
 			cluster, err := admission.NewCluster(objects, namespace)
 			if err != nil {
 				return nil, err
@@ -214,7 +217,7 @@ func (s *admissionSuite) cluster(ctx context.Context, namespace string) (*admiss
 	if _, err := s.resolved(); err != nil { // not left behind, since it must stop its programs
 		return nil, err
 	}
-	return admission.Await(ctx, build)
+	return build(ctx)
 }
 
 func (c *admissionCase) send(ctx context.Context, request admission.Request) (*Exchange, error) {

@@ -26,10 +26,13 @@ var (
 	current atomic.Pointer[pace]
 )
 
+// hugeBytes is what nearly every run allocates. More is slow on a virtual machine that gives its free pages back to the host.
+const hugeBytes = 40 << 20
+
 func init() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(-1)
-		useHugePages(oneRun.bytes)
+		useHugePages(hugeBytes)
 		current.Store(&usual)
 		keepPace()
 	}

@@ -20,7 +20,8 @@ func nestedIn(file *File) (found []Diagnostic) {
 		}
 		if at, nested := firstNested(doc); nested != nil {
 			found = append(found, diag.New(diag.NotChecked, at.Head(),
-				"this %s is not checked, since it is inside another document; to check it, pipe it to `preadmit lint -`", nested.Kind).As(Info))
+				"this %s is not checked, since it is inside another document; to check it, pipe it to `preadmit lint -`",
+				nested.Kind).As(Info))
 		}
 	}
 	return found

@@ -125,7 +125,6 @@ func (b *bench) diff() {
 
 // scale compares each sort of input with ten times as much of it.
 func (b *bench) scale() {
-	const mostGrowth = 11
 	for _, input := range []struct {
 		name    string
 		size    int
@@ -142,7 +141,7 @@ func (b *bench) scale() {
 		{"`lint`, other YAML files", 1000, func(n int) []string { return []string{b.preadmit, "lint", b.crowd(n)} }},
 	} {
 		timings := b.race(input.command(10*input.size), input.command(input.size))
-		growth := fmt.Sprintf("%s (at most %d)", ratio(timings[0].wall, timings[1].wall), mostGrowth)
+		growth := ratio(timings[0].wall, timings[1].wall)
 		row(fmt.Sprintf("%s: %d", input.name, 10*input.size), timings[0].String(), fmt.Sprintf("%d: %s", input.size, timings[1]), growth)
 	}
 }

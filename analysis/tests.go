@@ -32,12 +32,10 @@ func (s *Snapshot) Tests(ctx context.Context, path string) (*TestFile, error) {
 
 // TestFiles lists the test files at or under each path, or under the roots if none is given.
 func (s *Snapshot) TestFiles(ctx context.Context, paths ...string) ([]string, error) {
+	admission.Prepare()
 	candidates, err := s.yamlFiles(ctx, paths...)
 	if err != nil {
 		return nil, err
-	}
-	if slices.ContainsFunc(candidates, func(path string) bool { return slices.Contains(s.workspace.Kinds(path), "AdmissionTest") }) {
-		admission.Prepare()
 	}
 	return filterFiles(ctx, candidates, s.isTestFile)
 }

@@ -26,8 +26,8 @@ var (
 	current atomic.Pointer[pace]
 )
 
-// hugeBytes is what nearly every run allocates. More is slow on a virtual machine that gives its free pages back to the host.
-const hugeBytes = 40 << 20
+// hugeBytes is as far as the heap grows before oneRun's first collection.
+const hugeBytes = 128 << 20
 
 func init() {
 	if os.Getenv("GOGC") == "" {

@@ -5,17 +5,14 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/preadmit/preadmit/analysis/internal/admission"
 	"github.com/preadmit/preadmit/analysis/internal/cache"
 	"github.com/preadmit/preadmit/analysis/internal/generated"
 	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/marker"
+	"github.com/preadmit/preadmit/analysis/internal/parallel"
 	"github.com/preadmit/preadmit/analysis/internal/source"
 	"github.com/preadmit/preadmit/analysis/internal/suite"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
@@ -92,27 +89,24 @@ func filterFiles(ctx context.Context, paths []string, keep func(string) bool) ([
 	return slices.DeleteFunc(kept, func(path string) bool { return path == "" }), err
 }
 
-// eachFile does some work for the index of each path, on every core.
+// eachFile does some work for the index of each path, on every core, until the first error.
 func eachFile(ctx context.Context, paths []string, work func(context.Context, int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	workOn := func(i int) (err error) {
-		// No caller can recover from a panic on this goroutine.
-		defer reportPanic(paths[i], &err)
-		return work(ctx, i)
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	indexes := make([]int, len(paths))
+	for i := range indexes {
+		indexes[i] = i
 	}
-	var taken atomic.Int64
-	// A goroutine for each file would grow a deep stack for each.
-	for range min(runtime.GOMAXPROCS(0), len(paths)) {
-		group.Go(func() (err error) {
-			for i := taken.Add(1) - 1; err == nil && i < int64(len(paths)); i = taken.Add(1) - 1 {
-				if err = ctx.Err(); err == nil {
-					err = workOn(int(i))
-				}
+	parallel.Map(running, indexes, func(i int) (err error) {
+		defer func() {
+			if err != nil {
+				stop(err)
 			}
-			return err
-		})
-	}
-	return group.Wait()
+		}()
+		defer reportPanic(paths[i], &err)
+		return work(running, i)
+	})
+	return cmp.Or(ctx.Err(), context.Cause(running))
 }
 
 // loadTests gives a run with no results yet, or nil if the file is no test.

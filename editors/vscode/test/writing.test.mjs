@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { Editor, lens, line, squiggle, words } from "./editor.mjs";
+import { Editor, lens, line, problem, squiggle, words } from "./editor.mjs";
 
 const code = new Editor();
 const suggestion = ".suggest-widget .monaco-list-row";
@@ -48,6 +48,14 @@ code.session("a session of writing", new URL("../../../lsp/testdata/writing", im
     await code.press("Control+s");
     await code.seeNo(".tab.dirty", "aliased.yaml");
     assert.doesNotMatch(saved("aliased.yaml"), /count/);
+  },
+
+  async "a typo hides no warning in the rest of its expression"() {
+    await code.goTo(11, 34);
+    await code.page.keyboard.insertText("object.spec.replcas > 0 && size(object.spec.template.spec.volumes) > 0 && ");
+    await code.command("Problems: Focus on Problems View");
+    await code.see(problem, /replcas.*unknown-field/);
+    await code.see(problem, /volumes.*unguarded-field/);
   },
 
   async "a rename is refused where an action writes a use"() {

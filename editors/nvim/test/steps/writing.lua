@@ -34,6 +34,15 @@ return function(s)
     s.replace(', reason: }', '}')
   end)
 
+  s.step('a typo hides no warning in the rest of its expression', function()
+    local mistakes = 'object.spec.replcas > 0 && size(object.spec.template.spec.volumes) > 0 && '
+    s.replace('variables.count >= 2', mistakes .. 'variables.count >= 2')
+    s.until_equal(function()
+      return vim.fn.sort(s.underlined(0)())
+    end, { 'unguarded-field: volumes', 'unknown-field: replcas' })
+    s.replace(mistakes, '')
+  end)
+
   s.step('a rename reaches the policy that shares its variables through an alias', function()
     s.go('count >= 2')
     vim.lsp.buf.rename('replicas')

@@ -21,7 +21,7 @@ import (
 
 // isOurs tells our kinds from other projects' kinds of the same name. A document with a slip in its header is ours.
 func isOurs(doc *source.Document) bool {
-	return header.MeantFor(hosts.All, doc) || suite.FormatOf(hosts.TestFormats(), doc) != nil || swallowsOurs(doc)
+	return header.MeantFor(hosts.All, doc) || isTestDocument(doc) || swallowsOurs(doc)
 }
 
 var kindLine = pattern.Lazy(`(?m)^[ \t]{0,3}kind: *["']?(\w+)`)

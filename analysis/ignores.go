@@ -7,7 +7,6 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/source"
-	"github.com/preadmit/preadmit/analysis/internal/suite"
 	"github.com/preadmit/preadmit/analysis/internal/workspace"
 )
 
@@ -62,7 +61,7 @@ func meansUnchecked(d Diagnostic) bool {
 // isChecked is false for a document that does not parse, or that a slip in its header keeps from every check.
 func isChecked(doc *source.Document) bool {
 	return doc != nil && doc.Err == nil &&
-		(hosts.All.Reads(doc) || source.IsForeign(doc.File) || suite.FormatOf(hosts.TestFormats(), doc) != nil || isSettings(doc.File.Path))
+		(hosts.All.Reads(doc) || source.IsForeign(doc.File) || isTestDocument(doc) || isSettings(doc.File.Path))
 }
 
 // unusedIgnores reports the comments that silence none of the findings, which are all that there are of the searched

@@ -7,7 +7,6 @@ import (
 	"github.com/preadmit/preadmit/analysis/internal/diag"
 	"github.com/preadmit/preadmit/analysis/internal/hosts"
 	"github.com/preadmit/preadmit/analysis/internal/source"
-	"github.com/preadmit/preadmit/analysis/internal/suite"
 )
 
 // nestedIn notes, for each document of a file, the first object with expressions that stands inside it, as a map or as text.
@@ -15,7 +14,7 @@ import (
 func nestedIn(file *File) (found []Diagnostic) {
 	for _, doc := range file.Documents() {
 		// A test loads the objects in it, and a bare list of objects has a finding of its own.
-		if doc.Err != nil || doc.Root.Kind != source.Mapping || suite.FormatOf(hosts.TestFormats(), doc) != nil {
+		if doc.Err != nil || doc.Root.Kind != source.Mapping || isTestDocument(doc) {
 			continue
 		}
 		if at, nested := firstNested(doc); nested != nil {

@@ -73,9 +73,11 @@ func (s *Snapshot) isTestFile(path string) bool {
 	}
 	file, err := s.workspace.Read(path)
 	// One that cannot be read must be reported, not passed over.
-	return err != nil || slices.ContainsFunc(file.Documents(), func(doc *source.Document) bool {
-		return suite.FormatOf(hosts.TestFormats(), doc) != nil
-	})
+	return err != nil || slices.ContainsFunc(file.Documents(), isTestDocument)
+}
+
+func isTestDocument(doc *source.Document) bool {
+	return suite.FormatOf(hosts.TestFormats(), doc) != nil
 }
 
 func filterFiles(ctx context.Context, paths []string, keep func(string) bool) ([]string, error) {

@@ -26,13 +26,13 @@ var (
 	current atomic.Pointer[pace]
 )
 
-// hugeBytes is as far as the heap grows before oneRun's first collection.
-const hugeBytes = 128 << 20
+// overshoot is about how far the heap grows past its goal while a collection runs.
+const overshoot = 16 << 20
 
 func init() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(-1)
-		useHugePages(hugeBytes)
+		useHugePages(oneRun.bytes + overshoot)
 		current.Store(&usual)
 		keepPace()
 	}

@@ -140,7 +140,7 @@ func (d *disk) read(path string) (*source.File, error) {
 	return found.file, found.err
 }
 
-// kinds keeps the text only of tests and of what has rules: most files of a large repository are never needed again.
+// kinds keeps the text only of tests and of files that name our API groups: most files of a large repository are never needed again.
 func (d *disk) kinds(path string) []string {
 	return d.summaries.get(path, func() summary {
 		found, ok := d.files.peek(path)
@@ -153,7 +153,7 @@ func (d *disk) kinds(path string) []string {
 			return summary{version: found.version}
 		}
 		kinds := sniffKinds(path, found.file.Text, d.ourGroups)
-		if slices.Contains(kinds, OurGroup) || slices.Contains(kinds, "AdmissionTest") {
+		if slices.Contains(kinds, OurGroup) || slices.Contains(kinds, testKind) {
 			d.files.get(path, func() loaded { return found })
 		}
 		return summary{found.version, kinds}

@@ -24,6 +24,8 @@ const (
 	Opaque     = "(opaque)"
 	// A kustomization is known by its file's name.
 	kustomizationKind = "(kustomization)"
+	// testKind is also for a file that only looks like one of our tests.
+	testKind = "AdmissionTest"
 )
 
 // crdsOf is the kind of a file that may define resources of a group.
@@ -62,13 +64,13 @@ func sniffKinds(path, text string, ourGroups []string) []string {
 	// Even with a slip in its header, or with none, a test must not be passed over.
 	isTest := strings.Contains(text, "preadmit/") || isNamedAsTest(path) && strings.Contains(text, "cases")
 	for kind, holds := range map[string]bool{
-		OurGroup:        namesOurs,
-		Patches:         IsKustomization(path) || strings.Contains(text, "- op: "),
-		OpenAPI:         strings.Contains(text, "x-kubernetes-group-version-kind") && strings.Contains(text, "openapi"),
-		Kaptest:         strings.Contains(text, "estSuites") || strings.Contains(text, "validatingAdmissionPolicies"),
-		"AdmissionTest": isTest,
-		"Test":          IsKyvernoTest(path),
-		crdScript:       isScript(path) && changesSchemas(text),
+		OurGroup:  namesOurs,
+		Patches:   IsKustomization(path) || strings.Contains(text, "- op: "),
+		OpenAPI:   strings.Contains(text, "x-kubernetes-group-version-kind") && strings.Contains(text, "openapi"),
+		Kaptest:   strings.Contains(text, "estSuites") || strings.Contains(text, "validatingAdmissionPolicies"),
+		testKind:  isTest,
+		"Test":    IsKyvernoTest(path),
+		crdScript: isScript(path) && changesSchemas(text),
 	} {
 		if holds {
 			found = append(found, kind)
